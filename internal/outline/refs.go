@@ -1,0 +1,68 @@
+package outline
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"tabproof/verify"
+)
+
+const (
+	maxRefs = 500
+	refLife = 10 * time.Minute
+)
+
+// Refs numbers the elements of one tab, which K identifies. A number is never
+// reused. It is safe for concurrent use, and its zero value is ready.
+type Refs[K comparable] struct {
+	mu      sync.Mutex // guards the rest
+	last    int
+	entries *simplelru.LRU[int, refEntry[K]]
+	numbers map[K]int
+}
+
+type refEntry[K comparable] struct {
+	key   K
+	shown time.Time
+}
+
+// Number returns the element's ref, and renews it.
+func (r *Refs[K]) Number(key K, now time.Time) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.entries == nil {
+		r.numbers = map[K]int{}
+		// NewLRU fails only for a size below one.
+		r.entries, _ = simplelru.NewLRU(maxRefs, func(_ int, e refEntry[K]) { delete(r.numbers, e.key) })
+	}
+	n, ok := r.numbers[key]
+	if !ok {
+		r.last++
+		n = r.last
+		r.numbers[key] = n
+	}
+	r.entries.Add(n, refEntry[K]{key, now})
+	return n
+}
+
+// Key returns the element behind ref n, or a stale_ref refusal.
+func (r *Refs[K]) Key(n int, now time.Time) (key K, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if n < 1 || n > r.last {
+		return key, Stale(n, "was never given out in this tab")
+	}
+	entry, ok := r.entries.Get(n)
+	if !ok || now.Sub(entry.shown) > refLife {
+		return key, Stale(n, "has expired")
+	}
+	return entry.key, nil
+}
+
+// Stale is the refusal for ref n; why continues the sentence "e12 …".
+func Stale(n int, why string) *verify.Refusal {
+	return &verify.Refusal{Reason: "stale_ref", Hint: fmt.Sprintf("e%d %s; take a new snapshot", n, why)}
+}

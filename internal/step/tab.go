@@ -1,0 +1,66 @@
+// Package step is the loop that every caller shares: arm, act, observe, judge.
+package step
+
+import (
+	"context"
+	"errors"
+
+	"tabproof/verify"
+)
+
+// Tab is what the loop drives: a browser tab or a desktop program.
+type Tab interface {
+	// ID names the tab in replies. Steps on one ID run in order.
+	ID() string
+	// URL is the current address, or "" where there is none.
+	URL() string
+	// Supports returns a *verify.Error if the tab cannot do the plan's action
+	// or observe one of its checks, and ErrNeedsTrusted if it lacks the input.
+	Supports(plan *verify.Plan) error
+	// Arm finds the target, waits until ctx ends for it to be fit to act on,
+	// and starts watching. It does nothing to the page but scroll. It fails
+	// with a *verify.Refusal, a *verify.Error or ErrLost.
+	//
+	// Before it returns, it passes observe the first sample. From then until
+	// Close it passes on all that it sees, one call at a time. The watch
+	// outlives ctx. observe never blocks.
+	Arm(ctx context.Context, plan *verify.Plan, observe func(verify.Observation)) (Watch, error)
+}
+
+// Watch is a step that is armed.
+type Watch interface {
+	Subject() Subject
+	// Act sends the action, once; the loop calls it for every plan that has an
+	// action, unless a check or uncheck already holds. It must lead to an
+	// observation whose Work is Delivered. ErrMissed, a *verify.Refusal and a
+	// *verify.Error promise that the action did not reach the page.
+	Act(ctx context.Context) error
+	// Reprobe replaces the probes with a longer list, and observes a sample of it.
+	Reprobe(ctx context.Context, probes []verify.Probe) error
+	// Close stops watching. It does not block.
+	Close()
+}
+
+// Subject describes the element that a step is about to act on.
+type Subject struct {
+	Role, Name string
+	// Origin is that of the element's document, as the connection knows it.
+	Origin string
+	// Href is where a link leads, or the action's destination when it navigates.
+	Href string
+	// Password marks a password field. Submits marks an action that sends a form.
+	Password, Submits bool
+	// Durable lists targets that will find the element on a later visit, best first.
+	Durable []string
+	// Input is "trusted" or "synthetic": how the action will be sent.
+	Input string
+	// Fallback lists the recovery that was used, such as "anchor text=Pay".
+	Fallback []string
+}
+
+// The outcomes of a Tab that the loop branches on.
+var (
+	ErrLost         = errors.New("the tab closed or its connection dropped")
+	ErrMissed       = errors.New("the target moved before the input reached it")
+	ErrNeedsTrusted = errors.New("this tab can only make synthetic input")
+)

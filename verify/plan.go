@@ -1,0 +1,175 @@
+package verify
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Limits on a step.
+const (
+	MaxTimeoutMS = 120_000
+	maxChecks    = 20
+	maxClicks    = 3
+)
+
+// Plan is a step that has been validated and parsed. An empty Action only
+// watches, as browser_expect does.
+type Plan struct {
+	Action string
+	// Target is empty when the action goes to the page or the focused element.
+	Target Target
+	// Anchors are other targets for the same element, tried when Target fails.
+	Anchors   []Anchor
+	To        Target
+	Value     string
+	Chord     Chord
+	Button    string // left, middle or right
+	Count     int
+	Modifiers []string
+	Files     []string
+	// Accept and DialogText answer the dialogs that open during the step.
+	Accept     bool
+	DialogText string
+	Input      string // auto, trusted or synthetic
+	Strict     bool
+	// Probes are what the tab must read, in the order of a Sample's readings.
+	Probes []Probe
+
+	checks []check
+}
+
+// Anchor is a spare target, with the spelling that a reply names it by.
+type Anchor struct {
+	Source string
+	Target Target
+}
+
+// needs says what each action must be given.
+var needs = map[string]struct{ target, value bool }{
+	"click": {target: true}, "hover": {target: true}, "fill": {true, true}, "type": {value: true},
+	"press": {value: true}, "select": {true, true}, "check": {target: true},
+	"uncheck": {target: true}, "clear": {target: true}, "focus": {target: true}, "scroll": {},
+	"drag": {target: true}, "upload": {target: true}, "open": {value: true},
+	"back": {}, "forward": {}, "reload": {},
+	// Only a desktop program has a window to activate.
+	"activate": {},
+}
+
+// Compile validates a step before anything is done to a page. Its errors are
+// of type *Error.
+func Compile(s Step) (Plan, error) {
+	need, known := needs[s.Action]
+	switch {
+	case !known:
+		return Plan{}, Errorf(BadArgument, "action %q is not known; use click, hover, fill, type, press, select, "+
+			"check, uncheck, clear, focus, scroll, drag, upload, open, back, forward or reload", s.Action)
+	case need.target && s.Target == "":
+		return Plan{}, Errorf(BadArgument, "%s needs a target: a ref from the outline, CSS, text=, label= or role=", s.Action)
+	case need.value && s.Value == nil, s.Action == "scroll" && s.Value == nil && s.Target == "":
+		return Plan{}, Errorf(BadArgument, "%s needs a value", s.Action)
+	case s.Action == "drag" && s.To == "":
+		return Plan{}, Errorf(BadArgument, "drag needs to: the target to drop on")
+	case s.Action == "upload" && len(s.Files) == 0:
+		return Plan{}, Errorf(BadArgument, "upload needs files: a list of paths")
+	case s.Value != nil && *s.Value != "" && (s.Action == "check" || s.Action == "uncheck"):
+		return Plan{}, Errorf(BadArgument, "%s takes no value; use check to tick and uncheck to clear", s.Action)
+	}
+	p := Plan{Action: s.Action, Files: s.Files, DialogText: s.DialogText, Strict: s.Strict}
+	if s.Value != nil && s.Action != "clear" {
+		p.Value = *s.Value
+	}
+	for _, parse := range []func(Step) error{p.parseOptions, p.parseTargets, p.parseValue} {
+		if err := parse(s); err != nil {
+			return Plan{}, err
+		}
+	}
+	if err := p.AddChecks(s.Expect); err != nil {
+		return Plan{}, err
+	}
+	p.addOwnCheck()
+	return p, nil
+}
+
+// Navigates reports whether the action is open, back, forward or reload.
+func (p *Plan) Navigates() bool {
+	return slices.Contains([]string{"open", "back", "forward", "reload"}, p.Action)
+}
+
+// CheckTimeout rejects a timeout_ms that is out of range. Zero is the default.
+func CheckTimeout(ms int) error {
+	if ms < 0 || ms > MaxTimeoutMS {
+		return Errorf(BadArgument, "timeout_ms is %d; give 1 to %d", ms, MaxTimeoutMS)
+	}
+	return nil
+}
+
+func (p *Plan) parseOptions(s Step) (err error) {
+	p.Button, p.Input, p.Count = cmp.Or(s.Button, "left"), cmp.Or(s.Input, "auto"), cmp.Or(s.Count, 1)
+	p.Accept = s.Dialog == "accept" || (s.Dialog == "" && s.DialogText != "")
+	if p.Count < 1 || p.Count > maxClicks {
+		return Errorf(BadArgument, "count is %d; give 1 to %d", s.Count, maxClicks)
+	}
+	p.Modifiers, err = parseModifiers(s.Modifiers)
+	return cmp.Or(err, CheckTimeout(s.TimeoutMS),
+		oneOf("button", p.Button, "left", "middle", "right"),
+		oneOf("input", p.Input, "auto", "trusted", "synthetic"),
+		oneOf("dialog", cmp.Or(s.Dialog, "dismiss"), "accept", "dismiss"))
+}
+
+func oneOf(name, value string, allowed ...string) error {
+	if slices.Contains(allowed, value) {
+		return nil
+	}
+	return Errorf(BadArgument, "%s is %q; use one of %s", name, value, strings.Join(allowed, ", "))
+}
+
+func (p *Plan) parseTargets(s Step) (err error) {
+	if s.Target != "" && !p.Navigates() {
+		if p.Target, err = ParseTarget(s.Target); err != nil {
+			return err
+		}
+	}
+	if s.Action == "drag" {
+		p.To, err = ParseTarget(s.To)
+	}
+	return err
+}
+
+func (p *Plan) parseValue(Step) (err error) {
+	switch p.Action {
+	case "press":
+		p.Chord, err = ParseChord(strings.Join(append(slices.Clone(p.Modifiers), p.Value), "+"))
+	case "scroll":
+		p.Value = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(p.Value)), "px")
+		if _, notPixels := strconv.Atoi(p.Value); notPixels != nil && (p.Value != "" || p.Target == nil) {
+			err = oneOf("value", p.Value, "up", "down", "left", "right", "top", "bottom", "a number of pixels")
+		}
+	case "open":
+		p.Value, err = webAddress(p.Value)
+	}
+	return err
+}
+
+// webAddress accepts an http or https URL, a path, or a bare host as people
+// type it into an address bar.
+func webAddress(source string) (string, error) {
+	address := strings.TrimSpace(source)
+	if strings.HasPrefix(address, "/") || strings.HasPrefix(address, "#") || strings.HasPrefix(address, "?") {
+		return address, nil
+	}
+	if bare, err := url.Parse("//" + address); err == nil && !strings.Contains(address, "://") && bare.User == nil {
+		switch host := bare.Hostname(); {
+		case host == "localhost" || strings.HasPrefix(host, "127.") || bare.Port() != "":
+			address = "http://" + address
+		case strings.Contains(host, "."):
+			address = "https://" + address
+		}
+	}
+	if u, err := url.Parse(address); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
+		return "", Errorf(BadArgument, "%q cannot be opened; give an http or https URL", source)
+	}
+	return address, nil
+}

@@ -1,0 +1,81 @@
+package verify
+
+// Verdict is pass, fail or ambiguous.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass      Verdict = "pass"
+	Fail      Verdict = "fail"
+	Ambiguous Verdict = "ambiguous"
+)
+
+// Result is a verdict with its evidence, in the shape of a reply.
+type Result struct {
+	Verdict Verdict `json:"verdict"`
+	Reason  string  `json:"reason"`
+	Acted   bool    `json:"acted"`
+	Tab     string  `json:"tab,omitempty"`
+	Input   string  `json:"input,omitempty"`
+
+	URL         string `json:"url,omitempty"`
+	Status      int    `json:"status,omitempty"`
+	Redirected  *bool  `json:"redirected,omitempty"`
+	ContentType string `json:"content_type,omitempty"`
+
+	Checks     []CheckResult   `json:"checks,omitempty"`
+	Candidates []string        `json:"candidates,omitempty"`
+	Changes    []string        `json:"changes,omitempty"`
+	Requests   []RequestResult `json:"requests,omitempty"`
+	Console    []Log           `json:"console_delta,omitempty"`
+	NewTabs    []NewTab        `json:"new_tabs,omitempty"`
+	Dialogs    []Dialog        `json:"dialogs,omitempty"`
+	Downloads  []Download      `json:"downloads,omitempty"`
+	Fallback   []string        `json:"fallback,omitempty"`
+	Late       []string        `json:"late,omitempty"`
+	// Omitted counts, by field name, what the cap on a list left out.
+	Omitted map[string]int `json:"omitted,omitempty"`
+	// Steps has a line for each step that ran, when this ends a list.
+	Steps []string `json:"steps,omitempty"`
+	Hint  string   `json:"hint,omitempty"`
+	Cost  Cost     `json:"cost"`
+}
+
+// CheckResult is one check and, when it does not hold, what was there instead.
+type CheckResult struct {
+	Check  string `json:"check"`
+	OK     bool   `json:"ok"`
+	Actual string `json:"actual,omitempty"`
+}
+
+// RequestResult is one request that the action caused, or may have.
+type RequestResult struct {
+	Method  string `json:"method"`
+	URL     string `json:"url"`
+	Status  int    `json:"status,omitempty"`
+	Error   string `json:"error,omitempty"`
+	Pending bool   `json:"pending,omitempty"`
+	Cause   Cause  `json:"cause,omitempty"`
+}
+
+// Cost is what a step took.
+type Cost struct {
+	ElapsedMS int64 `json:"elapsed_ms"`
+}
+
+// Refusal is why an action could not be sent: row 1 of the verdict table.
+// Reason is not_found, multiple_matches, stale_ref, disabled, covered,
+// not_editable, ambiguous_field, needs_trusted_input, not_confirmed or
+// origin_blocked.
+type Refusal struct {
+	Reason     string
+	Hint       string
+	Candidates []string
+}
+
+func (r *Refusal) Error() string { return r.Hint }
+
+// Result is the fail verdict that a refusal stands for.
+func (r *Refusal) Result() Result {
+	return Result{Verdict: Fail, Reason: r.Reason, Hint: r.Hint, Candidates: r.Candidates}
+}

@@ -1,0 +1,62 @@
+package verify
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+// maxActual bounds, in characters, a value that a reply quotes.
+const maxActual = 160
+
+// squeeze collapses white space, since spacing never counts in a text check.
+func squeeze(s string) string { return strings.Join(strings.Fields(s), " ") }
+
+func clip(s string, limit int) string {
+	count := 0
+	for i := range s {
+		if count++; count > limit {
+			return s[:i] + "…"
+		}
+	}
+	return s
+}
+
+// urlContains reports whether address holds pattern. The query counts only if
+// the pattern has "?" or "=", so /login?next=/orders does not hold /orders.
+func urlContains(address, pattern string) bool {
+	if !strings.ContainsAny(pattern, "?=") {
+		address = queryPattern.ReplaceAllString(address, "")
+	}
+	decoded, err := url.PathUnescape(address)
+	return strings.Contains(address, pattern) || err == nil && strings.Contains(decoded, pattern)
+}
+
+var (
+	queryPattern       = regexp.MustCompile(`\?[^#]*`)
+	credentialsPattern = regexp.MustCompile(`^(\w+://)[^/?#]*@`)
+	urlPattern         = regexp.MustCompile(`\b(?:https?|wss?)://[^\s"'<>)\\]+`)
+)
+
+// ShortURL drops a URL's credentials and, unless full, its query and fragment,
+// where tokens live. A "#/route" stays.
+func ShortURL(address string, full bool) string {
+	address = credentialsPattern.ReplaceAllString(address, "$1")
+	if full {
+		return address
+	}
+	base, fragment, _ := strings.Cut(queryPattern.ReplaceAllString(address, ""), "#")
+	if strings.HasPrefix(fragment, "/") || strings.HasPrefix(fragment, "!/") {
+		route, _, _ := strings.Cut(fragment, "#")
+		return base + "#" + route
+	}
+	return base
+}
+
+// ShortURLsIn applies ShortURL to each URL inside text, such as an error message.
+func ShortURLsIn(text string, full bool) string {
+	if !strings.Contains(text, "://") {
+		return text
+	}
+	return urlPattern.ReplaceAllStringFunc(text, func(address string) string { return ShortURL(address, full) })
+}
