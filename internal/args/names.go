@@ -1,0 +1,80 @@
+package args
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// fieldCache maps a struct's reflect.Type to the result of fieldsOf.
+var fieldCache sync.Map
+
+// fieldsOf maps the JSON names of a struct's fields to their indexes. As in
+// encoding/json, an outer field hides an embedded one of the same name.
+func fieldsOf(t reflect.Type) map[string][]int {
+	cached, _ := fieldCache.Load(t)
+	if fields, ok := cached.(map[string][]int); ok {
+		return fields
+	}
+	fields := map[string][]int{}
+	for _, field := range reflect.VisibleFields(t) {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name == "" || name == "-" || !field.IsExported() {
+			continue
+		}
+		if other, taken := fields[name]; !taken || len(field.Index) < len(other) {
+			fields[name] = field.Index
+		}
+	}
+	fieldCache.Store(t, fields)
+	return fields
+}
+
+// habits are the names that other browser tools give to our fields.
+var habits = map[string][]string{
+	"selector": {"target", "of"}, "ref": {"target", "of"}, "element": {"target", "of"}, "uid": {"target"},
+	"target": {"of"}, "text": {"value"}, "key": {"value"}, "url": {"value"}, "value": {"eq"}, "equals": {"eq"},
+	"assert": {"expect"}, "checks": {"expect"}, "verify": {"expect"}, "regex": {"matches"}, "type": {"action"},
+}
+
+// Suggest ends an error about an unknown name: it asks after the nearest known
+// one, or lists them all when none is near.
+func Suggest(name string, known []string) string {
+	const maxName = 64
+	if len(known) == 0 {
+		return "none is taken here"
+	}
+	plain := strings.ToLower(name[:min(len(name), maxName)])
+	nearest := slices.MinFunc(known, func(a, b string) int { return distance(plain, a) - distance(plain, b) })
+	if i := slices.IndexFunc(habits[plain], func(h string) bool { return slices.Contains(known, h) }); i >= 0 {
+		nearest = habits[plain][i]
+	} else if distance(plain, nearest) > max(2, len(plain)/3) {
+		i := slices.IndexFunc(known, func(k string) bool { return strings.HasPrefix(plain, k) || strings.HasPrefix(k, plain) })
+		if i < 0 {
+			return "use " + strings.Join(known, ", ")
+		}
+		nearest = known[i]
+	}
+	return fmt.Sprintf("did you mean %q?", nearest)
+}
+
+// distance counts the single-byte edits that turn a into b.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
