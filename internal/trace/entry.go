@@ -1,0 +1,92 @@
+// Package trace keeps what the agent did: the recent steps in memory, for the
+// dashboard, and every step on disk, with a screenshot of those that did not pass.
+//
+// A run is a folder that holds steps.jsonl and the screenshots. The first line
+// of that file is a Header and each further line is an Entry.
+package trace
+
+import (
+	"time"
+
+	"tabproof/internal/step"
+	"tabproof/verify"
+)
+
+// Format is the version of the files that this package writes and reads.
+const Format = 1
+
+// withheld stands for a typed value that a trace does not keep.
+const withheld = "(not kept)"
+
+// Header is the first line of a run.
+type Header struct {
+	Format  int       `json:"format"`
+	Started time.Time `json:"started"`
+	// Command is the tabproof command that made the run, such as "mcp".
+	Command string `json:"command,omitempty"`
+	// Continues names the run that filled up and gave way to this one.
+	Continues string `json:"continues,omitempty"`
+}
+
+// Entry is one finished step.
+type Entry struct {
+	// N counts the steps of one process from 1. A gap is steps that came faster
+	// than they could be written.
+	N   int       `json:"n"`
+	At  time.Time `json:"at"`
+	Tab string    `json:"tab,omitempty"`
+	// URL is where the tab was before the step.
+	URL    string `json:"url,omitempty"`
+	Source string `json:"source,omitempty"`
+	Client string `json:"client,omitempty"`
+	// Role and Name describe the element that the step acted on.
+	Role   string        `json:"role,omitempty"`
+	Name   string        `json:"name,omitempty"`
+	Step   verify.Step   `json:"step"`
+	Result verify.Result `json:"result"`
+	// NoScreenshot says why none was attempted for a step that did not pass.
+	NoScreenshot string `json:"no_screenshot,omitempty"`
+
+	// Run and Screenshot are not stored in the line: the folder tells them.
+	Run        string `json:"run,omitempty"`
+	Screenshot string `json:"screenshot,omitempty"`
+}
+
+func newEntry(record step.Record, fullURLs bool) Entry {
+	entry := Entry{
+		At: record.At, Tab: record.Result.Tab, URL: verify.ShortURL(record.URL, fullURLs),
+		Source: record.Options.Source, Client: record.Options.Client,
+		Role: record.Subject.Role, Name: record.Subject.Name,
+		Step: record.Step, Result: record.Result,
+	}
+	if entry.Tab == "" && record.Tab != nil {
+		entry.Tab = record.Tab.ID()
+	}
+	// The result lists the checks too, and there their operands are masked and cut.
+	entry.Step.Expect = nil
+	if value := record.Step.Value; value != nil {
+		entry.Step.Value = new(keptValue(record, *value, fullURLs))
+	}
+	return entry
+}
+
+// keptValue is what a trace may hold of a step's value.
+func keptValue(record step.Record, value string, fullURLs bool) string {
+	const maxValue = 500 // characters
+	// A field that was never reached may well have been a password's.
+	if types(record.Step) && (record.Subject.Password || !record.Result.Acted) {
+		return withheld
+	}
+	if record.Step.Action == "open" {
+		value = verify.ShortURL(value, fullURLs)
+	}
+	count := 0
+	for i := range value {
+		if count++; count > maxValue {
+			return value[:i] + "…"
+		}
+	}
+	return value
+}
+
+func types(s verify.Step) bool { return s.Action == "fill" || s.Action == "type" }
