@@ -1,0 +1,108 @@
+package tabs
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"tabproof/cdp"
+	"tabproof/internal/page"
+	"tabproof/verify"
+)
+
+// Kind is how a tab is reached.
+type Kind string
+
+// The kinds of tab.
+const (
+	Managed   Kind = "managed"
+	Snippet   Kind = "snippet"
+	Extension Kind = "extension"
+)
+
+// commandWait bounds a request to the browser that no page takes part in.
+const commandWait = 10 * time.Second
+
+// Tab is an open tab. Its fields never change.
+type Tab struct {
+	*page.Tab
+	Kind Kind
+	// Personal marks a person's own tab: pasted, shared, or opened by such a one.
+	Personal bool
+	// Opener is the id of the tab whose page opened this one, if any.
+	Opener string
+	Conn   page.Conn
+	// Browser is Conn again, and nil in a pasted tab.
+	Browser *cdp.Tab
+	// Context is the throw-away context that the tab is in, if any. It ends
+	// with its last tab, or sooner by its own Close.
+	Context *cdp.Context
+
+	end func(context.Context) error
+}
+
+func (t *Tab) gone() bool {
+	select {
+	case <-t.Conn.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+// Close closes the tab. A pasted tab is only detached.
+func (t *Tab) Close(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, commandWait)
+	defer cancel()
+	if err := t.end(ctx); err != nil && !t.gone() {
+		return err
+	}
+	select {
+	case <-t.Conn.Done():
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Focus brings the tab to the front, and raises its window.
+func (t *Tab) Focus(ctx context.Context) error {
+	if t.Browser == nil {
+		return verify.Errorf("unsupported", "a page cannot raise its own tab; ask the person to switch to %s", t.ID())
+	}
+	ctx, cancel := context.WithTimeout(ctx, commandWait)
+	defer cancel()
+	return t.Browser.Focus(ctx)
+}
+
+// Resize sets the viewport, in CSS pixels.
+func (t *Tab) Resize(ctx context.Context, width, height int) error {
+	if t.Browser == nil {
+		return verify.Errorf("unsupported", "a pasted tab cannot be resized; ask the person, or use browser_open for a managed tab")
+	}
+	ctx, cancel := context.WithTimeout(ctx, commandWait)
+	defer cancel()
+	return t.Browser.Resize(ctx, width, height)
+}
+
+// Info describes a tab. Its URL is whole, and nothing in it is masked.
+type Info struct {
+	ID    string `json:"id"`
+	Kind  Kind   `json:"kind"`
+	URL   string `json:"url,omitempty"`
+	Title string `json:"title,omitempty"`
+}
+
+// Describe lists the open tabs. A frozen page delays it by a second at most.
+func (r *Registry) Describe(ctx context.Context) []Info {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	open := r.List()
+	infos := make([]Info, len(open))
+	var wg sync.WaitGroup
+	for i, tab := range open {
+		wg.Go(func() { infos[i] = Info{ID: tab.ID(), Kind: tab.Kind, Title: tab.Title(ctx), URL: tab.URL()} })
+	}
+	wg.Wait()
+	return infos
+}
