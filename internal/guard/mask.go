@@ -1,0 +1,177 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Masked stands where a secret was.
+const Masked = "***"
+
+const (
+	// maxRemembered bounds the values given to Remember; the oldest goes first.
+	maxRemembered = 1024
+	// minPart is the fewest characters that are masked inside a longer word, or
+	// as the part of a secret beside an ellipsis. Fewer would match by chance.
+	minPart = 4
+	// minFolded is the length from which case is ignored, since CSS changes it.
+	minFolded = 8
+	ellipsis  = "…"
+)
+
+// needle is a secret with each run of white space reduced to one space.
+type needle struct {
+	text  string
+	runes []rune
+	fold  bool
+}
+
+// masker finds secrets however each of their characters is spelt. Pages mix
+// encodings (encodeURI leaves what a form escapes), so a list of whole encoded
+// forms would miss some.
+type masker struct {
+	mu         sync.RWMutex // guards the rest
+	pinned     []*needle
+	remembered []*needle
+	byFirst    map[rune][]*needle // keyed in lower case
+}
+
+// Remember adds a value, such as a typed password, to those that are masked.
+func (m *masker) Remember(secret string) { m.add(secret, false) }
+
+func (m *masker) add(secret string, pinned bool) {
+	text := strings.Join(strings.Fields(secret), " ")
+	if text == "" {
+		return
+	}
+	n := &needle{text: text, runes: []rune(text)}
+	// Folding a plain word would hide the label "Password" along with "password".
+	n.fold = len(n.runes) >= minFolded && strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if pinned {
+		m.pinned = append(m.pinned, n)
+	} else {
+		m.remembered = append(slices.DeleteFunc(m.remembered, func(old *needle) bool { return old.text == text }), n)
+		m.remembered = slices.Delete(m.remembered, 0, max(0, len(m.remembered)-maxRemembered))
+	}
+	m.byFirst = map[rune][]*needle{}
+	for _, n := range slices.Concat(m.pinned, m.remembered) {
+		first := unicode.ToLower(n.runes[0])
+		m.byFirst[first] = append(m.byFirst[first], n)
+	}
+}
+
+// Mask hides every known secret in text: as typed, or escaped for a URL, a
+// form, JSON, Go or HTML, and also when an ellipsis cuts it short.
+func (m *masker) Mask(text string) string {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if len(m.byFirst) == 0 {
+		return text
+	}
+	var out strings.Builder
+	covered := 0 // text[:covered] is dealt with
+	for at := range text {
+		end := m.secretEndLocked(text, at)
+		if end <= max(at, covered) {
+			continue
+		}
+		// Secrets that overlap share one mask.
+		if at >= covered {
+			out.WriteString(text[covered:at])
+			out.WriteString(Masked)
+		}
+		covered = end
+	}
+	if covered == 0 {
+		return text
+	}
+	return out.String() + text[covered:]
+}
+
+// secretEndLocked returns the end of the longest secret that starts at text[at], or 0.
+func (m *masker) secretEndLocked(text string, at int) (end int) {
+	var buffer [maxSpellings]spelling
+	for _, s := range spellings(buffer[:0], text, at) {
+		for _, n := range m.byFirst[unicode.ToLower(s.r)] {
+			if e := n.match(text, at, 0); e > end && (len(n.runes) >= minPart || standsAlone(text, at, e)) {
+				end = e
+			}
+		}
+	}
+	if strings.HasSuffix(text[:at], ellipsis) {
+		for _, needles := range m.byFirst {
+			for _, n := range needles {
+				for from := 1; from <= len(n.runes)-minPart; from++ {
+					end = max(end, n.match(text, at, from))
+				}
+			}
+		}
+	}
+	return end
+}
+
+// match returns where the needle, from its rune number from on, ends if it
+// starts at text[at], or 0. A character such as & may be itself or the start of
+// an escape, so every reading is followed at once.
+func (n *needle) match(text string, at, from int) (end int) {
+	var first, second [8]int
+	places, next := append(first[:0], at), second[:0]
+	for count, want := range n.runes[from:] {
+		for i := 0; i < len(places); i++ {
+			if cut := cutAt(text, places[i]); cut > 0 && count >= minPart {
+				end = max(end, cut)
+			}
+			var buffer [maxSpellings]spelling
+			for _, s := range spellings(buffer[:0], text, places[i]) {
+				if !n.same(s.r, want) {
+					continue
+				}
+				if !slices.Contains(next, s.end) {
+					next = append(next, s.end)
+				}
+				if want == ' ' && !slices.Contains(places, s.end) && len(places) < maxSpaceRun {
+					places = append(places, s.end)
+				}
+			}
+		}
+		if len(next) == 0 {
+			return end
+		}
+		places, next = next, places[:0]
+	}
+	return slices.Max(places)
+}
+
+// maxSpaceRun bounds the white space that stands for one space of a secret.
+const maxSpaceRun = 64
+
+func (n *needle) same(got, want rune) bool {
+	return got == want || want == ' ' && unicode.IsSpace(got) || n.fold && unicode.ToLower(got) == unicode.ToLower(want)
+}
+
+// cutAt returns the place of the ellipsis that is at text[at], or that follows
+// half of an escape there, or 0.
+func cutAt(text string, at int) int {
+	const longestEscape = 12 // four bytes, percent-encoded
+	rest := text[at:min(len(text), at+longestEscape+len(ellipsis))]
+	if rest == "" || !strings.ContainsAny(rest[:1], `%\&`) && !strings.HasPrefix(rest, ellipsis) {
+		return 0
+	}
+	if i := strings.Index(rest, ellipsis); i >= 0 && !strings.Contains(rest[:i], " ") {
+		return at + i
+	}
+	return 0
+}
+
+func standsAlone(text string, start, end int) bool {
+	before, _ := utf8.DecodeLastRuneInString(text[:start])
+	after, _ := utf8.DecodeRuneInString(text[end:])
+	inWord := func(r rune) bool { return unicode.IsDigit(r) || unicode.Is(unicode.Latin, r) }
+	return !inWord(before) && !inWord(after)
+}

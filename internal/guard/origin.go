@@ -1,0 +1,82 @@
+package guard
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/idna"
+)
+
+var defaultPorts = map[string]string{"http": "80", "https": "443"}
+
+// Origin returns the origin of an http or https URL as a browser spells it, or
+// "" for any other address.
+func Origin(address string) string {
+	scheme, host, port := splitOrigin(address)
+	if scheme == "" {
+		return ""
+	}
+	if strings.Contains(host, ":") {
+		host = "[" + host + "]"
+	}
+	if port != defaultPorts[scheme] {
+		host += ":" + port
+	}
+	return scheme + "://" + host
+}
+
+// authority ends where a browser ends it, at a backslash too. Only that much is
+// parsed, since a browser takes paths that net/url refuses.
+var authority = regexp.MustCompile(`^(?i:https?)://[^/\\?#]+`)
+
+func splitOrigin(address string) (scheme, host, port string) {
+	u, err := url.Parse(authority.FindString(strings.TrimPrefix(strings.TrimSpace(address), "blob:")))
+	if err != nil || u.Hostname() == "" {
+		return "", "", ""
+	}
+	host = strings.ToLower(u.Hostname())
+	if ascii, err := idna.Lookup.ToASCII(host); err == nil {
+		host = ascii
+	}
+	return u.Scheme, host, cmp.Or(u.Port(), defaultPorts[u.Scheme])
+}
+
+// originPattern is one --allow-origin. An empty scheme is http or https, and an
+// empty port the scheme's own.
+type originPattern struct {
+	scheme, host, port string
+	subdomains         bool
+}
+
+var originSyntax = regexp.MustCompile(`^(?:(https?)://)?(\*\.)?(\[[0-9a-f:.]+\]|[^/\\?#@:*,\s]+)(?::(\d{1,5}|\*))?/?$`)
+
+func parseOriginPattern(source string) (originPattern, error) {
+	if m := originSyntax.FindStringSubmatch(strings.ToLower(strings.TrimSpace(source))); m != nil {
+		if _, host, _ := splitOrigin("http://" + m[3]); host != "" {
+			return originPattern{scheme: m[1], subdomains: m[2] != "", host: host, port: m[4]}, nil
+		}
+	}
+	return originPattern{}, fmt.Errorf("%q is not an origin; write it with no path, as https://shop.example, "+
+		"https://*.shop.example or http://localhost:*", source)
+}
+
+// Restricts reports whether only some origins are allowed.
+func (g *Guard) Restricts() bool { return len(g.allowed) > 0 }
+
+// Allows reports whether an absolute URL, or an origin, may be opened or acted
+// on. An empty page and a desktop program, which has no address, always may.
+func (g *Guard) Allows(address string) bool {
+	if !g.Restricts() || address == "" || address == "about:blank" || address == "about:srcdoc" {
+		return true
+	}
+	scheme, host, port := splitOrigin(address)
+	return scheme != "" && slices.ContainsFunc(g.allowed, func(p originPattern) bool {
+		return cmp.Or(p.scheme, scheme) == scheme &&
+			(p.port == "*" || cmp.Or(p.port, defaultPorts[scheme]) == port) &&
+			(!p.subdomains && host == p.host || p.subdomains && strings.HasSuffix(host, "."+p.host))
+	})
+}

@@ -1,0 +1,130 @@
+package guard
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tabproof/internal/jsonfile"
+	"tabproof/verify"
+)
+
+const (
+	maxSecretsFile = 1 << 20
+	secretShape    = `{"NAME":{"value":"…","origin":"https://shop.example"}}`
+)
+
+// secret is a value and the one origin that may have it, or "" for any.
+type secret struct{ value, origin string }
+
+var (
+	secretName  = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	placeholder = regexp.MustCompile(`\$?\$\{([A-Za-z_]\w*)\}`)
+)
+
+// readSecrets words its own errors, so that none quotes a value.
+func readSecrets(path string) (map[string]secret, error) {
+	data, err := jsonfile.Read(path, maxSecretsFile)
+	if err != nil {
+		return nil, err
+	}
+	var entries map[string]json.RawMessage
+	if json.Unmarshal(data, &entries) != nil || entries == nil {
+		return nil, errors.New("it must be an object such as " + secretShape)
+	}
+	secrets := map[string]secret{}
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		if !secretName.MatchString(name) {
+			return nil, fmt.Errorf("%q cannot be written as ${NAME}; use letters, digits and _", name)
+		}
+		if secrets[name], err = parseSecret(entries[name]); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return secrets, nil
+}
+
+func parseSecret(entry json.RawMessage) (secret, error) {
+	var fields map[string]string
+	if json.Unmarshal(entry, &fields) != nil {
+		return secret{}, errors.New("give a value and an origin, both in quotes, as in " + secretShape)
+	}
+	for field := range fields {
+		if field != "value" && field != "origin" {
+			return secret{}, fmt.Errorf("field %q is not known; use value and origin", field)
+		}
+	}
+	s := secret{value: fields["value"], origin: Origin(fields["origin"])}
+	if s.value == "" {
+		return secret{}, errors.New("its value is missing or empty")
+	}
+	if fields["origin"] != "*" && (s.origin == "" || strings.Contains(s.origin, "*")) {
+		return secret{}, errors.New(`its origin must be where it may be typed, such as "https://shop.example", or "*" for anywhere`)
+	}
+	return s, nil
+}
+
+// HasSecret reports whether Expand knows ${name}.
+func (g *Guard) HasSecret(name string) bool { _, ok := g.secrets[name]; return ok }
+
+// Expand replaces each ${NAME} of a known secret in the step's value, dialog
+// text and checks; $${NAME} gives the literal ${NAME}. If origins is not empty,
+// the step may be sent only to a page of one of them.
+func (g *Guard) Expand(s verify.Step) (expanded verify.Step, origins []string, err error) {
+	if len(g.secrets) == 0 {
+		return s, nil, nil
+	}
+	e := expansion{secrets: g.secrets}
+	s.Value, s.DialogText = e.sent(s.Value), *e.sent(&s.DialogText)
+	s.Expect = slices.Clone(s.Expect)
+	for i := range s.Expect {
+		c := &s.Expect[i]
+		// The page is told what text to look for. The rest is compared here.
+		c.Text, c.NoText = e.sent(c.Text), e.sent(c.NoText)
+		for _, operand := range []**string{&c.URL, &c.Eq, &c.Neq, &c.Contains, &c.NotContains, &c.Gt, &c.Gte, &c.Lt, &c.Lte,
+			&c.Request, &c.Dialog, &c.Download, &c.NewTab} {
+			*operand = e.replace(*operand, func(s secret) string { return s.value })
+		}
+		c.Matches = e.replace(c.Matches, func(s secret) string { return regexp.QuoteMeta(s.value) })
+	}
+	if len(e.origins) > 1 {
+		return verify.Step{}, nil, verify.Errorf(verify.BadArgument,
+			"the step uses secrets of different origins (%s); use each in a step of its own", strings.Join(e.origins, ", "))
+	}
+	return s, e.origins, nil
+}
+
+type expansion struct {
+	secrets map[string]secret
+	origins []string
+}
+
+// sent expands text that will reach the page, and notes whose secrets it holds.
+func (e *expansion) sent(text *string) *string {
+	return e.replace(text, func(s secret) string {
+		if s.origin != "" && !slices.Contains(e.origins, s.origin) {
+			e.origins = append(e.origins, s.origin)
+		}
+		return s.value
+	})
+}
+
+func (e *expansion) replace(text *string, spell func(secret) string) *string {
+	if text == nil {
+		return nil
+	}
+	return new(placeholder.ReplaceAllStringFunc(*text, func(match string) string {
+		s, known := e.secrets[strings.Trim(match, "${}")]
+		switch {
+		case !known:
+			return match
+		case strings.HasPrefix(match, "$$"):
+			return match[1:]
+		}
+		return spell(s)
+	}))
+}

@@ -1,0 +1,144 @@
+// Package jsonfile reads JSON files as people's editors save them, and writes
+// files so that a crash cannot leave half of one.
+package jsonfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+// Read returns a file's JSON as clean UTF-8. Its errors do not name the file.
+func Read(path string, limit int) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, withoutPath(err)
+	}
+	defer func() { _ = file.Close() }()
+	return ReadFrom(file, limit)
+}
+
+// ReadFrom is Read for a stream.
+func ReadFrom(r io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if err != nil {
+		return nil, withoutPath(err)
+	}
+	if len(data) > limit {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", limit>>20)
+	}
+	if data, err = toUTF8(data); err != nil {
+		return nil, err
+	}
+	return data, checkSyntax(data)
+}
+
+func withoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+// toUTF8 decodes UTF-16, which JSON's ASCII first character gives away even
+// without a byte order mark, and drops the mark.
+func toUTF8(data []byte) (_ []byte, err error) {
+	switch {
+	case len(data) < 2:
+	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
+		data, err = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Bytes(data)
+	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
+		data, err = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder().Bytes(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("decode UTF-16: %w", err)
+	}
+	data = bytes.TrimLeft(data, "\ufeff")
+	for at := 0; at < len(data); {
+		r, size := utf8.DecodeRune(data[at:])
+		if r == utf8.RuneError && size == 1 || r == 0 {
+			return nil, fmt.Errorf("%s: this is not UTF-8 or UTF-16 text; save the file as UTF-8", place(data, at))
+		}
+		at += size
+	}
+	return data, nil
+}
+
+// checkSyntax also refuses a repeated key, of which a decoder would silently
+// keep only the last: a second "expect" would drop the first one's checks.
+func checkSyntax(data []byte) error {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return errors.New("it is empty")
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
+		return fmt.Errorf("%s: broken JSON: %w", place(data, max(0, int(syntax.Offset)-1)), syntax)
+	}
+	return uniqueKeys(json.NewDecoder(bytes.NewReader(data)), data)
+}
+
+func uniqueKeys(decoder *json.Decoder, data []byte) error {
+	decoder.UseNumber()
+	opening, err := decoder.Token()
+	if _, nested := opening.(json.Delim); err != nil || !nested {
+		return err
+	}
+	seen := map[json.Token]bool{}
+	for decoder.More() {
+		if opening == json.Delim('{') {
+			key, err := decoder.Token()
+			if err != nil {
+				return err
+			}
+			if seen[key] {
+				return fmt.Errorf("%s: %q is given twice; keep one", place(data, int(decoder.InputOffset())-1), key)
+			}
+			seen[key] = true
+		}
+		if err := uniqueKeys(decoder, data); err != nil {
+			return err
+		}
+	}
+	_, err = decoder.Token()
+	return err
+}
+
+func place(data []byte, offset int) string {
+	before := data[:offset]
+	column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
+	return fmt.Sprintf("line %d, column %d", bytes.Count(before, []byte("\n"))+1, column)
+}
+
+// Marshal gives indented JSON that keeps <, > and & readable.
+func Marshal(value any) ([]byte, error) {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(value)
+	return b.Bytes(), err
+}
+
+// Write replaces the file at path in one step, making its folder if need be.
+func Write(path string, data []byte, mode fs.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(path), ".writing-*")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(temp.Name()) }()
+	_, err = temp.Write(data)
+	if err := errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temp.Name(), path)
+}

@@ -1,0 +1,115 @@
+// Package junit writes the JUnit XML report that CI systems show.
+package junit
+
+import (
+	"encoding/xml"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"tabproof/internal/jsonfile"
+)
+
+// Case is one test. It passed unless Failure, Error or Skipped holds a message;
+// the first of those that does counts.
+type Case struct {
+	Name string
+	// Class groups cases, and defaults to the suite's name. File is the test's source.
+	Class, File string
+	Time        time.Duration
+	// Failure says that the test ran and did not pass; Error, that it could not run.
+	Failure, Error, Skipped string
+	// Type is the reason's code, and Detail the evidence, of a failure or an error.
+	Type, Detail string
+	// Output is shown whatever the outcome.
+	Output string
+}
+
+type totals struct {
+	Name     string `xml:"name,attr"`
+	Tests    int    `xml:"tests,attr"`
+	Failures int    `xml:"failures,attr"`
+	Errors   int    `xml:"errors,attr"`
+	Time     string `xml:"time,attr"`
+}
+
+type report struct {
+	XMLName xml.Name `xml:"testsuites"`
+	totals
+	Suite struct {
+		totals
+		Skipped int        `xml:"skipped,attr"`
+		Cases   []testCase `xml:"testcase"`
+	} `xml:"testsuite"`
+}
+
+type testCase struct {
+	Name    string   `xml:"name,attr"`
+	Class   string   `xml:"classname,attr"`
+	File    string   `xml:"file,attr,omitempty"`
+	Time    string   `xml:"time,attr"`
+	Failure *outcome `xml:"failure"`
+	Error   *outcome `xml:"error"`
+	Skipped *outcome `xml:"skipped"`
+	Output  string   `xml:"system-out,omitempty"`
+}
+
+type outcome struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Detail  string `xml:",chardata"`
+}
+
+// Marshal returns the report of one suite. Any text is safe to pass: it is
+// escaped, and loses its terminal controls.
+func Marshal(suite string, cases []Case) ([]byte, error) {
+	var r report
+	var elapsed time.Duration
+	for _, c := range cases {
+		t := testCase{Name: plain(c.Name), Class: plain(c.Class), File: plain(c.File), Time: seconds(c.Time), Output: plain(c.Output)}
+		if t.Class == "" {
+			t.Class = plain(suite)
+		}
+		switch {
+		case c.Failure != "":
+			t.Failure = &outcome{plain(c.Failure), plain(c.Type), plain(c.Detail)}
+			r.Failures++
+		case c.Error != "":
+			t.Error = &outcome{plain(c.Error), plain(c.Type), plain(c.Detail)}
+			r.Errors++
+		case c.Skipped != "":
+			t.Skipped = &outcome{Message: plain(c.Skipped)}
+			r.Suite.Skipped++
+		}
+		elapsed += c.Time
+		r.Suite.Cases = append(r.Suite.Cases, t)
+	}
+	r.Name, r.Tests, r.Time = plain(suite), len(cases), seconds(elapsed)
+	r.Suite.totals = r.totals
+	data, err := xml.MarshalIndent(r, "", "  ")
+	return []byte(xml.Header + string(data) + "\n"), err
+}
+
+// Write puts the report of one suite at path, making its folder if need be.
+func Write(path, suite string, cases []Case) error {
+	data, err := Marshal(suite, cases)
+	if err == nil {
+		err = jsonfile.Write(path, data, 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("write the JUnit report %s: %w", path, err)
+	}
+	return nil
+}
+
+func seconds(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds()) }
+
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+}
