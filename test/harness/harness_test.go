@@ -1,0 +1,35 @@
+package harness
+
+import (
+	"testing"
+
+	"go.uber.org/goleak"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// The verdict cases are only as true as the site that they run on.
+func TestSiteAnswersABrowser(t *testing.T) {
+	site := NewSite(t, Pages{"/": "<title>{OTHER}</title>"})
+	page := StartBrowser(t).Open(t, site.URL)
+	for _, c := range []struct {
+		code string
+		want any
+	}{
+		{`document.title`, site.Other},
+		{`(await fetch('/api/flaky',{method:'POST'})).status`, 503.0},
+		{`(await fetch('/api/flaky',{method:'POST'})).status`, 200.0},
+		{`(await fetch('/api/204?delay=20')).status`, 204.0},
+		{`(await fetch('/api/303?to=/blank')).url`, site.URL + "/blank"},
+		{`(await (await fetch('/api/200?json={"errors":[{"message":"no room"}]}')).json()).errors[0].message`, "no room"},
+		{`await (await fetch('/api/job')).text()`, "waiting"},
+		{`await new Promise(r=>{const s=new WebSocket('ws://'+location.host+'/ws');s.onopen=()=>s.send('x');s.onmessage=e=>r(e.data)})`, "Saved"},
+	} {
+		if got := page.Eval(t, c.code); got != c.want {
+			t.Errorf("%s = %v, want %v", c.code, got, c.want)
+		}
+	}
+	if got := site.Writes(); got != 2 {
+		t.Errorf("got %d writes, want 2", got)
+	}
+}
