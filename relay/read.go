@@ -1,0 +1,134 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"tabproof/snippet"
+)
+
+// A page that sends more than this within one window is flooding.
+const (
+	floodWindow   = 10 * time.Second
+	floodMessages = 30_000
+	floodBytes    = 128 * snippet.MaxMessageBytes
+)
+
+// The page keeps what it sent until it is acknowledged, at the latest after this much.
+const (
+	ackMessages = 256
+	ackBytes    = 1 << 20
+)
+
+var (
+	errFlood  = errors.New("a flood of messages")
+	errBinary = errors.New("a binary message")
+	errGap    = errors.New("a message out of order")
+)
+
+// meter counts a session's messages in fixed windows.
+type meter struct {
+	since           time.Time
+	messages, bytes int
+}
+
+func (m *meter) allows(size int, now time.Time) bool {
+	if now.Sub(m.since) >= floodWindow {
+		*m = meter{since: now}
+	}
+	m.messages++
+	m.bytes += size
+	return m.messages <= floodMessages && m.bytes <= floodBytes
+}
+
+// read takes messages until the socket fails. A close frame or a bad message
+// ends the session; a socket that only drops leaves it to be resumed.
+func (s *Session) read(k *socket) {
+	for messages, bytes := 0, 0; ; {
+		kind, data, err := k.conn.Read(context.Background())
+		switch {
+		case errors.Is(err, websocket.ErrMessageTooBig):
+			s.end(misbehaved("a message that is too big"))
+			return
+		case websocket.CloseStatus(err) != -1:
+			s.end(left)
+			return
+		case err != nil:
+			return
+		}
+		if err := s.take(kind, data); err != nil {
+			s.end(misbehaved(err.Error()))
+			return
+		}
+		if messages, bytes = messages+1, bytes+len(data); messages >= ackMessages || bytes >= ackBytes {
+			messages, bytes = 0, 0
+			signal(k.ping)
+		}
+	}
+}
+
+func (s *Session) take(kind websocket.MessageType, data []byte) error {
+	if kind != websocket.MessageText {
+		return errBinary
+	}
+	if !s.meter.allows(len(data), time.Now()) {
+		return errFlood
+	}
+	message, err := snippet.DecodeFromPage(data)
+	if err != nil {
+		return err
+	}
+	if fresh, err := s.record(message); !fresh {
+		return err
+	}
+	switch message.Type {
+	case snippet.WireReply:
+		s.settle(message.ID, message.Reply)
+	case snippet.WireGone:
+		err = s.emit(snippet.Event{Gone: true})
+		s.failAll(snippet.ErrNoAgent)
+	case snippet.WirePush:
+		err = s.emit(snippet.Event{Origin: s.origin, Push: message.Body})
+		if message.Hello && !s.attached {
+			s.attach()
+		}
+	}
+	return err
+}
+
+// record updates the session's state, and reports whether the message is to be passed on.
+func (s *Session) record(message snippet.FromPage) (fresh bool, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.heard, s.previousResume = time.Now(), ""
+	switch {
+	case s.endedLocked() || message.Seq <= s.received:
+		return false, nil
+	case message.Seq != s.received+1:
+		return false, errGap
+	}
+	s.received = message.Seq
+	switch {
+	case message.Hello:
+		s.hasAgent = true
+	case message.Type == snippet.WireKept:
+		s.kept = true
+	case message.Type == snippet.WireGone:
+		s.hasAgent = false
+		s.document++
+	}
+	return true, nil
+}
+
+func (s *Session) attach() {
+	s.attached = true
+	s.mu.Lock()
+	s.cancelExpiryLocked()
+	s.mu.Unlock()
+	if s.relay.config.Attach != nil {
+		s.relay.config.Attach(s)
+	}
+}

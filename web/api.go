@@ -1,0 +1,144 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"tabproof/internal/page"
+	"tabproof/relay"
+	"tabproof/snippet"
+	"tabproof/verify"
+)
+
+// pageWait is how long a route waits for a page.
+const pageWait = 5 * time.Second
+
+// PastedTabs is what the relay's routes need.
+type PastedTabs struct {
+	Relay *relay.Relay
+	// TabOf returns the tab that was made of a session, or nil.
+	TabOf func(*relay.Session) *page.Tab
+	// Mask hides known secrets in a text. Nil hides nothing.
+	Mask func(string) string
+	// FullURLs keeps queries and fragments.
+	FullURLs bool
+}
+
+// MountRelay mounts the pasted tabs' socket, their bridge window and /api/test/.
+func (s *Server) MountRelay(tabs PastedTabs) {
+	s.HandlePublic("GET "+snippet.SocketPath, tabs.Relay)
+	s.HandlePublic("GET "+snippet.BridgePath, http.HandlerFunc(tabs.Relay.ServeBridge))
+	s.Handle("GET /api/test/snippet", http.HandlerFunc(tabs.serveSnippet))
+	s.Handle("POST /api/test/snippet", http.HandlerFunc(tabs.serveSnippet))
+	s.Handle("GET /api/test/sessions", http.HandlerFunc(tabs.serveSessions))
+	s.Handle("GET /api/test/console/{id}", http.HandlerFunc(tabs.serveConsole))
+}
+
+func (p PastedTabs) serveSnippet(w http.ResponseWriter, r *http.Request) {
+	keep := false
+	if given := r.URL.Query().Get("keep"); given != "" {
+		var err error
+		if keep, err = strconv.ParseBool(given); err != nil {
+			apiError(w, http.StatusBadRequest, verify.BadArgument, "keep is true or false")
+			return
+		}
+	}
+	code, token, err := p.Relay.Snippet(keep)
+	if err != nil {
+		apiError(w, http.StatusInternalServerError, "internal", err.Error())
+		return
+	}
+	apiReply(w, http.StatusOK, map[string]string{"token": token, "snippet": code})
+}
+
+type sessionRow struct {
+	ID         string `json:"id"`
+	Origin     string `json:"origin"`
+	URL        string `json:"url"`
+	Title      string `json:"title"`
+	Keep       bool   `json:"keep"`
+	Responding bool   `json:"responding"`
+}
+
+func (p PastedTabs) serveSessions(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), pageWait)
+	defer cancel()
+	rows := []*sessionRow{}
+	var titles sync.WaitGroup
+	for _, session := range p.Relay.Sessions() {
+		tab := p.TabOf(session)
+		if tab == nil {
+			continue
+		}
+		row := &sessionRow{
+			ID: tab.ID(), Origin: session.Origin(), URL: p.clean(verify.ShortURL(tab.URL(), p.FullURLs)),
+			Keep: session.Kept(), Responding: session.Responding(),
+		}
+		rows = append(rows, row)
+		titles.Go(func() { row.Title = p.clean(tab.Title(ctx)) })
+	}
+	titles.Wait()
+	slices.SortFunc(rows, func(a, b *sessionRow) int {
+		if len(a.ID) != len(b.ID) {
+			return len(a.ID) - len(b.ID)
+		}
+		return strings.Compare(a.ID, b.ID)
+	})
+	apiReply(w, http.StatusOK, map[string]any{"sessions": rows})
+}
+
+func (p PastedTabs) serveConsole(w http.ResponseWriter, r *http.Request) {
+	tab := p.tabByID(r.PathValue("id"))
+	if tab == nil {
+		apiError(w, http.StatusNotFound, "unknown_tab", "no pasted tab has that id; /api/test/sessions lists them")
+		return
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), pageWait)
+	defer cancel()
+	entries, dropped, err := tab.Console(ctx)
+	if err != nil {
+		failure := &verify.Error{Reason: "no_answer", Hint: "the page did not answer; close any dialog in it and try again"}
+		_ = errors.As(err, &failure)
+		apiError(w, http.StatusBadGateway, failure.Reason, p.clean(failure.Hint))
+		return
+	}
+	cleaned := make([]page.Entry, len(entries))
+	for i, entry := range entries {
+		entry.Message = p.clean(entry.Message)
+		cleaned[i] = entry
+	}
+	apiReply(w, http.StatusOK, map[string]any{"entries": cleaned, "dropped": dropped})
+}
+
+func (p PastedTabs) tabByID(id string) *page.Tab {
+	for _, session := range p.Relay.Sessions() {
+		if tab := p.TabOf(session); tab != nil && tab.ID() == id {
+			return tab
+		}
+	}
+	return nil
+}
+
+func (p PastedTabs) clean(text string) string {
+	if p.Mask != nil {
+		text = p.Mask(text)
+	}
+	return verify.ShortURLsIn(text, p.FullURLs)
+}
+
+func apiReply(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // It fails only if the client has gone.
+}
+
+func apiError(w http.ResponseWriter, status int, reason, hint string) {
+	apiReply(w, status, verify.Error{Reason: reason, Hint: hint})
+}
