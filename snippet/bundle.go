@@ -5,6 +5,7 @@ package snippet
 import (
 	"embed"
 	"fmt"
+	"io/fs"
 	"path"
 	"sync"
 
@@ -20,9 +21,11 @@ var managedAgent = sync.OnceValues(func() (string, error) { return bundle("agent
 // after adding Binding. Running it twice in a document is harmless.
 func Agent() (string, error) { return managedAgent() }
 
-// bundle compiles an embedded entry point into one minified, immediately
-// invoked function.
-func bundle(entry string) (string, error) {
+func bundle(entry string) (string, error) { return Bundle(sources, entry) }
+
+// Bundle compiles the TypeScript entry point in files, with its relative
+// imports, into one minified, immediately invoked function.
+func Bundle(files fs.FS, entry string) (string, error) {
 	result := api.Build(api.BuildOptions{
 		EntryPoints:       []string{entry},
 		Bundle:            true,
@@ -33,7 +36,7 @@ func bundle(entry string) (string, error) {
 		MinifyIdentifiers: true,
 		MinifySyntax:      true,
 		LogLevel:          api.LogLevelSilent,
-		Plugins:           []api.Plugin{{Name: "embedded", Setup: loadEmbedded}},
+		Plugins:           []api.Plugin{{Name: "embedded", Setup: func(b api.PluginBuild) { loadFrom(files, b) }}},
 	})
 	if len(result.Errors) > 0 {
 		messages := api.FormatMessages(result.Errors, api.FormatMessagesOptions{Kind: api.ErrorMessage})
@@ -42,7 +45,7 @@ func bundle(entry string) (string, error) {
 	return string(result.OutputFiles[0].Contents), nil
 }
 
-func loadEmbedded(build api.PluginBuild) {
+func loadFrom(files fs.FS, build api.PluginBuild) {
 	build.OnResolve(api.OnResolveOptions{Filter: ".*"}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
 		file := path.Join(path.Dir(args.Importer), args.Path)
 		if path.Ext(file) != ".ts" {
@@ -51,7 +54,7 @@ func loadEmbedded(build api.PluginBuild) {
 		return api.OnResolveResult{Path: file, Namespace: "tabproof"}, nil
 	})
 	build.OnLoad(api.OnLoadOptions{Filter: ".*"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
-		source, err := sources.ReadFile(args.Path)
+		source, err := fs.ReadFile(files, args.Path)
 		return api.OnLoadResult{Contents: new(string(source)), Loader: api.LoaderTS}, err
 	})
 }

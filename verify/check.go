@@ -19,6 +19,9 @@ type check struct {
 	pattern string
 	status  int
 
+	// redacted stands in for label when the reading is a password.
+	redacted string
+
 	absence  bool // it holds when something is not there
 	presence bool // it may be met by a toast
 	counts   bool // its reading counts occurrences of a text
@@ -173,7 +176,7 @@ func (p *Plan) addOwnCheck() {
 	if !ok || slices.ContainsFunc(p.checks, func(c check) bool { return c.ofValue && p.Probes[c.probe].Read == "value" }) {
 		return
 	}
-	c := check{own: true, ofValue: true}
+	c := check{own: true, ofValue: true, redacted: "value eq (hidden)"}
 	var holds func(Reading) bool
 	switch p.Action {
 	case "fill", "clear":
@@ -195,7 +198,8 @@ func (p *Plan) addOwnCheck() {
 		c.label = read + " eq " + want
 		holds = func(r Reading) bool { return r.Value == want }
 	}
-	c.holds = func(r Reading) bool { return !r.Missing && r.Problem == "" && holds(r) }
+	// A field may take the value and then leave the page, as a ticked task does.
+	c.holds = func(r Reading) bool { return r.Problem == "" && holds(r) }
 	p.add(c, Probe{Subject: true, Read: read})
 }
 

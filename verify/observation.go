@@ -35,7 +35,8 @@ const (
 
 // Reading is a probe's value at one moment. Booleans read "true" or "false".
 type Reading struct {
-	// Missing is set when no element matches, or it lacks the attribute.
+	// Missing is set when no element matches, or it lacks the attribute. A
+	// subject that has left the page is Missing, with its last value.
 	Missing bool     `json:"missing,omitempty"`
 	Value   string   `json:"value,omitempty"`
 	Values  []string `json:"values,omitempty"`
@@ -173,7 +174,9 @@ type Observation struct {
 	Document *Document
 	// Blocked says why the page refused to go on: a field's validation message.
 	Blocked string
-	Work    *Work
+	// Forbidden is a URL outside the allowed origins that the action led to.
+	Forbidden string
+	Work      *Work
 	// Lost is set when the tab closed, crashed or dropped its connection.
 	Lost bool
 }

@@ -11,7 +11,8 @@ type Target []Part
 
 // Part is one stage of a target.
 type Part struct {
-	// Kind is ref, css, text, label, placeholder, testid, role or nth.
+	// Kind is ref, css, text, label, placeholder, testid, role or nth; or at, a position
+	// "X,Y" in a desktop program.
 	Kind  string `json:"kind"`
 	Value string `json:"value,omitempty"`
 	// Name is the accessible name that a role part asks for.
@@ -93,7 +94,7 @@ func parsePart(piece string) (Part, error) {
 		return Part{}, Errorf(BadArgument, "%s= needs a value", kind)
 	}
 	switch kind {
-	case "css":
+	case "css", "at":
 		return Part{Kind: kind, Value: value}, nil
 	case "text", "label", "placeholder", "testid":
 		text, quoted := unquote(value)

@@ -3,106 +3,224 @@ package step
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"sync"
 	"time"
 
 	"tabproof/verify"
 )
 
-// Config holds what a Runner needs. Its zero value is the safe one.
-type Config struct {
-	// Timeout returns the default for a step. Nil means five seconds.
-	Timeout func() time.Duration
-	// AllowEval permits js: and fetch:. FullURLs keeps queries and fragments.
-	AllowEval, FullURLs bool
-	// IgnoreRequests are parts of URLs whose failures are not errors.
-	IgnoreRequests []string
-	// Guard masks secrets and applies the origin and approval rules. Nil
-	// allows everything and masks nothing.
-	Guard Guard
-	// Trusted copies a tab that has only synthetic input into managed Chrome.
-	Trusted func(context.Context, Tab) (Tab, error)
-	// AutoFallback uses Trusted unasked after a synthetic no_effect.
-	AutoFallback bool
-	// Record is told of every finished step, and must not block.
-	Record func(Record)
-}
-
-// Guard is the user's safety policy.
-type Guard interface {
-	// Expand replaces each ${NAME} of a known secret in the step's value and
-	// checks. origins lists where the secrets in the value may be typed.
-	Expand(s verify.Step) (expanded verify.Step, origins []string, err error)
-	// Allows reports whether url's origin may be opened or acted on.
-	Allows(url string) bool
-	// NeedsApproval reports whether a person must approve the step first.
-	NeedsApproval(plan *verify.Plan, subject Subject) bool
-	// Approve asks a person, and reports whether they agreed in time.
-	Approve(ctx context.Context, question string) bool
-	// Remember adds a value, such as a typed password, to those that are masked.
-	Remember(secret string)
-	// Mask hides every known secret in text.
-	Mask(text string) string
-}
-
-// Options are the parts of a step that are not the caller's to write.
-type Options struct {
-	// Source is who ran the step: "tool", "flow NAME", "sweep" or "demo".
-	Source string
-	// Client tells apart the agents that share a server.
-	Client string
-	// Anchors are a flow's other targets for the same element.
-	Anchors []string
-}
-
-// Record is a finished step, with its secrets masked.
-type Record struct {
-	At  time.Time
-	Tab Tab
-	// URL is where the tab was before the step.
-	URL     string
-	Options Options
-	// Step has an empty Action when it only waited for its checks.
-	Step    verify.Step
-	Subject Subject
-	Result  verify.Result
-}
+const (
+	defaultTimeout = 5 * time.Second
+	// navigationTimeout is the least default for a step that loads a page.
+	navigationTimeout = 30 * time.Second
+)
 
 // Runner runs steps. It is safe for concurrent use: steps on one tab run in
 // the order of their calls, and different tabs run in parallel.
 type Runner struct {
 	config Config
+
+	mu    sync.Mutex // guards lanes, and the parked step of each
+	lanes map[string]*lane
 }
 
 // NewRunner returns a Runner.
-func NewRunner(config Config) *Runner { return &Runner{config: config} }
+func NewRunner(config Config) *Runner {
+	if config.Guard == nil {
+		config.Guard = openGuard{}
+	}
+	return &Runner{config: config, lanes: map[string]*lane{}}
+}
+
+// order is a step that is ready to be tried on a tab.
+type order struct {
+	plan    verify.Plan
+	step    verify.Step // as written, before secrets were put in
+	options Options
+	// origins lists where the secrets in the value may be typed.
+	origins []string
+}
 
 // Validate returns the *verify.Error that Do would give for a malformed step.
-func (r *Runner) Validate(s verify.Step) error { _, err := verify.Compile(s); return err }
+func (r *Runner) Validate(s verify.Step) error {
+	_, err := r.compile(s, Options{})
+	return err
+}
+
+func (r *Runner) compile(s verify.Step, options Options) (*order, error) {
+	expanded, origins, err := r.config.Guard.Expand(s)
+	if err != nil {
+		return nil, err
+	}
+	o := &order{step: s, options: options, origins: origins}
+	if o.plan, err = verify.Compile(expanded); err != nil {
+		return nil, r.maskError(err)
+	}
+	for _, source := range options.Anchors {
+		target, err := verify.ParseTarget(source)
+		if err != nil {
+			return nil, r.maskError(err)
+		}
+		o.plan.Anchors = append(o.plan.Anchors, verify.Anchor{Source: source, Target: target})
+	}
+	return o, CheckEval(r.config.AllowEval, o.plan.Probes...)
+}
+
+// CheckEval refuses js: and fetch: reads unless they are allowed.
+func CheckEval(allowed bool, probes ...verify.Probe) error {
+	if !allowed && slices.ContainsFunc(probes, func(p verify.Probe) bool { return p.Read == "js" || p.Read == "fetch" }) {
+		return verify.Errorf("eval_not_allowed", "js: and fetch: need tabproof to be started with --allow-eval")
+	}
+	return nil
+}
 
 // Do runs one step. A fail verdict is not an error: errors are a *verify.Error,
 // or that of ctx. The result is masked, and its Tab differs from tab's ID
 // after a fallback to managed Chrome. The step's Tab and Snapshot are the
 // caller's to honour.
 func (r *Runner) Do(ctx context.Context, tab Tab, s verify.Step, options Options) (verify.Result, error) {
-	return verify.Result{}, errors.ErrUnsupported
+	o, err := r.compile(s, options)
+	if err != nil {
+		return verify.Result{}, err
+	}
+	ctx, release, err := r.Hold(ctx, tab)
+	if err != nil {
+		return verify.Result{}, err
+	}
+	defer release()
+	if err := resolveAddress(&o.plan, tab.URL()); err != nil {
+		return verify.Result{}, err
+	}
+	switch err := tab.Supports(&o.plan); {
+	case errors.Is(err, ErrNeedsTrusted):
+		return r.runTrusted(ctx, tab, o)
+	case err != nil:
+		return verify.Result{}, r.maskError(err)
+	}
+	result, err := r.run(ctx, tab, o, nil)
+	if err == nil && unheard(result) && o.plan.Input == "auto" && r.config.AutoFallback && !o.plan.Strict {
+		return r.runTrusted(ctx, tab, o)
+	}
+	return result, err
+}
+
+// unheard reports whether the page may have ignored input for being synthetic.
+func unheard(result verify.Result) bool {
+	return result.Reason == "no_effect" && result.Input == "synthetic"
+}
+
+// resolveAddress makes the address of an open step absolute.
+func resolveAddress(plan *verify.Plan, current string) error {
+	if plan.Action != "open" {
+		return nil
+	}
+	base, err := url.Parse(current)
+	if err != nil {
+		base = &url.URL{}
+	}
+	address, err := base.Parse(plan.Value)
+	if err != nil || address.Host == "" {
+		return verify.Errorf(verify.BadArgument, "the tab is on no site that a path could belong to; give a whole http or https URL")
+	}
+	plan.Value = address.String()
+	return nil
+}
+
+// runTrusted runs the step in a managed copy of a tab that has only synthetic input.
+func (r *Runner) runTrusted(ctx context.Context, tab Tab, o *order) (verify.Result, error) {
+	const wayOut = "Share the tab through the extension (tabproof extension DIR), which has trusted input where the person is signed in."
+	refuse := func(why string) (verify.Result, error) {
+		refusal := verify.Refusal{Reason: "needs_trusted_input", Hint: why + " " + wayOut}
+		return r.finish(tab, o, Record{At: time.Now(), URL: tab.URL()}, refusal.Result()), nil
+	}
+	if r.config.Trusted == nil || o.plan.Strict {
+		return refuse("This tab has only synthetic input.")
+	}
+	if !r.config.Guard.Allows(tab.URL()) {
+		return r.finish(tab, o, Record{At: time.Now(), URL: tab.URL()}, blockedOrigin(tab.URL()).Result()), nil
+	}
+	if translator, ok := tab.(refTranslator); ok {
+		if err := translator.WithoutRefs(ctx, &o.plan); err != nil {
+			return r.refused(tab, o, Record{At: time.Now(), URL: tab.URL()}, err)
+		}
+	}
+	managed, err := r.config.Trusted(ctx, tab)
+	if err != nil {
+		if ctx.Err() != nil {
+			return verify.Result{}, ctx.Err()
+		}
+		return refuse(fmt.Sprintf("The page could not be copied to managed Chrome: %v.", err))
+	}
+	ctx, release, err := r.Hold(ctx, managed)
+	if err != nil {
+		return verify.Result{}, err
+	}
+	defer release()
+	o.plan.Input = "trusted"
+	return r.run(ctx, managed, o, func(result *verify.Result) {
+		result.Fallback = append(result.Fallback, "managed Chrome, for trusted input")
+		if result.Reason == "not_found" {
+			result.Reason, result.Candidates = "needs_trusted_input", nil
+			result.Hint = "The copy in managed Chrome lacks the target, perhaps because the sign-in could not be carried over. " + wayOut
+		}
+	})
+}
+
+// refTranslator is a Tab whose refs can be turned into targets that hold in a copy of it.
+type refTranslator interface {
+	WithoutRefs(ctx context.Context, plan *verify.Plan) error
 }
 
 // Expect waits for checks and acts on nothing. After a still_pending verdict
 // on the tab, it resumes that step.
 func (r *Runner) Expect(ctx context.Context, tab Tab, checks []verify.Check, timeoutMS int, options Options) (verify.Result, error) {
-	return verify.Result{}, errors.ErrUnsupported
+	if err := verify.CheckTimeout(timeoutMS); err != nil {
+		return verify.Result{}, err
+	}
+	o := &order{step: verify.Step{Expect: checks, TimeoutMS: timeoutMS}, options: options}
+	expanded, _, err := r.config.Guard.Expand(o.step)
+	if err != nil {
+		return verify.Result{}, err
+	}
+	ctx, release, err := r.Hold(ctx, tab)
+	if err != nil {
+		return verify.Result{}, err
+	}
+	defer release()
+	parked := r.parkedOn(tab)
+	if parked != nil {
+		o.plan = *parked.plan
+	} else if len(checks) == 0 {
+		return verify.Result{}, verify.Errorf(verify.BadArgument, `expect needs a check, such as [{"text":"Saved"}]`)
+	}
+	if err := o.plan.AddChecks(expanded.Expect); err != nil {
+		return verify.Result{}, r.maskError(err)
+	}
+	if err := CheckEval(r.config.AllowEval, o.plan.Probes...); err != nil {
+		return verify.Result{}, err
+	}
+	if err := tab.Supports(&o.plan); err != nil {
+		return verify.Result{}, r.maskError(err)
+	}
+	if parked != nil {
+		return r.resume(ctx, tab, o, parked)
+	}
+	return r.run(ctx, tab, o, nil)
 }
 
-// Hold waits for the tab's turn and keeps it until release is called, for a
-// read or a list of steps. Calls that are given the returned context do not
-// wait for that tab again.
-func (r *Runner) Hold(ctx context.Context, tab Tab) (held context.Context, release func(), err error) {
-	return ctx, func() {}, nil
+func (r *Runner) timeout(o *order) time.Duration {
+	if o.step.TimeoutMS > 0 {
+		return time.Duration(o.step.TimeoutMS) * time.Millisecond
+	}
+	timeout := defaultTimeout
+	if r.config.Timeout != nil {
+		timeout = r.config.Timeout()
+	}
+	if o.step.Action == "open" {
+		return max(timeout, navigationTimeout)
+	}
+	return timeout
 }
-
-// Forget drops what the runner keeps for a tab that has gone.
-func (r *Runner) Forget(tabID string) {}
-
-// Summary is the line that stands for a step in a list, such as
-// `2. click text=Pay: pass expected`. It never holds a typed value.
-func Summary(number int, s verify.Step, result verify.Result) string { return "" }

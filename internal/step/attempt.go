@@ -1,0 +1,208 @@
+package step
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"tabproof/verify"
+)
+
+const (
+	// leastObservation is granted to an action that recovery left no time for.
+	leastObservation = 300 * time.Millisecond
+	// maxMisses bounds how often input that never reached the page is aimed again.
+	maxMisses = 4
+)
+
+// attempt is one armed step and its trial.
+type attempt struct {
+	watch Watch
+	news  chan struct{} // holds a token when the trial has new evidence
+
+	mu    sync.Mutex // guards plan and trial
+	plan  *verify.Plan
+	trial *verify.Trial
+}
+
+func (a *attempt) observe(o verify.Observation) {
+	a.with(func(t *verify.Trial) { t.Observe(o, time.Now()) })
+	select {
+	case a.news <- struct{}{}:
+	default:
+	}
+}
+
+func (a *attempt) with(use func(*verify.Trial)) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	use(a.trial)
+}
+
+// await returns the verdict as soon as the evidence allows, or at the deadline.
+func (a *attempt) await(ctx context.Context, deadline time.Time) (result verify.Result, err error) {
+	timer := time.NewTimer(time.Until(deadline))
+	defer timer.Stop()
+	for {
+		var wait time.Duration
+		a.with(func(t *verify.Trial) {
+			now := time.Now()
+			if wait = min(t.Wait(now), deadline.Sub(now)); wait <= 0 {
+				result = t.Judge(now)
+			}
+		})
+		if wait <= 0 {
+			return result, nil
+		}
+		timer.Reset(wait)
+		select {
+		case <-a.news:
+		case <-timer.C:
+		case <-ctx.Done():
+			return result, ctx.Err()
+		}
+	}
+}
+
+// run is the loop: arm, act, observe, judge. amend, if not nil, may change the
+// result before it is recorded.
+func (r *Runner) run(ctx context.Context, tab Tab, o *order, amend func(*verify.Result)) (verify.Result, error) {
+	r.park(tab.ID(), nil)
+	record := Record{At: time.Now(), URL: tab.URL()}
+	deadline := record.At.Add(r.timeout(o))
+	var result verify.Result
+	a, err := r.act(ctx, tab, o, &record, &deadline)
+	if err == nil {
+		result, err = r.conclude(ctx, tab, a, deadline)
+		result.Fallback = record.Subject.Fallback
+		if result.Acted {
+			result.Input = record.Subject.Input
+		}
+	}
+	if err != nil {
+		if result, err = r.refusal(err); err != nil {
+			return result, err
+		}
+	}
+	if amend != nil {
+		amend(&result)
+	}
+	return r.finish(tab, o, record, result), nil
+}
+
+// act arms the step and sends its action. It arms again only while it is
+// certain that nothing has reached the page.
+func (r *Runner) act(ctx context.Context, tab Tab, o *order, record *Record, deadline *time.Time) (*attempt, error) {
+	if err := r.checkDestination(tab, &o.plan); err != nil {
+		return nil, err
+	}
+	var approved *Subject
+	for misses := 0; ; {
+		a, err := r.arm(ctx, tab, o, *deadline)
+		if err != nil {
+			return nil, err
+		}
+		record.Subject = a.watch.Subject()
+		if err := r.checkSubject(o, record.Subject); err != nil {
+			a.watch.Close()
+			return nil, err
+		}
+		send := o.plan.Action != ""
+		a.with(func(t *verify.Trial) { send = send && !t.AlreadyDone() })
+		if send && !sameSubject(approved, record.Subject) && r.config.Guard.NeedsApproval(&o.plan, record.Subject) {
+			// The page moves on while a person decides, so the step is armed afresh.
+			a.watch.Close()
+			if approved != nil || !r.config.Guard.Approve(ctx, r.question(tab, o, record.Subject)) {
+				return nil, errors.Join(ctx.Err(), errNotConfirmed)
+			}
+			approved, *deadline = new(record.Subject), time.Now().Add(r.timeout(o))
+			continue
+		}
+		if err = a.send(ctx, send, deadline); err == nil {
+			return a, nil
+		}
+		a.watch.Close()
+		if !errors.Is(err, ErrMissed) {
+			return nil, err
+		}
+		if misses++; misses == maxMisses || o.plan.Strict {
+			return nil, &verify.Refusal{Reason: "covered", Hint: "The target moves away, or something covers it, as the pointer arrives. Nothing was clicked."}
+		}
+	}
+}
+
+func (r *Runner) arm(ctx context.Context, tab Tab, o *order, deadline time.Time) (a *attempt, err error) {
+	rules := verify.Rules{Ignore: r.config.IgnoreRequests, FullURLs: r.config.FullURLs, PageURL: tab.URL(), Mask: r.config.Guard.Mask}
+	a = &attempt{news: make(chan struct{}, 1), plan: new(o.plan)}
+	a.trial = verify.NewTrial(a.plan, rules)
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	a.watch, err = tab.Arm(ctx, &o.plan, a.observe)
+	return a, err
+}
+
+// send fails only if the action did not reach the page. After any other
+// trouble it may have, and the evidence must speak.
+func (a *attempt) send(ctx context.Context, send bool, deadline *time.Time) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	now := time.Now()
+	a.with(func(t *verify.Trial) { t.Begin(now, send) })
+	if !send {
+		a.observe(verify.Observation{Work: &verify.Work{Delivered: true}})
+		return nil
+	}
+	if least := now.Add(leastObservation); deadline.Before(least) {
+		*deadline = least
+	}
+	ctx, cancel := context.WithDeadline(ctx, *deadline)
+	defer cancel()
+	err := a.watch.Act(ctx)
+	_, refused := errors.AsType[*verify.Refusal](err)
+	_, invalid := errors.AsType[*verify.Error](err)
+	if refused || invalid || errors.Is(err, ErrMissed) {
+		return err
+	}
+	if errors.Is(err, ErrLost) {
+		a.observe(verify.Observation{Lost: true})
+	}
+	return nil
+}
+
+// conclude waits for the verdict. A step whose outcome is still open, because
+// of the timeout or a cancelled call, stays watched.
+func (r *Runner) conclude(ctx context.Context, tab Tab, a *attempt, deadline time.Time) (verify.Result, error) {
+	result, err := a.await(ctx, deadline)
+	if result.Reason == verify.StillPending || err != nil && a.plan.Action != "" {
+		r.park(tab.ID(), a)
+		return result, err
+	}
+	r.park(tab.ID(), nil)
+	a.watch.Close()
+	if address := tab.URL(); err == nil && result.Acted && !r.allows(address) {
+		blocked := blockedOrigin(address)
+		result.Verdict, result.Reason, result.Hint = verify.Fail, blocked.Reason, blocked.Hint
+	}
+	return result, err
+}
+
+// resume goes on with a parked step, whose plan has gained o's checks.
+func (r *Runner) resume(ctx context.Context, tab Tab, o *order, a *attempt) (verify.Result, error) {
+	record := Record{At: time.Now(), URL: tab.URL(), Subject: a.watch.Subject()}
+	deadline := record.At.Add(r.timeout(o))
+	var earlier verify.Plan
+	a.with(func(*verify.Trial) { earlier, *a.plan = *a.plan, o.plan })
+	probing, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	if err, invalid := errors.AsType[*verify.Error](a.watch.Reprobe(probing, o.plan.Probes)); invalid {
+		a.with(func(*verify.Trial) { *a.plan = earlier })
+		return verify.Result{}, r.maskError(err)
+	}
+	result, err := r.conclude(ctx, tab, a, deadline)
+	if err != nil {
+		return result, err
+	}
+	return r.finish(tab, o, record, result), nil
+}

@@ -1,0 +1,77 @@
+package step
+
+import (
+	"context"
+	"time"
+
+	"tabproof/verify"
+)
+
+// Config holds what a Runner needs. Its zero value is the safe one.
+type Config struct {
+	// Timeout returns the default for a step. Nil means five seconds.
+	Timeout func() time.Duration
+	// AllowEval permits js: and fetch:. FullURLs keeps queries and fragments.
+	AllowEval, FullURLs bool
+	// IgnoreRequests are parts of URLs whose failures are not errors.
+	IgnoreRequests []string
+	// Guard masks secrets and applies the origin and approval rules. Nil
+	// allows everything and masks nothing.
+	Guard Guard
+	// Trusted copies a tab that has only synthetic input into managed Chrome.
+	Trusted func(context.Context, Tab) (Tab, error)
+	// AutoFallback uses Trusted unasked after a synthetic no_effect.
+	AutoFallback bool
+	// Record is told of every finished step, and must not block.
+	Record func(Record)
+}
+
+// Guard is the user's safety policy.
+type Guard interface {
+	// Expand replaces each ${NAME} of a known secret in the step's value and
+	// checks. origins lists where the secrets in the value may be typed.
+	Expand(s verify.Step) (expanded verify.Step, origins []string, err error)
+	// Allows reports whether url's origin may be opened or acted on.
+	Allows(url string) bool
+	// NeedsApproval reports whether a person must approve the step first.
+	NeedsApproval(plan *verify.Plan, subject Subject) bool
+	// Approve asks a person, and reports whether they agreed in time.
+	Approve(ctx context.Context, question string) bool
+	// Remember adds a value, such as a typed password, to those that are masked.
+	Remember(secret string)
+	// Mask hides every known secret in text.
+	Mask(text string) string
+}
+
+// Options are the parts of a step that are not the caller's to write.
+type Options struct {
+	// Source is who ran the step: "tool", "flow NAME", "sweep" or "demo".
+	Source string
+	// Client tells apart the agents that share a server.
+	Client string
+	// Anchors are a flow's other targets for the same element.
+	Anchors []string
+}
+
+// Record is a finished step, with its secrets masked.
+type Record struct {
+	At  time.Time
+	Tab Tab
+	// URL is where the tab was before the step.
+	URL     string
+	Options Options
+	// Step has an empty Action when it only waited for its checks.
+	Step    verify.Step
+	Subject Subject
+	Result  verify.Result
+}
+
+// openGuard is the Guard of a user who set no policy.
+type openGuard struct{}
+
+func (openGuard) Expand(s verify.Step) (verify.Step, []string, error) { return s, nil, nil }
+func (openGuard) Allows(string) bool                                  { return true }
+func (openGuard) NeedsApproval(*verify.Plan, Subject) bool            { return false }
+func (openGuard) Approve(context.Context, string) bool                { return false }
+func (openGuard) Remember(string)                                     {}
+func (openGuard) Mask(text string) string                             { return text }

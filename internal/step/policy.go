@@ -1,0 +1,80 @@
+package step
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tabproof/verify"
+)
+
+var errNotConfirmed = &verify.Refusal{Reason: "not_confirmed", Hint: "A person has to approve this step (--confirm), and did not. Nothing was sent."}
+
+func blockedOrigin(address string) *verify.Refusal {
+	return &verify.Refusal{Reason: "origin_blocked", Hint: verify.ShortURL(address, false) + " is outside the origins that --allow-origin lists."}
+}
+
+// allows passes what has no web origin: a blank tab, an error page, a program.
+func (r *Runner) allows(address string) bool {
+	return !strings.HasPrefix(address, "http") || r.config.Guard.Allows(address)
+}
+
+func (r *Runner) checkDestination(tab Tab, plan *verify.Plan) error {
+	address := tab.URL()
+	switch plan.Action {
+	case "open":
+		address = plan.Value
+	case "back", "forward": // These are the way out of a page that is not allowed.
+		return nil
+	}
+	if !r.allows(address) {
+		return blockedOrigin(address)
+	}
+	return nil
+}
+
+func (r *Runner) checkSubject(o *order, subject Subject) error {
+	if subject.Password && (o.plan.Action == "fill" || o.plan.Action == "type") {
+		r.config.Guard.Remember(o.plan.Value)
+	}
+	origin := subject.Origin
+	if o.plan.Navigates() {
+		origin = o.plan.Value
+	}
+	for _, address := range []string{origin, subject.Href} {
+		if !r.allows(address) {
+			return blockedOrigin(address)
+		}
+	}
+	foreign := func(allowed string) bool { return origin != allowed && !strings.HasPrefix(origin, allowed+"/") }
+	if i := slices.IndexFunc(o.origins, foreign); i >= 0 {
+		return &verify.Refusal{Reason: "origin_blocked",
+			Hint: fmt.Sprintf("That secret may be typed only into %s, and this is %q.", o.origins[i], verify.ShortURL(origin, false))}
+	}
+	return nil
+}
+
+func sameSubject(approved *Subject, s Subject) bool {
+	return approved != nil && approved.Role == s.Role && approved.Name == s.Name && approved.Origin == s.Origin &&
+		approved.Href == s.Href && slices.Equal(approved.Durable, s.Durable)
+}
+
+// question describes a step to the person who must approve it.
+func (r *Runner) question(tab Tab, o *order, subject Subject) string {
+	what := o.plan.Action
+	switch o.plan.Action {
+	case "press", "select", "open":
+		what += fmt.Sprintf(" %q", verify.ShortURLsIn(o.plan.Value, r.config.FullURLs))
+	}
+	if subject.Role != "" {
+		what += fmt.Sprintf(" %s %q", subject.Role, subject.Name)
+	}
+	if subject.Submits {
+		what += ", which submits a form,"
+	}
+	where := verify.ShortURL(tab.URL(), r.config.FullURLs)
+	if where == "" {
+		where = tab.ID()
+	}
+	return r.config.Guard.Mask(fmt.Sprintf("Allow the agent to %s on %s?", what, where))
+}

@@ -1,0 +1,227 @@
+package verify
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// outcome is a row of the verdict table.
+type outcome struct {
+	verdict Verdict
+	reason  string
+}
+
+// StillPending is the reason of a step that can be resumed.
+const StillPending = "still_pending"
+
+// decide applies the verdict table. The first row that fits decides; row 1 is
+// a Refusal, which never reaches a trial.
+func (t *Trial) decide(now time.Time) outcome {
+	switch {
+	case t.lost:
+		return outcome{Ambiguous, "tab_lost"}
+	case t.forbidden != "":
+		return outcome{Fail, "origin_blocked"}
+	case t.plan.Action == "" && t.holds():
+		return outcome{Pass, "expected"}
+	case t.plan.Action == "":
+		return outcome{Fail, "unmet"}
+	case t.pending():
+		return outcome{Ambiguous, StillPending}
+	}
+	o := t.decideUnchecked()
+	if len(t.plan.checks) > 0 {
+		o = t.decideChecked()
+	}
+	// A pass promises to have seen any write that starts within a second.
+	if o.verdict == Pass && t.work.Busy && now.Sub(t.actedAt) < time.Second && !t.passesAtLoad() {
+		return outcome{Ambiguous, StillPending}
+	}
+	return o
+}
+
+func (t *Trial) pending() bool {
+	switch {
+	case !t.work.Delivered || t.work.Loading:
+		return true
+	case t.passesAtLoad():
+		return false
+	case t.writePending():
+		return true
+	case len(t.plan.checks) == 0:
+		_, visible := t.effects()
+		return !visible && t.requestOpen()
+	}
+	return (!t.holds() || t.checksAbsence()) && t.requestOpen() || !t.holds() && t.downloading()
+}
+
+func (t *Trial) decideChecked() outcome {
+	if o, ok := t.decideValue(); ok {
+		return o
+	}
+	failed, doubtful := t.errors()
+	holds := t.holds()
+	effect, _ := t.effects()
+	switch {
+	case !holds && t.cameTrue && failed:
+		return outcome{Fail, "reverted"}
+	case !holds && t.cameTrue:
+		return outcome{Ambiguous, "reverted"}
+	case !holds && failed:
+		return outcome{Fail, "page_error"}
+	case holds && failed:
+		return outcome{Ambiguous, "met_with_errors"}
+	case holds && t.alreadyTrue():
+		return outcome{Ambiguous, "already_true"}
+	case holds && doubtful:
+		return outcome{Ambiguous, "met_with_errors"}
+	case holds && t.unattributed():
+		return outcome{Ambiguous, "unattributed"}
+	case holds:
+		return outcome{Pass, "expected"}
+	case effect || doubtful:
+		return outcome{Ambiguous, "unexpected_change"}
+	}
+	return outcome{Fail, "no_effect"}
+}
+
+// decideValue judges an action whose own check does not hold.
+func (t *Trial) decideValue() (outcome, bool) {
+	own := t.ownCourse()
+	if own == nil || own.ok {
+		return outcome{}, false
+	}
+	kept := !own.last.Missing && own.last.Value == own.first.Value
+	asked, met := 0, 0
+	for i, h := range t.courses {
+		if !t.plan.checks[i].own {
+			asked++
+			if h.toast || h.ok {
+				met++
+			}
+		}
+	}
+	callerMet := asked > 0 && met == asked && !t.alreadyTrue()
+	// Pages often take a file and then empty the input, ready for the next.
+	effect, _ := t.effects()
+	failed, _ := t.errors()
+	taken := t.plan.Action == "upload" && effect && !failed
+	if kept && !callerMet && !taken {
+		return outcome{Fail, "value_rejected"}, true
+	}
+	return outcome{Ambiguous, "value_changed"}, true
+}
+
+func (t *Trial) decideUnchecked() outcome {
+	failed, doubtful := t.errors()
+	effect, visible := t.effects()
+	dismissed := slices.ContainsFunc(t.dialogs, func(d Dialog) bool { return d.Type != "alert" && !d.Accepted })
+	switch {
+	case failed:
+		return outcome{Fail, "page_error"}
+	case dismissed || t.blocked != "":
+		return outcome{Ambiguous, "blocked"}
+	case visible && doubtful:
+		return outcome{Ambiguous, "met_with_errors"}
+	case visible:
+		return outcome{Pass, "changed"}
+	case effect || doubtful:
+		return outcome{Ambiguous, "no_visible_effect"}
+	}
+	return outcome{Ambiguous, "no_effect"}
+}
+
+// errors reports whether there is an error of the action's, and one of unknown cause.
+func (t *Trial) errors() (failed, doubtful bool) {
+	note := func(cause Cause) {
+		failed, doubtful = failed || cause == ByAction, doubtful || cause == Unknown
+	}
+	for _, log := range t.logs {
+		if log.Thrown {
+			note(log.Cause)
+		}
+	}
+	for _, r := range t.requests {
+		note(t.blame(r))
+	}
+	if slices.ContainsFunc(t.downloads, func(d Download) bool { return d.Failure != "" }) {
+		note(Unknown)
+	}
+	return failed, doubtful
+}
+
+// effects reports whether the action did anything, and anything that shows.
+func (t *Trial) effects() (effect, visible bool) {
+	visible = t.work.Navigated || len(t.downloads) > 0 || len(t.newTabs) > 0 ||
+		slices.ContainsFunc(t.changes, func(c Change) bool { return c.Visible }) ||
+		slices.ContainsFunc(t.dialogs, func(d Dialog) bool { return d.Type == "alert" })
+	effect = visible || t.work.Messaged || t.blocked != "" || len(t.changes) > 0 || len(t.dialogs) > 0 ||
+		slices.ContainsFunc(t.logs, func(l Log) bool { return l.Cause == ByAction }) ||
+		t.anyRequest(func(r request) bool { return r.Cause == ByAction })
+	return effect, visible
+}
+
+// alreadyTrue reports whether the caller's checks would have passed without the action.
+func (t *Trial) alreadyTrue() bool {
+	if t.plan.Navigates() {
+		return false
+	}
+	asked := false
+	for i, h := range t.courses {
+		if t.plan.checks[i].ofValue {
+			continue
+		}
+		if !h.always || h.renewed {
+			return false
+		}
+		asked = true
+	}
+	return asked
+}
+
+// unattributed reports whether something else made a check true, while the
+// action did nothing that could have led to that out of sight.
+func (t *Trial) unattributed() bool {
+	if t.work.Messaged || t.work.Navigated || t.anyRequest(func(r request) bool { return r.Cause == ByAction && r.isWrite() }) {
+		return false
+	}
+	for i, h := range t.courses {
+		if !t.plan.checks[i].ofValue && !h.always && h.cause != ByAction {
+			return true
+		}
+	}
+	return false
+}
+
+// happened reports whether the event that c looks for took place, and by whom.
+func (t *Trial) happened(c check) (ok bool, cause Cause) {
+	switch c.event {
+	case "dialog":
+		ok = slices.ContainsFunc(t.dialogs, func(d Dialog) bool { return strings.Contains(squeeze(d.Message), squeeze(c.pattern)) })
+	case "download":
+		ok = slices.ContainsFunc(t.downloads, func(d Download) bool {
+			return d.Done && d.Failure == "" && (strings.Contains(d.Name, c.pattern) || urlContains(d.URL, c.pattern))
+		})
+	case "new_tab":
+		ok = slices.ContainsFunc(t.newTabs, func(n NewTab) bool { return urlContains(n.URL, c.pattern) })
+	default:
+		for _, r := range t.requests {
+			if (r.Cause != Background || t.plan.Action == "") && c.metBy(r.Request) && cause != ByAction {
+				ok, cause = true, r.Cause
+			}
+		}
+		return ok, cause
+	}
+	return ok, ByAction
+}
+
+func (t *Trial) checksAbsence() bool {
+	return slices.ContainsFunc(t.plan.checks, func(c check) bool { return c.absence })
+}
+
+func (t *Trial) downloading() bool {
+	return slices.ContainsFunc(t.downloads, func(d Download) bool { return !d.Done })
+}
+
+func (t *Trial) passesAtLoad() bool { return t.plan.Navigates() && len(t.plan.checks) == 0 }

@@ -1,0 +1,233 @@
+package verify
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// How much of each list a result shows.
+const (
+	shownChanges  = 12
+	shownRequests = 6
+	shownLogs     = 5
+	shownEvents   = 5
+	maxMessage    = 240
+)
+
+var hints = map[string]string{
+	"tab_lost":          "The tab closed, crashed or lost its connection before a verdict. The action may have happened: look before you repeat it.",
+	StillPending:        "Its work had not finished by the timeout. Do not repeat the action: call browser_expect to keep waiting.",
+	"reverted":          "The checks held for a moment, and then the page took it back.",
+	"page_error":        "The action caused an error: see requests and console_delta.",
+	"met_with_errors":   "The page looks right, but there was an error, so it may not have been saved. Check with the server before you repeat it.",
+	"already_true":      "The checks held before the action too, so they prove nothing. Check for something that the action changes.",
+	"unattributed":      "The checks came true, but the page was changing by itself and the action was not seen to cause it.",
+	"unexpected_change": "The action did something, but not what you expected. Read the evidence before you repeat it.",
+	"no_effect":         "Nothing followed from the action.",
+	"no_visible_effect": "The action did something that does not show. Give expect to say what should follow.",
+	"value_rejected":    "The page kept the old value.",
+	"value_changed":     "The field does not hold what was asked. If the page reformats it, check the value that it should show.",
+	"blocked":           `A dialog was dismissed; repeat with dialog:"accept" to go on.`,
+	"unmet":             "The checks did not hold by the timeout.",
+}
+
+// Judge gives the verdict on the evidence so far. The caller fills in the tab,
+// the input, the fallback and the cost.
+func (t *Trial) Judge(now time.Time) Result {
+	o := t.decide(now)
+	r := Result{Verdict: o.verdict, Reason: o.reason, Acted: t.acted, Hint: t.hint(o), Checks: t.checkResults()}
+	if t.url != "" && (t.url != t.rules.PageURL || t.plan.Navigates()) {
+		r.URL = t.text(ShortURL(t.url, t.rules.FullURLs), 2*maxMessage)
+	}
+	if t.document != nil && t.plan.Navigates() {
+		r.Status, r.Redirected, r.ContentType = t.document.Status, &t.document.Redirected, t.document.ContentType
+	}
+	r.Changes = shown(&r, "changes", t.changeLines(), shownChanges, t.omitted)
+	r.Requests = shown(&r, "requests", t.requestResults(o), shownRequests, t.omitted)
+	r.Console = shown(&r, "console_delta", t.logResults(), shownLogs, t.omitted)
+	r.Late = shown(&r, "late", each(t.late, func(line string) string { return t.text(line, maxMessage) }), shownEvents, nil)
+	r.Dialogs = shown(&r, "dialogs", each(t.dialogs, func(d Dialog) Dialog {
+		d.Message = t.text(d.Message, maxMessage)
+		return d
+	}), shownEvents, nil)
+	r.Downloads = shown(&r, "downloads", each(t.downloads, func(d Download) Download {
+		d.Name, d.Path, d.URL = t.text(d.Name, maxMessage), t.rules.Mask(d.Path), ""
+		if !d.Done {
+			d.Failure = "not finished yet"
+		}
+		return d
+	}), shownEvents, nil)
+	r.NewTabs = shown(&r, "new_tabs", each(t.newTabs, func(n NewTab) NewTab {
+		n.URL = t.text(ShortURL(n.URL, t.rules.FullURLs), maxMessage)
+		return n
+	}), shownEvents, nil)
+	return r
+}
+
+func each[T any](list []T, change func(T) T) []T {
+	var changed []T
+	for _, item := range list {
+		changed = append(changed, change(item))
+	}
+	return changed
+}
+
+// shown caps a list, and counts in r what that and earlier caps left out.
+func shown[T any](r *Result, name string, list []T, limit int, earlier map[string]int) []T {
+	if left := max(0, len(list)-limit) + earlier[name]; left > 0 {
+		if r.Omitted == nil {
+			r.Omitted = map[string]int{}
+		}
+		r.Omitted[name] = left
+	}
+	return list[:min(len(list), limit)]
+}
+
+// text makes page text fit for a reply.
+func (t *Trial) text(s string, limit int) string {
+	return clip(ShortURLsIn(t.rules.Mask(s), t.rules.FullURLs), limit)
+}
+
+func (t *Trial) hint(o outcome) string {
+	switch {
+	case o.reason == "origin_blocked":
+		return t.text("The action led to "+t.forbidden+", which --allow-origin does not list.", maxMessage)
+	case o.reason == StillPending && !t.work.Delivered:
+		return "The page did not answer after the action; it may be frozen. Do not repeat the action: call browser_expect to keep waiting."
+	case o.verdict != Pass && t.blocked != "":
+		return t.text("The page refused: "+t.blocked, maxMessage)
+	}
+	return hints[o.reason]
+}
+
+func (t *Trial) checkResults() []CheckResult {
+	var results []CheckResult
+	for i, h := range t.courses {
+		c := t.plan.checks[i]
+		result := CheckResult{Check: clip(t.rules.Mask(c.label), maxMessage), OK: h.ok || h.toast}
+		secret := h.first.Secret || h.last.Secret
+		if secret {
+			result.Check = c.redacted
+		}
+		if !result.OK && !secret {
+			result.Actual = t.text(t.actual(c, h.last), maxActual)
+		}
+		results = append(results, result)
+	}
+	return results
+}
+
+func (t *Trial) actual(c check, r Reading) string {
+	if c.probe < 0 {
+		if i := slices.IndexFunc(t.requests, func(r request) bool { return c.matchesRequest(r.Request) }); i >= 0 {
+			return t.requestLine(t.requests[i].Request)
+		}
+		return "none"
+	}
+	switch read := t.plan.Probes[c.probe].Read; {
+	case r.Problem != "":
+		return r.Problem
+	case read == "count":
+		return strconv.Itoa(r.Count)
+	case r.Missing:
+		return "(missing)"
+	case read == "url":
+		return ShortURL(r.Value, t.rules.FullURLs)
+	case read == "texts":
+		return strings.Join(r.Values, " | ")
+	case read == ReadOccurrences && r.Count > 0:
+		return "still there"
+	case read == ReadOccurrences:
+		return r.Value
+	}
+	return cmp.Or(r.Value, "(empty)")
+}
+
+// changeLines lists what shows, or else what does not.
+func (t *Trial) changeLines() []string {
+	visible := slices.ContainsFunc(t.changes, func(c Change) bool { return c.Visible })
+	var lines []string
+	for _, c := range t.changes {
+		if c.Visible == visible && c.Line != "" {
+			lines = append(lines, t.text(c.Line, maxMessage))
+		}
+	}
+	return lines
+}
+
+// requestResults lists errors first, then writes. A pass needs no reads as
+// evidence, and nothing needs those of a document that is loading.
+func (t *Trial) requestResults(o outcome) []RequestResult {
+	rank := func(r request) int {
+		switch {
+		case r.Cause == Background:
+			return -1
+		case t.blame(r) != "":
+			return 0
+		case r.noise && o.verdict == Pass:
+			return -1
+		case r.noise:
+			return 3
+		case r.isWrite() && (!r.Loading || !r.Answered):
+			return 1
+		case r.Status >= 400 || r.Failure != "" && !r.Aborted:
+			return 2
+		case o.verdict == Pass || r.Cause != ByAction || r.Loading && r.Answered:
+			return -1
+		}
+		return 2
+	}
+	var results []RequestResult
+	for want := range 4 {
+		for _, r := range t.requests {
+			if rank(r) != want {
+				continue
+			}
+			result := RequestResult{Method: clip(r.Method, 12), URL: t.path(r.URL), Status: r.Status,
+				Error: t.text(r.problem(), maxActual), Pending: !r.noise && (!r.Answered || r.Open)}
+			if r.Cause == Unknown {
+				result.Cause = Unknown
+			}
+			results = append(results, result)
+		}
+	}
+	return results
+}
+
+func (t *Trial) logResults() []Log {
+	logs := slices.SortedStableFunc(slices.Values(t.logs), func(a, b Log) int { return a.rank() - b.rank() })
+	return each(logs, func(l Log) Log {
+		result := Log{Level: l.Level, Message: t.text(l.Message, maxMessage)}
+		if l.Source != "" {
+			result.Source = t.path(l.Source)
+		}
+		if l.Cause == Unknown {
+			result.Cause = Unknown
+		}
+		return result
+	})
+}
+
+func (t *Trial) requestLine(r Request) string {
+	line := r.Method + " " + t.path(r.URL)
+	if r.Status != 0 {
+		line += fmt.Sprintf(" %d", r.Status)
+	}
+	return strings.TrimSpace(line + " " + r.problem())
+}
+
+// path writes a URL of the page's own origin as a path.
+func (t *Trial) path(address string) string {
+	address = ShortURL(t.rules.Mask(address), t.rules.FullURLs)
+	if page, err := url.Parse(cmp.Or(t.rules.PageURL, t.url)); err == nil && page.Host != "" {
+		if rest, ok := strings.CutPrefix(address, page.Scheme+"://"+page.Host+"/"); ok {
+			address = "/" + rest
+		}
+	}
+	return clip(address, maxActual)
+}

@@ -1,0 +1,282 @@
+package verify
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Bounds on the evidence that one step keeps.
+const (
+	maxRequests = 400
+	maxLogs     = 50
+	maxEvents   = 20
+)
+
+// A notice that an action's timer removes counts as shown if it lasted this
+// long. Observations arrive with some jitter, hence the slack.
+const (
+	toastMS    = 500
+	toastSlack = 100 * time.Millisecond
+)
+
+// Rules are the user's settings that bear on a verdict and its wording.
+type Rules struct {
+	// Ignore lists parts of URLs whose requests are never errors.
+	Ignore   []string
+	FullURLs bool
+	// PageURL is where the step began; URLs of its origin are written as paths.
+	PageURL string
+	// Mask hides secrets in text before it is cut short. Nil hides nothing.
+	Mask func(string) string
+}
+
+// Trial gathers one step's evidence and judges it. It is not safe for
+// concurrent use.
+type Trial struct {
+	plan  *Plan
+	rules Rules
+
+	acted bool
+	// settleBy is when a pass stops waiting for work other than writes.
+	actedAt, settleBy, lastSeen, lastActivity time.Time
+
+	courses  []course // one for each check, once the first sample is in
+	cameTrue bool     // all the checks held at once, through some change
+
+	seen      int // observations so far
+	work      Work
+	requests  []request
+	logs      []Log
+	late      []string
+	changes   []Change
+	dialogs   []Dialog
+	downloads []Download
+	newTabs   []NewTab
+	omitted   map[string]int
+	document  *Document
+
+	url, blocked, forbidden string
+	lost                    bool
+}
+
+// course is the history of one check.
+type course struct {
+	first, last Reading
+	ok          bool
+	since       time.Time
+	// always is set while the check has held from before the action.
+	always bool
+	// renewed is set when the action added an occurrence of a text that was there.
+	renewed bool
+	// toast is set when a timer ended the check after it had held long enough.
+	toast bool
+	cause Cause // of its last turn to true
+}
+
+// NewTrial starts a trial of plan. Checks that are added to the plan later join
+// the trial with the first sample that covers them.
+func NewTrial(plan *Plan, rules Rules) *Trial {
+	if rules.Mask == nil {
+		rules.Mask = func(s string) string { return s }
+	}
+	return &Trial{plan: plan, rules: rules, omitted: map[string]int{}}
+}
+
+// AlreadyDone reports whether a check or uncheck has nothing to do.
+func (t *Trial) AlreadyDone() bool {
+	if t.plan.Action != "check" && t.plan.Action != "uncheck" {
+		return false
+	}
+	own := t.ownCourse()
+	return own != nil && own.ok
+}
+
+// Begin starts the clocks. acted is false when there was nothing to send.
+func (t *Trial) Begin(now time.Time, acted bool) {
+	t.acted = t.acted || acted
+	t.actedAt, t.lastSeen, t.lastActivity, t.settleBy = now, now, now, now.Add(workBudget)
+}
+
+// Observe adds what the tab saw at now.
+func (t *Trial) Observe(o Observation, now time.Time) {
+	// The budget for other work does not run while a write or a document is awaited.
+	if !t.actedAt.IsZero() && (t.writePending() || t.work.Loading || !t.work.Delivered) {
+		t.settleBy = t.settleBy.Add(now.Sub(t.lastSeen))
+	}
+	t.seen++
+	t.lastSeen = now
+	if o.Work != nil {
+		if working(t.work) != working(*o.Work) {
+			t.lastActivity = now
+		}
+		t.work = *o.Work
+	}
+	if o.Changes != nil {
+		t.changes, t.omitted["changes"], t.lastActivity = o.Changes, o.ChangesOmitted, now
+	}
+	t.addRequests(o.Requests, now)
+	t.addLogs(o)
+	t.dialogs = append(t.dialogs, o.Dialogs[:min(len(o.Dialogs), maxEvents-len(t.dialogs))]...)
+	t.downloads = upsert(t.downloads, o.Downloads, func(d Download) string { return d.ID })
+	t.newTabs = upsert(t.newTabs, o.NewTabs, func(n NewTab) string { return n.ID })
+	t.url, t.blocked, t.forbidden = cmp.Or(o.URL, t.url), cmp.Or(t.blocked, o.Blocked), cmp.Or(t.forbidden, o.Forbidden)
+	t.document = cmp.Or(o.Document, t.document)
+	t.lost = t.lost || o.Lost
+	if o.Sample != nil && len(o.Sample.Readings) == len(t.plan.Probes) {
+		t.addSample(*o.Sample, now)
+	}
+	t.updateEvents()
+	if t.holds() && slices.ContainsFunc(t.courses, func(c course) bool { return !c.always || c.renewed }) {
+		t.cameTrue = true
+	}
+}
+
+func working(w Work) bool { return !w.Delivered || w.Loading || w.Busy || w.Rendering }
+
+func upsert[T any](list, updates []T, id func(T) string) []T {
+	for _, update := range updates {
+		if i := slices.IndexFunc(list, func(item T) bool { return id(item) == id(update) }); i >= 0 {
+			list[i] = update
+		} else if len(list) < maxEvents {
+			list = append(list, update)
+		}
+	}
+	return list
+}
+
+func (t *Trial) addRequests(updates []Request, now time.Time) {
+	for _, update := range updates {
+		i := slices.IndexFunc(t.requests, func(r request) bool { return r.ID == update.ID })
+		if i < 0 {
+			t.makeRoomForRequest()
+			i = len(t.requests)
+			t.requests = append(t.requests, request{started: t.seen, noise: isNoise(update, t.rules.Ignore)})
+		}
+		r := &t.requests[i]
+		if update.Answered && !r.Answered {
+			r.answered = t.seen
+		}
+		r.Request = update
+		if update.Cause != Background && !r.noise {
+			t.lastActivity = now
+		}
+	}
+}
+
+// makeRoomForRequest drops the request that says least. An error goes last,
+// so that a flood of requests cannot wash one away.
+func (t *Trial) makeRoomForRequest() {
+	if len(t.requests) < maxRequests {
+		return
+	}
+	i := slices.IndexFunc(t.requests, func(r request) bool { return r.noise || r.Answered && !r.failed() })
+	if i < 0 {
+		i = len(t.requests) - 1
+	}
+	t.requests = slices.Delete(t.requests, i, i+1)
+	t.omitted["requests"]++
+}
+
+func (t *Trial) addLogs(o Observation) {
+	t.omitted["console_delta"] += o.LogsOmitted
+	for _, log := range o.Logs {
+		if log.Cause == Background {
+			continue
+		}
+		if len(t.logs) == maxLogs {
+			t.omitted["console_delta"]++
+			least := slices.IndexFunc(t.logs, func(l Log) bool { return l.rank() > log.rank() })
+			if least < 0 {
+				continue
+			}
+			t.logs = slices.Delete(t.logs, least, least+1)
+		}
+		t.logs = append(t.logs, log)
+	}
+	for _, log := range o.LateLogs {
+		t.addLate(log.Message)
+	}
+	for _, r := range o.LateRequests {
+		if r.failed() && !isNoise(r, t.rules.Ignore) {
+			t.addLate(t.requestLine(r))
+		}
+	}
+}
+
+func (t *Trial) addLate(line string) {
+	if len(t.late) < maxEvents && !slices.Contains(t.late, line) {
+		t.late = append(t.late, line)
+	}
+}
+
+// rank orders logs by how much they matter, the lowest first.
+func (l Log) rank() int {
+	switch {
+	case l.Thrown && l.Cause == ByAction:
+		return 0
+	case l.Thrown:
+		return 1
+	case l.Level == "error":
+		return 2
+	case l.Level == "warn":
+		return 3
+	}
+	return 4
+}
+
+func (t *Trial) addSample(s Sample, now time.Time) {
+	allHeld := t.holds()
+	for i, c := range t.plan.checks {
+		if i == len(t.courses) {
+			// A check that joins a resumed step has no "before", so it earns nothing by holding.
+			fresh := course{since: now}
+			if c.probe >= 0 {
+				r := s.Readings[c.probe]
+				fresh.first, fresh.last, fresh.ok, fresh.always = r, r, c.holds(r), c.holds(r)
+			}
+			t.courses = append(t.courses, fresh)
+		} else if c.probe >= 0 {
+			t.courses[i].advance(c, s, allHeld, now)
+		}
+	}
+	if s.Cause != Background {
+		t.lastActivity = now
+	}
+}
+
+func (h *course) advance(c check, s Sample, allHeld bool, now time.Time) {
+	r := s.Readings[c.probe]
+	ok := c.holds(r)
+	switch {
+	case ok && !h.ok:
+		h.since, h.cause, h.toast = now, s.Cause, false
+	case !ok && h.ok:
+		lasted := now.Sub(h.since) >= toastMS*time.Millisecond-toastSlack
+		h.toast = allHeld && c.presence && (!h.always || h.renewed) && s.TimerMS >= toastMS && lasted
+		h.always = false
+	case c.counts && r.Count > h.last.Count && s.Cause == ByAction:
+		h.renewed, h.cause = true, ByAction
+	}
+	h.ok, h.last = ok, r
+}
+
+func (t *Trial) updateEvents() {
+	for i := range t.courses {
+		if c := t.plan.checks[i]; c.event != "" {
+			t.courses[i].ok, t.courses[i].cause = t.happened(c)
+		}
+	}
+}
+
+// holds reports whether every check holds now. It does with no checks.
+func (t *Trial) holds() bool {
+	return len(t.courses) == len(t.plan.checks) && !slices.ContainsFunc(t.courses, func(c course) bool { return !c.ok && !c.toast })
+}
+
+func (t *Trial) ownCourse() *course {
+	if i := slices.IndexFunc(t.plan.checks, func(c check) bool { return c.own }); i >= 0 && i < len(t.courses) {
+		return &t.courses[i]
+	}
+	return nil
+}
