@@ -22,7 +22,7 @@ interface Start {
 }
 
 type Failure = { failure: string };
-type Started = { status: number; url: string; length: number };
+type Started = { status: number; length: number };
 type Chunk = { data: string; done: boolean };
 
 const downloads = new Map<string, Download>();
@@ -43,7 +43,7 @@ async function downloadStart(win: Win, { id, url, sameOrigin }: Start): Promise<
       signal: abort.signal,
     });
     download.reader = response.body?.getReader();
-    return { status: response.status, url: response.url, length: Number(response.headers.get("content-length")) || 0 };
+    return { status: response.status, length: Number(response.headers.get("content-length")) || 0 };
   } catch (error) {
     return { failure: String(error) };
   }
@@ -81,4 +81,5 @@ export const downloadMethods: Record<string, (win: Win, params: never) => unknow
   downloadStart,
   downloadRead,
   downloadEnd,
+  downloadUserAgent: (win) => win.navigator.userAgent,
 };

@@ -1,0 +1,123 @@
+package document
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/tetratelabs/wazero"
+
+	"tabproof/verify"
+)
+
+// maxPages bounds the page count, which a file merely claims.
+const maxPages = 100_000
+
+// pdfFile reads its pages on demand and remembers them, so that the start of a
+// long file comes quickly.
+type pdfFile struct {
+	data  []byte
+	cache func() wazero.CompilationCache
+
+	mu    sync.Mutex // guards the rest
+	count int
+	pages map[int]pdfPage
+}
+
+// pdfPage is a page's text, or else why it has none.
+type pdfPage struct {
+	text string
+	lack lack
+}
+
+type lack string
+
+const (
+	lackBlank    lack = "it is blank, a scan or a picture"
+	lackEncoding lack = "its fonts do not say which characters they draw"
+	lackDamaged  lack = "it is damaged"
+)
+
+func newPDF(data []byte, cache func() wazero.CompilationCache) (*pdfFile, error) {
+	// PDFium rebuilds what it can of a cut file and reports no error, which
+	// would pass a part for the whole. A whole file has no object after its trailer.
+	end := max(bytes.LastIndex(data, []byte("%%EOF")), bytes.LastIndex(data, []byte("startxref")))
+	if end < 0 || bytes.Contains(data[end:], []byte(" obj")) {
+		return nil, verify.Errorf(reasonTruncated, "the PDF is truncated: it stops after %d bytes, before its end marker; download it again", len(data))
+	}
+	return &pdfFile{data: data, cache: cache, pages: map[int]pdfPage{}}, nil
+}
+
+func (f *pdfFile) text(ctx context.Context, ranges []pageRange, enough int) (Excerpt, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	engine := &engine{data: f.data, cache: f.cache}
+	defer engine.close()
+	if f.count == 0 {
+		count, err := engine.pageCount(ctx)
+		if err != nil {
+			return Excerpt{}, err
+		}
+		f.count = count
+	}
+	numbers, err := choosePages(ranges, f.count)
+	if err != nil {
+		return Excerpt{}, err
+	}
+
+	var text strings.Builder
+	length, found := 0, false
+	lacks := map[lack]bool{}
+	for i, n := range numbers {
+		if found && length > enough {
+			break
+		}
+		page, known := f.pages[n]
+		if !known {
+			if page, err = engine.page(ctx, n); err != nil {
+				return Excerpt{}, err
+			}
+			f.pages[n] = page
+		}
+		block := page.block(n, f.count)
+		if i > 0 {
+			block = "\n\n" + block
+		}
+		text.WriteString(block)
+		length += utf8.RuneCountInString(block)
+		found, lacks[page.lack] = found || page.text != "", true
+	}
+	if !found {
+		return Excerpt{}, noText(lacks, len(numbers), f.count)
+	}
+	return Excerpt{Type: "pdf", Pages: f.count, Text: text.String()}, nil
+}
+
+// block is the page as a reply shows it.
+func (p pdfPage) block(n, count int) string {
+	switch {
+	case p.text == "":
+		return fmt.Sprintf("[page %d has no text: %s]", n, p.lack)
+	case count == 1:
+		return p.text
+	}
+	return fmt.Sprintf("[page %d]\n%s", n, p.text)
+}
+
+func noText(lacks map[lack]bool, chosen, count int) error {
+	const way = "look at it with browser_open and browser_screenshot, or run OCR on it"
+	where := "the PDF has"
+	if chosen < count {
+		where = fmt.Sprintf("the chosen pages (%d of %d) have", chosen, count)
+	}
+	switch {
+	case lacks[lackDamaged]:
+		return errDamagedPDF
+	case lacks[lackEncoding]:
+		return verify.Errorf(reasonNoText, "%s no readable text, as %s; %s", where, lackEncoding, way)
+	}
+	return verify.Errorf(reasonNoText, "%s no text layer, so it is scanned or blank; %s", where, way)
+}

@@ -1,0 +1,102 @@
+package document
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"tabproof/verify"
+)
+
+// Source is the tab that a document is read through. The zero value is no tab:
+// it fetches any http or https URL, with no cookies.
+type Source struct {
+	TabID string
+	// URL is the tab's address, which a relative one is resolved against.
+	URL string
+	// Downloads are the tab's finished downloads, oldest first: the only local
+	// files that can be read.
+	Downloads []verify.Download
+	// Cookies gives what the tab would send to an address. It is nil for a tab
+	// that cannot tell, whose page then does the fetching through Agent.
+	Cookies func(ctx context.Context, address string) ([]*http.Cookie, error)
+	// Agent calls a method of the tab's page agent.
+	Agent func(ctx context.Context, method string, params, result any) error
+	// Allows says whether an address may be fetched. Nil allows all.
+	Allows func(address string) bool
+	// Mask hides secrets. It is applied before paging, which could split one.
+	Mask func(text string) string
+}
+
+// place is where a file is: at an address, or in a download's path.
+type place struct {
+	address    string
+	path, name string
+}
+
+func (s Source) mask(text string) string {
+	if s.Mask == nil {
+		return text
+	}
+	return s.Mask(text)
+}
+
+// locate decides what the caller's url stands for. Replies drop queries, so a
+// URL copied from one still finds the download or the page that it came from.
+func (s Source) locate(given string) (place, error) {
+	given = strings.TrimSpace(given)
+	base, err := url.Parse(s.URL)
+	if err != nil {
+		base = &url.URL{}
+	}
+	address, err := base.Parse(given)
+	if err != nil {
+		address = &url.URL{}
+	}
+	address.Fragment, address.RawFragment = "", ""
+	names := func(full string) bool {
+		return slices.Contains([]string{full, verify.ShortURL(full, false)}, address.String())
+	}
+
+	for _, d := range slices.Backward(s.Downloads) {
+		latest := given == "" && !Looks("", base.Path)
+		named := given != "" && (given == d.Path || given == d.Name || d.URL != "" && names(d.URL))
+		if d.Path == "" || !latest && !named {
+			continue
+		}
+		// A blob or data URL was made by the page, which is allowed itself.
+		if strings.HasPrefix(d.URL, "http") {
+			if err := s.vet(d.URL); err != nil {
+				return place{}, err
+			}
+		}
+		return place{path: d.Path, name: d.Name}, nil
+	}
+
+	if address.Scheme != "http" && address.Scheme != "https" || address.Host == "" {
+		return place{}, verify.Errorf(verify.BadArgument,
+			"url is %.200q; give an http or https URL, or the name of a file that this tab has finished downloading", given)
+	}
+	if s.URL != "" && names(s.URL) {
+		address.RawQuery = base.RawQuery
+	}
+	return place{address: address.String()}, s.vet(address.String())
+}
+
+func (s Source) vet(address string) error {
+	if s.Allows == nil || s.Allows(address) {
+		return nil
+	}
+	return verify.Errorf(reasonBlocked, "%s is outside --allow-origin, and was not read; the person can add its origin there",
+		verify.ShortURL(address, false))
+}
+
+func origin(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host
+}
