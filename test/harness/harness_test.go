@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"go.uber.org/goleak"
@@ -31,5 +33,29 @@ func TestSiteAnswersABrowser(t *testing.T) {
 	}
 	if got := site.Writes(); got != 2 {
 		t.Errorf("got %d writes, want 2", got)
+	}
+}
+
+func TestFaultsNameWhatIsWrong(t *testing.T) {
+	cases := Cases(t)
+	for _, c := range []struct {
+		name, reply string
+		writes      int
+		want        string
+	}{
+		{"works", `{"verdict":"pass","reason":"expected"}`, 0, ""},
+		{"works", `{"verdict":"fail","reason":"no_effect"}`, 0, "FALSE FAIL: got fail/no_effect, want pass/expected"},
+		{"dead-button", `{"verdict":"pass","reason":"expected"}`, 0, "FALSE PASS: got pass/expected, want fail/no_effect"},
+		{"spinner-first", `{"verdict":"pass","reason":"expected"}`, 2, "2 writes, want 1"},
+		{"disabled", `{"verdict":"fail","reason":"disabled"}`, 0, "the reply lacks acted:false"},
+		{"promise-rejects", `{"verdict":"fail","reason":"page_error"}`, 0, `the reply lacks "no such order"`},
+		{"fill-password", `{"verdict":"pass","reason":"expected","hint":"hunter2-tulip"}`, 0, `the reply leaks "hunter2-tulip"`},
+	} {
+		reply := Reply{Blocks: []Block{{Type: "text", Text: c.reply}}}
+		reply.parse()
+		named := cases[slices.IndexFunc(cases, func(other Case) bool { return other.Name == c.name })]
+		if got := strings.Join(named.Faults(Managed, reply, c.writes), "; "); got != c.want {
+			t.Errorf("%s answered %s: got %q, want %q", c.name, c.reply, got, c.want)
+		}
 	}
 }

@@ -1,0 +1,67 @@
+# Each target installs what it lacks, and says so: see .ci/setup.
+
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+SYSTEMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+
+# npm writes this file at the end of each install.
+MODULES := node_modules/.package-lock.json
+
+.PHONY: build demo test lint format bench stress dist clean node
+
+build:
+	CGO_ENABLED=0 go build -o tabproof ./cmd/tabproof
+
+demo: build
+	@.ci/setup chromium
+	./tabproof demo
+
+# One package at a time: browsers that compete for two cores miss their deadlines.
+test: test/apps/$(MODULES)
+	@.ci/setup chromium firefox desktop fonts cc
+	go test -race -p 1 -timeout 45m $(ARGS) ./...
+
+lint: snippet/$(MODULES)
+	@.ci/setup linter
+	golangci-lint run --allow-parallel-runners
+	snippet/node_modules/.bin/biome check --error-on-warnings
+	snippet/node_modules/.bin/tsc -p snippet
+
+format: snippet/$(MODULES)
+	@.ci/setup linter
+	golangci-lint fmt
+	snippet/node_modules/.bin/biome check --write
+
+bench: test/apps/$(MODULES) test/bench/$(MODULES)
+	@.ci/setup chromium desktop fonts
+	@go run ./test/bench $(ARGS)
+
+stress:
+	@.ci/setup chromium fonts cc
+	go test -race -tags stress -count 1 -timeout 45m -run Stress -v $(ARGS) ./test
+
+dist:
+	@.ci/setup zip
+	rm -rf dist
+	@set -e; for system in $(SYSTEMS); do \
+		os=$${system%/*} arch=$${system#*/}; name=tabproof-$(VERSION)-$$os-$$arch; \
+		echo "building $$name"; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' \
+			-o dist/$$name/ ./cmd/tabproof; \
+		cp -R README.md LICENSE docs dist/$$name; \
+		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); \
+		else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
+		rm -r dist/$$name; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) tabproof-* > SHA256SUMS
+
+clean:
+	rm -rf tabproof dist .tools snippet/node_modules test/*/node_modules
+
+node:
+	@.ci/setup node
+
+%/$(MODULES): %/package-lock.json | node
+	@echo "setup: installing the npm packages of $* into $*/node_modules"
+	@cd $* && npm ci --silent --ignore-scripts --no-audit --no-fund
