@@ -68,9 +68,9 @@ func parseOriginPattern(source string) (originPattern, error) {
 func (g *Guard) Restricts() bool { return len(g.allowed) > 0 }
 
 // Allows reports whether an absolute URL, or an origin, may be opened or acted
-// on. An empty page and a desktop program, which has no address, always may.
+// on. An empty page and a desktop program ("" or "app:NAME") always may.
 func (g *Guard) Allows(address string) bool {
-	if !g.Restricts() || address == "" || address == "about:blank" || address == "about:srcdoc" {
+	if !g.Restricts() || address == "" || address == "about:blank" || address == "about:srcdoc" || strings.HasPrefix(address, "app:") {
 		return true
 	}
 	scheme, host, port := splitOrigin(address)

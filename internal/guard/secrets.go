@@ -62,8 +62,11 @@ func parseSecret(entry json.RawMessage) (secret, error) {
 	if s.value == "" {
 		return secret{}, errors.New("its value is missing or empty")
 	}
+	if strings.HasPrefix(fields["origin"], "app:") {
+		s.origin = fields["origin"]
+	}
 	if fields["origin"] != "*" && (s.origin == "" || strings.Contains(s.origin, "*")) {
-		return secret{}, errors.New(`its origin must be where it may be typed, such as "https://shop.example", or "*" for anywhere`)
+		return secret{}, errors.New(`its origin must be where it may be typed, such as "https://shop.example" or "app:zenity", or "*" for anywhere`)
 	}
 	return s, nil
 }

@@ -1,0 +1,96 @@
+package flow
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tabproof/internal/jsonfile"
+	"tabproof/verify"
+)
+
+// File is a flow and where it was read from.
+type File struct {
+	Flow
+	From string
+}
+
+// Load reads a flow file, or every flow under a folder in the order of their
+// paths. Its error joins one for each bad file, with the file, place and cause.
+func Load(path string) ([]File, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		data, err := jsonfile.Read(path, maxBytes)
+		file, err := decode(path, data, err)
+		if err != nil {
+			return nil, err
+		}
+		return []File{file}, nil
+	}
+	var files []File
+	var faults []error
+	// The separator makes the walk follow a folder that is itself a link.
+	root := path + string(filepath.Separator)
+	err := filepath.WalkDir(root, func(found string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		hidden := found != root && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules")
+		if entry.IsDir() && hidden {
+			return fs.SkipDir
+		}
+		if entry.IsDir() || hidden || !strings.EqualFold(filepath.Ext(found), ".json") {
+			return nil
+		}
+		data, err := jsonfile.Read(found, maxBytes)
+		if err == nil && !looksLikeFlow(data) {
+			return nil
+		}
+		file, err := decode(found, data, err)
+		files, faults = append(files, file), append(faults, err)
+		return nil
+	})
+	if err = errors.Join(append(faults, err)...); err != nil {
+		return nil, err
+	}
+	if len(files) == 0 {
+		return nil, verify.Errorf(verify.BadArgument, "%s: the folder holds no flow; flows are files that end in .json", path)
+	}
+	return files, nil
+}
+
+func decode(from string, data []byte, readErr error) (File, error) {
+	f, err := Flow{}, readErr
+	if err == nil {
+		name, _, _ := strings.Cut(filepath.Base(from), ".")
+		f, err = parse(data, name)
+	}
+	if err != nil {
+		return File{}, verify.Errorf(verify.BadArgument, "%s: %v", from, err)
+	}
+	return File{f, from}, nil
+}
+
+// looksLikeFlow tells a flow, even a faulty one, from the package.json or the
+// storage state that shares its folder.
+func looksLikeFlow(data []byte) bool {
+	var fields map[string]json.RawMessage
+	return json.Unmarshal(data, &fields) == nil &&
+		slices.ContainsFunc([]string{"format", "steps", "site", "app", "task", "notes"}, func(key string) bool { return fields[key] != nil })
+}
+
+// Export writes the flow to path or, if that is a folder or has no extension,
+// to NAME.json in it. It returns the file's path.
+func (f Flow) Export(path string) (string, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() || filepath.Ext(path) == "" {
+		path = filepath.Join(path, f.Name+".json")
+	}
+	if err := jsonfile.Write(path, f.JSON(), 0o644); err != nil {
+		return "", fmt.Errorf("export %s: %w", f.Name, err)
+	}
+	return path, nil
+}

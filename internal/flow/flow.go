@@ -1,0 +1,247 @@
+// Package flow holds saved procedures: their format, their parameters, the
+// store that keeps them, and the history from which they are recorded.
+package flow
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tabproof/internal/args"
+	"tabproof/internal/guard"
+	"tabproof/internal/jsonfile"
+	"tabproof/verify"
+)
+
+// Format is the version of a flow file, and of the state kept beside it.
+const Format = 1
+
+// Limits on one flow.
+const (
+	MaxSteps   = 100
+	maxBytes   = 2 << 20
+	maxAnchors = 10
+	maxRepeat  = 200
+)
+
+// The reasons of this package's errors, besides verify.BadArgument.
+const (
+	NotFound   = "unknown_flow"
+	NotEnabled = "flow_not_enabled"
+	StoreFull  = "flow_limit"
+	Damaged    = "flow_damaged"
+)
+
+// The values of a step's Tab, and the action that only waits for its checks.
+const (
+	NewTab   = "new"
+	FirstTab = "first"
+	Expect   = "expect"
+)
+
+// Flow is notes for a model to read, steps to replay with no model, or both.
+type Flow struct {
+	Format int    `json:"format"`
+	Name   string `json:"name"`
+	// Site is an origin. A flow with neither Site nor App suits any site.
+	Site string `json:"site,omitempty"`
+	App  string `json:"app,omitempty"`
+	// Path is where on the site the flow applies, and starts.
+	Path   string           `json:"path,omitempty"`
+	Task   string           `json:"task,omitempty"`
+	Notes  string           `json:"notes,omitempty"`
+	Params map[string]Param `json:"params,omitempty"`
+	Steps  []Step           `json:"steps,omitempty"`
+}
+
+// Param says more about a ${NAME}. Using one is enough to declare it.
+type Param struct {
+	Sensitive   bool    `json:"sensitive,omitempty"`
+	Default     *string `json:"default,omitempty"`
+	Description string  `json:"description,omitempty"`
+}
+
+// Step is a step with what only a flow may add.
+type Step struct {
+	verify.Step
+	// Anchors are other targets for the same element.
+	Anchors []string `json:"anchors,omitempty"`
+	// Repeat does the action up to this many times, until its checks hold.
+	Repeat int `json:"repeat,omitempty"`
+}
+
+// parse decodes and validates clean JSON. A flow without a name takes fallbackName.
+func parse(data []byte, fallbackName string) (Flow, error) {
+	// A later format may have fields that this one would call unknown.
+	var version struct {
+		Format json.Number `json:"format"`
+	}
+	if json.Unmarshal(data, &version) == nil {
+		if n, err := version.Format.Float64(); err == nil && n > Format {
+			return Flow{}, laterFormat(version.Format)
+		}
+	}
+	var f Flow
+	if err := args.Decode(data, &f); err != nil {
+		return Flow{}, err
+	}
+	f.Name = cmp.Or(f.Name, fallbackName)
+	err := f.Normalize()
+	return f, err
+}
+
+var errLaterFormat = errors.New("upgrade tabproof")
+
+func laterFormat(n any) error {
+	return fmt.Errorf("format is %v, and this tabproof reads only format %d; %w", n, Format, errLaterFormat)
+}
+
+// JSON gives the flow as a file holds it.
+func (f Flow) JSON() []byte {
+	// Strings, numbers and booleans always encode.
+	data, _ := jsonfile.Marshal(f)
+	return data
+}
+
+// Normalize validates the flow and gives its fields their one spelling. Its
+// errors are a *verify.Error that names the place.
+func (f *Flow) Normalize() error {
+	f.Format = cmp.Or(f.Format, Format)
+	if err := cmp.Or(f.checkHeader(), f.normalizePlace(), f.checkParams()); err != nil {
+		return verify.Errorf(verify.BadArgument, "%v", err)
+	}
+	f.Steps = slices.Clone(f.Steps)
+	for i := range f.Steps {
+		s := &f.Steps[i]
+		if s.Action == "" && s.Target == "" && len(s.Expect) > 0 {
+			s.Action = Expect
+		}
+		if err := s.check(); err != nil {
+			return stepError(i, err)
+		}
+	}
+	if len(f.JSON()) > maxBytes {
+		return verify.Errorf(verify.BadArgument, "the flow is larger than the limit of %d MiB; shorten it", maxBytes>>20)
+	}
+	return nil
+}
+
+func stepError(index int, err error) error {
+	return verify.Errorf(verify.BadArgument, "steps[%d] (step %d): %v", index, index+1, err)
+}
+
+var (
+	safeName = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,63}$`)
+	// Windows gives these names to devices, in every folder.
+	deviceName = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)$`)
+)
+
+func checkName(name string) error {
+	if !safeName.MatchString(name) || deviceName.MatchString(name) {
+		return verify.Errorf(verify.BadArgument, "name %.80q is not safe as a file's name; use up to 64 letters, digits, _ and -, such as shop_checkout", name)
+	}
+	return nil
+}
+
+func (f *Flow) checkHeader() error {
+	switch {
+	case f.Format > Format:
+		return laterFormat(f.Format)
+	case f.Format != Format:
+		return fmt.Errorf("format is %d; give %d", f.Format, Format)
+	case len(f.Steps) == 0 && strings.TrimSpace(f.Notes) == "":
+		return errors.New("the flow is empty; give steps, notes or both")
+	case len(f.Steps) > MaxSteps:
+		return fmt.Errorf("steps has %d steps; give at most %d, or split the flow", len(f.Steps), MaxSteps)
+	}
+	return checkName(f.Name)
+}
+
+func (f *Flow) normalizePlace() error {
+	f.Site, f.App, f.Path = strings.TrimSpace(f.Site), strings.TrimSpace(f.App), strings.TrimSpace(f.Path)
+	if f.Site != "" && f.App != "" {
+		return errors.New("a flow has site or app, not both")
+	}
+	if f.Site != "" {
+		origin, path, err := SplitAddress(f.Site)
+		if err != nil {
+			return fmt.Errorf("site: %w", err)
+		}
+		if path = strings.TrimSuffix(path, "/"); path != "" && f.Path != "" && !pathFits(path, f.Path) {
+			return fmt.Errorf("site has the path %q, and path is %q; give site as %s and the whole path in path", path, f.Path, origin)
+		}
+		f.Site, f.Path = origin, cmp.Or(f.Path, path)
+	}
+	if f.Path != "" && (!strings.HasPrefix(f.Path, "/") || strings.HasPrefix(f.Path, "//")) {
+		return fmt.Errorf("path is %q; start it with one /, as in /cart", f.Path)
+	}
+	return nil
+}
+
+var afterOrigin = regexp.MustCompile(`^[^/]*//[^/?#]*`)
+
+// SplitAddress cuts a URL, or a host as people type it, after its origin.
+func SplitAddress(address string) (origin, rest string, err error) {
+	plan, err := verify.Compile(verify.Step{Action: "open", Value: &address})
+	if origin = guard.Origin(plan.Value); err != nil || origin == "" {
+		return "", "", verify.Errorf(verify.BadArgument, "%q is not an http or https address, such as https://shop.example", verify.ShortURL(address, false))
+	}
+	return origin, afterOrigin.ReplaceAllString(plan.Value, ""), nil
+}
+
+// check validates a step whose parameters have no values yet.
+func (s Step) check() error {
+	switch {
+	case s.Tab != "" && s.Tab != NewTab && s.Tab != FirstTab:
+		return fmt.Errorf("tab is %q; in a flow use %s or %s, since ids do not last", s.Tab, NewTab, FirstTab)
+	case s.Repeat < 0 || s.Repeat > maxRepeat:
+		return fmt.Errorf("repeat is %d; give 1 to %d", s.Repeat, maxRepeat)
+	case s.Repeat > 0 && (len(s.Expect) == 0 || s.Action == Expect):
+		return errors.New("repeat needs an action, and expect to say when to stop")
+	case len(s.Anchors) > maxAnchors:
+		return fmt.Errorf("anchors has %d targets; give at most %d", len(s.Anchors), maxAnchors)
+	case len(s.Anchors) > 0 && s.Target == "":
+		return errors.New("anchors are spares for target, which is missing")
+	case s.Action == Expect && (len(s.Expect) == 0 || s.Target != "" || s.Value != nil):
+		return errors.New("an expect step takes checks in expect, and no target or value")
+	}
+	// "1" suits a number, a key and a text; "a" suits a role.
+	err := s.withSamples("1").compile()
+	if err != nil && s.withSamples("a").compile() == nil {
+		return nil
+	}
+	return err
+}
+
+// compile validates a step whose parameters have their values.
+func (s Step) compile() error {
+	targets := append([]string{s.Target, s.To}, s.Anchors...)
+	for _, c := range s.Expect {
+		targets = append(targets, c.Of)
+	}
+	for i, source := range targets {
+		if isAnchor := i >= 2 && i < 2+len(s.Anchors); source == "" && !isAnchor {
+			continue
+		}
+		if _, err := verify.ParseTarget(source); err != nil {
+			return err
+		}
+		if hasRef(source) {
+			return fmt.Errorf("%s is a ref, which lasts only as long as its page; use text=, label=, role=, testid= or CSS", source)
+		}
+	}
+	if s.Action == Expect {
+		return cmp.Or(verify.CheckTimeout(s.TimeoutMS), new(verify.Plan).AddChecks(s.Expect))
+	}
+	_, err := verify.Compile(s.Step)
+	return err
+}
+
+func hasRef(target string) bool {
+	parts, err := verify.ParseTarget(target)
+	return err == nil && parts[0].Kind == "ref"
+}
