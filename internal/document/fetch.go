@@ -22,8 +22,6 @@ const (
 	fetchLimit   = 2 * time.Minute
 	stallLimit   = 30 * time.Second
 	maxRedirects = 10
-	// agentPatience bounds a call to the page that the read can do without.
-	agentPatience = 500 * time.Millisecond
 )
 
 // response is a file on its way. A length below 1 is unknown.
@@ -69,7 +67,7 @@ func (s Source) request(ctx context.Context, where place) (response, error) {
 	if where.path != "" {
 		return openDownload(where.path)
 	}
-	if s.Cookies != nil || s.Agent == nil {
+	if s.Identity != nil || s.Agent == nil {
 		return s.fetch(ctx, where.address)
 	}
 	own := origin(where.address) == origin(s.URL)
@@ -152,15 +150,6 @@ func (s Source) fetch(ctx context.Context, address string) (response, error) {
 		return response{}, err
 	}
 	request.Header.Set("Accept", "*/*")
-	if s.Agent != nil {
-		// Some sites tie a session to the browser that started it.
-		brief, cancel := context.WithTimeout(ctx, agentPatience)
-		var userAgent string
-		if s.Agent(brief, "downloadUserAgent", struct{}{}, &userAgent) == nil {
-			request.Header.Set("User-Agent", userAgent)
-		}
-		cancel()
-	}
 	jar, err := cookiejar.New(nil)
 	if err != nil {
 		return response{}, err
@@ -192,24 +181,27 @@ type tabTransport struct {
 }
 
 func (t tabTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	if t.source.Cookies == nil {
+	if t.source.Identity == nil {
 		return t.next.RoundTrip(request)
 	}
-	cookies, err := t.source.Cookies(request.Context(), request.URL.String())
+	cookies, userAgent, err := t.source.Identity(request.Context(), request.URL.String())
 	if err != nil {
 		return nil, err
 	}
 	// AddCookie would drop the quotes and backslashes that browsers send as they are.
 	pairs := slices.Clone(request.Header.Values("Cookie"))
-	for _, cookie := range cookies {
-		if _, err := request.Cookie(cookie.Name); err != nil {
-			pairs = append(pairs, cookie.Name+"="+cookie.Value)
+	for pair := range strings.SplitSeq(cookies, "; ") {
+		name, _, _ := strings.Cut(pair, "=")
+		if pair != "" && (name == "" || len(request.CookiesNamed(name)) == 0) {
+			pairs = append(pairs, pair)
 		}
 	}
+	request = request.Clone(request.Context())
 	if len(pairs) > 0 {
-		request = request.Clone(request.Context())
 		request.Header.Set("Cookie", strings.Join(pairs, "; "))
 	}
+	// Some sites tie a session to the browser that started it.
+	request.Header.Set("User-Agent", userAgent)
 	return t.next.RoundTrip(request)
 }
 

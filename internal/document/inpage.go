@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"io"
+	"time"
 )
 
 // errPageRefused says that the page's fetch failed with no answer to show.
@@ -23,7 +24,7 @@ func (s Source) fetchInPage(ctx context.Context, address string) (response, erro
 			return chunk, err
 		},
 		end: func() error {
-			brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), agentPatience)
+			brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 			defer cancel()
 			return call(brief, "downloadEnd", nil)
 		},

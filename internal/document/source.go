@@ -2,7 +2,6 @@ package document
 
 import (
 	"context"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -19,9 +18,9 @@ type Source struct {
 	// Downloads are the tab's finished downloads, oldest first: the only local
 	// files that can be read.
 	Downloads []verify.Download
-	// Cookies gives what the tab would send to an address. It is nil for a tab
-	// that cannot tell, whose page then does the fetching through Agent.
-	Cookies func(ctx context.Context, address string) ([]*http.Cookie, error)
+	// Identity gives the headers that the tab would send to an address. It is nil
+	// for a tab that cannot tell, whose page then does the fetching through Agent.
+	Identity func(ctx context.Context, address string) (cookie, userAgent string, err error)
 	// Agent calls a method of the tab's page agent.
 	Agent func(ctx context.Context, method string, params, result any) error
 	// Allows says whether an address may be fetched. Nil allows all.

@@ -2,11 +2,16 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"time"
 
 	"tabproof/internal/page"
 	"tabproof/internal/step"
+	"tabproof/verify"
 )
 
 // Sweeper runs sweeps. It is safe for concurrent use. Only Runner is required.
@@ -26,14 +31,196 @@ type Options struct {
 	Target string
 	// IncludeRisky also clicks controls named like delete, pay or sign out.
 	IncludeRisky bool
+	// JustOpened waits for the page to stop adding buttons before it starts.
+	JustOpened bool
 	// Client tells apart the agents that share a server.
 	Client string
 	// Progress is told of each button once it is judged.
 	Progress func(done, total int, button Button)
 }
 
+// maxLate bounds the late errors in a report.
+const maxLate = 10
+
+// run is one sweep under way.
+type run struct {
+	*Sweeper
+	options Options
+	tab     *page.Tab
+	// home is the address that the sweep began at.
+	home string
+	// pasted marks a tab that a navigation would take away from us.
+	pasted bool
+	// buttons are those that the page had at the start.
+	buttons []page.Button
+	// clicked is set from the first click on, and touched from any click until the page is restored.
+	clicked, touched bool
+	// loading is set while the page may still be drawing after a way back.
+	loading bool
+	late    []string
+}
+
 // Run sweeps the page in tab, and keeps the tab's turn until it is done. Its
 // errors are a *verify.Error or that of ctx.
 func (s *Sweeper) Run(ctx context.Context, tab *page.Tab, options Options) (Report, error) {
-	return Report{}, errors.ErrUnsupported
+	ctx, release, err := s.Runner.Hold(ctx, tab)
+	if err != nil {
+		return Report{}, err
+	}
+	defer release()
+	start := time.Now()
+	trusted := verify.Plan{Action: "click", Input: "trusted"}
+	r := &run{Sweeper: s, options: options, tab: tab, pasted: errors.Is(tab.Supports(&trusted), step.ErrNeedsTrusted)}
+	total, err := r.survey(ctx)
+	if err == nil {
+		r.home = tab.URL()
+		defer r.releasePage(ctx)
+		err = r.markPage(ctx)
+	}
+	if known, ok := errors.AsType[*verify.Error](err); ok {
+		return Report{}, verify.Errorf(known.Reason, "%s", r.text(known.Hint, maxDetail))
+	} else if err != nil {
+		return Report{}, cmp.Or(ctx.Err(), verify.Errorf("page_unresponsive", "the page did not answer (%v); reload it and sweep again", err))
+	}
+
+	report := Report{Tab: tab.ID(), URL: r.text(r.home, maxDetail), Omitted: total - len(r.buttons)}
+	if report.Buttons, err = r.clickAll(ctx); err != nil {
+		return Report{}, err
+	}
+	report.Late = r.late
+	report.summarize()
+	report.Cost.ElapsedMS = time.Since(start).Milliseconds()
+	return report, nil
+}
+
+// clickAll gives an outcome for every button, in page order. Once the page is
+// out of reach the rest are unsure, and what was learnt until then is kept.
+func (r *run) clickAll(ctx context.Context) ([]Button, error) {
+	outcomes := make([]Button, len(r.buttons))
+	var stuck error
+	for done, i := range clickOrder(r.buttons) {
+		start := time.Now()
+		var outcome Button
+		if stuck == nil {
+			outcome, stuck = r.try(ctx, i)
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if outcome.Status == "" {
+			outcome = unsure("unreachable", fmt.Sprintf("not clicked: %v", stuck))
+		}
+		b := r.buttons[i]
+		outcome.Name, outcome.Row, outcome.Target = r.text(b.Name, maxName), r.text(b.Row, maxName), r.mask(b.Target)
+		outcome.Detail, outcome.took = r.text(outcome.Detail, maxDetail), time.Since(start)
+		outcomes[i] = outcome
+		if r.options.Progress != nil {
+			r.options.Progress(done+1, len(outcomes), outcome)
+		}
+	}
+	return outcomes, nil
+}
+
+// clickOrder is page order, but with the buttons last that are likely to take
+// the others away: a dialog that was open at the start does not come back.
+func clickOrder(buttons []page.Button) []int {
+	var first, last []int
+	for i, b := range buttons {
+		if b.Submits || closerPattern.MatchString(b.Name) {
+			last = append(last, i)
+		} else {
+			first = append(first, i)
+		}
+	}
+	return slices.Concat(first, last)
+}
+
+// try clicks button i, at most once, and cleans up after it. An error means
+// that the sweep cannot go on; it may come with an outcome.
+func (r *run) try(ctx context.Context, i int) (Button, error) {
+	if r.skips(r.buttons[i]) {
+		return skipped, nil
+	}
+	outcome, result, err := r.click(ctx, i, 0)
+	if err == nil && !result.Acted && r.touched && r.spoilt(i, outcome) {
+		// Nothing was sent, so a second try on a fresh page repeats no action.
+		if err = r.restore(ctx); err == nil {
+			outcome, result, err = r.click(ctx, i, renderPatience)
+		}
+	}
+	switch {
+	case err != nil:
+		return Button{}, err
+	case result.Reason == "tab_lost":
+		return outcome, errors.New("the tab closed or lost its connection")
+	case !result.Acted:
+		return outcome, nil
+	}
+	r.touched = true
+	held, err := r.cleanUp(ctx, result)
+	if held != "" && outcome.Status != Broken {
+		outcome = unsure("navigation_held", "it leads to "+held+"; the sweep stopped that, to keep the pasted tab")
+	}
+	return outcome, err
+}
+
+// spoilt reports whether an earlier click may be why button i was out of reach.
+func (r *run) spoilt(i int, outcome Button) bool {
+	if outcome.Reason == "disabled" {
+		return !r.buttons[i].Disabled
+	}
+	return slices.Contains([]string{"not_found", "covered", "multiple_matches"}, outcome.Reason)
+}
+
+// click finds button i again, waiting for it as long as patience, and clicks it.
+func (r *run) click(ctx context.Context, i int, patience time.Duration) (Button, verify.Result, error) {
+	button, found, err := r.find(ctx, i, patience)
+	switch {
+	case err != nil:
+		return Button{}, verify.Result{}, err
+	case !found:
+		return unsure("not_found", "it went away during the sweep, and could not be brought back"), verify.Result{}, nil
+	case r.skips(button):
+		return skipped, verify.Result{}, nil
+	case button.Disabled:
+		return unsure("disabled", ""), verify.Result{}, nil
+	}
+	result, err := r.do(ctx, verify.Step{Action: "click", Target: button.Target})
+	if known, ok := errors.AsType[*verify.Error](err); ok {
+		return unsure(known.Reason, known.Hint), result, nil
+	}
+	return judge(result), result, err
+}
+
+// do runs one step of the sweep.
+func (r *run) do(ctx context.Context, s verify.Step) (verify.Result, error) {
+	if r.pasted {
+		// Left to itself, the loop may repeat a click in a copy of the tab.
+		s.Input = "synthetic"
+	}
+	result, err := r.Runner.Do(ctx, impatientTab{r.tab}, s, step.Options{Source: "sweep", Client: r.options.Client})
+	for _, line := range result.Late {
+		// What is late at the first click is not the sweep's doing.
+		if r.clicked && len(r.late) < maxLate {
+			r.late = append(r.late, r.text(line, maxDetail))
+		}
+	}
+	r.clicked = r.clicked || result.Acted
+	return result, err
+}
+
+// armPatience is how long a click waits for its button to become clickable.
+const armPatience = 1500 * time.Millisecond
+
+// impatientTab gives up early on a button that is out of reach, while a click
+// that is sent keeps the whole timeout for its effects.
+type impatientTab struct{ *page.Tab }
+
+func (t impatientTab) Arm(ctx context.Context, plan *verify.Plan, observe func(verify.Observation)) (step.Watch, error) {
+	if plan.Action == "click" {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, armPatience)
+		defer cancel()
+	}
+	return t.Tab.Arm(ctx, plan, observe)
 }

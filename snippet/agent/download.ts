@@ -81,5 +81,4 @@ export const downloadMethods: Record<string, (win: Win, params: never) => unknow
   downloadStart,
   downloadRead,
   downloadEnd,
-  downloadUserAgent: (win) => win.navigator.userAgent,
 };

@@ -1,0 +1,121 @@
+package sweep
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"tabproof/internal/page"
+	"tabproof/verify"
+)
+
+const (
+	// renderPatience is how long a page that has loaded may take to draw its buttons.
+	renderPatience = 4 * time.Second
+	// settled is how long a new page's buttons must stay the same to be all there.
+	settled = 600 * time.Millisecond
+	// lookAgain is the pause between two looks at a page that is still drawing.
+	lookAgain = 50 * time.Millisecond
+)
+
+// poll calls look until it is content or patience runs out, and at least once.
+func poll(ctx context.Context, patience time.Duration, look func() (content bool, err error)) error {
+	for deadline := time.Now().Add(patience); ; {
+		if content, err := look(); content || err != nil || !time.Now().Before(deadline) {
+			return err
+		}
+		select {
+		case <-time.After(lookAgain):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// list lists the buttons in a region that may have gone.
+func (r *run) list(ctx context.Context, region string) ([]page.Button, error) {
+	ctx, cancel := context.WithTimeout(ctx, callPatience)
+	defer cancel()
+	buttons, _, err := r.tab.Buttons(ctx, region)
+	if known, ok := errors.AsType[*verify.Error](err); ok && slices.Contains([]string{"not_found", "stale_ref", "multiple_matches"}, known.Reason) {
+		return nil, nil
+	}
+	return buttons, err
+}
+
+// survey lists the buttons to sweep, and says how many the page has.
+func (r *run) survey(ctx context.Context) (total int, err error) {
+	changed := time.Now()
+	err = poll(ctx, renderPatience, func() (bool, error) {
+		ctx, cancel := context.WithTimeout(ctx, callPatience)
+		defer cancel()
+		before := total
+		r.buttons, total, err = r.tab.Buttons(ctx, r.options.Target)
+		if known, ok := errors.AsType[*verify.Error](err); ok && known.Reason == "not_found" && r.options.JustOpened && time.Since(changed) < renderPatience/2 {
+			return false, nil
+		}
+		if total != before {
+			changed = time.Now()
+		}
+		return !r.options.JustOpened || total > 0 && time.Since(changed) >= settled, err
+	})
+	if err != nil || r.options.Target == "" {
+		return total, err
+	}
+	// A ref would not outlive a reload.
+	if parsed, _ := verify.ParseTarget(r.options.Target); len(parsed) > 0 && parsed[0].Kind == "ref" {
+		if value, err := r.tab.Read(ctx, r.options.Target, "target", 0, 0); err == nil {
+			if durable, ok := value.Data.(string); ok {
+				r.options.Target = durable
+			}
+		}
+	}
+	return total, nil
+}
+
+// find returns button i as it is now. The list is always made anew, because a
+// target that counts ("nth=2") slides to a neighbour when a row comes or goes.
+func (r *run) find(ctx context.Context, i int, patience time.Duration) (button page.Button, found bool, err error) {
+	if r.loading {
+		patience, r.loading = max(patience, renderPatience), false
+	}
+	err = poll(ctx, patience, func() (bool, error) {
+		now, err := r.list(ctx, r.options.Target)
+		button, found = match(r.buttons, i, now)
+		return found && (!button.Disabled || r.buttons[i].Disabled), err
+	})
+	return button, found, err
+}
+
+// match picks the button of now that was before[i], unless that is in doubt.
+func match(before []page.Button, i int, now []page.Button) (page.Button, bool) {
+	want := before[i]
+	sameName := func(b page.Button) bool { return b.Role == want.Role && b.Name == want.Name }
+	for _, alike := range []func(page.Button) bool{
+		func(b page.Button) bool { return sameName(b) && b.Row == want.Row },
+		// A click may change a row's text, or a button's own.
+		func(b page.Button) bool { return sameName(b) && b.Target == want.Target && !counts(b.Target) },
+		sameName,
+		func(b page.Button) bool { return b.Role == want.Role && b.Target == want.Target && !counts(b.Target) },
+	} {
+		if peers := filter(now, alike); len(peers) > 0 && len(peers) == len(filter(before, alike)) {
+			return peers[len(filter(before[:i], alike))], true
+		}
+	}
+	return page.Button{}, false
+}
+
+func counts(target string) bool {
+	return strings.Contains(target, "nth=") || strings.Contains(target, ":nth-")
+}
+
+func filter(buttons []page.Button, keep func(page.Button) bool) (kept []page.Button) {
+	for _, b := range buttons {
+		if keep(b) {
+			kept = append(kept, b)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,147 @@
+package sweep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"tabproof/internal/page"
+	"tabproof/verify"
+)
+
+// callPatience bounds a question to the page, which a click may have frozen.
+const callPatience = 10 * time.Second
+
+// closerPattern matches whole names only, and leaves out "OK": the button that
+// ends a dialog must not be one that agrees to it.
+var closerPattern = regexp.MustCompile(`(?i)^\s*(?:[×✕✖✗x]\s*)?(?:[×✕✖✗x]|close(?: (?:this |the )?(?:dialog|modal|menu|window|panel|popup|drawer))?|` +
+	`cancel|dismiss|no,? thanks|not now|got it|fermer|annuler|schließen|abbrechen|cerrar|cancelar|关\s?闭|關\s?閉|取\s?消|閉じる|キャンセル|닫기|취소)\s*[×✕✖]?\s*$`)
+
+// pageState is how the page differs from when it was marked.
+type pageState struct {
+	// Replaced says that this is another document.
+	Replaced bool `json:"replaced"`
+	// Moved says that the document is the same, but at another address.
+	Moved bool `json:"moved"`
+	// Overlaid says that a dialog, a menu or a backdrop has opened.
+	Overlaid bool `json:"overlaid"`
+	// Held is where the page tried to go, and was stopped.
+	Held string `json:"held"`
+}
+
+func (r *run) ask(ctx context.Context, method string) (state pageState, err error) {
+	ctx, cancel := context.WithTimeout(ctx, callPatience)
+	defer cancel()
+	err = r.tab.Call(ctx, method, map[string]any{"hold": r.pasted}, &state)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("the page stopped answering")
+	}
+	return state, err
+}
+
+// markPage takes the page as it is now for the state to come back to. In a
+// pasted tab it also stops navigations, until releasePage.
+func (r *run) markPage(ctx context.Context) error {
+	_, err := r.ask(ctx, "sweepMark")
+	return err
+}
+
+func (r *run) releasePage(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_, _ = r.ask(ctx, "sweepRelease") // The page lets go by itself in the end.
+}
+
+// cleanUp undoes what a click opened or where it led, by the gentlest way that
+// works: loading the page again loses whatever was done in it before the sweep.
+func (r *run) cleanUp(ctx context.Context, click verify.Result) (held string, err error) {
+	for _, opened := range click.NewTabs {
+		if r.CloseTab != nil && opened.ID != "" {
+			_ = r.CloseTab(ctx, opened.ID) // It may have closed itself.
+		}
+	}
+	if !r.pasted && click.URL != "" && origin(r.tab.URL()) != origin(r.home) {
+		// An error page or a PDF has no agent to ask.
+		return "", r.restore(ctx)
+	}
+	state, err := r.ask(ctx, "sweepUndo")
+	if err != nil && !r.pasted && ctx.Err() == nil || state.Replaced {
+		return "", r.restore(ctx)
+	}
+	held = state.Held
+	r.loading = click.URL != ""
+	for _, shut := range []func(context.Context) error{r.pressEscape, r.clickCloser, r.clickAway} {
+		if err != nil || !state.Overlaid {
+			break
+		}
+		if err = shut(ctx); err == nil {
+			state, err = r.ask(ctx, "sweepUndo")
+		}
+	}
+	if err == nil && (state.Overlaid || state.Moved || state.Replaced) {
+		err = r.restore(ctx)
+	}
+	return held, err
+}
+
+func origin(address string) string {
+	parts := strings.SplitN(address, "/", 4)
+	return strings.Join(parts[:min(len(parts), 3)], "/")
+}
+
+func (r *run) pressEscape(ctx context.Context) error {
+	_, _ = r.do(ctx, verify.Step{Action: "press", Value: new("Escape")}) // The next look at the page tells.
+	return ctx.Err()
+}
+
+// clickCloser clicks a Close or Cancel button that the click brought with it.
+func (r *run) clickCloser(ctx context.Context) error {
+	now, err := r.list(ctx, "")
+	for _, b := range slices.Backward(now) {
+		if b.Disabled || !closerPattern.MatchString(b.Name) {
+			continue
+		}
+		sameName := func(other page.Button) bool { return other.Name == b.Name }
+		if len(filter(now, sameName)) > len(filter(r.buttons, sameName)) {
+			_, _ = r.do(ctx, verify.Step{Action: "click", Target: b.Target}) // The next look at the page tells.
+			return ctx.Err()
+		}
+	}
+	return err
+}
+
+func (r *run) clickAway(ctx context.Context) error {
+	_, err := r.ask(ctx, "sweepClickAway")
+	return err
+}
+
+// restore loads the page again. A pasted tab would not survive that, so it
+// goes on from where it is.
+func (r *run) restore(ctx context.Context) error {
+	r.touched = false
+	if r.pasted {
+		return r.markPage(ctx)
+	}
+	// Opening comes first, since reloading the answer to a form would send it again.
+	address, _, hasFragment := strings.Cut(r.home, "#")
+	steps := []verify.Step{{Action: "open", Value: &r.home}}
+	if current, _, _ := strings.Cut(r.tab.URL(), "#"); hasFragment && current == address {
+		// To open an address that differs only after "#" loads nothing.
+		steps = []verify.Step{{Action: "open", Value: &address}, steps[0], {Action: "reload"}}
+	}
+	for _, s := range steps {
+		result, err := r.do(ctx, s)
+		if err != nil {
+			return err
+		}
+		if result.Reason == "tab_lost" || result.Reason == verify.StillPending {
+			return fmt.Errorf("the page did not load again (%s)", result.Reason)
+		}
+	}
+	r.loading = true
+	return r.markPage(ctx)
+}
