@@ -1,0 +1,55 @@
+package main
+
+import (
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+	"unicode"
+
+	"tabproof/internal/app"
+	"tabproof/internal/settings"
+)
+
+// environment is what every command is given.
+type environment struct {
+	Stdout, Stderr io.Writer
+	Settings       *settings.Settings
+	Log            *slog.Logger
+}
+
+func newEnvironment(f flags) (*environment, error) {
+	s, err := settings.Load(f.given())
+	if err != nil {
+		return nil, err
+	}
+	level := slog.LevelWarn
+	if s.Get().Debug {
+		level = slog.LevelDebug
+	}
+	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+	return &environment{Stdout: os.Stdout, Stderr: os.Stderr, Settings: s, Log: log}, nil
+}
+
+// open builds the App, and returns the function that closes it.
+func (e *environment) open(options app.Options) (a *app.App, done func(), err error) {
+	options.Version, options.Log = buildVersion(), e.Log
+	if a, err = app.New(e.Settings, options); err != nil {
+		return nil, nil, err
+	}
+	return a, func() {
+		if err := a.Close(); err != nil {
+			e.Log.Warn("closing failed", "error", err)
+		}
+	}, nil
+}
+
+// printable strips text, which may be a page's, of terminal controls.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return ' '
+		}
+		return r
+	}, text)
+}

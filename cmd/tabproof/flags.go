@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/alecthomas/kong"
+
+	"tabproof/internal/settings"
+)
+
+var flagGroups = []kong.Group{
+	{Key: "general", Title: "Settings (each is also TABPROOF_<NAME>, and a key of settings.json in the home folder):"},
+	{Key: "browser", Title: "Browser:"},
+	{Key: "safety", Title: "Safety:"},
+}
+
+// flags are the settings as flags. Package settings parses their values, so
+// that a flag, a variable and the file take the same spellings.
+type flags struct {
+	Home          string   `name:"home" group:"general" placeholder:"DIR" help:"Folder for all state (default: tabproof in your config folder)."`
+	Port          string   `name:"port" group:"general" placeholder:"7878" help:"Port on 127.0.0.1; the next free one if it is taken, 0 for any."`
+	Timeout       string   `name:"timeout" group:"general" placeholder:"5s" help:"Time for a step. Launching and opening a page get 30s."`
+	IgnoreRequest []string `name:"ignore-request" group:"general" sep:"none" placeholder:"TEXT" help:"A failed request whose URL contains this is not an error. Repeatable."`
+	Fallback      string   `name:"fallback" group:"general" placeholder:"ask|auto" help:"auto redoes a pasted tab's no_effect action in managed Chrome, unasked; an unseen effect could then happen twice."`
+	Traces        *bool    `name:"traces" group:"general" negatable:"" help:"Keep each step on disk (default: on)."`
+	Debug         *bool    `name:"debug" group:"general" help:"Log calls, steps and the browser's life to standard error."`
+
+	Headless     *bool  `name:"headless" group:"browser" negatable:"" help:"Show no window (default: only when there is no display)."`
+	Chrome       string `name:"chrome" group:"browser" placeholder:"PATH" help:"Chrome, Chromium or Edge (default: the first found)."`
+	CDPURL       string `name:"cdp-url" group:"browser" placeholder:"URL" help:"Use a browser that runs elsewhere, and leave it running."`
+	Viewport     string `name:"viewport" group:"browser" placeholder:"1280x800" help:"Size of a managed tab."`
+	StorageState string `name:"storage-state" group:"browser" placeholder:"FILE" help:"Cookies and storage to start from, in Playwright's format."`
+
+	AllowEval   *bool    `name:"allow-eval" group:"safety" help:"Permit js: and fetch: reads."`
+	RefsOnly    *bool    `name:"refs-only" group:"safety" help:"An agent's actions take only refs."`
+	FullURLs    *bool    `name:"full-urls" group:"safety" help:"Keep queries and fragments in replies."`
+	Files       []string `name:"files" group:"safety" sep:"none" placeholder:"DIR" help:"Where uploads may come from (default: the client's roots). Repeatable."`
+	AllowOrigin []string `name:"allow-origin" group:"safety" placeholder:"ORIGIN" help:"Open and act on only these origins. Repeatable."`
+	Confirm     string   `name:"confirm" group:"safety" placeholder:"never|risky|always" help:"Which steps a person approves first (default: never)."`
+	Secrets     string   `name:"secrets" group:"safety" placeholder:"FILE" help:"Values for $${NAME}, typed only into their own origin and masked in replies."`
+}
+
+// given lists the flags that were given.
+func (f flags) given() settings.Given {
+	given := settings.Given{}
+	for field, value := range reflect.ValueOf(f).Fields() {
+		if value.IsZero() {
+			continue
+		}
+		if list, ok := value.Interface().([]string); ok {
+			given[field.Tag.Get("name")] = list
+		} else {
+			given[field.Tag.Get("name")] = []string{fmt.Sprint(reflect.Indirect(value))}
+		}
+	}
+	return given
+}

@@ -1,0 +1,112 @@
+// Command tabproof does a browser action for an agent, watches what it causes,
+// and answers pass, fail or ambiguous with the evidence.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"tabproof/verify"
+)
+
+// version is set by the linker in a release.
+var version string
+
+// exitStatus is an error that only sets the exit status: the command has said why.
+type exitStatus int
+
+const (
+	exitFailed      exitStatus = 1
+	exitBadInput    exitStatus = 2
+	exitInterrupted exitStatus = 130
+)
+
+func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// commands is the command line. Each command has a method
+// Run(ctx context.Context, env *environment) error.
+type commands struct {
+	Flags   flags            `embed:""`
+	Version kong.VersionFlag `help:"Print the version."`
+
+	MCP       mcpCommand        `cmd:"" name:"mcp" help:"Serve MCP on standard input and output, with the relay and the dashboard."`
+	Serve     serveCommand      `cmd:"" help:"Serve MCP over HTTP at /mcp for several agents, with the relay and the dashboard."`
+	Snippet   snippetCommands   `embed:""`
+	Dashboard dashboardCommands `embed:""`
+	Extension extensionCommands `embed:""`
+	Sweep     sweepCommands     `embed:""`
+	Replay    runCommands       `embed:""`
+	Flow      flowCommands      `embed:""`
+	Trace     traceCommands     `embed:""`
+	Skill     skillCommands     `embed:""`
+}
+
+const description = `Verified browser actions for agents: each gets pass, fail or ambiguous, with evidence.
+
+Try "tabproof demo", then add "tabproof mcp" to your agent's MCP servers.`
+
+func main() { os.Exit(int(execute(os.Args[1:]))) }
+
+func execute(arguments []string) exitStatus {
+	var line commands
+	parser := kong.Must(&line, kong.Name("tabproof"), kong.Description(description),
+		kong.Vars{"version": "tabproof " + buildVersion()}, kong.ExplicitGroups(flagGroups),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, NoExpandSubcommands: true}))
+	if len(arguments) == 0 {
+		arguments = []string{"--help"}
+	} else if arguments[0] == "help" {
+		arguments = append(arguments[1:], "--help")
+	}
+	parsed, err := parser.Parse(arguments)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "tabproof: %v\nSee \"tabproof --help\".\n", err)
+		return exitBadInput
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// After the first signal, a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+	parsed.BindTo(ctx, (*context.Context)(nil))
+	env, err := newEnvironment(line.Flags)
+	if err == nil {
+		err = parsed.Run(env)
+	}
+	return report(ctx, err)
+}
+
+// report prints a command's error. Bad input and a broken environment exit
+// with 2, so that a script can tell them from a test that failed.
+func report(ctx context.Context, err error) exitStatus {
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return status
+	}
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		return exitInterrupted
+	}
+	fmt.Fprintln(os.Stderr, "tabproof:", printable(err.Error()))
+	if _, ok := errors.AsType[*verify.Error](err); ok {
+		return exitBadInput
+	}
+	return exitFailed
+}
+
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}

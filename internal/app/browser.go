@@ -1,0 +1,84 @@
+package app
+
+import (
+	"context"
+	"path/filepath"
+
+	"tabproof/cdp"
+	"tabproof/internal/settings"
+	"tabproof/internal/tabs"
+	"tabproof/verify"
+)
+
+const notServing = "not_serving"
+
+// ChromeOptions are what managed Chrome would be launched with now.
+func (a *App) ChromeOptions() cdp.Options {
+	values := a.Settings.Get()
+	options := cdp.Options{
+		Path: values.Chrome, URL: values.CDPURL, Headless: values.Headless,
+		Width: values.Viewport.Width, Height: values.Viewport.Height,
+		Downloads: filepath.Join(values.Home, "downloads"), Storage: a.Storage,
+		Allow: a.navigationRule(), OnTab: a.adopt(tabs.Managed), Log: a.Log,
+	}
+	if _, source := a.Settings.Lookup("headless"); a.options.Headless && source != settings.FromFlag && source != settings.FromEnvironment {
+		options.Headless = true
+	}
+	if !a.options.TemporaryProfile {
+		options.Profile = filepath.Join(values.Home, "profile")
+	}
+	return options
+}
+
+// navigationRule is nil unless origins are restricted, as asking before each
+// navigation costs a round trip.
+func (a *App) navigationRule() func(string) bool {
+	if !a.Guard.Restricts() {
+		return nil
+	}
+	return a.Allows
+}
+
+func (a *App) adopt(kind tabs.Kind) func(tab, opener *cdp.Tab) {
+	return func(tab, opener *cdp.Tab) { a.Tabs.Adopt(kind, tab, opener) }
+}
+
+// NewTab opens a blank tab: managed, which may launch Chrome, or through the extension.
+func (a *App) NewTab(ctx context.Context, kind tabs.Kind) (*tabs.Tab, error) {
+	ctx, cancel := context.WithTimeout(ctx, OpenTimeout)
+	defer cancel()
+	if kind == tabs.Managed {
+		return a.Tabs.Open(ctx, kind, a.Chrome)
+	}
+	if a.Extension == nil {
+		return nil, verify.Errorf(notServing, "only tabproof mcp and tabproof serve reach the extension")
+	}
+	return a.Tabs.Open(ctx, kind, a.Extension)
+}
+
+// NewTabApart opens a blank managed tab in a throw-away context, which starts
+// from --storage-state. End it with the Close of the tab's Context.
+func (a *App) NewTabApart(ctx context.Context) (*tabs.Tab, error) {
+	ctx, cancel := context.WithTimeout(ctx, OpenTimeout)
+	defer cancel()
+	return a.Tabs.OpenApart(ctx, a.Chrome, a.Storage)
+}
+
+// CloseTab closes the tab with that id, or detaches a pasted one, once the
+// trace has its screenshots.
+func (a *App) CloseTab(ctx context.Context, id string) error {
+	tab, err := a.Tabs.Get(id)
+	if err != nil {
+		return err
+	}
+	a.Traces.AwaitScreenshots(ctx, id)
+	return tab.Close(ctx)
+}
+
+// Loader returns a one-line snippet with a fresh token.
+func (a *App) Loader(keep bool) (string, error) {
+	if a.Relay == nil {
+		return "", verify.Errorf(notServing, "only tabproof mcp and tabproof serve run the relay")
+	}
+	return a.Relay.Loader(keep), nil
+}

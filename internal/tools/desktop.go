@@ -1,0 +1,3 @@
+package tools
+
+func (s *Server) addDesktopTools() {}

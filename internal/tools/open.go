@@ -1,0 +1,150 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"tabproof/internal/app"
+	"tabproof/internal/document"
+	"tabproof/internal/step"
+	"tabproof/internal/tabs"
+	"tabproof/verify"
+)
+
+// frozenAfter is how long a page may stay silent before browser_open gives up
+// its tab. Chrome would make the navigation wait for the page.
+const frozenAfter = 2 * time.Second
+
+type openArgs struct {
+	URL       string         `json:"url"`
+	NewTab    bool           `json:"new_tab"`
+	Via       tabs.Kind      `json:"via"`
+	Expect    []verify.Check `json:"expect"`
+	Snapshot  *bool          `json:"snapshot"`
+	Tab       string         `json:"tab"`
+	TimeoutMS int            `json:"timeout_ms"`
+}
+
+func (a openArgs) check() error {
+	switch {
+	case strings.TrimSpace(a.URL) == "":
+		return verify.Errorf(verify.BadArgument, "give url: an http or https address")
+	case a.Via != "" && a.Via != tabs.Managed && a.Via != tabs.Extension:
+		return verify.Errorf(verify.BadArgument, "via is %q; use managed or extension", a.Via)
+	case a.NewTab && a.Tab != "":
+		return verify.Errorf(verify.BadArgument, "give tab to reuse one, or new_tab, but not both")
+	}
+	return nil
+}
+
+func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult, error) {
+	s := verify.Step{Action: "open", Value: &a.URL, Expect: a.Expect, TimeoutMS: a.TimeoutMS}
+	if err := cmp.Or(a.check(), c.app.Runner.Validate(s)); err != nil {
+		return nil, err
+	}
+	held, tab, err := c.tabToReuse(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	if tab == nil {
+		if strings.ContainsAny(strings.TrimSpace(a.URL)[:1], "/#?") {
+			return nil, verify.Errorf(verify.BadArgument, "%q is only part of an address, and a new tab has no page to complete it; give the whole URL", a.URL)
+		}
+		if tab, err = c.newTab(ctx, a.Via); err != nil {
+			return nil, err
+		}
+		if held, err = c.hold(ctx, tab.Tab); err != nil {
+			return nil, err
+		}
+	}
+	result, err := c.app.Runner.Do(held, tab.Tab, c.forTab(s, tab), c.options())
+	if err != nil {
+		return nil, err
+	}
+	wantsOutline := (a.Snapshot == nil || *a.Snapshot) && result.Acted
+	if isDocument(result) {
+		result.Hint, wantsOutline = document.OpenHint, false
+	}
+	for _, note := range []string{c.flowsHint(tab.URL()), c.server.browserNotice(tab)} {
+		if note != "" {
+			result.Hint = strings.TrimPrefix(result.Hint+"; "+c.app.Mask(note), "; ")
+		}
+	}
+	return c.withOutline(held, result, tab.Tab, wantsOutline)
+}
+
+func isDocument(result verify.Result) bool {
+	return document.Looks(result.ContentType, "") ||
+		slices.ContainsFunc(result.Downloads, func(d verify.Download) bool { return document.Looks("", d.Name) })
+}
+
+// tabToReuse holds the tab whose page is to be replaced, or gives nil if a new
+// one is needed. Unless it is named, that is never a person's or another client's.
+func (c *call) tabToReuse(ctx context.Context, a openArgs) (context.Context, *tabs.Tab, error) {
+	if a.Tab == "" {
+		current := c.app.Tabs.Current(c.client)
+		if a.NewTab || current == nil || current.Personal || a.Via != "" && a.Via != current.Kind {
+			return ctx, nil, nil
+		}
+		a.Tab = current.ID()
+	}
+	held, tab, err := c.tab(ctx, a.Tab)
+	if err != nil || tab.Kind != tabs.Managed || responds(held, tab) {
+		return held, tab, err
+	}
+	c.app.Log.Debug("replacing a tab that does not answer", "tab", tab.ID())
+	if err := tab.Close(ctx); err != nil {
+		c.app.Log.Warn("a frozen tab did not close", "tab", tab.ID(), "error", err)
+	}
+	return ctx, nil, ctx.Err()
+}
+
+// responds reports whether the tab is open and its page runs. Any answer will
+// do, a refusal included, and so will having no agent, as on an error page.
+func responds(ctx context.Context, tab *tabs.Tab) bool {
+	probe, cancel := context.WithTimeout(ctx, frozenAfter)
+	defer cancel()
+	err := tab.Conn.Call(probe, "", "ping", nil, nil)
+	select {
+	case <-tab.Conn.Done():
+		return false
+	default:
+		return ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded)
+	}
+}
+
+// newTab opens a blank tab, and makes it the client's current one.
+func (c *call) newTab(ctx context.Context, via tabs.Kind) (*tabs.Tab, error) {
+	tab, err := c.app.NewTab(ctx, cmp.Or(via, tabs.Managed))
+	if err == nil {
+		c.app.Tabs.Use(c.client, tab.ID())
+	}
+	return tab, err
+}
+
+// forTab fills in the defaults of an open step: the time that a page needs to
+// load and, in a managed tab, consent to leave the old page.
+func (c *call) forTab(s verify.Step, tab step.Tab) verify.Step {
+	if s.Action != "open" {
+		return s
+	}
+	s.TimeoutMS = cmp.Or(s.TimeoutMS, int(max(app.OpenTimeout, c.app.Settings.Get().Timeout).Milliseconds()))
+	if known, err := c.app.Tabs.Get(tab.ID()); err == nil && known.Kind == tabs.Managed && c.request.Params.Name == "browser_open" {
+		s.Dialog = "accept"
+	}
+	return s
+}
+
+// browserNotice gives, once, what a person should know about managed Chrome.
+func (s *Server) browserNotice(tab *tabs.Tab) string {
+	if notice := s.app.Chrome.State().Notice; tab.Kind == tabs.Managed && notice != "" && !s.noticeGiven.Swap(true) {
+		return notice
+	}
+	return ""
+}

@@ -1,0 +1,160 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"slices"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"tabproof/internal/app"
+	"tabproof/internal/outline"
+	"tabproof/internal/tabs"
+	"tabproof/verify"
+)
+
+// Limits on one browser_read.
+const (
+	maxValues = 20
+	maxText   = 20_000 // characters, of all values together
+	// leastText is what a value still gets once those before it have used up maxText.
+	leastText = 200
+)
+
+type snapshotArgs struct {
+	outline.Options
+	Tab string `json:"tab"`
+}
+
+func browserSnapshot(ctx context.Context, c *call, a snapshotArgs) (*mcp.CallToolResult, error) {
+	if err := a.Normalize(); err != nil {
+		return nil, err
+	}
+	ctx, tab, err := c.readable(ctx, a.Tab)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := c.reading(ctx)
+	defer cancel()
+	lines, err := tab.Snapshot(ctx, a.Options)
+	if err != nil {
+		return nil, err
+	}
+	return c.text(lines)
+}
+
+type valueArgs struct {
+	Name string `json:"name"`
+	Of   string `json:"of"`
+	Read string `json:"read"`
+}
+
+type readArgs struct {
+	Values []valueArgs `json:"values"`
+	Offset int         `json:"offset"`
+	Limit  int         `json:"limit"`
+	Tab    string      `json:"tab"`
+}
+
+// check validates the arguments, and names the values that have no name.
+func (a readArgs) check() error {
+	switch {
+	case len(a.Values) == 0:
+		return verify.Errorf(verify.BadArgument, `give values, as in [{"name":"total","of":"#total"}] or [{"name":"page","read":"content"}]`)
+	case len(a.Values) > maxValues:
+		return verify.Errorf(verify.BadArgument, "values has %d items; give at most %d", len(a.Values), maxValues)
+	case a.Offset < 0 || a.Limit < 0:
+		return verify.Errorf(verify.BadArgument, "limit and offset cannot be negative")
+	}
+	for i := range a.Values {
+		v := &a.Values[i]
+		v.Name = cmp.Or(v.Name, v.Of, v.Read, "text")
+		if slices.ContainsFunc(a.Values[:i], func(other valueArgs) bool { return other.Name == v.Name }) {
+			return verify.Errorf(verify.BadArgument, "two values are named %q; give each a name of its own", v.Name)
+		}
+	}
+	return nil
+}
+
+type readReply struct {
+	Values members `json:"values"`
+	// Errors says why each value that is null could not be read.
+	Errors map[string]verify.Error `json:"errors,omitempty"`
+	// NextOffset continues the values that are named in Cut.
+	NextOffset int            `json:"next_offset,omitempty"`
+	Cut        map[string]int `json:"cut,omitempty"`
+}
+
+func browserRead(ctx context.Context, c *call, a readArgs) (*mcp.CallToolResult, error) {
+	if err := a.check(); err != nil {
+		return nil, err
+	}
+	ctx, tab, err := c.readable(ctx, a.Tab)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := c.reading(ctx)
+	defer cancel()
+	reply, err := c.readValues(ctx, tab, a)
+	if err != nil {
+		return nil, err
+	}
+	return mcp.NewToolResultText(string(mustEncode(reply))), nil
+}
+
+func (c *call) readValues(ctx context.Context, tab *tabs.Tab, a readArgs) (readReply, error) {
+	reply := readReply{Errors: map[string]verify.Error{}, Cut: map[string]int{}}
+	room := maxText
+	for _, v := range a.Values {
+		limit := a.Limit
+		if room < maxText {
+			limit = min(cmp.Or(limit, maxText), max(room, leastText))
+		}
+		value, err := tab.Read(ctx, v.Of, v.Read, a.Offset, limit)
+		if err != nil {
+			// One missing element should not cost the caller the other values.
+			problem := explain(err)
+			if len(a.Values) == 1 || problem.Reason != "not_found" && problem.Reason != "multiple_matches" && problem.Reason != "stale_ref" {
+				return reply, fmt.Errorf("value %q: %w", v.Name, err)
+			}
+			problem.Hint = c.app.Mask(problem.Hint)
+			reply.Errors[v.Name] = problem
+		}
+		data, err := encode(value.Data)
+		if err != nil {
+			return reply, err
+		}
+		room -= len([]rune(string(data)))
+		reply.Values = append(reply.Values, member{v.Name, maskAll(data, c.app.Mask)})
+		if value.NextOffset > 0 {
+			reply.Cut[v.Name] = value.NextOffset
+			reply.NextOffset = min(cmp.Or(reply.NextOffset, value.NextOffset), value.NextOffset)
+		}
+	}
+	if len(a.Values) == 1 {
+		reply.Cut = nil
+	}
+	return reply, nil
+}
+
+type screenshotArgs struct {
+	Target   string `json:"target"`
+	FullPage bool   `json:"full_page"`
+	Tab      string `json:"tab"`
+}
+
+func browserScreenshot(ctx context.Context, c *call, a screenshotArgs) (*mcp.CallToolResult, error) {
+	ctx, tab, err := c.readable(ctx, a.Tab)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, app.OpenTimeout/2)
+	defer cancel()
+	png, err := tab.Screenshot(ctx, a.Target, a.FullPage)
+	if err != nil {
+		return nil, err
+	}
+	return &mcp.CallToolResult{Content: []mcp.Content{mcp.NewImageContent(base64.StdEncoding.EncodeToString(png), "image/png")}}, nil
+}
