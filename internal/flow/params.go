@@ -61,8 +61,9 @@ func (s Step) rewrite(edit func(text string, in use) string) Step {
 
 var (
 	paramName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	// placeholder also matches the escape $${ and a ${ that is malformed.
-	placeholder = regexp.MustCompile(`\$?\$\{(?:([A-Za-z_]\w*)\})?`)
+	// placeholder also matches a ${ that is malformed, the escape $${, and
+	// $$${NAME}: a dollar sign and then a parameter, as in a price.
+	placeholder = regexp.MustCompile(`\${1,3}\{(?:([A-Za-z_]\w*)\})?`)
 	secretWords = regexp.MustCompile(`(?i)passw(or)?d|passphrase|passcode|secret|token|credential|(api|access|private)_?key|card_?number|` +
 		`(^|_)(pass|pwd?|pin|t?otp|cvv|cvc|auth|jwt)(_|\d|$)`)
 )
@@ -70,7 +71,7 @@ var (
 // names lists each ${NAME} in text; a malformed one has an empty name.
 func names(text string) (found []string) {
 	for _, m := range placeholder.FindAllStringSubmatch(text, -1) {
-		if !strings.HasPrefix(m[0], "$$") {
+		if !strings.HasPrefix(m[0], "$${") {
 			found = append(found, m[1])
 		}
 	}
@@ -161,8 +162,10 @@ func substitute(text string, in use, lookup func(name string) (string, bool)) st
 		switch value, ok := lookup(strings.Trim(match, "${}")); {
 		case !ok:
 			out.WriteString(match)
-		case strings.HasPrefix(match, "$$"):
+		case strings.HasPrefix(match, "$${"):
 			out.WriteString(match[1:])
+		case strings.HasPrefix(match, "$$$"):
+			out.WriteString(quote("$"+value, in, text[:m[0]]))
 		default:
 			out.WriteString(quote(value, in, text[:m[0]]))
 		}
