@@ -27,8 +27,8 @@ type pageState struct {
 	Replaced bool `json:"replaced"`
 	// Moved says that the document is the same, but at another address.
 	Moved bool `json:"moved"`
-	// Overlaid says that a dialog, a menu or a backdrop has opened.
-	Overlaid bool `json:"overlaid"`
+	// Overlays holds a target for each dialog, menu or backdrop that has opened.
+	Overlays []string `json:"overlays"`
 	// Held is where the page tried to go, and was stopped.
 	Held string `json:"held"`
 }
@@ -74,15 +74,15 @@ func (r *run) cleanUp(ctx context.Context, click verify.Result) (held string, er
 	}
 	held = state.Held
 	r.loading = click.URL != ""
-	for _, shut := range []func(context.Context) error{r.pressEscape, r.clickCloser, r.clickAway} {
-		if err != nil || !state.Overlaid {
+	for _, shut := range []func(context.Context, []string) error{r.pressEscape, r.clickCloser, r.clickAway} {
+		if err != nil || len(state.Overlays) == 0 {
 			break
 		}
-		if err = shut(ctx); err == nil {
+		if err = shut(ctx, state.Overlays); err == nil {
 			state, err = r.ask(ctx, "sweepUndo")
 		}
 	}
-	if err == nil && (state.Overlaid || state.Moved || state.Replaced) {
+	if err == nil && (len(state.Overlays) > 0 || state.Moved || state.Replaced) {
 		err = r.restore(ctx)
 	}
 	return held, err
@@ -93,28 +93,27 @@ func origin(address string) string {
 	return strings.Join(parts[:min(len(parts), 3)], "/")
 }
 
-func (r *run) pressEscape(ctx context.Context) error {
+func (r *run) pressEscape(ctx context.Context, _ []string) error {
 	_, _ = r.do(ctx, verify.Step{Action: "press", Value: new("Escape")}) // The next look at the page tells.
 	return ctx.Err()
 }
 
-// clickCloser clicks a Close or Cancel button that the click brought with it.
-func (r *run) clickCloser(ctx context.Context) error {
-	now, err := r.list(ctx, "")
-	for _, b := range slices.Backward(now) {
-		if b.Disabled || !closerPattern.MatchString(b.Name) {
-			continue
+// clickCloser clicks a Close or Cancel button inside what has opened.
+func (r *run) clickCloser(ctx context.Context, overlays []string) error {
+	for _, overlay := range overlays {
+		inside, err := r.list(ctx, overlay)
+		if err != nil {
+			return err
 		}
-		sameName := func(other page.Button) bool { return other.Name == b.Name }
-		if len(filter(now, sameName)) > len(filter(r.buttons, sameName)) {
-			_, _ = r.do(ctx, verify.Step{Action: "click", Target: b.Target}) // The next look at the page tells.
-			return ctx.Err()
+		if i := slices.IndexFunc(inside, func(b page.Button) bool { return !b.Disabled && closerPattern.MatchString(b.Name) }); i >= 0 {
+			_, _ = r.do(ctx, verify.Step{Action: "click", Target: inside[i].Target}) // The next look at the page tells.
+			break
 		}
 	}
-	return err
+	return ctx.Err()
 }
 
-func (r *run) clickAway(ctx context.Context) error {
+func (r *run) clickAway(ctx context.Context, _ []string) error {
 	_, err := r.ask(ctx, "sweepClickAway")
 	return err
 }

@@ -19,7 +19,8 @@ interface Mark {
 interface PageState {
   replaced?: boolean;
   moved?: boolean;
-  overlaid?: boolean;
+  /** A selector for each dialog, menu or backdrop that has opened since the mark. */
+  overlays?: string[];
   held?: string;
 }
 
@@ -57,7 +58,12 @@ async function sweepUndo(win: Win): Promise<PageState> {
     if (overlay.localName === "dialog") (overlay as HTMLDialogElement).close();
     if (overlay.hasAttribute("popover")) (overlay as HTMLElement).hidePopover();
   }
-  return { held, moved: win.location.href !== mark.url, overlaid: opened(win, mark).length > 0 };
+  return { held, moved: win.location.href !== mark.url, overlays: opened(win, mark).slice(0, 5).map(selector) };
+}
+
+function selector(element: Element): string {
+  const parent = element.parentElement;
+  return parent ? `${selector(parent)} > :nth-child(${[...parent.children].indexOf(element) + 1})` : ":root";
 }
 
 async function goBack(win: Win, mark: Mark): Promise<void> {
@@ -98,7 +104,10 @@ function opened(win: Win, mark: Mark): Element[] {
 function overlays(win: Win): Element[] {
   const found = [...win.document.querySelectorAll(LAYERS)].filter((layer) => shows(layer) && floats(win, layer));
   const cover = backdrop(win, win.innerWidth / 2, win.innerHeight / 2);
-  return cover ? [...found, cover] : found;
+  if (!cover) return found;
+  // A dialog with no role may be its backdrop's neighbour, not its child.
+  const beside = cover.nextElementSibling;
+  return [...found, cover, ...(beside && shows(beside) && floats(win, beside) ? [beside] : [])];
 }
 
 function shows(element: Element): boolean {
@@ -116,7 +125,9 @@ function floats(win: Win, element: Element): boolean {
 function backdrop(win: Win, x: number, y: number): Element | undefined {
   return win.document.elementsFromPoint(x, y).find((element) => {
     const { width, height } = element.getBoundingClientRect();
-    return win.getComputedStyle(element).position === "fixed" && width * height > 0.8 * win.innerWidth * win.innerHeight;
+    return (
+      win.getComputedStyle(element).position === "fixed" && width * height > 0.8 * win.innerWidth * win.innerHeight
+    );
   });
 }
 

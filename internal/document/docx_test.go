@@ -1,0 +1,124 @@
+package document
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"strings"
+	"testing"
+
+	"go.uber.org/goleak"
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+
+	"tabproof/verify"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func zipped(parts map[string]string) []byte {
+	var out bytes.Buffer
+	w := zip.NewWriter(&out)
+	for name, content := range parts {
+		f, _ := w.Create(name)
+		_, _ = f.Write([]byte(content))
+	}
+	_ = w.Close()
+	return out.Bytes()
+}
+
+func wordXML(body string) string {
+	return `<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><w:body>` + body + `</w:body></w:document>`
+}
+
+func docx(body string) []byte { return zipped(map[string]string{"word/document.xml": wordXML(body)}) }
+func run(text string) string  { return "<w:r><w:t>" + text + "</w:t></w:r>" }
+func para(text string) string { return "<w:p>" + run(text) + "</w:p>" }
+func cell(text string) string { return "<w:tc>" + para(text) + "</w:tc>" }
+
+func reason(err error) string {
+	if e, ok := errors.AsType[*verify.Error](err); ok {
+		return e.Reason
+	}
+	return ""
+}
+
+func wantText(t *testing.T, data []byte, want string) {
+	t.Helper()
+	doc, err := readDOCX(t.Context(), data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := doc.(docxFile).whole.Text; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestWordText(t *testing.T) {
+	for name, c := range map[string]struct{ body, want string }{
+		"runs join":     {"<w:p>" + run("Hel") + run("lo 世界") + "</w:p>" + para("a &amp; b"), "Hello 世界\na & b"},
+		"tabs":          {`<w:p><w:pPr><w:tabs><w:tab/></w:tabs></w:pPr><w:r><w:t>a</w:t><w:tab/><w:t>b</w:t><w:br/><w:t>c</w:t></w:r></w:p>`, "a\tb\nc"},
+		"heading":       {`<w:p><w:pPr><w:pStyle w:val="Heading2"/></w:pPr>` + run("Terms") + `</w:p>`, "## Terms"},
+		"list":          {`<w:p><w:pPr><w:numPr><w:numId w:val="1"/></w:numPr></w:pPr>` + run("one") + `</w:p>`, "- one"},
+		"tracked":       {`<w:p>` + run("Pay ") + `<w:del><w:r><w:delText>10</w:delText></w:r></w:del><w:ins>` + run("20") + `</w:ins></w:p>`, "Pay 20"},
+		"moved":         {`<w:p><w:moveFrom>` + run("x") + `</w:moveFrom>` + run("a") + `<w:moveTo>` + run("x") + `</w:moveTo></w:p>`, "ax"},
+		"joined":        {`<w:p><w:pPr><w:rPr><w:del/></w:rPr></w:pPr>` + run("one ") + `</w:p>` + para("line"), "one line"},
+		"hidden":        {`<w:p><w:r><w:rPr><w:vanish/></w:rPr><w:t>no</w:t></w:r>` + run("yes") + `</w:p>`, "yes"},
+		"once hidden":   {`<w:p><w:r><w:rPr><w:rPrChange><w:rPr><w:vanish/></w:rPr></w:rPrChange></w:rPr><w:t>yes</w:t></w:r></w:p>`, "yes"},
+		"field":         {`<w:p><w:r><w:instrText>PAGE</w:instrText></w:r>` + run("3") + `</w:p>`, "3"},
+		"ruby":          {`<w:p><w:r><w:ruby><w:rt>` + run("とう") + `</w:rt><w:rubyBase>` + run("東") + `</w:rubyBase></w:ruby></w:r></w:p>`, "東"},
+		"text box once": {`<w:p><mc:Choice><w:txbxContent>` + para("box") + `</w:txbxContent></mc:Choice><mc:Fallback>` + para("box") + `</mc:Fallback></w:p>`, "box"},
+		"table":         {`<w:tbl><w:tr>` + cell("a") + cell("") + `<w:sdt>` + cell("c") + `</w:sdt></w:tr></w:tbl>`, "a |  | c"},
+		"merged cell":   {`<w:tr><w:tc><w:tcPr><w:gridSpan w:val="2"/></w:tcPr>` + para("a") + para("b") + `</w:tc>` + cell("c") + `</w:tr>`, "a b |  | c"},
+		"deleted row":   {`<w:tr><w:trPr><w:del/></w:trPr>` + cell("old") + `</w:tr><w:tr>` + cell("new") + `</w:tr>`, "new"},
+	} {
+		t.Run(name, func(t *testing.T) { wantText(t, docx(c.body), c.want) })
+	}
+}
+
+func TestWordParts(t *testing.T) {
+	inUTF16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`<?xml version="1.0" encoding="UTF-16"?><hdr>` + para("Draft") + `</hdr>`)
+	wantText(t, zipped(map[string]string{
+		"_rels/.rels":        `<Relationships><Relationship Type="x/officeDocument" Target="/word/Document2.xml"/></Relationships>`,
+		"word/document2.xml": wordXML(`<w:p>` + run("Claim") + `<w:r><w:footnoteReference w:id="2"/></w:r></w:p>`),
+		"word/_rels/document2.xml.rels": `<Relationships><Relationship Type="x/footnotes" Target="notes.xml"/>` +
+			`<Relationship Type="x/header" Target="h1.xml"/><Relationship Type="x/header" Target="h2.xml"/></Relationships>`,
+		"word/notes.xml": `<footnotes><footnote id="0"><p/></footnote><footnote id="2">` + para("Source") + `</footnote></footnotes>`,
+		"word/h1.xml":    inUTF16,
+		"word/h2.xml":    inUTF16,
+	}), "Claim[footnote 2]\n\n[footnotes]\n2: Source\n\n[header]\nDraft")
+}
+
+func TestBadWordFiles(t *testing.T) {
+	for name, c := range map[string]struct {
+		data []byte
+		want string
+	}{
+		"blank":       {docx("<w:p/>"), reasonNoText},
+		"unclosed":    {docx(para("a") + "<w:p>"), reasonDamaged},
+		"too deep":    {docx(strings.Repeat("<w:p>", 500) + strings.Repeat("</w:p>", 500)), reasonDamaged},
+		"entity":      {zipped(map[string]string{"word/document.xml": `<!DOCTYPE d [<!ENTITY e "x">]>` + wordXML(para("&e;"))}), reasonDamaged},
+		"spreadsheet": {zipped(map[string]string{"xl/workbook.xml": "<workbook/>"}), reasonUnsupported},
+	} {
+		if _, err := readDOCX(t.Context(), c.data); reason(err) != c.want {
+			t.Errorf("%s: got %v, want %s", name, err, c.want)
+		}
+	}
+}
+
+func TestSpoiltWordFileNeverGivesOtherText(t *testing.T) {
+	whole := docx(para("first") + para("second"))
+	rapid.Check(t, func(rt *rapid.T) {
+		data := bytes.Clone(whole)
+		at := rapid.IntRange(0, len(data)-1).Draw(rt, "at")
+		if rapid.Bool().Draw(rt, "cut") {
+			data = data[:at]
+		} else {
+			data[at] = rapid.Byte().Draw(rt, "byte")
+		}
+		doc, err := readDOCX(t.Context(), data)
+		if err == nil && doc.(docxFile).whole.Text != "first\nsecond" || err != nil && reason(err) == "" {
+			rt.Fatalf("got %v, %v", doc, err)
+		}
+	})
+}

@@ -1,0 +1,65 @@
+package sweep
+
+import (
+	"strings"
+	"testing"
+
+	"tabproof/internal/page"
+)
+
+// buttons reads "name/row/target" triples.
+func buttons(list string) (parsed []page.Button) {
+	for field := range strings.FieldsSeq(list) {
+		parts := strings.Split(field, "/")
+		parsed = append(parsed, page.Button{Role: "button", Name: parts[0], Row: parts[1], Target: parts[2]})
+	}
+	return parsed
+}
+
+func TestMatchFindsTheSecondButtonAgain(t *testing.T) {
+	for name, c := range map[string]struct{ before, now, want string }{
+		"a row has gone":        {"Edit/a/nth=0 Edit/b/nth=1 Edit/c/nth=2", "Edit/b/nth=0 Edit/c/nth=1", "nth=0"},
+		"its own row has gone":  {"Edit/a/nth=0 Edit/b/nth=1 Edit/c/nth=2", "Edit/a/nth=0 Edit/c/nth=1", ""},
+		"the rows were sorted":  {"Edit/a/nth=0 Edit/b/nth=1", "Edit/b/nth=0 Edit/a/nth=1", "nth=0"},
+		"its row was rewritten": {"Add/1/nth=0 Add/2/nth=1", "Add/1/nth=0 Add/3/nth=1", "nth=1"},
+		"twins":                 {"Go//nth=0 Go//nth=1", "Go//nth=0 Go//nth=1", "nth=1"},
+		"one twin has gone":     {"Go//nth=0 Go//nth=1", "Go//nth=0", ""},
+		"it was renamed":        {"Next//#next Play//#play", "Next//#next Pause//#play", "#play"},
+		"another has its place": {"Next//nth=0 Play//nth=1", "Next//nth=0 Stop//nth=1", ""},
+	} {
+		if got, _ := match(buttons(c.before), 1, buttons(c.now)); got.Target != c.want {
+			t.Errorf("%s: got %q, want %q", name, got.Target, c.want)
+		}
+	}
+}
+
+func TestOnlyHarmlessNamesCloseADialog(t *testing.T) {
+	for name, want := range map[string]bool{
+		"Close": true, "×": true, "Close dialog": true, "取 消": true, "Annuler": true,
+		"OK": false, "Close account": false, "Cancel order": false, "取消订单": false, "": false,
+	} {
+		if closerPattern.MatchString(name) != want {
+			t.Errorf("%q: want %v", name, want)
+		}
+	}
+}
+
+func TestTextAlignsWideNamesAndEndsWithTheBroken(t *testing.T) {
+	report := Report{URL: "http://shop.test/", Buttons: []Button{
+		{Name: "Save", Status: Broken, Detail: "POST /save 500"},
+		{Name: "保存する", Status: OK, Detail: `+ "Saved"`},
+		{Name: "Pay", Status: Unsure, Reason: "disabled"},
+	}}
+	report.summarize()
+	want := `http://shop.test/
+
+✓ ok      保存する  + "Saved"
+⚠ unsure  Pay       disabled
+✗ broken  Save      POST /save 500
+
+1 ok, 1 broken, 1 unsure in 0.0 s
+`
+	if got := report.Text(false); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
