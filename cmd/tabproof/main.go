@@ -46,6 +46,8 @@ type commands struct {
 	Flow      flowCommands      `embed:""`
 	Trace     traceCommands     `embed:""`
 	Skill     skillCommands     `embed:""`
+	Demo      demoCommand       `cmd:"" help:"Drive a built-in shop that has planted bugs, and show each verdict."`
+	Doctor    doctorCommand     `cmd:"" help:"Say what works here, and the fix for what does not."`
 }
 
 const description = `Verified browser actions for agents: each gets pass, fail or ambiguous, with evidence.

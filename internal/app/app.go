@@ -107,6 +107,9 @@ func (a *App) record(r step.Record) {
 	a.Traces.Record(r)
 }
 
+// Port is where the command serves, or 0.
+func (a *App) Port() int { return a.options.Port }
+
 // Mask hides every known secret in text.
 func (a *App) Mask(text string) string { return a.Guard.Mask(text) }
 

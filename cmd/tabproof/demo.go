@@ -1,0 +1,147 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"tabproof/internal/app"
+	"tabproof/internal/step"
+	"tabproof/internal/tabs"
+	"tabproof/verify"
+	"tabproof/web"
+)
+
+type demoCommand struct {
+	Serve bool `help:"Only serve the shop, for your own agent to try."`
+}
+
+// scene is one step of the demo. A want other than pass is a planted bug.
+type scene struct {
+	story string
+	step  verify.Step
+	want  verify.Verdict
+}
+
+func scenes(shop string) []scene {
+	click := func(target string, expect ...verify.Check) verify.Step {
+		return verify.Step{Action: "click", Target: target, Expect: expect}
+	}
+	fill := func(target, value string) verify.Step {
+		return verify.Step{Action: "fill", Target: target, Value: &value}
+	}
+	text := func(words string) verify.Check { return verify.Check{Text: &words} }
+	open := verify.Step{Action: "open", Value: &shop, TimeoutMS: int(app.OpenTimeout.Milliseconds())}
+	return []scene{
+		{"Open the shop", open, verify.Pass},
+		{"A button that works", click("text=Add Sencha", text("Cart (1)")), verify.Pass},
+		{"A dead button", click("text=Compare", text("Side by side")), verify.Fail},
+		{"A handler that throws", click("text=Sort by price", text("Cheapest first")), verify.Fail},
+		{"Sign in", click("text=Log in", verify.Check{URL: new("/login")}), verify.Pass},
+		{"", fill("label=Email", web.ShopEmail), verify.Pass},
+		{"", fill("label=Password", web.ShopPassword), verify.Pass},
+		{"", click(`role=button[name="Sign in"]`, text("Your account")), verify.Pass},
+		{`The page says "Saved", but the server refused`, click("text=Save address", text("Saved")), verify.Ambiguous},
+		{"Check out", click("text=Cart (1)", text("Total")), verify.Pass},
+		{"", fill("label=Email", web.ShopEmail), verify.Pass},
+		{"", click("text=Pay", text("Thank you"), verify.Check{Request: new("POST /api/orders")}), verify.Pass},
+	}
+}
+
+func (d demoCommand) Run(ctx context.Context, env *environment) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return fmt.Errorf("serve the shop: %w", err)
+	}
+	server := &http.Server{Handler: web.NewShop(web.ShopOptions{}), ReadHeaderTimeout: 10 * time.Second}
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(listener) }()
+	defer func() { _ = server.Close(); <-served }()
+
+	shop := "http://" + listener.Addr().String()
+	if d.Serve {
+		fmt.Fprintf(env.Stdout, "The shop is at %s until you press Ctrl+C.\nSign in as %s with the password %s.\n",
+			shop, web.ShopEmail, web.ShopPassword)
+		<-ctx.Done()
+		return nil
+	}
+	return play(ctx, env, shop)
+}
+
+func play(ctx context.Context, env *environment, shop string) error {
+	a, done, err := env.open(app.Options{Command: "demo", TemporaryProfile: true})
+	if err != nil {
+		return err
+	}
+	defer done()
+	fmt.Fprintln(env.Stdout, "Driving a tea shop that has three planted bugs. Each step says what it expects.")
+	tab, err := a.NewTab(ctx, tabs.Managed)
+	if err != nil {
+		return err
+	}
+	counts := map[verify.Verdict]int{}
+	for _, s := range scenes(shop) {
+		result, err := a.Runner.Do(ctx, tab.Tab, s.step, step.Options{Source: "demo"})
+		if err != nil {
+			return err
+		}
+		if s.story != "" {
+			fmt.Fprintf(env.Stdout, "\n%s\n", env.paint(bold, s.story))
+		}
+		printVerdict(env, s.step, result)
+		if result.Verdict != s.want {
+			return fmt.Errorf(`that step should have been %s; "tabproof doctor" may say why it was not`, s.want)
+		}
+		counts[result.Verdict]++
+		a.Traces.AwaitScreenshots(ctx, tab.ID())
+	}
+	fmt.Fprintf(env.Stdout, "\n%d pass, %d fail, %d ambiguous: all three bugs were caught.\n"+
+		"To give an agent the same verdicts, add \"tabproof mcp\" to its MCP servers.\n",
+		counts[verify.Pass], counts[verify.Fail], counts[verify.Ambiguous])
+	return nil
+}
+
+func printVerdict(env *environment, s verify.Step, result verify.Result) {
+	mark := map[verify.Verdict]string{
+		verify.Pass:      env.paint(green, "✓ pass     "),
+		verify.Fail:      env.paint(red, "✗ fail     "),
+		verify.Ambiguous: env.paint(yellow, "? ambiguous"),
+	}[result.Verdict]
+	fmt.Fprintf(env.Stdout, "  %s %-35s %-16s %s\n", mark, s.Action+" "+s.Target, result.Reason,
+		env.paint(faint, fmt.Sprintf("%4d ms", result.Cost.ElapsedMS)))
+	for _, line := range evidence(result) {
+		first, _, _ := strings.Cut(printable(line), "\n")
+		fmt.Fprintf(env.Stdout, "              %s\n", env.paint(faint, first))
+	}
+}
+
+func evidence(result verify.Result) (lines []string) {
+	const maxChanges = 2
+	add := func(kind, text string) { lines = append(lines, fmt.Sprintf("%-8s %s", kind, text)) }
+	for _, check := range result.Checks {
+		if check.OK {
+			add("holds", check.Check)
+		} else {
+			add("unmet", check.Check)
+		}
+	}
+	if result.URL != "" {
+		add("url", result.URL)
+	} else {
+		for _, change := range result.Changes[:min(len(result.Changes), maxChanges)] {
+			add("change", change)
+		}
+	}
+	for _, request := range result.Requests {
+		if request.Method != http.MethodGet {
+			add("request", fmt.Sprintf("%s %s → %d", request.Method, request.URL, request.Status))
+		}
+	}
+	for _, entry := range result.Console {
+		add(entry.Level, entry.Message)
+	}
+	return lines
+}
