@@ -53,6 +53,8 @@ func (s *Session) read(k *socket) {
 		case errors.Is(err, websocket.ErrMessageTooBig):
 			s.end(misbehaved("a message that is too big"))
 			return
+		case websocket.CloseStatus(err) == snippet.HandingOver:
+			return
 		case websocket.CloseStatus(err) != -1:
 			s.end(left)
 			return

@@ -14,10 +14,15 @@ type Invitation struct {
 	Keep  bool
 }
 
+// repaste lets an earlier paste answer for this one. It comes before the bundle,
+// which must not save built-ins that an earlier agent still wraps.
+const repaste = `{const{role,port,keep,token,s}=tabproofStart;` +
+	`if((role=="paste"||role=="load")&&self.__tabproofPasted?.(port,keep,token))return void s?.close()}`
+
 // The function has a name so that it can copy its own source into a keeper window.
 var pastedProgram = sync.OnceValues(func() (string, error) {
 	code, err := bundle("pasted/main.ts")
-	return "(function tabproofProgram(tabproofStart){" + strings.TrimSpace(code) + "})", err
+	return "(function tabproofProgram(tabproofStart){\"use strict\";" + repaste + strings.TrimSpace(code) + "})", err
 })
 
 var bridgeScript = sync.OnceValues(func() (string, error) { return bundle("pasted/bridge-window.ts") })

@@ -17,6 +17,8 @@ const (
 	// SocketPath and BridgePath are where a pasted tab looks for the relay.
 	SocketPath = "/api/ws/browser-test"
 	BridgePath = "/bridge"
+	// HandingOver is the close code of a socket whose session another window will resume.
+	HandingOver = 4000
 )
 
 // The types of message that a page may send. All but Pong are numbered from 1,

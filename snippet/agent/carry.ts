@@ -4,8 +4,8 @@ import { announceChange, is, setValue } from "./synthetic-dom";
 
 /** Characters of state in one reply. Escaped and as UTF-8 they stay under the 2 MiB of a message. */
 const CHUNK_CHARACTERS = 300_000;
-/** The inputs that hold nothing that a person entered, or nothing that may leave the tab. */
-const LEFT_BEHIND = /^(button|submit|reset|image|hidden|file|password)$/;
+/** The inputs that hold nothing that a person typed or chose, and files. */
+const LEFT_BEHIND = /^(button|submit|reset|image|hidden|file)$/;
 
 type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
 
@@ -52,7 +52,9 @@ function unlessDenied<T>(read: () => T, otherwise: T): T {
 }
 
 /** Fills the fields that are there, and returns the others: a page may still be drawing them. */
-function carryRestore(win: Win, { fields }: { fields: Field[] }): { missing: Field[] } {
+function carryRestore(win: Win, { origin, fields }: { origin: string; fields: Field[] }): { missing: Field[] } {
+  // A redirect to a sign-in page elsewhere must not get what was typed here.
+  if (win.location.origin !== origin) return { missing: fields };
   const present = controls(win);
   const missing = fields.filter(({ key, values }) => {
     const control = present.get(key);
@@ -88,10 +90,12 @@ function valuesOf(control: Control): string[] {
   return [control.value];
 }
 
-/** Keys leave out ids, which frameworks make up afresh at each load. */
+/**
+ * Keys leave out ids, which frameworks make up afresh at each load. Look-alikes are told apart
+ * by their order and number, so in a list of another length no wrong row is touched.
+ */
 function controls(win: Win): Map<string, Control> {
-  const found = new Map<string, Control>();
-  const counts = new Map<string, number>();
+  const kinds = new Map<string, Control[]>();
   const visit = (root: ParentNode) => {
     for (const element of root.querySelectorAll("*")) {
       const inner = element.shadowRoot ?? (is(element, "iframe") ? element.contentDocument : null);
@@ -101,13 +105,13 @@ function controls(win: Win): Map<string, Control> {
       const hints = ["name", "aria-label", "placeholder"].map((name) => element.getAttribute(name));
       const label = element.labels?.[0]?.firstChild?.textContent?.trim().slice(0, 80);
       const kind = JSON.stringify([element.type, ...hints, label, isToggle(element) && element.value]);
-      const nth = counts.get(kind) ?? 0;
-      counts.set(kind, nth + 1);
-      found.set(kind + nth, element);
+      if (!kinds.get(kind)?.push(element)) kinds.set(kind, [element]);
     }
   };
   visit(win.document);
-  return found;
+  const keyed = ([kind, alike]: [string, Control[]]) =>
+    alike.map((control, i) => [`${kind}${i}/${alike.length}`, control] as const);
+  return new Map(Array.from(kinds).flatMap(keyed));
 }
 
 export const carryMethods: Record<string, (win: Win, params: never) => unknown> = { carryRead, carryRestore };

@@ -111,7 +111,9 @@ function shortcut(element: Element, chord: Chord): void {
 function dismiss(element: Element): void {
   const doc = element.ownerDocument;
   const modals = [...doc.querySelectorAll("dialog"), ...ancestry(element).reverse()];
-  const modal = modals.filter((dialog): dialog is HTMLDialogElement => is(dialog, "dialog") && dialog.matches(":modal")).at(-1);
+  const modal = modals
+    .filter((dialog): dialog is HTMLDialogElement => is(dialog, "dialog") && dialog.matches(":modal"))
+    .at(-1);
   const popover = lightPopovers(doc).at(-1);
   if (is(element, "input") && element.type === "search" && element.value !== "") {
     element.select();
@@ -160,7 +162,9 @@ function chooseRadio(radio: HTMLInputElement, chord: Chord, { forward }: Move): 
 }
 
 function chooseOption(select: HTMLSelectElement, { forward, by }: Move): void {
-  const ahead = choices(select).filter(({ index }) => (forward ? index > select.selectedIndex : index < select.selectedIndex));
+  const ahead = choices(select).filter(({ index }) =>
+    forward ? index > select.selectedIndex : index < select.selectedIndex,
+  );
   if (!forward) ahead.reverse();
   choose(select, by === "all" || by === "page" ? ahead.at(-1) : ahead[0]);
 }
@@ -187,7 +191,9 @@ function scroll(element: Element, { forward, by }: Move): void {
   for (const box of [...ancestry(element).filter(scrolls), element.ownerDocument.scrollingElement]) {
     if (!box) return;
     const { scrollLeft, scrollTop } = box;
-    const far = { column: SCROLL_LINE, row: SCROLL_LINE, page: box.clientHeight * SCROLL_PAGE, all: box.scrollHeight }[by];
+    const far = { column: SCROLL_LINE, row: SCROLL_LINE, page: box.clientHeight * SCROLL_PAGE, all: box.scrollHeight }[
+      by
+    ];
     box.scrollBy({ [by === "column" ? "left" : "top"]: forward ? far : -far, behavior: "instant" });
     if (box.scrollLeft !== scrollLeft || box.scrollTop !== scrollTop) return;
   }

@@ -15,7 +15,10 @@ export function viewOf(element: Element): Win {
   return view;
 }
 
-export function is<K extends keyof HTMLElementTagNameMap>(element: Element, tag: K): element is HTMLElementTagNameMap[K] {
+export function is<K extends keyof HTMLElementTagNameMap>(
+  element: Element,
+  tag: K,
+): element is HTMLElementTagNameMap[K] {
   return element.localName === tag;
 }
 

@@ -1,6 +1,15 @@
 // Changing text. The browser's own editor does it where it can, since that honours
 // maxlength and undo, and fires the input event that frameworks expect.
-import { focusedIn, isEditable, isRich, isTextField, type Pause, setValue, type TextField, viewOf } from "./synthetic-dom";
+import {
+  focusedIn,
+  isEditable,
+  isRich,
+  isTextField,
+  type Pause,
+  setValue,
+  type TextField,
+  viewOf,
+} from "./synthetic-dom";
 import { beginEdit } from "./synthetic-focus";
 
 /** The editor's command for each type of input event. */

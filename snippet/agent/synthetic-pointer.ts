@@ -91,7 +91,12 @@ export class Mouse {
 
   private cross(family: string, spot: Spot, before: Element[], after: Element[]): void {
     const fire = (element: Element, type: string, relatedTarget: Element | null, bubbles: boolean) =>
-      this.fire({ ...spot, element }, family + type, { relatedTarget, bubbles, cancelable: bubbles, composed: bubbles });
+      this.fire({ ...spot, element }, family + type, {
+        relatedTarget,
+        bubbles,
+        cancelable: bubbles,
+        composed: bubbles,
+      });
     const from = before[0] ?? null;
     if (from) fire(from, "out", spot.element, true);
     for (const left of before.filter((element) => !after.includes(element))) fire(left, "leave", spot.element, false);
@@ -169,7 +174,9 @@ export function click(target: Spot, name: Button, count: number, modifiers: stri
 /** The open popovers that a click outside, or Escape, closes. */
 export function lightPopovers(doc: Document): HTMLElement[] {
   const popovers = Array.from(doc.querySelectorAll<HTMLElement>("[popover]"));
-  return popovers.filter((popover) => popover.popover && popover.popover !== "manual" && popover.matches(":popover-open"));
+  return popovers.filter(
+    (popover) => popover.popover && popover.popover !== "manual" && popover.matches(":popover-open"),
+  );
 }
 
 function dismissPopovers(chain: Element[]): void {
@@ -196,7 +203,11 @@ function placeCaret({ element, x, y }: Spot, count: number): void {
   }
   const selection = doc.getSelection();
   if (!position || !selection || !element.contains(position.offsetNode)) return;
-  if (!isRich(element) && (count === 1 || ancestry(element).some((ancestor) => ancestor.matches("button, input, select")))) return;
+  if (
+    !isRich(element) &&
+    (count === 1 || ancestry(element).some((ancestor) => ancestor.matches("button, input, select")))
+  )
+    return;
   const node = position.offsetNode;
   if (count > 2) selection.selectAllChildren(element);
   else if (count === 2 && node.nodeType === node.TEXT_NODE) {

@@ -1,0 +1,72 @@
+// The two ways to a socket: the page's own, or one that the bridge window holds.
+import { listen, Pipe, post, Socket, sendText } from "./natives";
+import { DROPPED, type FromBridge, relayOrigin, socketURL, type ToBridge } from "./wire";
+
+export interface Channel {
+  send(text: string): void;
+  /** After this, the listener hears nothing more. */
+  close(code: number): void;
+}
+
+export interface Listener {
+  message(text: string): void;
+  closed(code: number, reason: string): void;
+}
+
+/** Where the relay is, and the bridge window if the way leads through one. */
+export interface Route {
+  port: number;
+  bridge: Window | null;
+}
+
+/** It throws where the browser refuses the socket outright. */
+export function dial({ port, bridge }: Route, query: string, listener: Listener): Channel {
+  return bridge ? overBridge(bridge, port, query, listener) : overSocket(new Socket(socketURL(port, query)), listener);
+}
+
+export function overSocket(socket: WebSocket, listener: Listener): Channel {
+  let opened = socket.readyState === socket.OPEN;
+  const closed = (code: number, reason: string) => {
+    stop();
+    listener.closed(code, reason);
+  };
+  const stops = [
+    listen(socket, "open", () => {
+      opened = true;
+    }),
+    listen<MessageEvent<string>>(socket, "message", ({ data }) => listener.message(data)),
+    listen<CloseEvent>(socket, "close", ({ code, reason }) => closed(code, reason)),
+    // When a content policy blocks a socket, Chromium fires error and never close.
+    listen(socket, "error", () => opened || closed(DROPPED, "")),
+  ];
+  function stop() {
+    for (const stopOne of stops) stopOne();
+  }
+  return {
+    send: (text) => sendText(socket, text),
+    close(code) {
+      stop();
+      socket.close(code);
+    },
+  };
+}
+
+function overBridge(bridge: Window, port: number, query: string, listener: Listener): Channel {
+  if (bridge.closed) throw new Error("the bridge window is closed");
+  const { port1, port2 } = new Pipe();
+  const tell = (message: ToBridge) => post(port1, message);
+  const stop = listen<MessageEvent<FromBridge>>(port1, "message", ({ data }) => {
+    if (typeof data === "string") return listener.message(data);
+    stop();
+    listener.closed(data.code, data.reason);
+  });
+  port1.start();
+  bridge.postMessage(query, relayOrigin(port), [port2]);
+  return {
+    send: tell,
+    close(code) {
+      stop();
+      tell(code);
+    },
+  };
+}
