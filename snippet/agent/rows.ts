@@ -1,0 +1,63 @@
+// The row that tells one "Remove" button from the next.
+import { isControl } from "./aria";
+import { attr, flatParent, is, isFrame } from "./dom";
+import { isEditor, lineOf, textOf } from "./text";
+import { perPass } from "./visible";
+
+const MAX_CLIMB = 8;
+const ROW_TEXT = 400;
+
+const isNamedRow = (element: Element): boolean =>
+  /^(tr|li|article)$/.test(element.localName) || /^(row|listitem|article)$/.test(attr(element, "role"));
+
+/** Whether a sibling of `row` looks like it, and holds a look-alike of `control`. */
+function repeats(row: Element, control: Element): boolean {
+  const text = (control.textContent ?? "").trim();
+  const label = attr(control, "aria-label");
+  const alike = (other: Element): boolean =>
+    (other.textContent ?? "").trim() === text && attr(other, "aria-label") === label && !other.closest("label");
+  return [row.previousElementSibling, row.nextElementSibling].some(
+    (sibling) =>
+      sibling?.localName === row.localName && [...sibling.getElementsByTagName(control.localName)].slice(0, 20).some(alike),
+  );
+}
+
+/** The list item, table row or repeated card around an element, if it has text of its own. */
+export const rowOf = perPass((element: Element): Element | null => {
+  let at = flatParent(element);
+  for (let level = 0; at && level < MAX_CLIMB && !is(at, "body") && !isFrame(at); level++, at = flatParent(at)) {
+    if ((isNamedRow(at) || repeats(at, element)) && rowTexts(at, element).length) return at;
+  }
+  return null;
+});
+
+/** The row's lines and cells. Other buttons and what is typed are left out, since they change in use. */
+export function rowTexts(row: Element, element: Element): string[] {
+  const skip = (inner: Element): boolean => inner === element || isEditor(inner) || (isControl(inner) && !is(inner, "a"));
+  return textOf(row, { limit: ROW_TEXT, skip }).slice(0, ROW_TEXT).split(/[\n\t]/).filter(Boolean);
+}
+
+/** The text to show beside an element that its name does not identify. */
+export function contextOf(element: Element): string {
+  const row = rowOf(element);
+  if (row) return rowTexts(row, element).join(" ");
+  let at = flatParent(element);
+  for (let level = 0; at && level < 3 && !is(at, "body"); level++, at = flatParent(at)) {
+    const text = lineOf(at, { limit: 80, skip: (inner) => isControl(inner) });
+    if (text) return text;
+  }
+  return "";
+}
+
+/** A count, a price or a time, as opposed to a number that names a record. */
+const MEASURE = /^\W*\d{1,3}([.,:\s]\d{2,3})*\W*$|\b(ago|left|qty|quantity|total|items?|[ap]m)\b|\d\s?(s|sec|m|min|h|%)\b|[$€£¥]/i;
+
+/**
+ * Whether a row still shows the same record. It may gain text, and its counts,
+ * prices and times may move; any other change may mean that it was recycled.
+ */
+export function isSameRow(before: string[], now: string[]): boolean {
+  const shape = (text: string): string => text.replace(/\d[\d.,]*/g, "0").replace(/s\b/g, "");
+  const moved = (text: string): boolean => MEASURE.test(text) && now.some((other) => shape(other) === shape(text));
+  return before.every((text, index) => now.includes(text) || (index > 0 && moved(text)));
+}
