@@ -51,16 +51,24 @@ function unlessDenied<T>(read: () => T, otherwise: T): T {
   }
 }
 
-/** Fills the fields that are there, and returns the others: a page may still be drawing them. */
-function carryRestore(win: Win, { origin, fields }: { origin: string; fields: Field[] }): { missing: Field[] } {
+interface Progress {
+  url: string;
+  loaded: boolean;
+  /** The fields that are not there. A page may still be drawing them. */
+  missing: Field[];
+}
+
+function carryRestore(win: Win, { origin, fields }: { origin: string; fields: Field[] }): Progress {
+  const url = win.location.href;
+  const loaded = win.document.readyState === "complete" && url !== "about:blank";
   // A redirect to a sign-in page elsewhere must not get what was typed here.
-  if (win.location.origin !== origin) return { missing: fields };
+  if (!loaded || win.location.origin !== origin) return { url, loaded, missing: fields };
   const present = controls(win);
   const missing = fields.filter(({ key, values }) => {
     const control = present.get(key);
     return !control?.isConnected || !restore(control, values);
   });
-  return { missing };
+  return { url, loaded, missing };
 }
 
 function restore(control: Control, values: string[]): boolean {

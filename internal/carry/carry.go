@@ -1,0 +1,129 @@
+// Package carry copies a pasted tab into managed Chrome, for a step that needs trusted input.
+package carry
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"tabproof/cdp"
+	"tabproof/internal/step"
+	"tabproof/internal/tabs"
+	"tabproof/verify"
+)
+
+const (
+	// copyWait covers a launch of Chrome and the page's load.
+	copyWait = 30 * time.Second
+	// fieldsWait is how long a loaded page gets to draw the fields that the original has.
+	fieldsWait = 2 * time.Second
+	lookEvery  = 25 * time.Millisecond
+)
+
+const useExtension = "for trusted input in the person's own tab, they can install the extension (tabproof extension DIR)"
+
+// Copier makes the copies.
+type Copier struct {
+	Tabs   *tabs.Registry
+	Chrome *cdp.Chrome
+}
+
+// Copy opens the tab's address in a throw-away context, with its storage,
+// readable cookies and form values. It fits step.Config.Trusted. A page that
+// cannot be reached that way gives a *verify.Refusal, and leaves no tab.
+func (c Copier) Copy(ctx context.Context, from step.Tab) (step.Tab, error) {
+	ctx, cancel := context.WithTimeout(ctx, copyWait)
+	defer cancel()
+	original, err := c.Tabs.Get(from.ID())
+	if err != nil {
+		return nil, step.ErrLost
+	}
+	s, err := read(ctx, original)
+	if err != nil {
+		return nil, err
+	}
+	address, err := url.Parse(s.URL)
+	// The page says where it is. One that lied could have its state planted on another site.
+	if err != nil || originOf(address) != handshakeOrigin(original) || !strings.HasPrefix(address.Scheme, "http") {
+		return nil, refuse("this tab has no http or https address of its own to open in managed Chrome")
+	}
+	tab, err := c.Tabs.OpenApart(ctx, c.Chrome, &cdp.Storage{Cookies: cookies(s.Cookie, address)})
+	if err != nil {
+		return nil, err
+	}
+	if err := fill(ctx, tab, s, address); err != nil {
+		_ = tab.Close(context.WithoutCancel(ctx)) // The first error is the one to report.
+		return nil, err
+	}
+	return tab.Tab, nil
+}
+
+func handshakeOrigin(tab *tabs.Tab) string {
+	if conn, ok := tab.Conn.(interface{ Origin() string }); ok {
+		return conn.Origin()
+	}
+	return ""
+}
+
+func originOf(address *url.URL) string { return address.Scheme + "://" + address.Host }
+
+func refuse(format string, args ...any) error {
+	return &verify.Refusal{Reason: "needs_trusted_input", Hint: fmt.Sprintf(format, args...) + "; " + useExtension}
+}
+
+func fill(ctx context.Context, tab *tabs.Tab, s state, address *url.URL) error {
+	if err := tab.Browser.Seed(ctx, originOf(address), s.Local, s.Session); err != nil {
+		return fmt.Errorf("copy the tab's storage: %w", err)
+	}
+	if err := tab.Browser.Navigate(ctx, s.URL); err != nil {
+		return fmt.Errorf("open the copy: %w", err)
+	}
+	var loaded time.Time
+	for fields := s.Fields; ; {
+		var progress struct {
+			URL     string            `json:"url"`
+			Loaded  bool              `json:"loaded"`
+			Missing []json.RawMessage `json:"missing"`
+		}
+		err := tab.Call(ctx, "carryRestore", map[string]any{"origin": originOf(address), "fields": fields}, &progress)
+		switch {
+		case ctx.Err() != nil:
+			return gaveUp(ctx)
+		case err != nil && !isPassing(err):
+			return fmt.Errorf("copy the form's values: %w", err)
+		case err == nil && progress.Loaded:
+			// A sign-in page may well have an element that the step's target matches.
+			if landed, err := url.Parse(progress.URL); err != nil || !samePage(landed, address) {
+				return refuse("managed Chrome did not get the same page, as happens with an HttpOnly login, " +
+					"which script cannot copy")
+			}
+			if loaded.IsZero() {
+				loaded = time.Now()
+			}
+			if fields = progress.Missing; len(fields) == 0 || time.Since(loaded) > fieldsWait {
+				return nil
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return gaveUp(ctx)
+		case <-time.After(lookEvery):
+		}
+	}
+}
+
+func gaveUp(ctx context.Context) error {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return refuse("the page did not finish loading in managed Chrome")
+	}
+	return ctx.Err()
+}
+
+func samePage(a, b *url.URL) bool {
+	return originOf(a) == originOf(b) && strings.TrimSuffix(a.Path, "/") == strings.TrimSuffix(b.Path, "/") &&
+		verify.ShortURL("#"+a.Fragment, false) == verify.ShortURL("#"+b.Fragment, false)
+}

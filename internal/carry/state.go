@@ -1,0 +1,72 @@
+package carry
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"tabproof/cdp"
+	"tabproof/internal/tabs"
+	"tabproof/snippet"
+)
+
+// maxStateBytes is well above what a browser lets one origin keep in web storage.
+const maxStateBytes = 64 << 20
+
+// state is what script can read of a page: see snippet/agent/carry.ts.
+type state struct {
+	URL     string            `json:"url"`
+	Cookie  string            `json:"cookie"`
+	Local   []cdp.Item        `json:"local"`
+	Session []cdp.Item        `json:"session"`
+	Fields  []json.RawMessage `json:"fields"`
+}
+
+// read fetches the state in chunks, as storage can outgrow a message.
+func read(ctx context.Context, tab *tabs.Tab) (state, error) {
+	var encoded []byte
+	for {
+		var part struct {
+			Chunk string `json:"chunk"`
+			Total int    `json:"total"`
+		}
+		if err := tab.Call(ctx, "carryRead", map[string]int{"offset": len(encoded)}, &part); err != nil {
+			return state{}, fmt.Errorf("read the tab's state: %w", err)
+		}
+		if part.Total > maxStateBytes {
+			return state{}, refuse("the page holds over %d MiB of storage and form values, too much to copy", maxStateBytes>>20)
+		}
+		if encoded = append(encoded, part.Chunk...); len(encoded) >= part.Total || part.Chunk == "" {
+			break
+		}
+	}
+	s := state{}
+	if err := json.Unmarshal(encoded, &s); err != nil {
+		return state{}, refuse("the page changed while its state was being read")
+	}
+	return s, nil
+}
+
+// isPassing reports whether a call failed only because it fell between two documents.
+func isPassing(err error) bool { return errors.Is(err, snippet.ErrNoAgent) }
+
+// cookies parses document.cookie. It hides each cookie's scope, so all get the
+// whole host; of two with one name, the first is the more specific.
+func cookies(header string, address *url.URL) []cdp.Cookie {
+	var found []cdp.Cookie
+	seen := map[string]bool{}
+	for pair := range strings.SplitSeq(header, ";") {
+		name, value, named := strings.Cut(strings.TrimSpace(pair), "=")
+		if !named || name == "" || seen[name] {
+			continue
+		}
+		seen[name] = true
+		// A browser takes a cookie with one of these prefixes only if it is secure.
+		secure := address.Scheme == "https" || strings.HasPrefix(name, "__Host-") || strings.HasPrefix(name, "__Secure-")
+		found = append(found, cdp.Cookie{Name: name, Value: value, URL: originOf(address) + "/", Path: "/", Secure: secure})
+	}
+	return found
+}
