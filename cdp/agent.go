@@ -1,0 +1,247 @@
+package cdp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/chromedp/cdproto"
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/runtime"
+
+	"tabproof/snippet"
+)
+
+// document is the main world of one frame's current document.
+type document struct {
+	session *session
+	frame   protocol.FrameID
+	origin  string
+	// id is only unique within a process, so commands use uniqueID. That also
+	// keeps Chrome from replaying an unanswered call in the next document.
+	id       int64
+	uniqueID string
+	pushed   bool // guarded by the turn
+
+	// life ends with the document.
+	life context.Context
+	end  context.CancelFunc
+}
+
+type contextCreation struct {
+	Context struct {
+		ID       int64  `json:"id"`
+		UniqueID string `json:"uniqueId"`
+		Origin   string `json:"origin"`
+		AuxData  struct {
+			IsDefault bool             `json:"isDefault"`
+			FrameID   protocol.FrameID `json:"frameId"`
+		} `json:"auxData"`
+	} `json:"context"`
+}
+
+type contextDestruction struct {
+	UniqueID string `json:"executionContextUniqueId"`
+}
+
+type bindingCall struct {
+	Name    string `json:"name"`
+	Payload string `json:"payload"`
+	Context int64  `json:"executionContextId"`
+}
+
+// top is the id of the top frame, which is that of its target.
+func (t *Tab) top() protocol.FrameID { return protocol.FrameID(t.id) }
+
+// frameName is the name of a frame in events and calls.
+func (t *Tab) frameName(id protocol.FrameID) string {
+	if id == t.top() {
+		return ""
+	}
+	return string(id)
+}
+
+func (t *Tab) onDocument(s *session, e contextCreation) {
+	c := e.Context
+	if !c.AuxData.IsDefault {
+		return
+	}
+	if old := t.documents[c.AuxData.FrameID]; old != nil {
+		if old.uniqueID == c.UniqueID {
+			return
+		}
+		t.dropDocuments(func(d *document) bool { return d == old })
+	}
+	d := &document{session: s, frame: c.AuxData.FrameID, origin: c.Origin, id: c.ID, uniqueID: c.UniqueID}
+	if d.origin == "" || d.origin == "://" {
+		d.origin = "null"
+	}
+	d.life, d.end = context.WithCancel(context.Background())
+	t.mu.Lock()
+	t.documents[d.frame] = d
+	t.mu.Unlock()
+	t.browser.noteOrigin(t.context, d.origin)
+}
+
+func (t *Tab) dropDocumentsOf(s *session) {
+	t.dropDocuments(func(d *document) bool { return d.session == s })
+}
+
+func (t *Tab) dropDocuments(gone func(*document) bool) {
+	for id, d := range t.documents {
+		if !gone(d) {
+			continue
+		}
+		t.mu.Lock()
+		delete(t.documents, id)
+		t.mu.Unlock()
+		for request, loader := range t.scripts {
+			if loader == d {
+				t.endScript(request)
+			}
+		}
+		if d.pushed {
+			t.emit(snippet.Event{Frame: t.frameName(id), Gone: true})
+		}
+		d.end()
+	}
+}
+
+func (t *Tab) onPush(s *session, e bindingCall) {
+	if e.Name != snippet.Binding {
+		return
+	}
+	for _, d := range t.documents {
+		if d.session == s && d.id == e.Context {
+			d.pushed = true
+			t.emit(snippet.Event{Frame: t.frameName(d.frame), Origin: d.origin, Push: json.RawMessage(e.Payload)})
+			return
+		}
+	}
+}
+
+// reintroduce runs the agent's script again, which makes it say hello. A page
+// that comes back from the back-forward cache runs no script by itself.
+func (t *Tab) reintroduce() {
+	for _, d := range t.documents {
+		post(d.session, runtime.Evaluate, runtime.EvaluateParams{Expression: t.browser.agent, UniqueContextID: d.uniqueID})
+	}
+}
+
+func (t *Tab) document(frame string) (*document, error) {
+	id := protocol.FrameID(frame)
+	if frame == "" {
+		id = t.top()
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch d := t.documents[id]; {
+	case closed(t.done):
+		return nil, snippet.ErrClosed
+	case d == nil:
+		return nil, snippet.ErrNoAgent
+	default:
+		return d, nil
+	}
+}
+
+// evaluate runs an expression in a document. The page's policy does not apply,
+// and the page gets no user gesture from it.
+func (t *Tab) evaluate(ctx context.Context, d *document, expression string, byValue bool) (*runtime.RemoteObject, error) {
+	ctx, stop := t.unlessDialog(ctx)
+	defer stop(nil)
+	defer context.AfterFunc(d.life, func() { stop(snippet.ErrNoAgent) })()
+	reply, err := call(ctx, d.session, runtime.Evaluate, runtime.EvaluateParams{
+		Expression: expression, UniqueContextID: d.uniqueID,
+		AwaitPromise: new(true), ReturnByValue: &byValue, AllowUnsafeEvalBlockedByCSP: new(true),
+	})
+	_, refused := errors.AsType[*cdproto.Error](err)
+	switch {
+	case err != nil && closed(t.done):
+		return nil, snippet.ErrClosed
+	case refused || errors.Is(err, snippet.ErrClosed):
+		// Chrome has many ways to say that the document has gone.
+		return nil, snippet.ErrNoAgent
+	case err != nil:
+		return nil, cause(ctx, err)
+	case reply.ExceptionDetails != nil:
+		return nil, thrown(reply.ExceptionDetails)
+	case reply.Result == nil:
+		return nil, snippet.ErrNoAgent
+	}
+	return reply.Result, nil
+}
+
+func thrown(details *runtime.ExceptionDetails) error {
+	text := details.Text
+	if details.Exception != nil {
+		text, _, _ = strings.Cut(details.Exception.Description, "\n")
+	}
+	return fmt.Errorf("the page threw %s", text)
+}
+
+// Call runs a method of a frame's agent. While the frame waits for the answer
+// to a navigation, Chrome holds the call back.
+func (t *Tab) Call(ctx context.Context, frame, method string, params, result any) error {
+	d, err := t.document(frame)
+	if err != nil {
+		return err
+	}
+	arguments, err := json.Marshal([]any{method, params})
+	if err != nil {
+		return fmt.Errorf("encode the call %s: %w", method, err)
+	}
+	value, err := t.evaluate(ctx, d, "this."+snippet.Global+"?.call("+string(arguments[1:len(arguments)-1])+")", true)
+	if err != nil {
+		return err
+	}
+	if value.Type != "string" {
+		return snippet.ErrNoAgent
+	}
+	var reply snippet.Reply
+	on(value.Value, func(text string) { err = json.Unmarshal([]byte(text), &reply) })
+	if err != nil {
+		return fmt.Errorf("decode the reply to %s: %w", method, err)
+	}
+	return reply.Decode(result)
+}
+
+// withElement lends use the element behind an agent's handle.
+func (t *Tab) withElement(ctx context.Context, frame string, handle int, use func(*session, runtime.RemoteObjectID) error) error {
+	d, err := t.document(frame)
+	if err != nil {
+		return err
+	}
+	element, err := t.evaluate(ctx, d, "this."+snippet.Global+"?.element("+strconv.Itoa(handle)+")", false)
+	if err != nil {
+		return err
+	}
+	if element.ObjectID == "" {
+		return snippet.ErrNoAgent
+	}
+	defer post(d.session, runtime.ReleaseObject, runtime.ReleaseObjectParams{ObjectID: element.ObjectID})
+	return use(d.session, element.ObjectID)
+}
+
+// describeNode is DOM.describeNode, cut down to the one field that we read.
+var describeNode = protocol.Command[dom.DescribeNodeParams, struct {
+	Node struct {
+		FrameID string `json:"frameId"`
+	} `json:"node"`
+}]{Method: dom.CommandDescribeNode}
+
+// ChildFrame returns the frame of the iframe behind an agent's handle.
+func (t *Tab) ChildFrame(ctx context.Context, frame string, handle int) (child string, err error) {
+	err = t.withElement(ctx, frame, handle, func(s *session, element runtime.RemoteObjectID) error {
+		described, err := call(ctx, s, describeNode, dom.DescribeNodeParams{ObjectID: element})
+		if child = described.Node.FrameID; err == nil && child == "" {
+			return snippet.ErrNoAgent
+		}
+		return err
+	})
+	return child, err
+}

@@ -1,0 +1,124 @@
+package cdp
+
+import (
+	"context"
+
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+
+	"tabproof/snippet"
+	"tabproof/verify"
+)
+
+const beforeUnload = "beforeunload"
+
+// dialogs is how a tab deals with alert, confirm, prompt and beforeunload.
+type dialogs struct {
+	answer *dialogAnswer
+	// open is a dialog that was left to the person. It freezes the page.
+	open *dialogOpening
+	// waiting holds the calls that such a dialog would hang.
+	waiting map[context.Context]context.CancelCauseFunc
+}
+
+type dialogAnswer struct {
+	accept bool
+	text   string
+}
+
+type dialogOpening struct {
+	FrameID protocol.FrameID `json:"frameId"`
+	Type    string           `json:"type"`
+	Message string           `json:"message"`
+	Default string           `json:"defaultPrompt"`
+}
+
+// AnswerDialogs answers every dialog as given, until stop is called. An
+// accepted prompt with no text keeps its default. At other times a dialog is
+// dismissed and beforeunload is accepted, except in a shared tab, where the
+// person answers.
+func (t *Tab) AnswerDialogs(accept bool, text string) (stop func()) {
+	answer := &dialogAnswer{accept, text}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.dialogs.answer = answer
+	return func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if t.dialogs.answer == answer {
+			t.dialogs.answer = nil
+		}
+	}
+}
+
+func (t *Tab) onDialog(s *session, e dialogOpening) {
+	t.mu.Lock()
+	given := t.dialogs.answer
+	if given == nil && t.shared {
+		t.dialogs.open = &e
+		for _, cancel := range t.dialogs.waiting {
+			cancel(e.blocks())
+		}
+		t.mu.Unlock()
+		return
+	}
+	t.mu.Unlock()
+	answer := dialogAnswer{accept: e.Type == beforeUnload}
+	if given != nil {
+		answer = *given
+	}
+	if answer.text == "" {
+		answer.text = e.Default
+	}
+	post(s, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: answer.accept, PromptText: answer.text})
+	t.reportDialog(e, answer.accept)
+}
+
+func (t *Tab) onDialogClosed(e page.EventJavascriptDialogClosed) {
+	t.mu.Lock()
+	open := t.dialogs.open
+	t.dialogs.open = nil
+	t.mu.Unlock()
+	if open != nil {
+		t.reportDialog(*open, e.Result)
+	}
+}
+
+func (t *Tab) reportDialog(e dialogOpening, accepted bool) {
+	t.emit(snippet.Event{Frame: t.frameName(e.FrameID), Dialog: &verify.Dialog{Type: e.Type, Message: e.Message, Accepted: accepted}})
+}
+
+func (e *dialogOpening) blocks() error {
+	return verify.Errorf("dialog_open", "the page is showing a dialog (%s) in a person's own tab; ask them to answer it, then try again", e.Type)
+}
+
+// unlessDialog returns a context that also ends while a dialog waits for the person.
+func (t *Tab) unlessDialog(ctx context.Context) (context.Context, context.CancelCauseFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	if !t.shared {
+		return ctx, cancel
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.dialogs.open != nil {
+		cancel(t.dialogs.open.blocks())
+	}
+	if t.dialogs.waiting == nil {
+		t.dialogs.waiting = map[context.Context]context.CancelCauseFunc{}
+	}
+	t.dialogs.waiting[ctx] = cancel
+	return ctx, func(why error) {
+		cancel(why)
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		delete(t.dialogs.waiting, ctx)
+	}
+}
+
+// cause replaces the error of an ended context by the reason that it ended.
+func cause(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}

@@ -1,0 +1,103 @@
+package cdp
+
+import (
+	"context"
+	"strings"
+
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+
+	"tabproof/snippet"
+)
+
+// Navigate asks for url. Like Reload and Traverse it reports Requested before
+// it returns; a move within the document then ends as Abandoned.
+func (t *Tab) Navigate(ctx context.Context, url string) error {
+	return t.navigate(ctx, url, page.CommandNavigate, page.NavigateParams{URL: url})
+}
+
+// Reload asks for the current page again.
+func (t *Tab) Reload(ctx context.Context) error {
+	return t.navigate(ctx, "", page.CommandReload, page.ReloadParams{})
+}
+
+// Traverse moves by delta in the history, and reports false if there is no
+// such entry. The blank page that a tab starts with does not count as one.
+func (t *Tab) Traverse(ctx context.Context, delta int) (bool, error) {
+	history, err := call(ctx, t.session, page.GetNavigationHistory, protocol.Empty{})
+	if err != nil {
+		return false, err
+	}
+	i := int(history.CurrentIndex) + delta
+	if i < 0 || i >= len(history.Entries) || (i == 0 && history.Entries[0].URL == blankURL) {
+		return false, nil
+	}
+	entry := history.Entries[i]
+	return true, t.navigate(ctx, entry.URL, page.CommandNavigateToHistoryEntry, page.NavigateToHistoryEntryParams{EntryID: entry.ID})
+}
+
+// navigate does not wait for the reply, which may come only with the new document.
+func (t *Tab) navigate(ctx context.Context, url, method string, params any) error {
+	ctx, stop := t.unlessDialog(ctx)
+	defer stop(nil)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if closed(t.done) {
+		return snippet.ErrClosed
+	}
+	t.session.conn.inTurn(func() {
+		f := t.navigating(t.top(), url)
+		// A page from the history may come out of a cache, with no request to stop.
+		if url != "" && !t.allows(url) {
+			t.report(f, snippet.Navigation{Stage: snippet.Blocked, URL: url})
+			if f.request == nil {
+				t.abandon(f)
+			}
+			return
+		}
+		t.session.send(method, params, func(_ jsonv2.Value, err error) {
+			switch {
+			case !f.pending || f.request != nil || closed(t.done):
+			case err != nil:
+				t.report(f, snippet.Navigation{Stage: snippet.Failed, URL: url, Failure: err.Error()})
+				t.abandon(f)
+			case f.doubt == nil:
+				t.doubt(f)
+			}
+		})
+	})
+	return nil
+}
+
+// pausePages has Chrome ask before it fetches a document.
+var pausePages = fetch.EnableParams{Patterns: []*fetch.RequestPattern{{URLPattern: "*", ResourceType: "Document"}}}
+
+func (t *Tab) allows(url string) bool {
+	allow := t.browser.options.Allow
+	return allow == nil || t.stubbing || strings.HasPrefix(url, "about:") || allow(url)
+}
+
+func (t *Tab) onPagePaused(e loadEvent) {
+	id := fetch.RequestID(e.RequestID)
+	switch {
+	case t.stubbing:
+		post(t.session, fetch.FulfillRequest, fetch.FulfillRequestParams{
+			RequestID: id, ResponseCode: 200, Body: []byte(`<link rel=icon href="data:,">`),
+			ResponseHeaders: []*fetch.HeaderEntry{{Name: "Content-Type", Value: "text/html"}, {Name: "Cache-Control", Value: "no-store"}},
+		})
+	case e.FrameID != t.top() || t.allows(e.Request.URL):
+		post(t.session, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: id})
+	default:
+		// Any other reason would replace the page by an error page.
+		post(t.session, fetch.FailRequest, fetch.FailRequestParams{RequestID: id, ErrorReason: network.ErrorReasonAborted})
+		blocked := snippet.Navigation{Stage: snippet.Blocked, Method: e.Request.Method, URL: e.Request.URL}
+		t.emit(snippet.Event{Navigation: &blocked})
+		if t.popup != nil && !t.popup.committed {
+			t.refusePopup(blocked)
+		}
+	}
+}

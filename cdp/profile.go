@@ -1,0 +1,170 @@
+package cdp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	temporaryPrefix = "tabproof-profile-"
+	lockFile        = "tabproof.lock"
+	sessionFile     = "tabproof-session.json"
+	sessionFormat   = 1
+	// staleAfter keeps a sweep off a temporary profile that is about to be locked.
+	staleAfter = time.Minute
+
+	// A killed browser's helpers may write for a moment longer.
+	removeTries = 20
+	removePause = 50 * time.Millisecond
+
+	// The password manager's bubbles take the keyboard from the page.
+	firstPreferences = `{"credentials_enable_service":false,"profile":{"password_manager_leak_detection":false},` +
+		`"autofill":{"profile_enabled":false,"credit_card_enabled":false},"translate":{"enabled":false}}`
+)
+
+// profile is a browser's data folder, locked against other tabproof processes.
+type profile struct {
+	dir       string
+	lock      *flock.Flock
+	temporary bool
+	notice    string
+	// foreign says that the session file is a later version's, and must stay.
+	foreign bool
+}
+
+// openProfile locks dir. If dir is empty, locked or known to be busy, it makes
+// a temporary profile.
+func openProfile(dir string, busy bool) (*profile, error) {
+	sweepProfiles(os.TempDir(), time.Now())
+	if dir != "" && !busy {
+		if p, err := lockProfile(dir); !errors.Is(err, errProfileBusy) {
+			return p, err
+		}
+	}
+	temporary, err := os.MkdirTemp("", temporaryPrefix)
+	if err != nil {
+		return nil, err
+	}
+	p, err := lockProfile(temporary)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(temporary))
+	}
+	p.temporary = true
+	if dir != "" {
+		p.notice = "Another tabproof is using the browser profile, so this one has a temporary profile: it starts signed out, and keeps no logins."
+	}
+	return p, nil
+}
+
+func lockProfile(dir string) (*profile, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(filepath.Join(dir, "Default"), 0o700); err != nil {
+		return nil, err
+	}
+	p := &profile{dir: dir, lock: flock.New(filepath.Join(dir, lockFile))}
+	if locked, err := p.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, errProfileBusy
+	}
+	preferences := filepath.Join(dir, "Default", "Preferences")
+	if _, err := os.Stat(preferences); errors.Is(err, fs.ErrNotExist) {
+		if err := os.WriteFile(preferences, []byte(firstPreferences), 0o600); err != nil {
+			return nil, errors.Join(err, p.lock.Unlock())
+		}
+	}
+	return p, nil
+}
+
+func (p *profile) release() {
+	_ = p.lock.Unlock()
+	if p.temporary {
+		removeProfile(p.dir)
+	}
+}
+
+func removeProfile(dir string) {
+	// A killed Chrome also leaves the folder of a socket, which the profile links to.
+	if socket, err := os.Readlink(filepath.Join(dir, "SingletonSocket")); err == nil && filepath.Base(socket) == "SingletonSocket" {
+		folder := filepath.Dir(socket)
+		_, _, _ = os.Remove(socket), os.Remove(filepath.Join(folder, "SingletonCookie")), os.Remove(folder)
+	}
+	for try := 1; os.RemoveAll(dir) != nil && try < removeTries; try++ {
+		time.Sleep(removePause)
+	}
+}
+
+// sweepProfiles removes the temporary profiles of processes that were killed.
+func sweepProfiles(parent string, now time.Time) {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), temporaryPrefix) {
+			continue
+		}
+		dir := filepath.Join(parent, entry.Name())
+		lock := flock.New(filepath.Join(dir, lockFile))
+		if info, err := os.Lstat(lock.Path()); err != nil || now.Sub(info.ModTime()) < staleAfter {
+			continue
+		}
+		if free, _ := lock.TryLock(); free {
+			_ = lock.Unlock()
+			removeProfile(dir)
+		}
+	}
+}
+
+// savedSession holds the cookies that Chrome forgets when it exits, and that
+// many logins rest on.
+type savedSession struct {
+	Format  int      `json:"format"`
+	Cookies []Cookie `json:"cookies"`
+}
+
+func (p *profile) saveSession(ctx context.Context, b *browser) error {
+	if p.foreign {
+		return nil
+	}
+	cookies, err := b.cookies(ctx, "")
+	if err != nil {
+		return err
+	}
+	cookies = slices.DeleteFunc(cookies, func(c Cookie) bool { return c.Expires > 0 })
+	return writeJSON(filepath.Join(p.dir, sessionFile), savedSession{sessionFormat, cookies})
+}
+
+// restoreSession uses up the saved cookies. Were they kept, a crash would
+// bring back a login that has since been ended or replaced.
+func (p *profile) restoreSession(ctx context.Context, b *browser) error {
+	path := filepath.Join(p.dir, sessionFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var saved savedSession
+	err = json.Unmarshal(data, &saved)
+	if p.foreign = saved.Format > sessionFormat; p.foreign {
+		return fmt.Errorf("%s has format %d, from a later tabproof", path, saved.Format)
+	}
+	if err != nil {
+		return fmt.Errorf("read %s: %w", path, err)
+	}
+	if err := b.setCookies(ctx, "", saved.Cookies); err != nil {
+		return err
+	}
+	return os.Remove(path)
+}

@@ -1,0 +1,46 @@
+package cdp
+
+import (
+	"context"
+
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+
+	"tabproof/snippet"
+	"tabproof/verify"
+)
+
+// maxScreenshotSide is the largest texture that Chrome draws, in pixels. A
+// longer page is cut there.
+const maxScreenshotSide = 16384
+
+// Screenshot returns a PNG of the viewport, of clip, or of the whole page.
+func (t *Tab) Screenshot(ctx context.Context, clip *snippet.Rect, fullPage bool) ([]byte, error) {
+	ctx, stop := t.unlessDialog(ctx)
+	defer stop(nil)
+	params := page.CaptureScreenshotParams{Format: "png"}
+	if clip != nil || fullPage {
+		metrics, err := call(ctx, t.session, page.GetLayoutMetrics, protocol.Empty{})
+		if err != nil {
+			return nil, cause(ctx, err)
+		}
+		view, content := metrics.CSSVisualViewport, metrics.CSSContentSize
+		if view == nil || content == nil {
+			return nil, snippet.ErrNoAgent
+		}
+		area := page.Viewport{Width: content.Width, Height: content.Height, Scale: 1}
+		if clip != nil {
+			area.X, area.Y, area.Width, area.Height = view.PageX+clip.X, view.PageY+clip.Y, clip.Width, clip.Height
+		}
+		if area.Width < 1 || area.Height < 1 {
+			return nil, verify.Errorf(verify.BadArgument, "the target has no area to capture; choose one that is visible")
+		}
+		area.Width, area.Height = min(area.Width, maxScreenshotSide), min(area.Height, maxScreenshotSide)
+		// Going beyond the viewport resizes the page for a moment, so only when needed.
+		beyond := area.X < view.PageX || area.X+area.Width > view.PageX+view.ClientWidth ||
+			area.Y < view.PageY || area.Y+area.Height > view.PageY+view.ClientHeight
+		params.Clip, params.CaptureBeyondViewport = &area, &beyond
+	}
+	shot, err := call(ctx, t.session, page.CaptureScreenshot, params)
+	return shot.Data, cause(ctx, err)
+}

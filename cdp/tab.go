@@ -1,0 +1,294 @@
+package cdp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/chromedp/cdproto"
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/inspector"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/target"
+
+	"tabproof/snippet"
+)
+
+const (
+	// maxBacklog bounds the events kept for a listener that is not yet set.
+	maxBacklog = 1000
+
+	defaultWidth, defaultHeight = 1280, 800
+)
+
+// Tab is a connection to one tab and the agents in its frames. It is safe for
+// concurrent use. The methods that it shares with page.Browser are specified
+// there. Once Done is closed, they fail with snippet.ErrClosed.
+type Tab struct {
+	browser *browser
+	session *session
+	id      target.ID
+	// context is "" for the default one, whose realContext commands refuse.
+	context, realContext protocol.BrowserContextID
+	shared               bool
+	ready, done          chan struct{}
+
+	// Guarded by the turn.
+	frames   map[protocol.FrameID]*frame
+	scripts  map[string]*document // loads in flight, by request
+	popup    *popup               // set during the first load of a tab that a page opened
+	stubbing bool                 // pages are answered empty, without the network
+	awaited  map[cdproto.MethodType]chan occurrence
+
+	mu        sync.Mutex // guards documents and dialogs; writing documents also needs the turn
+	documents map[protocol.FrameID]*document
+	dialogs   dialogs
+
+	listening sync.Mutex // guards listener and backlog, and is held while the listener runs
+	listener  func(snippet.Event)
+	backlog   []snippet.Event
+}
+
+// adopt makes a Tab of an attached page, and lets it run. It needs the turn.
+func (b *browser) adopt(a attachment, in protocol.BrowserContextID) *Tab {
+	t := &Tab{
+		browser: b, id: a.Target.ID, context: in, realContext: a.Target.Context, shared: a.Shared,
+		ready: make(chan struct{}), done: make(chan struct{}),
+		frames:    map[protocol.FrameID]*frame{},
+		scripts:   map[string]*document{},
+		awaited:   map[cdproto.MethodType]chan occurrence{},
+		documents: map[protocol.FrameID]*document{},
+	}
+	b.tabs[t.id] = t
+	s := t.addSession(b.root, a.SessionID)
+	t.session = s
+	// Without this a tab in the background gets no frames, and slow timers and input.
+	post(s, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	// A prerendered page would replace this target by another.
+	post(s, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{})
+	if o := b.options; o.Width > 0 || (o.Headless && b.owned) {
+		post(s, emulation.SetDeviceMetricsOverride, viewport(cmp.Or(o.Width, defaultWidth), cmp.Or(o.Height, defaultHeight)))
+	}
+	if b.options.Allow != nil {
+		s.send(fetch.CommandEnable, pausePages, func(_ jsonv2.Value, err error) {
+			if err != nil {
+				t.discard() // It could go anywhere.
+			}
+		})
+	}
+	t.instrument(s, func() { close(t.ready) })
+	return t
+}
+
+func (t *Tab) addSession(parent *session, id target.SessionID) *session {
+	s := &session{conn: parent.conn, id: id, parent: parent, onEvent: t.onEvent, onEnd: t.onSessionEnd}
+	s.conn.sessions[id] = s
+	return s
+}
+
+// instrument puts the agent in the documents of a page or of a cross-site
+// frame, now and to come, and resumes it. A paused target may answer nothing
+// until it is resumed, so no command here is awaited.
+func (t *Tab) instrument(s *session, then func()) {
+	post(s, inspector.Enable, protocol.Empty{})
+	post(s, page.Enable, page.EnableParams{})
+	post(s, runtime.Enable, protocol.Empty{})
+	post(s, runtime.AddBinding, runtime.AddBindingParams{Name: snippet.Binding})
+	// We read no bodies, and 0 would mean the large default.
+	tiny := new(int64(1))
+	post(s, network.Enable, network.EnableParams{MaxTotalBufferSize: tiny, MaxResourceBufferSize: tiny, MaxPostDataSize: tiny})
+	post(s, target.SetAutoAttach, target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true)})
+	script := page.AddScriptToEvaluateOnNewDocumentParams{Source: t.browser.agent, RunImmediately: new(true)}
+	s.send(page.CommandAddScriptToEvaluateOnNewDocument, script, func(_ jsonv2.Value, err error) {
+		if err != nil {
+			t.browser.options.Log.Debug("the agent was not injected", "tab", t.id, "error", err)
+		}
+		then()
+	})
+	post(s, runtime.RunIfWaitingForDebugger, protocol.Empty{})
+}
+
+func (t *Tab) onEvent(s *session, method cdproto.MethodType, params jsonv2.Value) {
+	switch method {
+	case "Runtime.bindingCalled":
+		on(params, func(e bindingCall) { t.onPush(s, e) })
+	case "Runtime.executionContextCreated":
+		on(params, func(e contextCreation) { t.onDocument(s, e) })
+	case "Runtime.executionContextDestroyed":
+		on(params, func(e contextDestruction) {
+			t.dropDocuments(func(d *document) bool { return d.uniqueID == e.UniqueID })
+		})
+	case "Runtime.executionContextsCleared":
+		t.dropDocumentsOf(s)
+	case "Target.attachedToTarget":
+		on(params, func(a attachment) { t.onChild(s, a) })
+	case "Target.detachedFromTarget":
+		on(params, t.browser.onDetached)
+	case "Inspector.targetCrashed":
+		t.onCrash(s)
+	case "Page.javascriptDialogOpening":
+		on(params, func(e dialogOpening) { t.onDialog(s, e) })
+	case "Page.javascriptDialogClosed":
+		on(params, t.onDialogClosed)
+	case "Page.windowOpen":
+		on(params, func(e page.EventWindowOpen) { t.expectPopup(e.URL) })
+	case "Fetch.requestPaused":
+		on(params, t.onPagePaused)
+	case "Input.dragIntercepted", "Page.fileChooserOpened":
+		t.deliver(s, method, params)
+	default:
+		t.onLoadEvent(method, params)
+	}
+}
+
+func (t *Tab) onChild(parent *session, a attachment) {
+	if a.Target.Type != "iframe" {
+		release(parent, a.SessionID)
+		return
+	}
+	t.instrument(t.addSession(parent, a.SessionID), func() {})
+}
+
+func (t *Tab) onCrash(s *session) {
+	t.browser.options.Log.Debug("a renderer crashed", "tab", t.id, "top", s == t.session)
+	if s == t.session {
+		t.discard()
+		return
+	}
+	// The session comes back if the frame is loaded again.
+	t.dropDocumentsOf(s)
+	s.failPending()
+}
+
+func (t *Tab) onSessionEnd(s *session) {
+	if s != t.session {
+		t.dropDocumentsOf(s)
+		return
+	}
+	delete(t.browser.tabs, t.id)
+	close(t.done)
+	for _, f := range t.frames {
+		f.stopDoubting()
+	}
+	t.browser.dropOpenings(t)
+}
+
+// discard ends the tab at once, and closes it unless it is a person's. It needs the turn.
+func (t *Tab) discard() {
+	if closed(t.done) {
+		return
+	}
+	if t.shared {
+		post(t.browser.root, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: t.session.id})
+	} else {
+		post(t.browser.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.id})
+	}
+	t.session.end()
+}
+
+// ID is the name that NewTab events give to the tab.
+func (t *Tab) ID() string { return string(t.id) }
+
+// Shared reports whether this is a person's own tab, shared through the extension.
+func (t *Tab) Shared() bool { return t.shared }
+
+// Done is closed when the tab has closed, crashed or lost its connection.
+func (t *Tab) Done() <-chan struct{} { return t.done }
+
+// Listen sets the one listener, and replays the latest events to it.
+func (t *Tab) Listen(listener func(snippet.Event)) {
+	t.listening.Lock()
+	defer t.listening.Unlock()
+	for _, event := range t.backlog {
+		listener(event)
+	}
+	t.listener, t.backlog = listener, nil
+}
+
+func (t *Tab) emit(event snippet.Event) {
+	if closed(t.done) {
+		return
+	}
+	t.listening.Lock()
+	defer t.listening.Unlock()
+	if t.listener != nil {
+		t.listener(event)
+		return
+	}
+	if len(t.backlog) == maxBacklog {
+		t.backlog = slices.Delete(t.backlog, 0, maxBacklog/2)
+	}
+	t.backlog = append(t.backlog, event)
+}
+
+// await waits for signal, for the end of the tab or for the end of ctx.
+func (t *Tab) await(ctx context.Context, signal <-chan struct{}) error {
+	select {
+	case <-signal:
+	case <-t.done:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if closed(t.done) {
+		return snippet.ErrClosed
+	}
+	return nil
+}
+
+// Focus selects the tab and raises its window.
+func (t *Tab) Focus(ctx context.Context) error {
+	if closed(t.done) {
+		return snippet.ErrClosed
+	}
+	return run(ctx, t.browser.root, target.ActivateTarget, target.ActivateTargetParams{TargetID: t.id})
+}
+
+// Resize sets the size of the viewport, in CSS pixels. The window keeps its own.
+func (t *Tab) Resize(ctx context.Context, width, height int) error {
+	return run(ctx, t.session, emulation.SetDeviceMetricsOverride, viewport(width, height))
+}
+
+func viewport(width, height int) emulation.SetDeviceMetricsOverrideParams {
+	return emulation.SetDeviceMetricsOverrideParams{Width: int64(width), Height: int64(height)}
+}
+
+// Close closes the tab without asking its page, which may be frozen.
+func (t *Tab) Close(ctx context.Context) error {
+	if closed(t.done) {
+		return nil
+	}
+	err := run(ctx, t.browser.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.id})
+	if err != nil && !closed(t.done) && !errors.Is(err, snippet.ErrClosed) {
+		return fmt.Errorf("close the tab: %w", err)
+	}
+	t.session.conn.inTurn(t.session.end)
+	return nil
+}
+
+// occurrence is an event, and the session that it came on.
+type occurrence struct {
+	session *session
+	params  jsonv2.Value
+}
+
+// expect gives the next event of a method, until stop is called.
+func (t *Tab) expect(method cdproto.MethodType) (next <-chan occurrence, stop func()) {
+	c := make(chan occurrence, 1)
+	t.session.conn.inTurn(func() { t.awaited[method] = c })
+	return c, func() { t.session.conn.inTurn(func() { delete(t.awaited, method) }) }
+}
+
+func (t *Tab) deliver(s *session, method cdproto.MethodType, params jsonv2.Value) {
+	select {
+	case t.awaited[method] <- occurrence{s, params}:
+	default:
+	}
+}
