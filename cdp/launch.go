@@ -195,7 +195,7 @@ func (i *instance) stop() {
 	defer cancel()
 	b := i.browser
 	if i.process == nil {
-		var closing []*future[target.CloseTargetResult]
+		var closing []*future[protocol.Empty]
 		b.conn.inTurn(func() {
 			for id := range b.tabs {
 				closing = append(closing, begin(b.root, target.CloseTarget, target.CloseTargetParams{TargetID: id}))
