@@ -72,7 +72,7 @@ func (s Source) request(ctx context.Context, where place) (response, error) {
 	}
 	own := origin(where.address) == origin(s.URL)
 	// A page follows redirects unseen, so under an allow-list it may not leave its origin.
-	if own || s.Allows == nil {
+	if own || !s.Restricted {
 		answer, err := s.fetchInPage(ctx, where.address)
 		if !errors.Is(err, errPageRefused) {
 			return answer, err

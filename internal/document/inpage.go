@@ -16,7 +16,7 @@ var errPageRefused = errors.New("the page could not fetch it")
 func (s Source) fetchInPage(ctx context.Context, address string) (response, error) {
 	id := rand.Text()
 	call := func(ctx context.Context, method string, result any) error {
-		return s.Agent(ctx, method, map[string]any{"id": id, "url": address, "sameOrigin": s.Allows != nil}, result)
+		return s.Agent(ctx, method, map[string]any{"id": id, "url": address, "sameOrigin": s.Restricted}, result)
 	}
 	body := &pageBody{
 		next: func() (chunk pageChunk, err error) {

@@ -25,6 +25,8 @@ type Source struct {
 	Agent func(ctx context.Context, method string, params, result any) error
 	// Allows says whether an address may be fetched. Nil allows all.
 	Allows func(address string) bool
+	// Restricted says that only a list of origins is allowed.
+	Restricted bool
 	// Mask hides secrets. It is applied before paging, which could split one.
 	Mask func(text string) string
 }
@@ -88,7 +90,7 @@ func (s Source) vet(address string) error {
 	if s.Allows == nil || s.Allows(address) {
 		return nil
 	}
-	return verify.Errorf(reasonBlocked, "%s is outside --allow-origin, and was not read; the person can add its origin there",
+	return verify.Errorf(reasonBlocked, "%s was not read: it is outside --allow-origin, or is tabproof's own; only the person can allow another origin",
 		verify.ShortURL(address, false))
 }
 
