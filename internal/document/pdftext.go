@@ -33,7 +33,7 @@ func (t textPage) read() (pdfPage, error) {
 	if garbled, err := t.garbled(chars); garbled || err != nil {
 		return pdfPage{lack: lackEncoding}, err
 	}
-	t.markColumns(chars)
+	t.markCells(chars)
 	if text := tidy(chars); text != "" {
 		return pdfPage{text: text}, nil
 	}
@@ -65,9 +65,9 @@ func (t textPage) garbled(chars []rune) (bool, error) {
 	return bad*2 > seen, nil
 }
 
-// markColumns turns each space that is wider than the line is high into a tab,
-// which keeps the cells of a table's row apart.
-func (t textPage) markColumns(chars []rune) {
+// markCells keeps a table's shape. A space that is wider than the line is high
+// becomes a tab, and one by which PDFium joined two rows a line's end.
+func (t textPage) markCells(chars []rune) {
 	for i := 1; i < len(chars)-1; i++ {
 		if chars[i] != ' ' || unicode.IsSpace(chars[i-1]) || unicode.IsSpace(chars[i+1]) {
 			continue
@@ -77,7 +77,13 @@ func (t textPage) markColumns(chars []rune) {
 			continue // A character with no box is no column's edge.
 		}
 		after, err := t.pdfium.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: t.handle, Index: i + 1})
-		if err == nil && after.Rect.Left-before.Rect.Right > before.Rect.Top-before.Rect.Bottom {
+		if err != nil {
+			continue
+		}
+		switch a, b := before.Rect, after.Rect; {
+		case b.Right < a.Left && (b.Top+b.Bottom)/2 < a.Bottom:
+			chars[i] = '\n'
+		case b.Left-a.Right > a.Top-a.Bottom:
 			chars[i] = '\t'
 		}
 	}
