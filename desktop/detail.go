@@ -1,0 +1,164 @@
+package desktop
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// The coordinate systems of the Component interface.
+const (
+	onScreen uint32 = 0
+	inWindow uint32 = 1
+)
+
+// detail asks for what the cache lacks. Each call costs as much as ten cached
+// objects, so each role gets only what an outline or a check can use.
+func (r *reader) detail(n, parent *Node) {
+	if parent.ID == r.app.root {
+		n.Role = windowRole(n.Role)
+	}
+	if parent.ID == r.app.root || n.Role == "canvas" {
+		r.call(n.ID, atspi+"Component.GetExtents", func(answer any) { n.Box = asBox(answer) }, onScreen)
+	}
+	switch n.Role {
+	case "text", "heading", "log", "textbox", "spinbutton":
+		r.readText(n)
+	case "slider", "progressbar", "meter", "scrollbar":
+		r.get(n.ID, "Value", "CurrentValue", func(value any) { n.Value = strconv.FormatFloat(as[float64](value), 'g', 12, 64) })
+	case "combobox":
+		r.readChoice(n)
+	case "table", "treegrid":
+		r.get(n.ID, "Table", "NColumns", func(value any) { n.Columns = int(as[int32](value)) })
+	case "cell", "button":
+		r.refineToggle(n)
+	case "menu":
+		// GTK and Qt give one role to a menu and to the item that opens it.
+		if n.Name != "" {
+			n.Role = "menuitem"
+		}
+	}
+	if isField(n) && (n.Name == "" || n.Role == "combobox") {
+		r.readLabel(n)
+	}
+}
+
+func windowRole(role string) string {
+	switch role {
+	case "alert":
+		return "alertdialog"
+	case "dialog", "tooltip", "menu":
+		return role
+	}
+	return "window"
+}
+
+func isField(n *Node) bool {
+	switch n.Role {
+	case "textbox", "spinbutton", "combobox", "slider", "switch", "checkbox", "table", "treegrid", "listbox":
+		return true
+	}
+	return false
+}
+
+func (r *reader) readText(n *Node) {
+	if n.ifaces&hasText == 0 {
+		return
+	}
+	read := func(end int32) {
+		r.call(n.ID, atspi+"Text.GetText", func(answer any) {
+			text := as[string](answer)
+			if limit := max(0, min(4*maxText, r.textBudget)); len(text) > limit {
+				text, n.Cut = strings.ToValidUTF8(strings.Clone(text[:limit]), ""), true
+			}
+			n.Text, n.Length = text, max(n.Length, utf8.RuneCountInString(text))
+			r.textBudget -= len(text)
+			if text == "" && n.Role == "textbox" {
+				r.readPlaceholder(n)
+			}
+		}, int32(0), end)
+	}
+	switch {
+	case n.Password:
+		// GTK 4 would hand over the password itself, so it is never asked for.
+		r.get(n.ID, "Text", "CharacterCount", func(value any) {
+			n.Length = int(max(0, min(as[int32](value), maxText)))
+			n.Text = strings.Repeat("•", min(n.Length, maxName))
+		})
+		r.readPlaceholder(n)
+	case n.Role == "log" || n.Role == "textbox" && n.Is(MultiLine):
+		r.get(n.ID, "Text", "CharacterCount", func(value any) {
+			n.Length = int(as[int32](value))
+			n.Cut = n.Cut || n.Length > maxText
+			read(min(as[int32](value), maxText))
+		})
+	default:
+		read(-1)
+	}
+	if n.Is(Focused) {
+		r.get(n.ID, "Text", "CaretOffset", func(value any) { n.Caret[0] = int(as[int32](value)) })
+		r.callAll(n.ID, atspi+"Text.GetSelection", func(ends []any) {
+			if len(ends) == 2 && as[int32](ends[0]) != as[int32](ends[1]) {
+				n.Caret[1], n.Caret[2] = int(as[int32](ends[0])), int(as[int32](ends[1]))
+			}
+		}, int32(0))
+	}
+}
+
+func (r *reader) readPlaceholder(n *Node) {
+	r.call(n.ID, atspi+"Accessible.GetAttributes", func(answer any) {
+		n.Placeholder = asName(as[map[string]string](answer)["placeholder-text"])
+	})
+}
+
+// readChoice finds a combo box's option. Toolkits also put it in the name,
+// unless the row has an icon, whose name then wins.
+func (r *reader) readChoice(n *Node) {
+	if !n.Selects() {
+		n.Value = n.Name
+		return
+	}
+	r.call(n.ID, atspi+"Selection.GetSelectedChild", func(answer any) {
+		if id, ok := asID(answer); ok {
+			r.nameOf(id, func(name string) { n.Value = name })
+		}
+	}, int32(0))
+}
+
+// refineToggle recognises GTK 3's switches and a table's check boxes, which
+// only their action tells from a button and a cell.
+func (r *reader) refineToggle(n *Node) {
+	if n.ifaces&(hasAction|hasText|hasImage) != hasAction || n.role != roleCell && n.role != roleToggle {
+		return
+	}
+	r.call(n.ID, atspi+"Action.GetName", func(answer any) {
+		switch {
+		case as[string](answer) != "toggle":
+		case n.role == roleCell:
+			n.Role = "checkbox"
+		default:
+			n.Role = "switch"
+		}
+	}, int32(0))
+}
+
+func (r *reader) readLabel(n *Node) {
+	const labelledBy = 2
+	r.call(n.ID, atspi+"Accessible.GetRelationSet", func(answer any) {
+		for _, relation := range as[[][]any](answer) {
+			if len(relation) == 2 && as[uint32](relation[0]) == labelledBy {
+				for _, id := range asIDs(relation[1], 1) {
+					r.nameOf(id, func(name string) { n.Label = name })
+				}
+			}
+		}
+	})
+}
+
+func (r *reader) nameOf(id ID, then func(string)) {
+	if it := r.items[id]; it != nil {
+		then(it.name)
+		return
+	}
+	r.get(id, "Accessible", "Name", func(value any) { then(asName(value)) })
+}

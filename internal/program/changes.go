@@ -1,0 +1,163 @@
+package program
+
+import (
+	"slices"
+
+	"tabproof/desktop"
+	"tabproof/verify"
+)
+
+const maxChanges = 40
+
+// differs reports whether an element of one view looks different in another,
+// where it may be missing.
+func (e *element) differs(other *element) bool {
+	return other == nil || e.Role != other.Role || e.name != other.name || e.text != other.text || e.Text != other.Text ||
+		e.Value != other.Value || e.Is(desktop.Focused) != other.Is(desktop.Focused) || !slices.Equal(e.states(), other.states())
+}
+
+// inBackground reports whether what became of e in the other view is the work
+// of something that was restless before the action.
+func (w *watch) inBackground(e *element, other *view) bool {
+	if other.byID[e.ID] != nil {
+		return w.restless(e) || e.has(wraps) && slices.ContainsFunc(e.inside, w.restless)
+	}
+	if other.byID[e.window.ID] == nil {
+		return e.window.Role == "tooltip"
+	}
+	// It came or went with its outermost such ancestor, at the word of that one's parent.
+	for other.byID[e.parent.ID] == nil && e.parent.parent != nil {
+		e = e.parent
+	}
+	return w.restless(e.parent) || w.background[desktop.Event{Source: e.ID, Kind: desktop.Toggled}]
+}
+
+func (w *watch) restless(e *element) bool {
+	return w.background[desktop.Event{Source: e.ID, Kind: desktop.Edited}]
+}
+
+// cause says who made a probe's finding change between two views.
+func (w *watch) cause(was, is finding, before, after *view) verify.Cause {
+	cause := verify.ByAction
+	for _, side := range []struct {
+		witnesses []*element
+		other     *view
+	}{{was.witnesses, after}, {is.witnesses, before}} {
+		for _, e := range side.witnesses {
+			if !e.differs(side.other.byID[e.ID]) {
+				continue
+			}
+			if !w.inBackground(e, side.other) {
+				return verify.ByAction
+			}
+			cause = verify.Background
+		}
+	}
+	return cause
+}
+
+// change is a line of the net effect.
+type change struct {
+	mark, note string
+	element    *element
+}
+
+// changes returns the action's net effect so far, and how many lines were left out.
+func (w *watch) changes(now *view) (lines []verify.Change, omitted int) {
+	all := append(w.diff(w.baseline, now), w.moves(w.baseline, now)...)
+	lines = []verify.Change{} // not nil, which would mean "no news"
+	for _, c := range all[:min(len(all), maxChanges)] {
+		line := c.element.bareLine()
+		if c.mark != "-" {
+			line = w.program.line(c.element)
+		}
+		lines = append(lines, verify.Change{Line: c.mark + " " + line.String() + c.note, Visible: true})
+	}
+	return lines, len(all) - len(lines)
+}
+
+func (w *watch) diff(before, after *view) []change {
+	var added, removed, edited []change
+	for _, e := range after.elements {
+		old := before.byID[e.ID]
+		switch {
+		case old != nil && !e.differs(old), !e.listed() && (old == nil || !old.listed()), w.inBackground(e, before):
+		case old == nil || !old.listed():
+			added = append(added, change{"+", "", e})
+		case !e.listed():
+			removed = append(removed, change{"-", "", old})
+		case e.bareLine().Name != old.bareLine().Name:
+			added, removed = append(added, change{"+", "", e}), append(removed, change{"-", "", old})
+		case e.holdsText() && e.Text != old.Text:
+			edited = append(edited, change{"~", " (its value changed)", e})
+		case e.text != old.text || !slices.Equal(e.states(), old.states()):
+			edited = append(edited, change{"~", lostStates(old, e), e})
+		}
+	}
+	for _, e := range before.elements {
+		// A window that has closed speaks for all that was in it.
+		alone := e.parent == nil || after.byID[e.window.ID] != nil || !e.window.listed()
+		if after.byID[e.ID] == nil && e.listed() && alone && !w.inBackground(e, after) {
+			removed = append(removed, change{"-", "", e})
+		}
+	}
+	added, removed = dropRebuilt(added, removed)
+	return slices.Concat(edited, added, removed)
+}
+
+// lostStates names a state that went, which the new line alone would not show.
+func lostStates(old, now *element) string {
+	for _, state := range []string{"checked", "pressed", "selected", "expanded", "disabled", "invalid"} {
+		if slices.Contains(old.states(), state) && !slices.Contains(now.states(), state) {
+			return " (no longer " + state + ")"
+		}
+	}
+	return ""
+}
+
+// dropRebuilt cancels what was replaced by its twin, as when a list is refilled.
+func dropRebuilt(added, removed []change) (stillAdded, stillRemoved []change) {
+	surplus := map[string]int{}
+	words := func(c change) string { return c.element.bareLine().String() + c.element.text }
+	for _, c := range added {
+		surplus[words(c)]++
+	}
+	for _, c := range removed {
+		surplus[words(c)]--
+	}
+	take := func(sign int) func(change) bool {
+		return func(c change) bool {
+			keep := surplus[words(c)]*sign > 0
+			if keep {
+				surplus[words(c)] -= sign
+			}
+			return keep
+		}
+	}
+	return filter(added, take(1)), filter(removed, take(-1))
+}
+
+// moves reports focus, caret, scrolling and activation, which are effects only
+// of the actions meant to cause them.
+func (w *watch) moves(before, after *view) []change {
+	var moves []change
+	action, target := w.plan.Action, after.byID[w.target]
+	if action == "activate" && target != nil && target.Is(desktop.Active) {
+		moves = append(moves, change{"~", " (it is the active window)", target})
+	}
+	keys := action == "press" || action == "type"
+	if e := after.focused(); e != nil && (keys || action == "focus" || action == "click" && e.holdsText() && (e == target || w.plan.Target[0].Kind == "at")) {
+		old := before.byID[e.ID]
+		if old == nil || !old.Is(desktop.Focused) {
+			moves = append(moves, change{"~", " (it has the focus)", e})
+		} else if old.Caret != e.Caret && old.Text == e.Text {
+			moves = append(moves, change{"~", " (its caret or selection moved)", e})
+		}
+	}
+	for _, e := range after.elements {
+		if old := before.byID[e.ID]; (keys || action == "scroll") && e.Role == "scrollbar" && old != nil && old.Value != e.Value && !w.restless(e) {
+			moves = append(moves, change{"~", "", e})
+		}
+	}
+	return moves
+}

@@ -1,0 +1,207 @@
+package program
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"tabproof/desktop"
+	"tabproof/internal/step"
+	"tabproof/verify"
+)
+
+// Keys and pointer clicks go through the X server, to whichever window is in
+// front. None is sent until the program itself says that this is its own.
+
+const (
+	// focusPatience is how long a window may take to come to the front.
+	focusPatience = 1500 * time.Millisecond
+	// maxKeys bounds the text that is typed key by key.
+	maxKeys = 1000
+)
+
+// await reads until ready holds for the target, and refuses if it never does.
+func (w *watch) await(ctx context.Context, ready func(*element) bool) (*view, error) {
+	for start := time.Now(); ; {
+		v, err := w.program.read(ctx)
+		if err != nil {
+			return nil, err
+		}
+		e := v.byID[w.target]
+		if e == nil {
+			return nil, step.ErrMissed
+		}
+		if ready(e) {
+			return v, nil
+		}
+		if time.Since(start) > focusPatience || !pause(ctx, readGap) {
+			return nil, &verify.Refusal{Reason: "covered", Hint: fmt.Sprintf("%s did not take the focus, so the input would have gone "+
+				"elsewhere and was not sent. Bring its window to the front; under Wayland only a person can.", w.program.line(e))}
+		}
+	}
+}
+
+// takeKeyboard gives the keyboard to the target, or to its window.
+func (w *watch) takeKeyboard(ctx context.Context, v *view, e *element) (*view, error) {
+	ready := func(e *element) bool {
+		holder := e.field()
+		if e.Role == "cell" {
+			holder = e.parent
+		}
+		focused := e.parent == nil || w.plan.Target == nil || len(filter(holder.tree(), func(e *element) bool { return e.Is(desktop.Focused) })) > 0
+		return e.window.Is(desktop.Active) && focused
+	}
+	if v.menuOpen() && w.plan.Target == nil || ready(e) && e.Role != "cell" {
+		return v, nil
+	}
+	if err := w.focusQuietly(ctx, e.field()); err != nil {
+		return nil, err
+	}
+	return w.await(ctx, ready)
+}
+
+// focusQuietly focuses e with the caret at its end. GTK would select all of an
+// entry's text, and the next key would replace it.
+func (w *watch) focusQuietly(ctx context.Context, e *element) error {
+	app := w.program.app
+	if err := app.Focus(ctx, e.Node); err != nil || !e.holdsText() || e.Is(desktop.MultiLine) {
+		return err
+	}
+	return app.MoveCaret(ctx, e.Node, e.Length)
+}
+
+func (w *watch) pressing() move {
+	return move{input: byDevice, prepare: w.takeKeyboard, send: func(ctx context.Context, _ *view, _ *element) error {
+		return w.program.app.Press(ctx, w.plan.Chord)
+	}}
+}
+
+// typing inserts text where the field allows that, and else presses keys.
+func (w *watch) typing(e *element) (move, error) {
+	value, field := w.plan.Value, e.field()
+	switch {
+	case strings.ContainsRune(value, 0):
+		return move{}, errNUL
+	case field.holdsText() && !field.Is(desktop.Editable), w.plan.Target != nil && e.Role == "text":
+		return move{}, w.notEditable(e, "takes no text; aim at a field, as with label=")
+	}
+	// split returns the start of the text that can be inserted, and the rest.
+	split := func(field *element) (inserted, keys string) {
+		stops := "\t\r\n"
+		if field.Is(desktop.MultiLine) {
+			stops = ""
+		}
+		switch i := strings.IndexAny(value, stops); {
+		case !field.Writable() || w.plan.Input == "trusted":
+			return "", value
+		case i >= 0:
+			return value[:i], value[i:]
+		}
+		return value, ""
+	}
+	inserted, keys := split(field)
+	if utf8.RuneCountInString(keys) > maxKeys {
+		return move{}, verify.Errorf(verify.BadArgument, "at most %d characters are typed key by key; use fill, or several steps", maxKeys)
+	}
+	m := move{input: byInterface, prepare: w.takeKeyboard}
+	switch {
+	case inserted == "":
+		m.input = byDevice
+	case keys == "":
+		m.prepare = nil // so that it works where a window cannot be raised
+	}
+	m.send = func(ctx context.Context, v *view, e *element) error {
+		if e = e.field(); e.parent == nil && v.focused() != nil {
+			e = v.focused()
+		}
+		inserted, keys := split(e)
+		if inserted != "" {
+			if err := w.insert(ctx, e, inserted); err != nil {
+				return err
+			}
+		}
+		return w.pressAll(ctx, keys, inserted != "")
+	}
+	return m, nil
+}
+
+// insert types at the caret, or at the end of a field that lacks the focus.
+func (w *watch) insert(ctx context.Context, e *element, text string) error {
+	start, end := e.Caret[0], e.Caret[0]
+	switch {
+	case !e.Is(desktop.Focused):
+		_ = w.program.app.Focus(ctx, e.Node) // a courtesy, which GTK 4 refuses
+		start, end = e.Length, e.Length
+	case e.Caret[1] != e.Caret[2]:
+		start, end = min(e.Caret[1], e.Caret[2]), max(e.Caret[1], e.Caret[2])
+	}
+	return w.program.app.InsertText(ctx, e.Node, start, end, text)
+}
+
+// pressAll types keys. It stops after an Enter that has cost the program its
+// window, since the rest would go to another.
+func (w *watch) pressAll(ctx context.Context, keys string, begun bool) error {
+	keys = strings.ReplaceAll(keys, "\r\n", "\n")
+	for i, r := range keys {
+		if i > 0 && keys[i-1] == '\n' {
+			pause(ctx, pollInterval)
+			if v, err := w.program.read(ctx); err != nil || v.front() == nil || !v.front().Is(desktop.Active) {
+				return errPartlyTyped
+			}
+		}
+		if err := w.program.app.Press(ctx, verify.KeyFor(r)); err != nil && (begun || i > 0) {
+			return errPartlyTyped
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// errPartlyTyped is not a *verify.Error, which would promise that nothing was sent.
+var errPartlyTyped = errors.New("only a part of the text was typed")
+
+// pointing clicks with the pointer: at the plan's position, or in the middle of e.
+func (w *watch) pointing(e *element) (move, error) {
+	app, plan := w.program.app, w.plan
+	if !app.KnowsScreen() {
+		return move{}, verify.Errorf("unsupported", "this click on %s needs the pointer, and GTK 4 does not say where its windows are; use press", w.program.line(e))
+	}
+	var x, y int
+	prepare := func(ctx context.Context, v *view, e *element) (_ *view, err error) {
+		if v, err = w.raise(ctx, v, e); err != nil {
+			return nil, err
+		}
+		if plan.Target[0].Kind == "at" {
+			x, y, err = parsePoint(plan.Target[0].Value)
+		} else {
+			var box desktop.Box
+			box, err = app.Locate(ctx, e.Node)
+			x, y = box.X+box.Width/2, box.Y+box.Height/2
+		}
+		if err == nil && len(filter(v.windows(), func(window *element) bool { return window.Box.Holds(x, y) })) == 0 {
+			err = &verify.Refusal{Reason: "covered", Hint: fmt.Sprintf("%s is out of view; scroll to it first.", w.program.line(e))}
+		}
+		return v, err
+	}
+	return move{input: byDevice, prepare: prepare, send: func(ctx context.Context, _ *view, _ *element) error {
+		return app.Click(ctx, x, y, plan.Button, plan.Count, plan.Modifiers)
+	}}, nil
+}
+
+// raise brings e's window to the front, unless that would close a menu.
+func (w *watch) raise(ctx context.Context, v *view, e *element) (*view, error) {
+	if e.Role == "cell" && !e.Is(desktop.Showing) {
+		return nil, &verify.Refusal{Reason: "covered", Hint: fmt.Sprintf("%s is out of view; scroll to it first.", w.program.line(e))}
+	}
+	if v.menuOpen() {
+		return v, nil
+	}
+	if err := w.program.app.Focus(ctx, e.window.Node); err != nil {
+		return nil, err
+	}
+	return w.await(ctx, func(e *element) bool { return e.window.Is(desktop.Active) })
+}

@@ -1,0 +1,206 @@
+package program
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tabproof/desktop"
+	"tabproof/verify"
+)
+
+// The ways that an action is sent, as a result names them.
+const (
+	byInterface = "accessibility"
+	byDevice    = "trusted"
+)
+
+// move is how an action will be sent. Its functions get the target as last read.
+type move struct {
+	input string
+	// prepare, if set, readies the target and returns the view after that.
+	prepare func(ctx context.Context, v *view, e *element) (*view, error)
+	send    func(ctx context.Context, v *view, e *element) error
+}
+
+func through(send func(ctx context.Context, e *element) error) move {
+	return move{input: byInterface, send: func(ctx context.Context, _ *view, e *element) error { return send(ctx, e) }}
+}
+
+// choose decides how to do the plan's action to e, or refuses it.
+func (w *watch) choose(ctx context.Context, e *element) (move, error) {
+	switch w.plan.Action {
+	case "activate", "focus":
+		return w.focusing(), nil
+	case "fill", "clear":
+		return w.filling(e)
+	case "type":
+		return w.typing(e)
+	case "press":
+		return w.pressing(), nil
+	case "select":
+		return w.selecting(ctx, e)
+	case "scroll":
+		return w.scrolling(e)
+	case "check", "uncheck":
+		if !e.has(isToggle) && e.Role != "button" {
+			return move{}, w.notEditable(e, "cannot be checked; aim at a checkbox, radio or switch")
+		}
+	}
+	return w.clicking(ctx, e)
+}
+
+func (w *watch) notEditable(e *element, why string) error {
+	return &verify.Refusal{Reason: "not_editable", Hint: fmt.Sprintf("%s %s.", w.program.line(e), why)}
+}
+
+func (w *watch) focusing() move {
+	return through(func(ctx context.Context, e *element) error {
+		if w.plan.Action == "activate" {
+			e = e.window
+		}
+		return w.program.app.Focus(ctx, e.field().Node)
+	})
+}
+
+// clickNames are the names of the action that is a click, best first. An index
+// means nothing: action 0 of a GTK 4 text view deletes a line.
+var clickNames = []string{"click", "press", "toggle", "jump", "showmenu", "check", "uncheck", "activate"}
+
+func (w *watch) clicking(ctx context.Context, e *element) (move, error) {
+	app, plan := w.program.app, w.plan
+	switch {
+	case e.parent == nil, plan.Input == "trusted", plan.Button != "left", plan.Count > 1, len(plan.Modifiers) > 0:
+		return w.pointing(e)
+	// The activate of an entry is Enter, and that of a cell a double click.
+	case e.holdsText() || e.Role == "cell":
+		return w.focusing(), nil
+	}
+	names, err := app.Actions(ctx, e.Node)
+	if err != nil {
+		return move{}, err
+	}
+	for _, name := range clickNames {
+		if i := slices.Index(names, name); i >= 0 {
+			return through(func(ctx context.Context, e *element) error { return app.Do(ctx, e.Node, i) }), nil
+		}
+	}
+	if e.parent.Selects() && (e.Role == "tab" || !app.KnowsScreen()) {
+		return through(w.pick), nil
+	}
+	return w.pointing(e)
+}
+
+// pick selects a tab, an item or a cell's row.
+func (w *watch) pick(ctx context.Context, e *element) error {
+	if e.Role == "cell" || !e.parent.Selects() {
+		return w.program.app.Focus(ctx, e.Node)
+	}
+	return w.program.app.SelectChild(ctx, e.parent.Node, e.Index)
+}
+
+func (w *watch) filling(e *element) (move, error) {
+	app, value := w.program.app, w.plan.Value
+	number, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
+	numeric := e.Numeric() && err == nil && !math.IsNaN(number) && !math.IsInf(number, 0)
+	switch field := e.field(); {
+	case strings.ContainsRune(value, 0):
+		return move{}, errNUL
+	case e.Role == "slider" && !numeric:
+		return move{}, verify.Errorf(verify.BadArgument, "a slider takes a number")
+	case e.Role == "combobox" && field == e:
+		return move{}, w.notEditable(e, "takes no text; use select")
+	case e.Role != "slider" && (!field.Writable() || !field.Is(desktop.Editable)):
+		return move{}, w.notEditable(e, "takes no text; aim at a field, as with label=")
+	}
+	return through(func(ctx context.Context, e *element) error {
+		// Focus is a courtesy to the keys that may follow, and GTK 4 refuses it.
+		if e = e.field(); !e.Is(desktop.Focused) {
+			_ = app.Focus(ctx, e.Node)
+		}
+		// Text in a spin button is not its value until the focus leaves.
+		if numeric {
+			return app.SetValue(ctx, e.Node, number)
+		}
+		if err := app.SetText(ctx, e.Node, value); err != nil {
+			return err
+		}
+		_ = app.MoveCaret(ctx, e.Node, len([]rune(value))) // the text is in, which an error would deny
+		return nil
+	}), nil
+}
+
+var errNUL = verify.Errorf(verify.BadArgument, "the value holds a NUL character, which D-Bus cannot carry; take it out")
+
+func (w *watch) selecting(ctx context.Context, e *element) (move, error) {
+	app, want := w.program.app, squeeze(w.plan.Value)
+	var names []string
+	items := filter(e.inside, func(item *element) bool {
+		return item.name != "" && slices.Contains([]string{"cell", "listitem", "treeitem", "tab"}, item.Role) && item.listed()
+	})
+	switch {
+	case e.Role == "combobox":
+		var err error
+		if names, err = app.Options(ctx, e.Node); err != nil {
+			return move{}, err
+		}
+	case e.Selects():
+		for _, item := range items {
+			names = append(names, item.name)
+		}
+	default:
+		return move{}, w.notEditable(e, "has no options; aim at a combobox, list, table or tablist")
+	}
+	i := slices.IndexFunc(names, func(name string) bool { return squeeze(name) == want })
+	if i < 0 {
+		i = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(squeeze(name), want) })
+	}
+	if i < 0 {
+		refusal := &verify.Refusal{Reason: "not_found", Hint: fmt.Sprintf("%s has no option %q among its %d.", w.program.line(e), want, len(names))}
+		for _, name := range names[:min(len(names), 2*maxCandidates)] {
+			refusal.Candidates = append(refusal.Candidates, "option "+strconv.Quote(clip(name)))
+		}
+		return move{}, refusal
+	}
+	return through(func(ctx context.Context, e *element) error {
+		if e.Role == "combobox" {
+			return app.SelectChild(ctx, e.Node, i)
+		}
+		return w.pick(ctx, items[i])
+	}), nil
+}
+
+// scrolling moves the scroll bar nearest to e.
+func (w *watch) scrolling(e *element) (move, error) {
+	app, value := w.program.app, w.plan.Value
+	if value == "" {
+		return move{}, verify.Errorf(verify.BadArgument, "scroll needs a value here: up, down, left, right, top, bottom or pixels")
+	}
+	vertical := value != "left" && value != "right"
+	fits := func(bar *element) bool { return bar.Role == "scrollbar" && bar.Is(desktop.Vertical) == vertical }
+	bars := filter(e.inside, fits)
+	for around := e.parent; len(bars) == 0 && around != nil; around = around.parent {
+		bars = filter(around.inside, func(bar *element) bool { return bar.parent == around && fits(bar) })
+	}
+	if len(bars) == 0 {
+		return move{}, &verify.Refusal{Reason: "not_found", Hint: fmt.Sprintf("%s has no scroll bar in that direction.", w.program.line(e))}
+	}
+	bar := bars[0]
+	return through(func(ctx context.Context, _ *element) error {
+		box, err := app.Locate(ctx, bar.parent.Node)
+		if err != nil {
+			return w.program.explain(err)
+		}
+		const screenful, far = 0.8, math.MaxInt32 // the bar stops at its ends
+		down, right := screenful*float64(box.Height), screenful*float64(box.Width)
+		by, named := map[string]float64{"up": -down, "down": down, "left": -right, "right": right, "top": -far, "bottom": far}[value]
+		if !named {
+			by, _ = strconv.ParseFloat(value, 64) // Compile has checked it
+		}
+		at, _ := strconv.ParseFloat(bar.Value, 64)
+		return app.SetValue(ctx, bar.Node, max(0, at+by))
+	}), nil
+}

@@ -1,0 +1,185 @@
+package program
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"tabproof/desktop"
+	"tabproof/internal/outline"
+	"tabproof/verify"
+)
+
+// Program is one running program. It implements step.Tab, and is safe for
+// concurrent use.
+type Program struct {
+	listing desktop.Listing
+	watches *sync.WaitGroup
+	refs    outline.Refs[refKey]
+	// stirred holds a token when an event has come since the last read began.
+	stirred chan struct{}
+	// starting is held by the one caller that may set app.
+	starting chan struct{}
+	app      *desktop.App
+
+	mu       sync.Mutex // guards the rest
+	latest   *view
+	restless restlessness
+	// shownAt is when the program was first seen with a window.
+	shownAt time.Time
+	// watched counts the steps that are armed.
+	watched int
+}
+
+func newProgram(l desktop.Listing, watches *sync.WaitGroup) *Program {
+	return &Program{listing: l, watches: watches, stirred: make(chan struct{}, 1), starting: make(chan struct{}, 1), latest: &view{}}
+}
+
+// start begins to listen, and reports whether the program has shown a window.
+func (p *Program) start(ctx context.Context, bus *desktop.Bus) (shows bool, err error) {
+	select {
+	case p.starting <- struct{}{}:
+		defer func() { <-p.starting }()
+	case <-ctx.Done():
+		return false, ctx.Err()
+	}
+	if p.app == nil {
+		if p.app, err = bus.Open(ctx, p.listing, p.hear); err != nil {
+			return false, err
+		}
+	}
+	if p.shown().IsZero() {
+		_, err = p.read(ctx)
+	}
+	return !p.shown().IsZero(), err
+}
+
+// retire lets go of a program that has exited, unless a step has yet to ask how.
+func (p *Program) retire() bool {
+	select {
+	case p.starting <- struct{}{}:
+		defer func() { <-p.starting }()
+	default:
+		return false
+	}
+	p.mu.Lock()
+	idle := p.watched == 0
+	p.mu.Unlock()
+	if idle && p.app != nil {
+		p.app.Close()
+	}
+	return idle
+}
+
+func (p *Program) shown() time.Time {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.shownAt
+}
+
+// ID names the program in replies, as in "zenity:4242".
+func (p *Program) ID() string { return idOf(p.listing) }
+
+// Name is the program's name, which a flow keeps as its app.
+func (p *Program) Name() string { return p.listing.Name }
+
+// URL is empty: a program has no address.
+func (p *Program) URL() string { return "" }
+
+func (p *Program) read(ctx context.Context) (*view, error) {
+	root, err := p.app.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	v := newView(root)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.latest = v; p.shownAt.IsZero() && len(v.elements) > 0 {
+		p.shownAt = time.Now()
+	}
+	return v, nil
+}
+
+// hear runs on the connection's goroutine.
+func (p *Program) hear(event desktop.Event) {
+	now := time.Now()
+	p.mu.Lock()
+	// Reading a cell for the first time makes GTK announce it, which is no change.
+	counts := event.Kind == desktop.Toggled && !p.shownAt.IsZero() || event.Kind == desktop.Edited && p.latest.byID[event.Source] != nil
+	background := counts && p.restless.note(event, now)
+	p.mu.Unlock()
+	if !background {
+		p.stir()
+	}
+}
+
+func (p *Program) stir() {
+	select {
+	case p.stirred <- struct{}{}:
+	default:
+	}
+}
+
+// wasStirred takes the token, and reports whether there was one.
+func (p *Program) wasStirred() bool {
+	select {
+	case <-p.stirred:
+		return true
+	default:
+		return false
+	}
+}
+
+// explain turns the error of a read into one for the caller.
+func (p *Program) explain(err error) error {
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return verify.Errorf("app_unresponsive", "%q did not answer in time, and nothing was sent to it; it may be busy or hung, so try again later", p.ID())
+	case errors.Is(err, desktop.ErrGone):
+		return verify.Errorf("app_not_found", "%q has exited; start it again", p.ID())
+	}
+	return err
+}
+
+var (
+	actions = []string{"", "activate", "click", "fill", "clear", "type", "press", "check", "uncheck", "select", "focus", "scroll"}
+	reads   = []string{"text", "texts", "value", "count", "visible", "enabled", "checked", "focused", "title",
+		verify.ReadOccurrences, verify.ReadChosen}
+)
+
+// Supports implements step.Tab.
+func (p *Program) Supports(plan *verify.Plan) error {
+	const checks = "check text, no_text, or read text, texts, value, count, visible, enabled, checked, focused or title"
+	switch events := plan.Events(); {
+	case !slices.Contains(actions, plan.Action):
+		return verify.Errorf("unsupported", "a desktop program cannot %s; use activate, click, fill, clear, type, press, check, uncheck, select, focus or scroll", plan.Action)
+	case len(events) > 0:
+		return verify.Errorf("unsupported", "a %s check has no meaning for a desktop program, whose dialogs are windows with text; %s", events[0], checks)
+	case plan.Accept || plan.DialogText != "":
+		return verify.Errorf("unsupported", "a desktop program's dialog is a window; answer it with a step of its own")
+	}
+	targets := []verify.Target{plan.Target}
+	if len(plan.Target) == 1 && plan.Target[0].Kind == "at" && plan.Action == "click" {
+		if _, _, err := parsePoint(plan.Target[0].Value); err != nil {
+			return err
+		}
+		targets = nil
+	}
+	for _, probe := range plan.Probes {
+		if !slices.Contains(reads, probe.Read) {
+			return verify.Errorf("unsupported", "%s has no meaning for a desktop program; %s", probe.Read, checks)
+		}
+		if probe.Subject && targets == nil {
+			return verify.Errorf(verify.BadArgument, "a position has nothing to read; give the check an of")
+		}
+	}
+	for _, probe := range plan.Probes {
+		targets = append(targets, probe.Of)
+	}
+	for _, anchor := range plan.Anchors {
+		targets = append(targets, anchor.Target)
+	}
+	return checkTargets(targets...)
+}
