@@ -15,6 +15,9 @@ import (
 	"tabproof/web"
 )
 
+// shopAddress is where the bundled flows expect the shop. If it is taken, any port serves.
+const shopAddress = "127.0.0.1:7877"
+
 type demoCommand struct {
 	Serve bool `help:"Only serve the shop, for your own agent to try."`
 }
@@ -52,7 +55,7 @@ func scenes(shop string) []scene {
 }
 
 func (d demoCommand) Run(ctx context.Context, env *environment) error {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	listener, err := d.listen(ctx)
 	if err != nil {
 		return fmt.Errorf("serve the shop: %w", err)
 	}
@@ -69,6 +72,16 @@ func (d demoCommand) Run(ctx context.Context, env *environment) error {
 		return nil
 	}
 	return play(ctx, env, shop)
+}
+
+func (d demoCommand) listen(ctx context.Context) (net.Listener, error) {
+	var config net.ListenConfig
+	if d.Serve {
+		if listener, err := config.Listen(ctx, "tcp", shopAddress); err == nil {
+			return listener, nil
+		}
+	}
+	return config.Listen(ctx, "tcp", "127.0.0.1:0")
 }
 
 func play(ctx context.Context, env *environment, shop string) error {

@@ -12,6 +12,7 @@ import (
 	"tabproof/cdp"
 	"tabproof/internal/document"
 	"tabproof/internal/extension"
+	"tabproof/internal/flow"
 	"tabproof/internal/guard"
 	"tabproof/internal/page"
 	"tabproof/internal/program"
@@ -58,6 +59,8 @@ type App struct {
 	// Relay and Extension are nil in a command that serves nothing.
 	Relay     *relay.Relay
 	Extension *extension.Hub
+	Flows     *flow.Store
+	History   *flow.History
 	Traces    *trace.Recorder
 	Desktop   *program.Desktop
 	Documents *document.Reader
@@ -83,6 +86,7 @@ func New(s *settings.Settings, options Options) (a *App, err error) {
 			return nil, err
 		}
 	}
+	a.Flows, a.History = flow.NewStore(values.Home), &flow.History{}
 	a.Traces = trace.New(trace.Options{Dir: filepath.Join(values.Home, "traces"), Command: options.Command,
 		Enabled: func() bool { return s.Get().Traces }, FullURLs: values.FullURLs})
 	a.Runner = step.NewRunner(step.Config{
@@ -104,6 +108,7 @@ func New(s *settings.Settings, options Options) (a *App, err error) {
 func (a *App) record(r step.Record) {
 	a.Log.Debug("step", "tab", r.Result.Tab, "action", r.Step.Action, "target", r.Step.Target,
 		"verdict", r.Result.Verdict, "reason", r.Result.Reason, "ms", r.Result.Cost.ElapsedMS)
+	a.History.Record(r)
 	a.Traces.Record(r)
 }
 
