@@ -124,15 +124,26 @@ func (s *Settings) resolve(file Given) (*state, error) {
 				continue
 			}
 			if err := setting.apply(&next.values, item); err != nil {
-				place := map[Source]string{
-					FromFlag: "--" + setting.name, FromEnvironment: variable(setting.name),
-					FromFile: fmt.Sprintf("%s in %s", setting.name, s.Path()),
-				}[source]
-				return nil, verify.Errorf(BadSetting, "%s is %q; %v", place, item, err)
+				return nil, verify.Errorf(BadSetting, "%s is %q; %v", s.place(setting.name, source), item, err)
 			}
 		}
 	}
+	// An unset shell variable in --allow-origin "$SITE" must not allow every origin.
+	if origins, given := s.flags["allow-origin"]; given && strings.TrimSpace(strings.Join(origins, "")) == "" {
+		return nil, verify.Errorf(BadSetting, "--allow-origin is empty; give an origin, such as https://example.com")
+	}
 	return next, nil
+}
+
+func (s *Settings) place(name string, source Source) string {
+	switch source {
+	case FromFlag:
+		return "--" + name
+	case FromEnvironment:
+		return variable(name)
+	default:
+		return fmt.Sprintf("%s in %s", name, s.Path())
+	}
 }
 
 // Invalid says, by setting, why Save refused a form.

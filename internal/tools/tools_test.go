@@ -1,0 +1,117 @@
+package tools
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"go.uber.org/goleak"
+
+	"tabproof/internal/app"
+	"tabproof/internal/settings"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestMaskingSparesKeysAndOwnWords(t *testing.T) {
+	mask := strings.NewReplacer("pass", "***", `a"<b`, "***", "1234", "***").Replace
+	const reply = `{"verdict":"pass","pass":["pass","x a\"<b\\"],"n":1234,"title":"\"reason\":"}`
+	if got, want := string(maskValues([]byte(reply), mask)),
+		`{"verdict":"pass","pass":["***","x ***\\"],"n":1234,"title":"\"reason\":"}`; got != want {
+		t.Errorf("maskValues: got %s, want %s", got, want)
+	}
+	if got, want := string(maskAll([]byte(reply), mask)),
+		`{"verdict":"***","***":["***","x ***\\"],"n":"***","title":"\"reason\":"}`; got != want {
+		t.Errorf("maskAll: got %s, want %s", got, want)
+	}
+}
+
+func TestLineKeepsOrderWhenSomeLeaveEarly(t *testing.T) {
+	var l line
+	var places []*place
+	for range 50 {
+		places = append(places, l.join("t1"))
+	}
+	if err := l.join("t2").wait(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	var served, want []int
+	var wg sync.WaitGroup
+	for i, p := range slices.Backward(places) {
+		if i%7 == 3 {
+			p.leave()
+			p.leave()
+			continue
+		}
+		want = slices.Insert(want, 0, i)
+		wg.Go(func() {
+			defer p.leave()
+			if p.wait(t.Context()) == nil {
+				served = append(served, i)
+			}
+		})
+	}
+	wg.Wait()
+	if !slices.Equal(served, want) {
+		t.Errorf("served %v, want %v", served, want)
+	}
+}
+
+func TestUploadsStayInsideTheirRoots(t *testing.T) {
+	top, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	at := func(name string) string { return filepath.Join(top, name) }
+	for _, name := range []string{".work/a.txt", ".work/.env", ".work/.git/config", ".work/home/key", ".work2/b.txt", "secret"} {
+		if err := os.MkdirAll(filepath.Dir(at(name)), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(at(name), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for link, target := range map[string]string{"root": ".work", ".work/out": "secret", ".work/env": ".work/.env", ".work/same": ".work/a.txt"} {
+		if err := os.Symlink(at(target), at(link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for path, want := range map[string]string{
+		"a.txt": at(".work/a.txt"), "./a.txt": at(".work/a.txt"), at("root/a.txt"): at(".work/a.txt"), "same": at(".work/a.txt"),
+		".env": "dot file", "env": "dot file", ".git/config": "dot file", "home/key": "own state", ".": "not a plain file",
+		"out": "not a file inside", "../secret": "not a file inside", at(".work2/b.txt"): "not a file inside", "absent": "not a file inside",
+	} {
+		got, err := resolveUpload(path, []string{at("root")}, at(".work/home"))
+		if err != nil && !filepath.IsAbs(want) {
+			got = err.Error()
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, %v; want %q", path, got, err, want)
+		}
+	}
+}
+
+func TestAPanicIsAToolErrorAndFreesTheTurn(t *testing.T) {
+	loaded, err := settings.Load(settings.Given{"home": {t.TempDir()}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	a, err := app.New(loaded, app.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = a.Close() }()
+	released := false
+	reply := New(a).answer(t.Context(), mcp.CallToolRequest{}, true, func(_ context.Context, c *call) (*mcp.CallToolResult, error) {
+		c.release = func() { released = true }
+		panic("oops")
+	})
+	if text := mcp.GetTextFromContent(reply.Content[0]); !reply.IsError || !released || !strings.Contains(text, `"reason":"internal_error"`) {
+		t.Errorf("got %s; released: %v", text, released)
+	}
+}
