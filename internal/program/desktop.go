@@ -29,6 +29,9 @@ const (
 // Desktop finds the running programs. It connects on first use, and again
 // after a loss. It is safe for concurrent use, and its zero value is ready.
 type Desktop struct {
+	// Exited, if set, is given the ID of each program that is found to have gone.
+	Exited func(id string)
+
 	watches sync.WaitGroup
 
 	mu       sync.Mutex // guards the rest
@@ -78,6 +81,9 @@ func (d *Desktop) running(ctx context.Context, fresh bool) (*desktop.Bus, []desk
 	for root, p := range d.programs {
 		if !slices.ContainsFunc(listings, func(l desktop.Listing) bool { return l.Root == root }) && p.retire() {
 			delete(d.programs, root)
+			if d.Exited != nil {
+				d.Exited(p.ID())
+			}
 		}
 	}
 	return bus, listings, nil
