@@ -160,6 +160,24 @@ func (p *Page) Send(t TB, method string, params, out any) {
 	check(t, method, p.Try(context.Background(), method, params, out))
 }
 
+// Post sends a command to the page without waiting for its result.
+func (p *Page) Post(t TB, method string, params any) {
+	t.Helper()
+	check(t, method, p.Browser.calls.write(context.Background(), message{ID: encode(0), Session: p.Session, Method: method, Params: encode(params)}))
+}
+
+// Find opens a console on the tab that shows url.
+func (b *Browser) Find(t TB, url string) *Page {
+	t.Helper()
+	for _, target := range b.Targets(t) {
+		if target.Type == "page" && target.URL == url {
+			return b.Attach(t, target.ID)
+		}
+	}
+	t.Fatalf("no tab shows %s", url)
+	return nil
+}
+
 // Eval runs code as the DevTools console does, with top-level await and under
 // the page's content security policy, and returns its value as decoded JSON.
 func (p *Page) Eval(t TB, code string) any {

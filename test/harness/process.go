@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -17,6 +18,7 @@ type Process struct {
 	exited chan struct{}
 	quit   func() // asks the program to end
 	stop   sync.Once
+	dumped bool // by Goroutines, so stacks are no sign of a panic
 }
 
 // Result is how a program ended. Code is -1 if a signal ended it.
@@ -49,7 +51,7 @@ func Spawn(t TB, cmd *exec.Cmd) *Process {
 	t.Cleanup(func() {
 		p.Stop(t)
 		stderr := p.Stderr.String()
-		if strings.Contains(stderr, "WARNING: DATA RACE") || strings.Contains(stderr, "\ngoroutine ") {
+		if strings.Contains(stderr, "WARNING: DATA RACE") || !p.dumped && strings.Contains(stderr, "\ngoroutine ") {
 			t.Errorf("%s raced or panicked:\n%s", cmd, stderr)
 		} else if t.Failed() && stderr != "" {
 			const shown = 4000
@@ -69,6 +71,15 @@ func (p *Process) Signal(signal os.Signal) { _ = p.cmd.Process.Signal(signal) }
 func (p *Process) Kill() {
 	p.Signal(os.Kill)
 	<-p.exited
+}
+
+// Goroutines ends a Go program with SIGQUIT, and returns the stack of each
+// goroutine that it had.
+func (p *Process) Goroutines(t TB) []string {
+	t.Helper()
+	p.dumped = true
+	p.Signal(syscall.SIGQUIT)
+	return strings.Split(p.await(t, exitDeadline).Stderr, "\ngoroutine ")[1:]
 }
 
 // Exited is closed once the process has ended.
