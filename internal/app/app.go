@@ -92,7 +92,7 @@ func New(s *settings.Settings, options Options) (a *App, err error) {
 	a.Runner = step.NewRunner(step.Config{
 		Timeout:   func() time.Duration { return s.Get().Timeout },
 		AllowEval: values.AllowEval, FullURLs: values.FullURLs, IgnoreRequests: values.IgnoreRequests,
-		Guard: policy{a.Guard, options.Port}, AutoFallback: values.AutoFallback, Record: a.record,
+		Guard: policy{a.Guard, options.Port}, AutoFallback: values.AutoFallback, Record: a.record, Trusted: a.copyToChrome,
 	})
 	a.Tabs = tabs.New(tabs.Options{Page: page.Options{AllowEval: values.AllowEval, FullURLs: values.FullURLs}, Gone: a.Runner.Forget})
 	a.Chrome = cdp.New(a.ChromeOptions())
@@ -145,6 +145,7 @@ func (a *App) Close() (err error) {
 			err = a.Extension.Close()
 		}
 		err = errors.Join(err, a.Chrome.Close())
+		a.History.Close()
 		a.Tabs.Close()
 		a.Desktop.Close()
 		a.Documents.Close()

@@ -5,7 +5,9 @@ import (
 	"path/filepath"
 
 	"tabproof/cdp"
+	"tabproof/internal/carry"
 	"tabproof/internal/settings"
+	"tabproof/internal/step"
 	"tabproof/internal/tabs"
 	"tabproof/verify"
 )
@@ -62,6 +64,11 @@ func (a *App) NewTabApart(ctx context.Context) (*tabs.Tab, error) {
 	ctx, cancel := context.WithTimeout(ctx, OpenTimeout)
 	defer cancel()
 	return a.Tabs.OpenApart(ctx, a.Chrome, a.Storage)
+}
+
+// copyToChrome is the fallback for a pasted tab that needs trusted input.
+func (a *App) copyToChrome(ctx context.Context, tab step.Tab) (step.Tab, error) {
+	return carry.Copier{Tabs: a.Tabs, Chrome: a.Chrome}.Copy(ctx, tab)
 }
 
 // CloseTab closes the tab with that id, or detaches a pasted one, once the
