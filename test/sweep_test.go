@@ -165,7 +165,7 @@ func TestSweepCommand(t *testing.T) {
 	junit := filepath.Join(user.Dir, "out", "sweep.xml")
 	run := user.Run(t, "sweep", site.URL+"/hostile", "--junit", junit).Want(t, 1, "✗ broken", "0 ok, 1 broken, 0 unsure", "[1/1]")
 	if strings.Contains(run.Stdout+run.Stderr, "\x1b") {
-		t.Errorf("the page's escape sequence reached the terminal: %q", run)
+		t.Errorf("the page's escape sequence reached the terminal: %q", run.Stdout+run.Stderr)
 	}
 	if report, err := os.ReadFile(junit); err != nil || !strings.Contains(string(report), `failures="1"`) || !strings.Contains(string(report), "&lt;x&gt;") {
 		t.Errorf("got the JUnit report %s (%v)", report, err)
