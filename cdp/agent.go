@@ -124,8 +124,7 @@ func (t *Tab) onPush(s *session, e bindingCall) {
 	}
 }
 
-// reintroduce runs the agent's script again, which makes it say hello. A page
-// that comes back from the back-forward cache runs no script by itself.
+// reintroduce runs the agent's script again, which makes it say hello.
 func (t *Tab) reintroduce() {
 	for _, d := range t.documents {
 		post(d.session, runtime.Evaluate, runtime.EvaluateParams{Expression: t.browser.agent, UniqueContextID: d.uniqueID})

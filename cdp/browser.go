@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/cdproto"
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
@@ -28,11 +29,14 @@ type browser struct {
 
 	// The rest is guarded by the turn.
 	tabs map[target.ID]*Tab
+	// pausesPages says that Allow is enforced here, and not tab by tab.
+	pausesPages bool
 	// A target attaches before the command that created it says its id, so
 	// those without an opener stay unclaimed while any is being created.
 	creating  int
 	unclaimed map[target.ID]attachment
 	openings  []*opening
+	spare     *Tab // see keepWindow
 	downloads map[string]*download
 	// origins holds, for each context, the origins that may have local storage.
 	origins map[protocol.BrowserContextID]map[string]bool
@@ -76,8 +80,16 @@ func newBrowser(transport chromedp.Transport, options Options, owned bool) (*bro
 	return b, nil
 }
 
-// watchTabs has every new tab wait for us before it runs a script or loads a page.
+// watchTabs has every new tab wait for us before it runs a script.
 func (b *browser) watchTabs(ctx context.Context) error {
+	// A middle click's request leaves before its tab attaches, so only the
+	// browser's own session can stop it.
+	if b.options.Allow != nil {
+		if err := run(ctx, b.root, fetch.Enable, pausePages); err != nil {
+			return err
+		}
+		b.conn.inTurn(func() { b.pausesPages = true })
+	}
 	return run(ctx, b.root, target.SetAutoAttach, target.SetAutoAttachParams{
 		AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true), Filter: target.Filter{{Type: "page"}},
 	})
@@ -89,6 +101,8 @@ func (b *browser) onEvent(_ *session, method cdproto.MethodType, params jsonv2.V
 		on(params, b.onAttached)
 	case "Target.detachedFromTarget":
 		on(params, b.onDetached)
+	case "Fetch.requestPaused":
+		on(params, func(e loadEvent) { b.onPagePaused(b.root, e) })
 	case "Browser.downloadWillBegin":
 		on(params, b.onDownloadBegun)
 	case "Browser.downloadProgress":
@@ -161,11 +175,14 @@ func (b *browser) newTab(ctx context.Context, in protocol.BrowserContextID, back
 		params.Background = new(true)
 	}
 	b.conn.inTurn(func() {
-		b.creating++
-		b.root.send(target.CommandCreateTarget, params, func(result jsonv2.Value, err error) {
+		if in == "" && b.spare != nil && !closed(b.spare.done) {
+			tab, b.spare = b.spare, nil
+			close(created)
+			return
+		}
+		b.create(params, func(t *Tab, err error) {
 			defer close(created)
-			tab, failure = b.claim(result, in), err
-			if tab != nil && ctx.Err() != nil {
+			if tab, failure = t, err; tab != nil && ctx.Err() != nil {
 				tab.discard()
 			}
 		})
@@ -192,6 +209,35 @@ func (b *browser) newTab(ctx context.Context, in protocol.BrowserContextID, back
 		return nil, fmt.Errorf("open a tab: %w", err)
 	}
 	return tab, nil
+}
+
+// create needs the turn, and calls then in turn.
+func (b *browser) create(params target.CreateTargetParams, then func(*Tab, error)) {
+	b.creating++
+	b.root.send(target.CommandCreateTarget, params, func(reply jsonv2.Value, err error) {
+		then(b.claim(reply, params.BrowserContextID), err)
+	})
+}
+
+// keepWindow opens a spare tab, which the next newTab takes, if the tab about
+// to close is the profile's last. Chrome forgets session cookies, and with
+// them many logins, when its last window closes.
+func (b *browser) keepWindow(closing *Tab) {
+	if !b.owned || closing.context != "" || closing == b.spare {
+		return
+	}
+	for _, t := range b.tabs {
+		if t != closing && t.context == "" && !t.closing {
+			return
+		}
+	}
+	b.create(target.CreateTargetParams{URL: blankURL}, func(spare *Tab, _ error) {
+		if b.spare != nil && spare != nil && !closed(b.spare.done) {
+			spare.discard()
+		} else if spare != nil {
+			b.spare = spare
+		}
+	})
 }
 
 // claim adopts the target that a Target.createTarget reply names, if any.

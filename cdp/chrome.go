@@ -76,6 +76,8 @@ type Chrome struct {
 type launch struct {
 	started chan struct{} // closed once instance or err is set
 	cleaned chan struct{} // closed once nothing is left of it
+	life    context.Context
+	end     context.CancelFunc
 	*instance
 	err error
 }
@@ -105,7 +107,7 @@ func (c *Chrome) State() State {
 }
 
 func (l *launch) over() bool {
-	return closed(l.started) && (l.err != nil || closed(l.browser.conn.done))
+	return l.life.Err() != nil || closed(l.started) && (l.err != nil || closed(l.browser.conn.done))
 }
 
 func (c *Chrome) running(ctx context.Context) (*browser, error) {
@@ -116,6 +118,7 @@ func (c *Chrome) running(ctx context.Context) (*browser, error) {
 	}
 	if previous := c.current; previous == nil || previous.over() {
 		l, options := &launch{started: make(chan struct{}), cleaned: make(chan struct{})}, c.options
+		l.life, l.end = context.WithCancel(c.life)
 		c.current = l
 		c.runs.Go(func() { c.keep(l, previous, options) })
 	}
@@ -136,10 +139,11 @@ func (c *Chrome) running(ctx context.Context) (*browser, error) {
 // context: the next caller may still want the browser.
 func (c *Chrome) keep(l, previous *launch, options Options) {
 	defer close(l.cleaned)
+	defer l.end()
 	if previous != nil {
 		<-previous.cleaned // It holds the profile.
 	}
-	ctx, cancel := context.WithTimeout(c.life, launchTimeout)
+	ctx, cancel := context.WithTimeout(l.life, launchTimeout)
 	l.instance, l.err = start(ctx, options)
 	cancel()
 	close(l.started)
@@ -149,7 +153,7 @@ func (c *Chrome) keep(l, previous *launch, options Options) {
 	select {
 	case <-l.browser.conn.done:
 		l.browser.options.Log.Debug("the browser has gone")
-	case <-c.life.Done():
+	case <-l.life.Done():
 	}
 	l.stop()
 }
@@ -186,6 +190,18 @@ func (c *Chrome) NewContext(ctx context.Context, storage *Storage) (*Context, er
 // Storage is Context.Storage for the default context.
 func (c *Chrome) Storage(ctx context.Context) (*Storage, error) {
 	return using(ctx, c, func(b *browser) (*Storage, error) { return (&Context{browser: b}).Storage(ctx) })
+}
+
+// Stop ends the browser if it runs, and returns once it has gone. The next use
+// starts one with the latest options.
+func (c *Chrome) Stop() {
+	c.mu.Lock()
+	l := c.current
+	c.mu.Unlock()
+	if l != nil {
+		l.end()
+		<-l.cleaned
+	}
 }
 
 // Close ends the browser for good, and returns once its processes have gone.

@@ -166,7 +166,7 @@ func (t *Tab) Seed(ctx context.Context, origin string, local, session []Item) er
 func (t *Tab) stub(ctx context.Context, on bool) error {
 	t.session.conn.inTurn(func() { t.stubbing = on })
 	post(t.session, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: on})
-	if on || t.browser.options.Allow != nil {
+	if on {
 		return run(ctx, t.session, fetch.Enable, pausePages)
 	}
 	return run(ctx, t.session, fetch.Disable, protocol.Empty{})

@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
 
 	"tabproof/snippet"
 )
@@ -59,14 +60,11 @@ func (t *Tab) navigate(ctx context.Context, url, method string, params any) erro
 			}
 			return
 		}
+		t.doubt(f)
 		t.session.send(method, params, func(_ jsonv2.Value, err error) {
-			switch {
-			case !f.pending || f.request != nil || closed(t.done):
-			case err != nil:
+			if err != nil && f.pending && f.request == nil {
 				t.report(f, snippet.Navigation{Stage: snippet.Failed, URL: url, Failure: err.Error()})
 				t.abandon(f)
-			case f.doubt == nil:
-				t.doubt(f)
 			}
 		})
 	})
@@ -81,23 +79,30 @@ func (t *Tab) allows(url string) bool {
 	return allow == nil || t.stubbing || strings.HasPrefix(url, "about:") || allow(url)
 }
 
-func (t *Tab) onPagePaused(e loadEvent) {
-	id := fetch.RequestID(e.RequestID)
+func (b *browser) onPagePaused(s *session, e loadEvent) {
+	id, url := fetch.RequestID(e.RequestID), e.Request.URL
+	t := b.tabs[target.ID(e.FrameID)] // nil for a frame inside a page
+	_, unclaimed := b.unclaimed[target.ID(e.FrameID)]
 	switch {
-	case t.stubbing:
-		post(t.session, fetch.FulfillRequest, fetch.FulfillRequestParams{
+	case t != nil && t.stubbing:
+		post(s, fetch.FulfillRequest, fetch.FulfillRequestParams{
 			RequestID: id, ResponseCode: 200, Body: []byte(`<link rel=icon href="data:,">`),
 			ResponseHeaders: []*fetch.HeaderEntry{{Name: "Content-Type", Value: "text/html"}, {Name: "Cache-Control", Value: "no-store"}},
 		})
-	case e.FrameID != t.top() || t.allows(e.Request.URL):
-		post(t.session, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: id})
-	default:
+	case t != nil && !t.allows(url), unclaimed && !b.options.Allow(url):
 		// Any other reason would replace the page by an error page.
-		post(t.session, fetch.FailRequest, fetch.FailRequestParams{RequestID: id, ErrorReason: network.ErrorReasonAborted})
-		blocked := snippet.Navigation{Stage: snippet.Blocked, Method: e.Request.Method, URL: e.Request.URL}
-		t.emit(snippet.Event{Navigation: &blocked})
-		if t.popup != nil && !t.popup.committed {
-			t.refusePopup(blocked)
+		post(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: id, ErrorReason: network.ErrorReasonAborted})
+		if t != nil {
+			t.onBlocked(snippet.Navigation{Stage: snippet.Blocked, Method: e.Request.Method, URL: url})
 		}
+	default:
+		post(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: id})
+	}
+}
+
+func (t *Tab) onBlocked(blocked snippet.Navigation) {
+	t.emit(snippet.Event{Navigation: &blocked})
+	if t.popup != nil && !t.popup.committed {
+		t.refusePopup(blocked)
 	}
 }

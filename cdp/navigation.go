@@ -197,6 +197,9 @@ func (t *Tab) onRequest(e loadEvent) {
 	}
 	f.stopDoubting()
 	f.loader, f.request = e.LoaderID, next
+	if t == t.browser.spare {
+		t.detach() // A person has typed an address into it.
+	}
 	if f.id != t.top() {
 		t.report(f, next.stage(snippet.Sent))
 	} else if t.allows(next.url) {
@@ -265,6 +268,14 @@ func (t *Tab) onCommitted(e loadEvent) {
 	}
 	f := t.navigating(e.Frame.ID, url)
 	restored := e.Type == "BackForwardCacheRestore"
+	// A commit usually comes between two script contexts. But a page from the
+	// back-forward cache brings its own, and a popup's first page, if of its
+	// opener's origin, keeps the blank page's. Neither runs our script.
+	kept := t.documents[f.id] != nil && f.id == t.top()
+	if kept && t.documents[f.id].pushed {
+		t.documents[f.id].pushed = false
+		t.emit(snippet.Event{Gone: true})
+	}
 	newer := *f
 	t.finish(f, snippet.Navigation{Stage: snippet.Committed, URL: url})
 	if !restored && newer.loader != "" && newer.loader != e.Frame.LoaderID {
@@ -287,7 +298,7 @@ func (t *Tab) onCommitted(e loadEvent) {
 		t.popup.committed = true
 		t.popupMoved(url)
 	}
-	if restored {
+	if kept || restored {
 		t.reintroduce()
 	}
 }

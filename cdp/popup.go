@@ -5,6 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/runtime"
+
 	"tabproof/snippet"
 	"tabproof/verify"
 )
@@ -76,6 +79,7 @@ func (b *browser) adoptPopup(a attachment, opener *Tab) {
 	if t.allows(url) {
 		b.announce(t, opener)
 		t.popupMoved(url)
+		t.catchUp()
 		return
 	}
 	opener.emit(snippet.Event{Navigation: &snippet.Navigation{Stage: snippet.Blocked, URL: url}})
@@ -85,6 +89,36 @@ func (b *browser) adoptPopup(a attachment, opener *Tab) {
 	if !a.Waiting {
 		t.discard()
 	}
+}
+
+// catchUp asks a popup how far its first load has come. After a middle click,
+// and always through the extension, the load starts before we are attached.
+func (t *Tab) catchUp() {
+	params := runtime.EvaluateParams{Expression: `({url: location.href, state: document.readyState})`, ReturnByValue: new(true)}
+	type progress struct {
+		Result struct {
+			Value struct {
+				URL   string `json:"url"`
+				State string `json:"state"`
+			} `json:"value"`
+		} `json:"result"`
+	}
+	t.session.send(runtime.CommandEvaluate, params, func(reply jsonv2.Value, _ error) {
+		on(reply, func(p progress) {
+			page := p.Result.Value
+			switch {
+			case t.popup == nil || t.popup.committed || !isWebOrigin(page.URL):
+			case !t.allows(page.URL):
+				t.refusePopup(snippet.Navigation{Stage: snippet.Blocked, URL: page.URL})
+			default:
+				t.popup.committed = true
+				t.popupMoved(page.URL)
+				if page.State == "complete" {
+					t.popup = nil
+				}
+			}
+		})
+	})
 }
 
 // popupMoved tells the opener, during the first load, where the tab is going.

@@ -46,6 +46,7 @@ type Tab struct {
 	scripts  map[string]*document // loads in flight, by request
 	popup    *popup               // set during the first load of a tab that a page opened
 	stubbing bool                 // pages are answered empty, without the network
+	closing  bool
 	awaited  map[cdproto.MethodType]chan occurrence
 
 	mu        sync.Mutex // guards documents and dialogs; writing documents also needs the turn
@@ -77,7 +78,7 @@ func (b *browser) adopt(a attachment, in protocol.BrowserContextID) *Tab {
 	if o := b.options; o.Width > 0 || (o.Headless && b.owned) {
 		post(s, emulation.SetDeviceMetricsOverride, viewport(cmp.Or(o.Width, defaultWidth), cmp.Or(o.Height, defaultHeight)))
 	}
-	if b.options.Allow != nil {
+	if b.options.Allow != nil && !b.pausesPages {
 		s.send(fetch.CommandEnable, pausePages, func(_ jsonv2.Value, err error) {
 			if err != nil {
 				t.discard() // It could go anywhere.
@@ -141,7 +142,7 @@ func (t *Tab) onEvent(s *session, method cdproto.MethodType, params jsonv2.Value
 	case "Page.windowOpen":
 		on(params, func(e page.EventWindowOpen) { t.expectPopup(e.URL) })
 	case "Fetch.requestPaused":
-		on(params, t.onPagePaused)
+		on(params, func(e loadEvent) { t.browser.onPagePaused(s, e) })
 	case "Input.dragIntercepted", "Page.fileChooserOpened":
 		t.deliver(s, method, params)
 	default:
@@ -187,12 +188,21 @@ func (t *Tab) discard() {
 		return
 	}
 	if t.shared {
-		post(t.browser.root, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: t.session.id})
-	} else {
-		post(t.browser.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.id})
+		t.detach()
+		return
 	}
+	t.browser.keepWindow(t)
+	post(t.browser.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.id})
 	t.session.end()
 }
+
+func (t *Tab) detach() {
+	post(t.browser.root, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: t.session.id})
+	t.session.end()
+}
+
+// Detach stops driving the tab, and leaves it open. A shared tab is unshared.
+func (t *Tab) Detach() { t.session.conn.inTurn(t.detach) }
 
 // ID is the name that NewTab events give to the tab.
 func (t *Tab) ID() string { return string(t.id) }
@@ -265,7 +275,13 @@ func (t *Tab) Close(ctx context.Context) error {
 	if closed(t.done) {
 		return nil
 	}
-	err := run(ctx, t.browser.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.id})
+	var closing *future[protocol.Empty]
+	t.session.conn.inTurn(func() {
+		t.browser.keepWindow(t)
+		t.closing = true
+		closing = begin(t.browser.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.id})
+	})
+	_, err := closing.wait(ctx)
 	if err != nil && !closed(t.done) && !errors.Is(err, snippet.ErrClosed) {
 		return fmt.Errorf("close the tab: %w", err)
 	}
