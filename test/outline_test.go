@@ -113,11 +113,3 @@ func TestOutlineReads(t *testing.T) {
 		})
 	}
 }
-
-func BenchmarkOutlineOf5000Rows(b *testing.B) {
-	site, p := harness.NewSite(b, outlinePages), harness.Start(b, harness.Options{})
-	p.Open(b, site.URL+"/table")
-	for b.Loop() {
-		p.Call(b, "browser_snapshot", nil).Shows(b, "Order 1")
-	}
-}

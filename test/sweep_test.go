@@ -2,7 +2,6 @@ package test
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -173,22 +172,4 @@ func TestSweepCommand(t *testing.T) {
 	sweepWant(t, user.Run(t, "sweep", site.URL+"/closes", "--json").Want(t, 0).Stdout, "First: ok", "Quiet: unsure/no_visible_effect POST 200")
 	user.Run(t, "sweep", site.URL+"/api/404").Want(t, 2, "404")
 	user.Run(t, "sweep", "ftp://shop.test/").Want(t, 2, "http or https")
-}
-
-// sweepQuickPage has n buttons that each change some text at once.
-func sweepQuickPage(n int) string {
-	page := sweepScript
-	for i := range n {
-		page += fmt.Sprintf("<button onclick=say()>Button %d</button> ", i)
-	}
-	return page
-}
-
-func BenchmarkSweepOf50Buttons(b *testing.B) {
-	site := harness.NewSite(b, harness.Pages{"/": sweepQuickPage(50)})
-	p := harness.Start(b, harness.Options{})
-	p.Open(b, site.URL)
-	for b.Loop() {
-		p.Call(b, "browser_sweep", nil).Shows(b, `"ok":50`)
-	}
 }

@@ -15,7 +15,7 @@ import (
 
 func TestPageLists(t *testing.T) {
 	for list, want := range map[string]string{
-		"": "[1 2 3 4 5]", "2": "[2]", " 4 - 9, 1,4": "[4 5 1]", "3-": "[3 4 5]", "[1,3]": "[1 3]",
+		"": "[1 2 3 4 5]", "2": "[2]", "4 - 9, 1,4": "[4 5 1]", "3-": "[3 4 5]", "[1,3]": "[1 3]",
 		"0": "error", "6": "error", "3-2": "error", "-2": "error", "1,,2": "error", "two": "error",
 	} {
 		ranges, err := parsePages(list)

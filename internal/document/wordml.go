@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"context"
 	"encoding/xml"
+	"errors"
 	"io"
 	"regexp"
 	"strconv"
@@ -75,7 +76,7 @@ func (w *wordReader) children(ctx context.Context, text *strings.Builder, visit 
 		switch {
 		case ctx.Err() != nil:
 			w.err = context.Cause(ctx)
-		case err == io.EOF && w.depth == 1:
+		case errors.Is(err, io.EOF) && w.depth == 1:
 			return
 		case err != nil || w.depth > maxDepth:
 			w.err = errDamagedDOCX
