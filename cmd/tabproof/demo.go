@@ -37,9 +37,8 @@ func scenes(shop string) []scene {
 		return verify.Step{Action: "fill", Target: target, Value: &value}
 	}
 	text := func(words string) verify.Check { return verify.Check{Text: &words} }
-	open := verify.Step{Action: "open", Value: &shop, TimeoutMS: int(app.OpenTimeout.Milliseconds())}
 	return []scene{
-		{"Open the shop", open, verify.Pass},
+		{"Open the shop", verify.Step{Action: "open", Value: &shop}, verify.Pass},
 		{"A button that works", click("text=Add Sencha", text("Cart (1)")), verify.Pass},
 		{"A dead button", click("text=Compare", text("Side by side")), verify.Fail},
 		{"A handler that throws", click("text=Sort by price", text("Cheapest first")), verify.Fail},

@@ -10,9 +10,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"tabproof/internal/app"
 	"tabproof/internal/document"
-	"tabproof/internal/step"
 	"tabproof/internal/tabs"
 	"tabproof/verify"
 )
@@ -63,7 +61,10 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 			return nil, err
 		}
 	}
-	result, err := c.app.Runner.Do(held, tab.Tab, c.forTab(s, tab), c.options())
+	if tab.Kind == tabs.Managed {
+		s.Dialog = "accept" // "Leave site?" would keep the old page.
+	}
+	result, err := c.app.Runner.Do(held, tab.Tab, s, c.options())
 	if err != nil {
 		return nil, err
 	}
@@ -126,19 +127,6 @@ func (c *call) newTab(ctx context.Context, via tabs.Kind) (*tabs.Tab, error) {
 		c.app.Tabs.Use(c.client, tab.ID())
 	}
 	return tab, err
-}
-
-// forTab fills in the defaults of an open step: the time that a page needs to
-// load and, in a managed tab, consent to leave the old page.
-func (c *call) forTab(s verify.Step, tab step.Tab) verify.Step {
-	if s.Action != "open" {
-		return s
-	}
-	s.TimeoutMS = cmp.Or(s.TimeoutMS, int(max(app.OpenTimeout, c.app.Settings.Get().Timeout).Milliseconds()))
-	if known, err := c.app.Tabs.Get(tab.ID()); err == nil && known.Kind == tabs.Managed && c.request.Params.Name == "browser_open" {
-		s.Dialog = "accept"
-	}
-	return s
 }
 
 // browserNotice gives, once, what a person should know about managed Chrome.

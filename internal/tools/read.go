@@ -82,7 +82,7 @@ type readReply struct {
 	Values members `json:"values"`
 	// Errors says why each value that is null could not be read.
 	Errors map[string]verify.Error `json:"errors,omitempty"`
-	// NextOffset continues the values that are named in Cut.
+	// Cut has the offset that continues each value that was cut; NextOffset is the least.
 	NextOffset int            `json:"next_offset,omitempty"`
 	Cut        map[string]int `json:"cut,omitempty"`
 }

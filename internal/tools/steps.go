@@ -131,7 +131,7 @@ func (c *call) run(ctx context.Context, tab step.Tab, b batch) (*mcp.CallToolRes
 	for i, s := range b.steps {
 		var result verify.Result
 		if held, tab, err = c.moveTo(ctx, held, tab, s.Tab); err == nil {
-			result, err = c.app.Runner.Do(held, tab, c.forTab(s, tab), c.options())
+			result, err = c.app.Runner.Do(held, tab, s, c.options())
 		}
 		if err != nil && i > 0 {
 			return nil, fmt.Errorf("step %d: %w (the %d before it passed and are not undone)", i+1, err, i)
