@@ -114,11 +114,7 @@ func (c *call) reportLocked(ctx context.Context, now progress) {
 	if now.message != "" {
 		params["message"] = c.app.Mask(now.message)
 	}
-	const method = "notifications/progress"
-	if session, ok := server.ClientSessionFromContext(ctx).(*stdioSession); ok {
-		// Written at once, so that it cannot come after the reply.
-		session.write(map[string]any{"jsonrpc": mcp.JSONRPC_VERSION, "method": method, "params": params})
-	} else if err := c.server.mcp.SendNotificationToClient(ctx, method, params); err != nil {
+	if err := c.server.mcp.SendNotificationToClient(ctx, "notifications/progress", params); err != nil {
 		c.app.Log.Debug("progress was not sent", "error", err)
 	}
 }

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -25,11 +26,9 @@ var (
 // stdioSession is the client on standard input and output, as mcp-go sees it.
 type stdioSession struct {
 	notifications chan mcp.JSONRPCNotification
-	// broken is called when the client has stopped reading.
-	broken func()
-
-	writing sync.Mutex // guards out
-	out     io.Writer
+	outbox        chan any
+	// over is closed when nothing more will be written.
+	over <-chan struct{}
 
 	mu           sync.Mutex // guards the rest
 	initialized  bool
@@ -40,25 +39,41 @@ type stdioSession struct {
 	asked        map[string]chan envelope // our own requests, by id
 }
 
-func newStdioSession(out io.Writer, broken func()) *stdioSession {
-	return &stdioSession{out: out, broken: broken, asked: map[string]chan envelope{},
+func newStdioSession(over <-chan struct{}) *stdioSession {
+	return &stdioSession{over: over, outbox: make(chan any), asked: map[string]chan envelope{},
 		notifications: make(chan mcp.JSONRPCNotification, maxNotifications)}
 }
 
-// write sends one message, or nothing for nil.
+// write hands one message to writeTo, or nothing for nil.
 func (s *stdioSession) write(message any) {
 	if message == nil {
 		return
 	}
-	data, err := encode(message)
-	if err == nil {
-		s.writing.Lock()
-		defer s.writing.Unlock()
-		_, err = s.out.Write(append(data, '\n'))
+	select {
+	case s.outbox <- message:
+	case <-s.over:
 	}
-	if err != nil {
-		s.broken()
+}
+
+// writeTo writes messages until the session is over or out breaks.
+func (s *stdioSession) writeTo(out io.Writer) (err error) {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	for err == nil {
+		select {
+		case <-s.over:
+			return nil
+		case notification := <-s.notifications:
+			err = encoder.Encode(notification)
+		case message := <-s.outbox:
+			// A request's notifications must come before its reply.
+			for len(s.notifications) > 0 && err == nil {
+				err = encoder.Encode(<-s.notifications)
+			}
+			err = errors.Join(err, encoder.Encode(message))
+		}
 	}
+	return err
 }
 
 // ask sends the client a request, and decodes its answer into result.

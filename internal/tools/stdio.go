@@ -27,12 +27,12 @@ const (
 // ends. It stands in for mcp-go's transport, whose pool of workers would limit
 // the calls that run at once, and would reorder those on one tab.
 //
-// A read from standard input cannot be interrupted, so one goroutine may stay
-// in it until in is closed.
+// Standard input and output cannot be interrupted, so a goroutine may stay in
+// each until it is closed.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	session := newStdioSession(out, cancel)
+	session := newStdioSession(ctx.Done())
 	if err := s.mcp.RegisterSession(ctx, session); err != nil {
 		return err
 	}
@@ -40,14 +40,19 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	ctx = s.mcp.WithContext(ctx, session)
 
 	d := &dispatcher{server: s, session: session, running: map[string]context.CancelFunc{}}
-	lines := make(chan []byte)
+	lines, written := make(chan []byte), make(chan struct{})
 	go readLines(ctx, in, lines)
+	go func() {
+		defer close(written)
+		defer cancel()
+		if err := session.writeTo(out); err != nil {
+			s.app.Log.Warn("the client can no longer be answered", "error", err)
+		}
+	}()
 	for open := true; open; {
 		select {
 		case <-ctx.Done():
 			open = false
-		case notification := <-session.notifications:
-			session.write(notification)
 		case line, more := <-lines:
 			if open = more; more {
 				d.dispatch(ctx, line)
@@ -55,15 +60,20 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 		}
 	}
 
-	idle := make(chan struct{})
-	go func() { d.wg.Wait(); close(idle) }()
 	defer time.AfterFunc(lastReplies, cancel).Stop()
+	idle := make(chan struct{})
+	go func() {
+		defer close(idle)
+		d.wg.Wait()
+		cancel()
+		<-written
+	}()
 	select {
 	case <-idle:
-		return nil
 	case <-time.After(lastReplies + stopWait):
-		return errors.New("a call did not stop when it was cancelled")
+		s.app.Log.Warn("ending without a call that did not stop, or a reply that the client did not take")
 	}
+	return nil
 }
 
 // readLines sends each line of in, and nil for one that is longer than maxMessage.
