@@ -7,9 +7,6 @@ import (
 	"sync"
 )
 
-// shopSite is the site in the files of the demo shop's flows: the default port's.
-const shopSite = "http://127.0.0.1:7878"
-
 //go:embed bundled/*.json
 var bundledFiles embed.FS
 

@@ -37,9 +37,9 @@ func (s *Store) Find(address, query string) ([]Entry, error) {
 	return found, err
 }
 
-// Fits reports whether address is on origin, at or under the flow's path.
-func (f Flow) Fits(origin, address string) bool {
-	return guard.Origin(address) == origin && pathFits(f.Path, afterOrigin.ReplaceAllString(address, ""))
+// Fits reports whether address is on the flow's site, at or under its path.
+func (f Flow) Fits(address string) bool {
+	return f.Site != "" && guard.Origin(address) == f.Site && pathFits(f.Path, afterOrigin.ReplaceAllString(address, ""))
 }
 
 // pathFits compares whole segments: /admin/users fits /admin/users/42, and not

@@ -74,8 +74,6 @@ func (e Entry) Warning() string {
 // flow are a *verify.Error.
 type Store struct {
 	dir string
-	// ShopOrigin, if set, gives where this process serves the demo shop.
-	ShopOrigin func() string
 
 	mu     sync.Mutex // guards parsed
 	parsed map[string]parsedFile
@@ -196,9 +194,6 @@ func (s *Store) entry(st state, r revision) Entry {
 	var err error
 	if r.Number == 0 {
 		e.Flow = bundled()[st.name]
-		if e.Site == shopSite && s.ShopOrigin != nil {
-			e.Site = cmp.Or(s.ShopOrigin(), shopSite)
-		}
 	} else if e.Flow, e.Notice, err = s.readRevision(st.name, r.Number); err != nil {
 		e.Problem = err.Error()
 	}

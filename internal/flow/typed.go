@@ -145,7 +145,9 @@ var wordsPart = regexp.MustCompile(`(^|>>)\s*(text|label|placeholder)\s*=[^>]*$`
 
 // inWords reports whether a target that begins with before goes on with a
 // page's words, as opposed to a role, a tag or a class.
-func inWords(before string) bool { return wordsPart.MatchString(before) || openQuote.MatchString(before) }
+func inWords(before string) bool {
+	return wordsPart.MatchString(before) || openQuote.MatchString(before)
+}
 
 // pastHost matches the start of an address that has reached its path or query.
 var pastHost = regexp.MustCompile(`^(?:\w+://[^/?#]+|[^/?#:]*(?::\d+)?)[/?#]`).MatchString

@@ -22,8 +22,8 @@ type Player struct {
 	Options step.Options
 	// Base is what a path opens under, and "" for wherever the tab is.
 	Base string
-	// Timeout is the default for a step.
-	Timeout time.Duration
+	// Timeout is the default for a step, and OpenTimeout for an open.
+	Timeout, OpenTimeout time.Duration
 	// Find returns the open tab of an id.
 	Find func(id string) (step.Tab, error)
 	// Newest returns the youngest open tab that one of openers opened, or nil.
@@ -101,12 +101,18 @@ func (out *Outcome) add(s flow.Step, result verify.Result, note string) {
 		out.Healed = append(out.Healed, fmt.Sprintf("step %d was healed by %s; update its target", out.Step, result.Fallback[i]))
 	}
 	result.Steps = append(out.Steps, line)
-	for _, used := range slices.Backward(out.Fallback) {
-		if out.Step > 1 && !slices.Contains(result.Fallback, used) {
-			result.Fallback = slices.Insert(result.Fallback, 0, used)
-		}
+	result.Fallback, result.Downloads = carried(out.Fallback, result.Fallback), carried(out.Downloads, result.Downloads)
+	result.NewTabs = carried(out.NewTabs, result.NewTabs)
+	if result.URL == "" && result.Tab == out.Tab {
+		result.URL = out.URL
 	}
 	out.Result = result
+}
+
+// carried puts the last of what earlier steps reported before a step's own.
+func carried[T comparable](earlier, own []T) []T {
+	const maxCarried = 10
+	return slices.Compact(slices.Concat(earlier[max(0, len(earlier)-maxCarried):], own))
 }
 
 // play runs one step in its tab. The note ends the step's line.
@@ -162,7 +168,7 @@ func (p *Player) do(ctx context.Context, s flow.Step) (verify.Result, error) {
 		return p.Runner.Expect(ctx, p.tab, s.Expect, s.TimeoutMS, p.Options)
 	}
 	if s.Action == "open" {
-		s.Value = new(p.resolve(*s.Value))
+		s.Value, s.TimeoutMS = new(p.resolve(*s.Value)), cmp.Or(s.TimeoutMS, int(p.OpenTimeout.Milliseconds()))
 	}
 	options := p.Options
 	options.Anchors, s.Tab = s.Anchors, ""

@@ -1,6 +1,183 @@
 package tools
 
-func (s *Server) addFlowTools() {}
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"tabproof/internal/app"
+	"tabproof/internal/flow"
+	"tabproof/verify"
+)
+
+// Bounds on the flows that a reply names.
+const (
+	maxListedFlows    = 50
+	maxMentionedFlows = 5
+)
+
+func (s *Server) addFlowTools() {
+	name := text("name", "").required()
+	add(s, tool{name: "flow_list", description: "Find saved procedures by page or task words.", readOnly: true,
+		params: []param{text("url", ""), text("query", "")}}, flowList)
+	add(s, tool{name: "flow_get", description: "Read a flow's notes and steps.", readOnly: true, params: []param{name}}, flowGet)
+	add(s, tool{name: "flow_save", additive: true,
+		description: "Save a flow, only when the user asks. It is a draft until a person enables it.",
+		params: []param{name, text("task", ""), integer("from_history", "Record the last N steps that passed"),
+			text("notes", ""), text("site", ""), text("path", ""), text("app", ""),
+			objects("steps", "As in browser_act, no refs; ${NAME} is a parameter", text("action", "")),
+			object("params", ""), text("previous", "Flow it replaces")}}, flowSave)
+	add(s, tool{name: "flow_run", description: "Replay a flow; replies as steps do.",
+		params: []param{name, object("params", "NAME: value"), tabParam}}, flowRun)
+}
+
+// listedFlow is a flow in a list.
+type listedFlow struct {
+	Name      string   `json:"name"`
+	Task      string   `json:"task,omitempty"`
+	Site      string   `json:"site,omitempty"`
+	App       string   `json:"app,omitempty"`
+	Path      string   `json:"path,omitempty"`
+	Params    []string `json:"params,omitempty"`
+	Steps     int      `json:"steps"`
+	Suspected bool     `json:"suspected,omitempty"`
+}
+
+func flowList(_ context.Context, c *call, a struct {
+	URL   string `json:"url"`
+	Query string `json:"query"`
+}) (*mcp.CallToolResult, error) {
+	const maxTask = 200
+	found, err := c.app.Flows.Find(strings.TrimSpace(a.URL), strings.TrimSpace(a.Query))
+	if err != nil {
+		return nil, err
+	}
+	reply := struct {
+		Flows []listedFlow `json:"flows"`
+		Hint  string       `json:"hint,omitempty"`
+	}{Flows: []listedFlow{}}
+	for _, e := range found[:min(len(found), maxListedFlows)] {
+		reply.Flows = append(reply.Flows, listedFlow{e.Name, fmt.Sprintf("%.*s", maxTask, e.Task), e.Site, e.App, e.Path,
+			e.ParameterNames(), len(e.Steps), e.Suspected})
+	}
+	if left := len(found) - len(reply.Flows); left > 0 {
+		reply.Hint = fmt.Sprintf("%d more; narrow with url or query", left)
+	}
+	return c.json(reply)
+}
+
+func flowGet(_ context.Context, c *call, a struct {
+	Name string `json:"name"`
+}) (*mcp.CallToolResult, error) {
+	e, err := c.app.Flows.Enabled(a.Name)
+	if err != nil {
+		return nil, err
+	}
+	parameters := e.Parameters()
+	e.Params = map[string]flow.Param{}
+	for _, p := range parameters {
+		if p.Sensitive {
+			p.Default = nil
+		}
+		e.Params[p.Name] = p.Param
+	}
+	return c.json(struct {
+		flow.Flow
+		Suspected bool   `json:"suspected,omitempty"`
+		Warning   string `json:"warning,omitempty"`
+	}{e.Flow, e.Suspected, e.Warning()})
+}
+
+type flowSaveArgs struct {
+	flow.Flow
+	Previous    string `json:"previous"`
+	FromHistory int    `json:"from_history"`
+}
+
+func flowSave(ctx context.Context, c *call, a flowSaveArgs) (*mcp.CallToolResult, error) {
+	var notes []string
+	var err error
+	switch {
+	case a.FromHistory != 0 && len(a.Steps) > 0:
+		err = verify.Errorf(verify.BadArgument, "give steps or from_history, not both")
+	case a.FromHistory != 0:
+		notes, err = c.app.History.Fill(&a.Flow, c.client, a.FromHistory, c.app.Guard)
+	default:
+		err = a.RefuseSecrets(c.app.Guard)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// A model may quote in its notes a password that it has just typed.
+	a.Task, a.Notes = c.app.Mask(a.Task), c.app.Mask(a.Notes)
+	e, err := c.app.Flows.Save(ctx, a.Flow, a.Previous, "model")
+	if err != nil {
+		return nil, err
+	}
+	if !e.Enabled {
+		notes = append(notes, "ask the person to read it and run: tabproof flow enable "+e.Name)
+	}
+	return c.json(struct {
+		Name     string   `json:"name"`
+		Revision int      `json:"revision"`
+		Status   string   `json:"status"`
+		Steps    int      `json:"steps"`
+		Params   []string `json:"params,omitempty"`
+		Hint     string   `json:"hint,omitempty"`
+	}{e.Name, e.Revision, e.Status(), len(e.Steps), e.ParameterNames(), strings.Join(notes, "; ")})
+}
+
+func flowRun(ctx context.Context, c *call, a struct {
+	Name   string            `json:"name"`
+	Params map[string]string `json:"params"`
+	Tab    string            `json:"tab"`
+}) (*mcp.CallToolResult, error) {
+	e, err := c.app.Flows.Enabled(a.Name)
+	if err != nil {
+		return nil, err
+	}
+	if err := app.CheckParams(e.Flow, a.Params); err != nil {
+		return nil, err
+	}
+	uploads := func(paths []string) ([]string, error) { return c.uploads(ctx, paths) }
+	run, err := c.app.PrepareFlow(e, app.FlowInput{Params: a.Params, Uploads: uploads})
+	if err != nil {
+		return nil, err
+	}
+	run.Progress = func(done, total int, line string) { c.progress(ctx, done, total, line) }
+	tab, err := c.app.FlowTab(ctx, c.client, run, a.Tab)
+	if err != nil {
+		return nil, err
+	}
+	held, err := c.hold(ctx, tab)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := c.app.PlayFlow(held, c.client, run, tab)
+	if err != nil {
+		return nil, err
+	}
+	return c.result(app.FlowResult(run, outcome))
+}
 
 // flowsHint names the enabled flows that fit a page that browser_open has opened.
-func (c *call) flowsHint(url string) string { return "" }
+func (c *call) flowsHint(url string) string {
+	if url == "" {
+		return ""
+	}
+	// A page with no origin, or a store that cannot be read, has no flows to mention.
+	found, _ := c.app.Flows.Find(url, "")
+	var names []string
+	for _, e := range found[:min(len(found), maxMentionedFlows)] {
+		names = append(names, e.Name)
+	}
+	if len(found) > len(names) {
+		names = append(names, fmt.Sprintf("%d more", len(found)-len(names)))
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "flows for this page (flow_get, flow_run): " + strings.Join(names, ", ")
+}

@@ -1,4 +1,150 @@
 package tools
 
-// confirming wraps every tool, so that --confirm can ask the person through the client.
-func (s *Server) confirming(next handler) handler { return next }
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"sync"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"tabproof/internal/guard"
+	"tabproof/verify"
+)
+
+const approvalID = "approval"
+
+// confirming wraps every tool, so that --confirm can ask the person through the
+// client. Where the client cannot ask, the guard turns to the dashboard.
+func (s *Server) confirming(next handler) handler {
+	if s.app.Settings.Get().Confirm == "never" {
+		return next
+	}
+	paused := &pausedCalls{byToken: map[string]*pausedCall{}}
+	return func(ctx context.Context, c *call) (*mcp.CallToolResult, error) {
+		switch can := capabilities(ctx).Elicitation; {
+		case can == nil || can.Form == nil && can.URL != nil:
+			return next(ctx, c)
+		case server.IsModernRequest(ctx):
+			return paused.handle(ctx, c, next)
+		}
+		return next(guard.WithAsker(ctx, func(ctx context.Context, question string) bool {
+			answer, err := s.mcp.RequestElicitation(ctx, mcp.ElicitationRequest{Params: approvalForm(question)})
+			return err == nil && approves(answer)
+		}), c)
+	}
+}
+
+// approvalForm has a field because some clients accept an empty form unasked.
+func approvalForm(question string) mcp.ElicitationParams {
+	return mcp.ElicitationParams{Message: question, RequestedSchema: json.RawMessage(
+		`{"type":"object","properties":{"approve":{"type":"boolean","title":"Allow this step"}},"required":["approve"]}`)}
+}
+
+func approves(answer *mcp.ElicitationResult) bool {
+	if answer == nil || answer.Action != mcp.ElicitationResponseActionAccept {
+		return false
+	}
+	fields, _ := answer.Content.(map[string]any)
+	approve, given := fields["approve"]
+	return !given || approve == true
+}
+
+// pausedCalls serves the newest protocol, in which a server asks by ending the
+// call and the client repeats it with the answer. Running it again would fire a
+// list's earlier steps twice, so the first run waits, and the repeat joins it
+// by a token that only the question carried.
+type pausedCalls struct {
+	mu      sync.Mutex // guards byToken
+	byToken map[string]*pausedCall
+}
+
+// pausedCall is a handler that outlives its request. It ends when a request
+// that waits for it is cancelled, or when a question's time runs out.
+type pausedCall struct {
+	client  string
+	cancel  context.CancelFunc
+	asked   chan *mcp.CallToolResult
+	answers chan bool
+	done    chan struct{}
+	// reply and err may be read once done is closed.
+	reply *mcp.CallToolResult
+	err   error
+}
+
+func (p *pausedCalls) handle(ctx context.Context, c *call, next handler) (*mcp.CallToolResult, error) {
+	var running *pausedCall
+	if token := c.request.Params.RequestState; token == "" {
+		running = p.start(ctx, c, next)
+	} else if running = p.take(token, c.client); running != nil {
+		c.arrival.leave()
+		running.answers <- approves(server.ElicitationResponse(c.request.Params.InputResponses, approvalID))
+	} else {
+		refusal := verify.Refusal{Reason: "not_confirmed", Hint: "the question had expired, so its step was not sent; steps before it are not undone"}
+		return c.result(refusal.Result())
+	}
+	select {
+	case question := <-running.asked:
+		return question, nil
+	case <-ctx.Done():
+		running.cancel()
+		<-running.done
+	case <-running.done:
+	}
+	return running.reply, running.err
+}
+
+func (p *pausedCalls) start(ctx context.Context, c *call, next handler) *pausedCall {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	running := &pausedCall{client: c.client, cancel: cancel, asked: make(chan *mcp.CallToolResult),
+		answers: make(chan bool, 1), done: make(chan struct{})}
+	// The request's own call gives up its tab when the request ends.
+	own := &call{app: c.app, server: c.server, request: c.request, client: c.client, arrival: c.arrival, release: func() {}}
+	go func() {
+		defer close(running.done)
+		defer cancel()
+		defer own.finish()
+		defer func() {
+			if cause := recover(); cause != nil {
+				running.err = verify.Errorf("internal_error", "tabproof has a bug (%v); look at the page before repeating an action", cause)
+			}
+		}()
+		running.reply, running.err = next(guard.WithAsker(ctx, func(ctx context.Context, question string) bool {
+			return p.ask(ctx, running, question)
+		}), own)
+	}()
+	return running
+}
+
+func (p *pausedCalls) ask(ctx context.Context, running *pausedCall, question string) bool {
+	token := rand.Text()
+	p.mu.Lock()
+	p.byToken[token] = running
+	p.mu.Unlock()
+	select {
+	case running.asked <- server.NewInputRequestBuilder(token).Elicit(approvalID, approvalForm(question)).ToolResult():
+	case <-ctx.Done():
+	}
+	select {
+	case approved := <-running.answers:
+		return approved
+	case <-ctx.Done():
+		// Nobody waits for the rest of the call, and a late answer must not reach a later question.
+		running.cancel()
+		p.take(token, running.client)
+		return false
+	}
+}
+
+// take returns, once, the call that waits for the answer to token.
+func (p *pausedCalls) take(token, client string) *pausedCall {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	running := p.byToken[token]
+	if running == nil || running.client != client {
+		return nil
+	}
+	delete(p.byToken, token)
+	return running
+}
