@@ -2,13 +2,13 @@ package trace
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"tabproof/internal/guard"
 	"tabproof/internal/step"
 )
 
@@ -79,7 +79,7 @@ func (c *camera) note(tabID string, n int, record step.Record) {
 func typedSecretInTheClear(record step.Record) bool {
 	value := record.Step.Value
 	return types(record.Step) && record.Result.Acted && !record.Subject.Password &&
-		value != nil && strings.Contains(*value, "${")
+		value != nil && (strings.Contains(*value, "${") || strings.Contains(*value, guard.Masked))
 }
 
 // prepare returns a function that starts the entry's screenshot and does not
@@ -110,8 +110,8 @@ func (c *camera) take(source screenshotter, state *tabState, n int) {
 
 	c.mu.Lock()
 	late := state.lastStep != n
-	if state.showsSecret {
-		err = errors.New("a secret was typed meanwhile")
+	if state.showsSecret { // typed meanwhile
+		png = nil
 	}
 	if state.underWay--; state.underWay == 0 {
 		close(state.idle)

@@ -1,0 +1,82 @@
+// The JSON of internal/trace and of verify.Result.
+
+export type Verdict = "pass" | "fail" | "ambiguous";
+
+export interface Log {
+  level: string;
+  message: string;
+  source?: string;
+  cause?: string;
+  at_ms?: number;
+}
+
+export interface Request {
+  method: string;
+  url: string;
+  status?: number;
+  error?: string;
+  pending?: boolean;
+  cause?: string;
+}
+
+export interface Result {
+  verdict: Verdict;
+  reason: string;
+  acted: boolean;
+  input?: string;
+  url?: string;
+  status?: number;
+  checks?: { check: string; ok: boolean; actual?: string }[];
+  candidates?: string[];
+  changes?: string[];
+  requests?: Request[];
+  console_delta?: Log[];
+  new_tabs?: { id?: string; url?: string }[];
+  dialogs?: { type: string; message?: string; accepted: boolean }[];
+  downloads?: { name: string; failure?: string }[];
+  fallback?: string[];
+  late?: string[];
+  omitted?: Record<string, number>;
+  steps?: string[];
+  hint?: string;
+  cost: { elapsed_ms: number };
+}
+
+export interface Entry {
+  n: number;
+  at: string;
+  tab?: string;
+  url?: string;
+  source?: string;
+  role?: string;
+  name?: string;
+  step: { action: string; target?: string; value?: string; to?: string; files?: string[] };
+  result: Result;
+  run?: string;
+  screenshot?: string;
+  no_screenshot?: string;
+}
+
+export interface Summary {
+  id: string;
+  started: string;
+  command?: string;
+  continues?: string;
+  steps: number;
+  pass: number;
+  fail: number;
+  ambiguous: number;
+  url?: string;
+  sources?: string[];
+  bytes: number;
+  live?: boolean;
+  damaged?: number;
+  problem?: string;
+}
+
+export interface Run extends Summary {
+  entries: Entry[];
+}
+
+/** Gives the data URL of an entry's screenshot. */
+export type Pictures = (entry: Entry) => Promise<string>;

@@ -1,0 +1,153 @@
+package web
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"tabproof/internal/flow"
+	"tabproof/internal/guard"
+)
+
+type flowRow struct {
+	ID       string    `json:"id"`
+	Name     string    `json:"name"`
+	Revision int       `json:"revision"`
+	Status   string    `json:"status"`
+	Task     string    `json:"task,omitempty"`
+	Source   string    `json:"source,omitempty"`
+	Saved    time.Time `json:"saved,omitzero"`
+	Steps    int       `json:"steps"`
+	// Warning says that the flow is suspected or damaged.
+	Warning string `json:"warning,omitempty"`
+}
+
+func (d *dashboard) flowRow(e flow.Entry) flowRow {
+	return flowRow{
+		ID: e.ID, Name: e.Name, Revision: e.Revision, Status: e.Status(), Task: d.app.Mask(e.Task), Source: e.Source,
+		Saved: e.Saved, Steps: len(e.Steps), Warning: d.app.Mask(cmp.Or(e.Problem, e.Warning())),
+	}
+}
+
+func (d *dashboard) flows(*http.Request) (any, error) {
+	entries, err := d.app.Flows.List()
+	rows := make([]flowRow, len(entries))
+	for i, e := range entries {
+		rows[i] = d.flowRow(e)
+	}
+	return object{"flows": rows}, err
+}
+
+// flow answers with one revision, and with the one before it if that is still kept.
+func (d *dashboard) flow(r *http.Request) (any, error) {
+	e, err := d.app.Flows.Get(r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	var older []string
+	revisions, err := d.app.Flows.Revisions(e.Name)
+	for _, revision := range revisions {
+		older = append(older, revision.ID)
+	}
+	params := e.Parameters()
+	for i, p := range params {
+		params[i].Default, params[i].Description = d.shownDefault(p.Param), d.app.Mask(p.Description)
+	}
+	answer := object{"flow": d.flowRow(e), "lines": d.flowLines(e.Flow), "params": params, "revisions": older}
+	if e.Previous != "" {
+		if before, err := d.app.Flows.Get(e.Previous); err == nil {
+			answer["previous"] = object{"id": before.ID, "lines": d.flowLines(before.Flow)}
+		}
+	}
+	return answer, err
+}
+
+func (d *dashboard) shownDefault(p flow.Param) *string {
+	switch {
+	case p.Default == nil:
+		return nil
+	case p.Sensitive:
+		return new(guard.Masked)
+	}
+	return new(d.app.Mask(*p.Default))
+}
+
+// flowLine is the unit in which a flow is read and compared.
+type flowLine struct {
+	Part string `json:"part"`
+	Text string `json:"text"`
+}
+
+// flowLines spells out all of a flow, since a person enables what they have read.
+func (d *dashboard) flowLines(f flow.Flow) (lines []flowLine) {
+	add := func(part, text string) { lines = append(lines, flowLine{part, text}) }
+	for _, field := range []flowLine{{"Name", f.Name}, {"Task", f.Task}, {"Site", f.Site}, {"App", f.App}, {"Path", f.Path}, {"Notes", f.Notes}} {
+		for line := range strings.Lines(d.app.Mask(field.Text)) {
+			add(field.Part, strings.TrimRight(line, "\r\n"))
+		}
+	}
+	params := map[string]flow.Param{}
+	maps.Copy(params, f.Params)
+	for _, p := range f.Parameters() {
+		params[p.Name] = p.Param
+	}
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		p := params[name]
+		p.Default = d.shownDefault(p)
+		add("Parameters", d.app.Mask(name+spell(p)))
+	}
+	for _, s := range f.Steps {
+		head := strings.TrimSpace(s.Action + " " + s.Target)
+		add("Steps", d.app.Mask(head+spell(s, "action", "target")))
+	}
+	return lines
+}
+
+// spell gives each JSON field of v on a line of its own, but for those skipped.
+func spell(v any, skip ...string) string {
+	var data strings.Builder
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	var fields map[string]json.RawMessage
+	// A flow came from JSON, so its parts go there and back.
+	_ = encoder.Encode(v)
+	_ = json.Unmarshal([]byte(data.String()), &fields)
+	var text strings.Builder
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(fields))) { // which puts value first and anchors last
+		if !slices.Contains(skip, name) {
+			text.WriteString("\n" + name + " " + string(fields[name]))
+		}
+	}
+	return text.String()
+}
+
+func (d *dashboard) enableFlow(r *http.Request) (any, error) {
+	_, err := d.app.Flows.Enable(r.Context(), r.PathValue("id"))
+	return object{}, err
+}
+
+func (d *dashboard) disableFlow(r *http.Request) (any, error) {
+	return object{}, d.app.Flows.Disable(r.Context(), r.PathValue("id"))
+}
+
+func (d *dashboard) deleteFlow(r *http.Request) (any, error) {
+	return object{}, d.app.Flows.Delete(r.Context(), r.PathValue("id"))
+}
+
+func (d *dashboard) runFlow(r *http.Request) (any, error) {
+	var form struct {
+		Params map[string]string `json:"params"`
+	}
+	if err := readForm(r, &form); err != nil {
+		return nil, err
+	}
+	e, err := d.app.Flows.Get(r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	return d.app.RunFlow(r.Context(), dashboardClient, e, form.Params, "")
+}
