@@ -100,20 +100,21 @@ func describe(calls *batch, root ID, l *Listing) {
 type App struct {
 	bus     *Bus
 	root    ID
+	pid     int
 	process *process
 	listen  func(Event)
 	// toolkit is a lower-case name and a version, such as "gtk 3.24.38".
 	toolkit string
 	// direct is the address of the program's own socket, if it has one.
 	direct string
-	// cells remembers what never changes about the table cells of the last read.
-	cells atomic.Pointer[map[ID]item]
+	// memory holds what does not change about the objects of the last read.
+	memory atomic.Pointer[map[ID]*facts]
 }
 
 // Open starts to pass a program's events to listen, which must not block. A
 // program is opened once: its App lasts until it exits.
 func (b *Bus) Open(ctx context.Context, l Listing, listen func(Event)) (*App, error) {
-	a := &App{bus: b, root: l.Root, listen: listen}
+	a := &App{bus: b, root: l.Root, pid: l.PID, listen: listen}
 	var name, version string
 	calls := a.batch()
 	calls.get(a.root, "Application", "ToolkitName", func(value any) { name = asName(value) })
@@ -151,6 +152,13 @@ func (a *App) Close() {
 // Killed reports whether a program that has left the bus was ended by a
 // signal. The bus itself shows no difference between a crash and a clean exit.
 func (a *App) Killed(ctx context.Context) bool { return a.process.killed(ctx) }
+
+// Ping returns once the program's main loop has answered.
+func (a *App) Ping(ctx context.Context) error {
+	calls := a.batch()
+	calls.call(a.root, atspi+"Accessible.GetRole", func(any) {})
+	return calls.run(ctx)
+}
 
 func (a *App) batch() *batch { return &batch{conn: a.bus.conn, owner: a.root.bus} }
 

@@ -18,7 +18,7 @@ func (r *reader) detail(n, parent *Node) {
 	if parent.ID == r.app.root {
 		n.Role = windowRole(n.Role)
 	}
-	if parent.ID == r.app.root || n.Role == "canvas" {
+	if (parent.ID == r.app.root || n.Role == "canvas") && r.app.KnowsScreen() {
 		r.call(n.ID, atspi+"Component.GetExtents", func(answer any) { n.Box = asBox(answer) }, onScreen)
 	}
 	switch n.Role {
@@ -131,27 +131,46 @@ func (r *reader) refineToggle(n *Node) {
 	if n.ifaces&(hasAction|hasText|hasImage) != hasAction || n.role != roleCell && n.role != roleToggle {
 		return
 	}
-	r.call(n.ID, atspi+"Action.GetName", func(answer any) {
+	known := r.facts(n.ID)
+	apply := func() {
 		switch {
-		case as[string](answer) != "toggle":
+		case !*known.toggles:
 		case n.role == roleCell:
 			n.Role = "checkbox"
 		default:
 			n.Role = "switch"
 		}
+	}
+	if known.toggles != nil {
+		apply()
+		return
+	}
+	r.call(n.ID, atspi+"Action.GetName", func(answer any) {
+		known.toggles = new(as[string](answer) == "toggle")
+		apply()
 	}, int32(0))
 }
 
 func (r *reader) readLabel(n *Node) {
 	const labelledBy = 2
+	known := r.facts(n.ID)
+	apply := func() {
+		for _, id := range *known.labels {
+			r.nameOf(id, func(name string) { n.Label = name })
+		}
+	}
+	if known.labels != nil {
+		apply()
+		return
+	}
 	r.call(n.ID, atspi+"Accessible.GetRelationSet", func(answer any) {
+		known.labels = new([]ID)
 		for _, relation := range as[[][]any](answer) {
 			if len(relation) == 2 && as[uint32](relation[0]) == labelledBy {
-				for _, id := range asIDs(relation[1], 1) {
-					r.nameOf(id, func(name string) { n.Label = name })
-				}
+				*known.labels = asIDs(relation[1], 1)
 			}
 		}
+		apply()
 	})
 }
 

@@ -22,7 +22,7 @@ type Node struct {
 	Columns int
 	// Index is its place among all of its parent's children.
 	Index int
-	// Box is known for windows and canvases, on the screen.
+	// Box is the place on the screen of a window or a canvas, if the program knows it.
 	Box Box
 	// Cut marks a node whose text or children were too many to read in full.
 	Cut      bool
@@ -31,7 +31,9 @@ type Node struct {
 	states State
 	ifaces iface
 	role   uint32
-	place  Box // in its window, where layout had to be consulted
+	// sampled marks a node with too many children, and all below it.
+	sampled bool
+	place   Box // in its window, where layout had to be consulted
 }
 
 // Is reports whether the node has any of the states.
@@ -122,9 +124,10 @@ func asIfaces(answer any) (set iface) {
 
 // The AT-SPI roles that are treated specially.
 const (
-	rolePassword = 40
-	roleCell     = 56
-	roleToggle   = 62
+	rolePassword     = 40
+	roleCell         = 56
+	roleColumnHeader = 57
+	roleToggle       = 62
 )
 
 // webRoles translates AtspiRole. What is missing is layout.
@@ -134,7 +137,7 @@ var webRoles = map[uint32]string{
 	23: "window", 26: "img", 27: "img", 29: "text", 31: "list", 32: "listitem", 33: "menu", 34: "menubar",
 	35: "menuitem", 37: "tab", 38: "tablist", 39: "group", rolePassword: "textbox", 41: "menu", 42: "progressbar",
 	43: "button", 44: "radio", 45: "menuitemradio", 47: "rowheader", 48: "scrollbar", 51: "slider",
-	52: "spinbutton", 54: "status", 55: "table", roleCell: "cell", 57: "columnheader", 58: "rowheader",
+	52: "spinbutton", 54: "status", 55: "table", roleCell: "cell", roleColumnHeader: "columnheader", 58: "rowheader",
 	60: "log", 61: "textbox", roleToggle: "button", 63: "toolbar", 64: "tooltip", 65: "tree", 66: "treegrid",
 	69: "window", 73: "text", 77: "textbox", 79: "textbox", 81: "text", 82: "document", 83: "heading",
 	85: "text", 87: "form", 88: "link", 90: "row", 91: "treeitem", 92: "document", 93: "document",

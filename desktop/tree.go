@@ -25,6 +25,16 @@ type item struct {
 	ifaces            iface
 }
 
+// facts are what is asked only once about an object.
+type facts struct {
+	// item is set for a part of a table, whose role and children are fixed.
+	item *item
+	// toggles says whether its first action is "toggle".
+	toggles *bool
+	// labels holds the object that labels it, or nothing.
+	labels *[]ID
+}
+
 // reader holds the state of one Read.
 type reader struct {
 	*batch
@@ -33,10 +43,10 @@ type reader struct {
 	items    map[ID]*item
 	byParent map[ID][]*item
 	seen     map[ID]bool
-	// oldCells and cells are App.cells before and after.
-	oldCells, cells map[ID]item
-	budget          int // nodes that may still be asked about
-	textBudget      int
+	// recalled and memory are App.memory before and after.
+	recalled, memory map[ID]*facts
+	budget           int // nodes that may still be asked about
+	textBudget       int
 }
 
 // Read returns the program's tree as it is now: the root's children are its
@@ -46,9 +56,9 @@ type reader struct {
 // it, such as table cells, are filled by asking for each.
 func (a *App) Read(ctx context.Context) (*Node, error) {
 	r := &reader{batch: a.batch(), app: a, items: map[ID]*item{}, byParent: map[ID][]*item{},
-		seen: map[ID]bool{a.root: true}, cells: map[ID]item{}, budget: maxNodes, textBudget: maxTreeText}
-	if cells := a.cells.Load(); cells != nil {
-		r.oldCells = *cells
+		seen: map[ID]bool{a.root: true}, memory: map[ID]*facts{}, budget: maxNodes, textBudget: maxTreeText}
+	if recalled := a.memory.Load(); recalled != nil {
+		r.recalled = *recalled
 	}
 	r.call(ID{a.root.bus, "/org/a11y/atspi/cache"}, atspi+"Cache.GetItems", r.index)
 	if err := r.run(ctx); err != nil {
@@ -65,7 +75,7 @@ func (a *App) Read(ctx context.Context) (*Node, error) {
 		return nil, err
 	}
 	labelForms(root)
-	a.cells.Store(&r.cells)
+	a.memory.Store(&r.memory)
 	return root, nil
 }
 
@@ -83,6 +93,14 @@ func (r *reader) index(answer any) {
 		parent, _ := asID(f[2])
 		r.items[id], r.byParent[parent] = it, append(r.byParent[parent], it)
 	}
+}
+
+// facts returns this read's own copy of what is known about an object.
+func (r *reader) facts(id ID) *facts {
+	if r.memory[id] == nil {
+		r.memory[id] = new(*cmp.Or(r.recalled[id], &facts{}))
+	}
+	return r.memory[id]
 }
 
 // shown reports whether an object belongs in the tree.
@@ -126,8 +144,10 @@ func (r *reader) askChildren(n *Node, count, depth int) {
 	switch {
 	case count < 0:
 		r.get(n.ID, "Accessible", "ChildCount", func(value any) { r.askChildren(n, max(0, int(as[int32](value))), depth) })
-	case count > min(maxChildren, r.budget):
+	case count > maxChildren && n.sampled:
 		n.Cut = true
+	case count > min(maxChildren, r.budget):
+		n.Cut, n.sampled = true, true
 		r.askNearView(n, count, depth)
 	case count > 0:
 		r.call(n.ID, atspi+"Accessible.GetChildren", func(answer any) {
@@ -186,7 +206,7 @@ func (r *reader) adopt(parent *Node, slot, index int, id ID, depth int) {
 			return
 		}
 		n := r.node(it)
-		n.Index, parent.Children[slot] = index, n
+		n.Index, parent.Children[slot], n.sampled = index, n, parent.sampled
 		r.detail(n, parent)
 		r.expand(n, it.children, depth+1)
 	})
@@ -198,8 +218,11 @@ func (r *reader) describe(id ID, then func(*item)) {
 		then(it)
 		return
 	}
-	it, known := r.oldCells[id]
-	it.id = id
+	it, fixed := item{id: id}, r.facts(id)
+	known := fixed.item != nil
+	if known {
+		it = *fixed.item
+	}
 	missing := 0
 	expect := func(store func(any)) func(any) {
 		missing++
@@ -208,8 +231,8 @@ func (r *reader) describe(id ID, then func(*item)) {
 			if missing--; missing > 0 {
 				return
 			}
-			if it.role == roleCell {
-				r.cells[id] = it
+			if it.role == roleCell || it.role == roleColumnHeader {
+				fixed.item = &it
 			}
 			then(&it)
 		}

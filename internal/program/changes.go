@@ -81,7 +81,7 @@ func (w *watch) diff(before, after *view) []change {
 	for _, e := range after.elements {
 		old := before.byID[e.ID]
 		switch {
-		case old != nil && !e.differs(old), !e.listed() && (old == nil || !old.listed()), w.inBackground(e, before):
+		case old == nil && e.beyondView(), old != nil && !e.differs(old), !e.listed() && (old == nil || !old.listed()), w.inBackground(e, before):
 		case old == nil || !old.listed():
 			added = append(added, change{"+", "", e})
 		case !e.listed():
@@ -97,12 +97,18 @@ func (w *watch) diff(before, after *view) []change {
 	for _, e := range before.elements {
 		// A window that has closed speaks for all that was in it.
 		alone := e.parent == nil || after.byID[e.window.ID] != nil || !e.window.listed()
-		if after.byID[e.ID] == nil && e.listed() && alone && !w.inBackground(e, after) {
+		if after.byID[e.ID] == nil && e.listed() && alone && !e.beyondView() && !w.inBackground(e, after) {
 			removed = append(removed, change{"-", "", e})
 		}
 	}
 	added, removed = dropRebuilt(added, removed)
 	return slices.Concat(edited, added, removed)
+}
+
+// beyondView reports whether e is a row of a long list that was read only for
+// being near those in view.
+func (e *element) beyondView() bool {
+	return e.parent != nil && e.parent.Cut && !e.Is(desktop.Showing)
 }
 
 // lostStates names a state that went, which the new line alone would not show.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -39,7 +40,7 @@ func (w *watch) await(ctx context.Context, ready func(*element) bool) (*view, er
 		}
 		if time.Since(start) > focusPatience || !pause(ctx, readGap) {
 			return nil, &verify.Refusal{Reason: "covered", Hint: fmt.Sprintf("%s did not take the focus, so the input would have gone "+
-				"elsewhere and was not sent. Bring its window to the front; under Wayland only a person can.", w.program.line(e))}
+				"elsewhere and was not sent. Raising a window needs DISPLAY; under Wayland only a person can.", w.program.line(e))}
 		}
 	}
 }
@@ -51,14 +52,21 @@ func (w *watch) takeKeyboard(ctx context.Context, v *view, e *element) (*view, e
 		if e.Role == "cell" {
 			holder = e.parent
 		}
-		focused := e.parent == nil || w.plan.Target == nil || len(filter(holder.tree(), func(e *element) bool { return e.Is(desktop.Focused) })) > 0
+		focused := e.parent == nil || w.plan.Target == nil || holder.holdsFocus()
 		return e.window.Is(desktop.Active) && focused
 	}
 	if v.menuOpen() && w.plan.Target == nil || ready(e) && e.Role != "cell" {
 		return v, nil
 	}
-	if err := w.focusQuietly(ctx, e.field()); err != nil {
-		return nil, err
+	if !e.window.Is(desktop.Active) {
+		if _, err := w.program.app.Raise(ctx, e.window.Node); err != nil {
+			return nil, err
+		}
+	}
+	if e.parent != nil && w.plan.Target != nil && !e.field().Is(desktop.Focused) {
+		if err := w.focusQuietly(ctx, e.field()); err != nil {
+			return nil, err
+		}
 	}
 	return w.await(ctx, ready)
 }
@@ -167,41 +175,42 @@ var errPartlyTyped = errors.New("only a part of the text was typed")
 // pointing clicks with the pointer: at the plan's position, or in the middle of e.
 func (w *watch) pointing(e *element) (move, error) {
 	app, plan := w.program.app, w.plan
-	if !app.KnowsScreen() {
-		return move{}, verify.Errorf("unsupported", "this click on %s needs the pointer, and GTK 4 does not say where its windows are; use press", w.program.line(e))
+	positioned := plan.Target[0].Kind == "at"
+	if !positioned && !app.KnowsScreen() {
+		return move{}, verify.Errorf("unsupported", "this click on %s needs the pointer, and GTK 4 does not say where things are; "+
+			"use press, or the target at=X,Y", w.program.line(e))
+	}
+	outOfView := &verify.Refusal{Reason: "covered", Hint: fmt.Sprintf("That point of %s is out of view; scroll to it first.", w.program.line(e))}
+	if e.Role == "cell" && !e.Is(desktop.Showing) {
+		return move{}, outOfView
 	}
 	var x, y int
 	prepare := func(ctx context.Context, v *view, e *element) (_ *view, err error) {
-		if v, err = w.raise(ctx, v, e); err != nil {
-			return nil, err
+		var frame desktop.Box
+		if !v.menuOpen() { // which raising would close
+			if frame, err = app.Raise(ctx, e.window.Node); err != nil {
+				return nil, err
+			}
+			if v, err = w.await(ctx, func(e *element) bool { return e.window.Is(desktop.Active) }); err != nil {
+				return nil, err
+			}
 		}
-		if plan.Target[0].Kind == "at" {
+		if positioned {
 			x, y, err = parsePoint(plan.Target[0].Value)
 		} else {
 			var box desktop.Box
 			box, err = app.Locate(ctx, e.Node)
 			x, y = box.X+box.Width/2, box.Y+box.Height/2
 		}
-		if err == nil && len(filter(v.windows(), func(window *element) bool { return window.Box.Holds(x, y) })) == 0 {
-			err = &verify.Refusal{Reason: "covered", Hint: fmt.Sprintf("%s is out of view; scroll to it first.", w.program.line(e))}
+		holds := func(window *element) bool {
+			return window.Box.Holds(x, y) && (window.ID == e.window.ID || window.popup())
+		}
+		if err == nil && !frame.Holds(x, y) && !slices.ContainsFunc(v.windows(), holds) {
+			err = outOfView
 		}
 		return v, err
 	}
 	return move{input: byDevice, prepare: prepare, send: func(ctx context.Context, _ *view, _ *element) error {
 		return app.Click(ctx, x, y, plan.Button, plan.Count, plan.Modifiers)
 	}}, nil
-}
-
-// raise brings e's window to the front, unless that would close a menu.
-func (w *watch) raise(ctx context.Context, v *view, e *element) (*view, error) {
-	if e.Role == "cell" && !e.Is(desktop.Showing) {
-		return nil, &verify.Refusal{Reason: "covered", Hint: fmt.Sprintf("%s is out of view; scroll to it first.", w.program.line(e))}
-	}
-	if v.menuOpen() {
-		return v, nil
-	}
-	if err := w.program.app.Focus(ctx, e.window.Node); err != nil {
-		return nil, err
-	}
-	return w.await(ctx, func(e *element) bool { return e.window.Is(desktop.Active) })
 }

@@ -33,7 +33,12 @@ func through(send func(ctx context.Context, e *element) error) move {
 // choose decides how to do the plan's action to e, or refuses it.
 func (w *watch) choose(ctx context.Context, e *element) (move, error) {
 	switch w.plan.Action {
-	case "activate", "focus":
+	case "activate":
+		return through(func(ctx context.Context, e *element) error {
+			_, err := w.program.app.Raise(ctx, e.Node)
+			return err
+		}), nil
+	case "focus":
 		return w.focusing(), nil
 	case "fill", "clear":
 		return w.filling(e)
@@ -58,12 +63,7 @@ func (w *watch) notEditable(e *element, why string) error {
 }
 
 func (w *watch) focusing() move {
-	return through(func(ctx context.Context, e *element) error {
-		if w.plan.Action == "activate" {
-			e = e.window
-		}
-		return w.program.app.Focus(ctx, e.field().Node)
-	})
+	return through(func(ctx context.Context, e *element) error { return w.program.app.Focus(ctx, e.field().Node) })
 }
 
 // clickNames are the names of the action that is a click, best first. An index

@@ -98,7 +98,7 @@ func (w *watch) readElement(e *element, probe verify.Probe, r *verify.Reading) {
 	case "enabled":
 		r.Value = strconv.FormatBool(e.Is(desktop.Enabled))
 	case "focused":
-		r.Value = strconv.FormatBool(slices.ContainsFunc(e.tree(), func(e *element) bool { return e.Is(desktop.Focused) }))
+		r.Value = strconv.FormatBool(e.holdsFocus())
 	case "checked":
 		if r.Value = strconv.FormatBool(e.Is(desktop.Checked)); e.Is(desktop.Mixed) {
 			r.Value = "mixed"

@@ -155,7 +155,7 @@ func (e *element) passingStates() []string {
 		}
 	}
 	add(e.Placeholder != "", "placeholder="+strconv.Quote(clip(e.Placeholder)))
-	add(e.name == "" && e.Description != "", "description="+strconv.Quote(clip(e.Description)))
+	add(e.name == "" && squeeze(e.Description) != "", "description="+strconv.Quote(clip(e.Description)))
 	add(e.Is(desktop.Focused), "focused")
 	add(e.parent == nil && e.Is(desktop.Active), "active")
 	add(e.parent == nil && e.Is(desktop.Modal), "modal")

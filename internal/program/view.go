@@ -162,6 +162,10 @@ func (e *element) content() string {
 	return strings.Join(texts, " ")
 }
 
+func (e *element) holdsFocus() bool {
+	return slices.ContainsFunc(e.tree(), func(part *element) bool { return part.Is(desktop.Focused) })
+}
+
 func (e *element) holdsText() bool { return e.Role == "textbox" || e.Role == "spinbutton" }
 
 // field is the element that takes text for e: an editable combo box has one inside.

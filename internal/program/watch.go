@@ -15,9 +15,9 @@ import (
 const (
 	// readGap lets a burst of events end before the tree is read again.
 	readGap = 8 * time.Millisecond
-	// stallTime is how long a read may take before the program counts as busy.
-	// With pollInterval it must stay under the quiet that a pass waits for.
-	stallTime = 120 * time.Millisecond
+	// A program that leaves a ping unanswered for stallTime counts as busy. Both
+	// must stay well under the quiet that a pass waits for.
+	pingInterval, stallTime = 30 * time.Millisecond, 90 * time.Millisecond
 	// watchLife ends a watch that the loop keeps for a step to be resumed.
 	watchLife = 2 * verify.MaxTimeoutMS * time.Millisecond
 )
@@ -164,42 +164,67 @@ func (w *watch) follow() {
 	p.mu.Unlock()
 	p.watches.Go(func() {
 		for stirred := true; w.look(stirred); {
-			select {
-			case <-p.stirred:
-				stirred = pause(w.life, readGap)
-			case <-time.After(max(pollInterval, w.readTime)):
-				stirred = false
-			case <-w.life.Done():
-			}
+			stirred = w.idle()
 		}
 	})
 }
 
-// look reads the tree and reports it, and says whether to go on.
-func (w *watch) look(stirred bool) bool {
-	// A program that does not answer is not quiet: it may be about to undo what
-	// it showed. A large tree is always slow, which matters only after an event.
-	patience := stallTime
-	if !stirred {
-		patience += 2 * w.readTime
+// idle waits for an event or for the next poll, and reports which came.
+// Meanwhile it makes sure that the program's silence is not that of a hang.
+func (w *watch) idle() (stirred bool) {
+	p := w.program
+	for poll := time.Now().Add(max(pollInterval, 2*w.readTime)); time.Now().Before(poll); {
+		select {
+		case <-p.stirred:
+			return pause(w.life, readGap)
+		case <-w.life.Done():
+			return false
+		case <-time.After(pingInterval):
+		}
+		answered := w.expectAnswer(stallTime)
+		err := p.app.Ping(w.life)
+		if stalled := answered(); stalled || err != nil {
+			return true
+		}
 	}
-	p, answered := w.program, false
-	stall := time.AfterFunc(patience, func() {
+	return false
+}
+
+// expectAnswer holds the verdict back if answered is not called in time, until
+// the next report. A program that is busy may be about to undo what it showed.
+func (w *watch) expectAnswer(patience time.Duration) (answered func() (stalled bool)) {
+	done := false
+	timer := time.AfterFunc(patience, func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if !answered && !w.closed {
+		if !done && !w.closed {
 			w.work.Loading = true
 			w.observe(verify.Observation{Work: new(w.work)})
 		}
 	})
-	defer stall.Stop()
+	return func() bool {
+		timer.Stop()
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		done = true
+		return w.work.Loading
+	}
+}
+
+// look reads the tree and reports it, and says whether to go on.
+func (w *watch) look(stirred bool) bool {
+	p, patience := w.program, stallTime
+	if !stirred {
+		patience += 2 * w.readTime // a large tree is always slow, which matters only after an event
+	}
+	answered := w.expectAnswer(patience)
 	p.wasStirred()
 	v, err := p.read(w.life)
 	exited := errors.Is(err, desktop.ErrGone) && w.mayEnd() && !p.app.Killed(w.life)
+	answered()
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	answered = true
 	switch {
 	case w.life.Err() != nil:
 		return false

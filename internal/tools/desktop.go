@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -17,7 +18,7 @@ func (s *Server) addDesktopTools() {
 			integer("limit", ""), integer("offset", "")},
 	}, desktopSnapshot)
 	add(s, tool{name: "desktop_act",
-		description: "browser_act for a Linux program.",
+		description: "browser_act for a Linux program; expect alone waits.",
 		params: []param{text("app", "").required(),
 			text("action", "activate,click,fill,type,press,check,uncheck,select,focus,scroll"),
 			text("target", "Ref, text=, label=, role=, at=X,Y"), text("value", ""),
@@ -59,12 +60,15 @@ type desktopActArgs struct {
 }
 
 func desktopAct(ctx context.Context, c *call, a desktopActArgs) (*mcp.CallToolResult, error) {
+	if a.Tab != "" || slices.ContainsFunc(a.Steps, func(s verify.Step) bool { return s.Tab != "" }) {
+		return nil, verify.Errorf(verify.BadArgument, "a program has no tab; name it with app")
+	}
+	if len(a.Steps) == 0 && reflect.DeepEqual(withoutBlanks(a.Step), withoutBlanks(a.waiting())) {
+		return desktopExpect(ctx, c, a)
+	}
 	b, err := c.prepare(ctx, a.actArgs)
 	if err != nil {
 		return nil, err
-	}
-	if a.Tab != "" || slices.ContainsFunc(b.steps, func(s verify.Step) bool { return s.Tab != "" }) {
-		return nil, verify.Errorf(verify.BadArgument, "a program has no tab; name it with app")
 	}
 	program, err := c.app.Desktop.Find(ctx, a.App)
 	if err != nil {
@@ -72,4 +76,25 @@ func desktopAct(ctx context.Context, c *call, a desktopActArgs) (*mcp.CallToolRe
 	}
 	program.Survey(ctx, b.steps...)
 	return c.run(ctx, program, b)
+}
+
+// waiting keeps the arguments that make sense without an action.
+func (a desktopActArgs) waiting() verify.Step {
+	return verify.Step{Expect: a.Expect, TimeoutMS: a.TimeoutMS, Snapshot: a.Snapshot}
+}
+
+// desktopExpect does for a program what browser_expect does for a tab.
+func desktopExpect(ctx context.Context, c *call, a desktopActArgs) (*mcp.CallToolResult, error) {
+	program, err := c.app.Desktop.Find(ctx, a.App)
+	if err != nil {
+		return nil, err
+	}
+	if ctx, err = c.hold(ctx, program); err != nil {
+		return nil, err
+	}
+	result, err := c.app.Runner.Expect(ctx, program, a.Expect, a.TimeoutMS, c.options())
+	if err != nil {
+		return nil, err
+	}
+	return c.withOutline(ctx, result, program, a.Snapshot)
 }
