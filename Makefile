@@ -24,13 +24,13 @@ test: test/apps/$(MODULES)
 
 lint: snippet/$(MODULES)
 	@.ci/setup linter
-	golangci-lint run --allow-parallel-runners
+	.tools/bin/golangci-lint run --allow-parallel-runners
 	snippet/node_modules/.bin/biome check --error-on-warnings
 	snippet/node_modules/.bin/tsc -p snippet
 
 format: snippet/$(MODULES)
 	@.ci/setup linter
-	golangci-lint fmt
+	.tools/bin/golangci-lint fmt
 	snippet/node_modules/.bin/biome check --write
 
 bench: test/apps/$(MODULES) test/bench/$(MODULES)
