@@ -37,11 +37,11 @@ export class Approvals implements View {
     (approval) => approval.id,
     (approval) => this.row(approval),
   );
-  private readonly drawState = drawer<[string, boolean]>(this.state, ([confirm, waiting]) => [
+  private readonly drawState = drawer<[string | undefined, boolean]>(this.state, ([confirm, waiting]) => [
     empty(waiting ? "An agent is waiting for your answer above" : "Nothing is waiting", ...advice(confirm)),
   ]);
 
-  set(approvals: Approval[], confirm: string): void {
+  set(approvals: Approval[], confirm?: string): void {
     const before = [...this.banner.children];
     this.drawRows(approvals);
     if (before.some((row) => !row.isConnected)) this.movedAt = performance.now();
@@ -68,7 +68,8 @@ export class Approvals implements View {
   }
 }
 
-function advice(confirm: string): (string | Node)[] {
+function advice(confirm?: string): (string | Node)[] {
+  if (!confirm) return ["tabproof is not answering."];
   const where = " A question appears at the top of every view, unless the agent’s own client can ask you.";
   if (confirm === "always") return ["Every action waits for you first.", where];
   if (confirm === "risky")

@@ -94,13 +94,13 @@ async function follow(): Promise<void> {
       showLive("Live", live.approvals, live.confirm);
     } catch {
       if (locked) return;
-      showLive("Offline", [], "");
+      showLive("Offline", []);
       await new Promise((resume) => setTimeout(resume, refreshMS));
     }
   }
 }
 
-function showLive(state: "Live" | "Offline", pending: Approval[], confirm: string): void {
+function showLive(state: "Live" | "Offline", pending: Approval[], confirm?: string): void {
   setText(connection, state);
   connection.classList.toggle("fail", state === "Offline");
   approvals.set(pending, confirm);
