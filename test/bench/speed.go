@@ -163,11 +163,12 @@ func (b *bench) outline(harness.TB) {
 
 func (b *bench) sweep(t harness.TB) {
 	const buttons = 50
-	page := "<p id=o></p><script>let n=0;onclick=()=>o.textContent='Clicked '+ ++n</script>"
+	var page strings.Builder
+	page.WriteString("<p id=o></p><script>let n=0;onclick=()=>o.textContent='Clicked '+ ++n</script>")
 	for n := range buttons {
-		page += fmt.Sprintf("<button>Option %d</button>", n)
+		fmt.Fprintf(&page, "<button>Option %d</button>", n)
 	}
-	s := show(t, b.tools[0], page)
+	s := show(t, b.tools[0], page.String())
 	took := b.sample(func(int) {
 		if report := s.do(call{"browser_sweep", nil}); strings.Count(report, `"status":"ok"`) != buttons {
 			t.Fatalf("want %d buttons ok: %s", buttons, report)
