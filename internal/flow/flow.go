@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"tabproof/internal/args"
 	"tabproof/internal/guard"
@@ -24,6 +25,7 @@ const Format = 1
 const (
 	MaxSteps   = 100
 	maxBytes   = 2 << 20
+	maxName    = 64
 	maxAnchors = 10
 	maxRepeat  = 200
 )
@@ -135,14 +137,15 @@ func stepError(index int, err error) error {
 }
 
 var (
-	safeName = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,63}$`)
+	safeName = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`)
 	// Windows gives these names to devices, in every folder.
 	deviceName = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)$`)
 )
 
 func checkName(name string) error {
-	if !safeName.MatchString(name) || deviceName.MatchString(name) {
-		return verify.Errorf(verify.BadArgument, "name %.80q is not safe as a file's name; use up to 64 letters, digits, _ and -, such as shop_checkout", name)
+	if utf8.RuneCountInString(name) > maxName || !safeName.MatchString(name) || deviceName.MatchString(name) {
+		return verify.Errorf(verify.BadArgument, "name %.80q is not safe as a file's name; use up to %d letters, digits, _ and -, such as shop_checkout",
+			name, maxName)
 	}
 	return nil
 }
