@@ -16,7 +16,7 @@ import (
 
 const (
 	launchTimeout = 30 * time.Second
-	// exitNotice is how long a failed call waits to learn that the browser has died.
+	// exitNotice is how long a failed call waits to learn that its browser or tab has gone.
 	exitNotice = 250 * time.Millisecond
 )
 

@@ -3,11 +3,14 @@ package cdp
 import (
 	"cmp"
 	"context"
+	"errors"
 	goruntime "runtime"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
+	"github.com/chromedp/cdproto"
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 
@@ -49,6 +52,14 @@ func dispatch[P any](ctx context.Context, t *Tab, command protocol.Command[P, pr
 	for _, f := range sent {
 		_, err := f.wait(ctx)
 		first = cmp.Or(first, err)
+	}
+	// A closing tab may refuse its input just before the browser says that it has gone.
+	if _, refused := errors.AsType[*cdproto.Error](first); refused {
+		select {
+		case <-t.done:
+			return snippet.ErrClosed
+		case <-time.After(exitNotice):
+		}
 	}
 	return cause(ctx, first)
 }

@@ -160,7 +160,9 @@ func TestNewTabs(t *testing.T) {
 			harness.Until(t, "the page's script", func() (ran bool) {
 				return popup.Call(d.ctx, "", `"early" in window`, nil, &ran) == nil && ran
 			})
-			popup.wantValue("early", "true")
+			if button != "middle" { // Chrome does not hold that tab back for us.
+				popup.wantValue("early", "true")
+			}
 		})
 	}
 }

@@ -1,0 +1,134 @@
+// Runs a server's CDP commands, in its own tabs only.
+import { messageOf } from "./messages";
+import type { Command, Link } from "./servers";
+import type { Driven, Tabs } from "./tabs";
+
+/** All that the package cdp sends to a tab. Much of the rest of the protocol reaches beyond the tab. */
+const allowed = new Set([
+  "DOM.describeNode",
+  "DOM.setFileInputFiles",
+  "Emulation.setDeviceMetricsOverride",
+  "Emulation.setFocusEmulationEnabled",
+  "Fetch.continueRequest",
+  "Fetch.enable",
+  "Fetch.failRequest",
+  "Input.cancelDragging",
+  "Input.dispatchDragEvent",
+  "Input.dispatchKeyEvent",
+  "Input.dispatchMouseEvent",
+  "Input.insertText",
+  "Input.setInterceptDrags",
+  "Inspector.enable",
+  "Network.enable",
+  "Network.getCookies",
+  "Page.addScriptToEvaluateOnNewDocument",
+  "Page.captureScreenshot",
+  "Page.enable",
+  "Page.getLayoutMetrics",
+  "Page.getNavigationHistory",
+  "Page.handleJavaScriptDialog",
+  "Page.navigate",
+  "Page.navigateToHistoryEntry",
+  "Page.reload",
+  "Page.setInterceptFileChooserDialog",
+  "Page.setPrerenderingAllowed",
+  "Runtime.addBinding",
+  "Runtime.enable",
+  "Runtime.evaluate",
+  "Runtime.releaseObject",
+  "Runtime.runIfWaitingForDebugger",
+  "Target.detachFromTarget",
+  "Target.setAutoAttach",
+]);
+
+/** Events that the server never reads, and that a page can make by the thousand. */
+const unread = /^Runtime\.(console|exception)|^Network\.(?!(requestWillBeSent|responseReceived|loading\w+)$)/;
+
+export function run(tabs: Tabs, link: Link, command: Command): void {
+  const { id } = command;
+  const outcome = command.sessionId ? inTab(tabs, link, command) : inBrowser(tabs, link, command);
+  outcome.then(
+    (result) => link.send({ id, result: result ?? {} }),
+    (error) => link.send({ id, error: protocolError(error) }),
+  );
+}
+
+/** chrome.debugger puts a protocol error's JSON in the message of its own. */
+function protocolError(error: unknown): { code: number; message: string } {
+  const message = messageOf(error);
+  try {
+    return { code: -32000, message: String(JSON.parse(message).message) };
+  } catch {
+    return { code: -32000, message };
+  }
+}
+
+// It sends before its first await, which keeps pipelined commands in order.
+async function inTab(tabs: Tabs, link: Link, { sessionId = "", method, params }: Command): Promise<unknown> {
+  const tab = tabs.find(link, (tab) => tab.sessionId === sessionId || tab.frames.has(sessionId));
+  if (!tab) throw new Error("the tab is not shared with this tabproof");
+  if (!allowed.has(method)) throw new Error(`the extension does not run ${method}`);
+  if (method === "Page.navigate" && !/^https?:\/\/|^about:blank$/i.test(String(params?.url))) {
+    throw new Error("only http and https pages can be opened");
+  }
+  tab.lastCommand = Date.now();
+  const { tabId } = tab;
+  return chrome.debugger.sendCommand(sessionId === tab.sessionId ? { tabId } : { tabId, sessionId }, method, params);
+}
+
+/** Plays the browser's own session, which chrome.debugger does not offer. */
+async function inBrowser(tabs: Tabs, link: Link, { method, params }: Command): Promise<unknown> {
+  if (method === "Target.createTarget") return { targetId: (await open(tabs, link)).targetId };
+  const tab = tabs.find(link, (tab) => tab.targetId === params?.targetId || tab.sessionId === params?.sessionId);
+  if (!tab) throw new Error("the tab is not shared with this tabproof");
+  switch (method) {
+    case "Target.detachFromTarget":
+      return tabs.release(tab.tabId);
+    case "Target.closeTarget":
+      // chrome.tabs.remove would let the page ask whether to leave, and wait for the answer.
+      return chrome.debugger
+        .sendCommand({ tabId: tab.tabId }, method, { targetId: tab.targetId })
+        .catch(() => chrome.tabs.remove(tab.tabId))
+        .catch(() => tabs.release(tab.tabId));
+    case "Target.activateTarget": {
+      const shown = await chrome.tabs.update(tab.tabId, { active: true });
+      if (shown) await chrome.windows.update(shown.windowId, { focused: true });
+      return {};
+    }
+    default:
+      throw new Error(`the extension does not run ${method}`);
+  }
+}
+
+async function open(tabs: Tabs, link: Link): Promise<Driven> {
+  const url = "about:blank";
+  const created = await chrome.tabs
+    .create({ url, active: false })
+    .catch(async () => (await chrome.windows.create({ url, focused: false }))?.tabs?.[0]);
+  const tabId = created?.id;
+  if (tabId === undefined) throw new Error("the browser opened no tab");
+  try {
+    await loaded(tabId);
+    return await tabs.attach(tabId, link, {});
+  } catch (error) {
+    await chrome.tabs.remove(tabId);
+    throw error;
+  }
+}
+
+/** Waits for the blank page, whose commit the server would take for that of its own first navigation. */
+function loaded(tabId: number): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const look = () =>
+      chrome.tabs.get(tabId).then((tab) => (tab.status === "complete" ? resolve() : setTimeout(look, 5)), reject);
+    void look();
+  });
+}
+
+export function forward(tab: Driven, frame: string | undefined, method: string, params: object | undefined): void {
+  if (unread.test(method)) return;
+  const child = (params as { sessionId?: string } | undefined)?.sessionId;
+  if (child && method === "Target.attachedToTarget") tab.frames.add(child);
+  if (child && method === "Target.detachedFromTarget") tab.frames.delete(child);
+  tab.link.send({ sessionId: frame ?? tab.sessionId, method, params });
+}
