@@ -11,6 +11,7 @@ import (
 	"tabproof/internal/args"
 	"tabproof/internal/flow"
 	"tabproof/internal/guard"
+	"tabproof/internal/program"
 	"tabproof/internal/replay"
 	"tabproof/internal/step"
 	"tabproof/internal/tabs"
@@ -157,6 +158,13 @@ func (a *App) PlayFlow(ctx context.Context, client string, run *FlowRun, tab ste
 	player := replay.Player{Runner: a.Runner, Options: step.Options{Source: "flow " + run.Name, Client: client},
 		Base: run.base, Timeout: timeout, OpenTimeout: max(timeout, OpenTimeout), Progress: run.Progress,
 		Find: a.findTab, Newest: a.newestTab(a.Tabs.List())}
+	if p, ok := tab.(*program.Program); ok {
+		var steps []verify.Step
+		for _, s := range run.steps {
+			steps = append(steps, s.Step)
+		}
+		p.Survey(ctx, steps...)
+	}
 	known, _ := a.Tabs.Get(tab.ID())
 	var start string
 	if run.App == "" && run.base != "" && !run.opens() && !run.startsAt(tab.URL(), known != nil && known.Personal) {
