@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
-
-	"tabproof/snippet"
 )
 
 // ServeHTTP serves snippet.SocketPath until the socket closes. It takes any
@@ -34,7 +32,7 @@ func (r *Relay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	if err != nil {
 		return // Accept has answered.
 	}
-	conn.SetReadLimit(snippet.MaxMessageBytes)
+	conn.SetReadLimit(-1) // socket.receive has the limit, so that the page is told of it in our words.
 	k := newSocket(conn, hijacker.raw)
 	k.wantsProgram = session == nil && query.Has("load")
 	if session = r.admit(session, origin); session == nil {

@@ -3,6 +3,7 @@ package relay
 import (
 	"context"
 	"errors"
+	"io"
 	"time"
 
 	"github.com/coder/websocket"
@@ -25,6 +26,7 @@ const (
 
 var (
 	errFlood  = errors.New("a flood of messages")
+	errTooBig = errors.New("a message of over 2 MiB")
 	errBinary = errors.New("a binary message")
 	errGap    = errors.New("a message out of order")
 )
@@ -48,10 +50,13 @@ func (m *meter) allows(size int, now time.Time) bool {
 // ends the session; a socket that only drops leaves it to be resumed.
 func (s *Session) read(k *socket) {
 	for messages, bytes := 0, 0; ; {
-		kind, data, err := k.conn.Read(context.Background())
+		data, err := k.receive()
 		switch {
-		case errors.Is(err, websocket.ErrMessageTooBig):
-			s.end(misbehaved("a message that is too big"))
+		case errors.Is(err, errTooBig):
+			s.end(farewell{websocket.StatusMessageTooBig, misbehaved(err).reason})
+			return
+		case errors.Is(err, errBinary):
+			s.end(misbehaved(err))
 			return
 		case websocket.CloseStatus(err) == snippet.HandingOver:
 			return
@@ -61,8 +66,8 @@ func (s *Session) read(k *socket) {
 		case err != nil:
 			return
 		}
-		if err := s.take(kind, data); err != nil {
-			s.end(misbehaved(err.Error()))
+		if err := s.take(data); err != nil {
+			s.end(misbehaved(err))
 			return
 		}
 		if messages, bytes = messages+1, bytes+len(data); messages >= ackMessages || bytes >= ackBytes {
@@ -72,10 +77,22 @@ func (s *Session) read(k *socket) {
 	}
 }
 
-func (s *Session) take(kind websocket.MessageType, data []byte) error {
-	if kind != websocket.MessageText {
-		return errBinary
+func (k *socket) receive() ([]byte, error) {
+	kind, reader, err := k.conn.Reader(context.Background())
+	if err != nil {
+		return nil, err
 	}
+	data, err := io.ReadAll(io.LimitReader(reader, snippet.MaxMessageBytes+1))
+	switch {
+	case len(data) > snippet.MaxMessageBytes:
+		return nil, errTooBig
+	case kind != websocket.MessageText:
+		return nil, errBinary
+	}
+	return data, err
+}
+
+func (s *Session) take(data []byte) error {
 	if !s.meter.allows(len(data), time.Now()) {
 		return errFlood
 	}

@@ -33,8 +33,8 @@ var (
 		fmt.Sprintf("only %d tabs can be attached, and this one was the least recently used", maxSessions)}
 )
 
-func misbehaved(what string) farewell {
-	return farewell{websocket.StatusPolicyViolation, "the page sent " + what}
+func misbehaved(what error) farewell {
+	return farewell{websocket.StatusPolicyViolation, "the page sent " + what.Error()}
 }
 
 // Session is one pasted tab. It stays the same across reconnections and, with
