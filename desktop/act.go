@@ -44,8 +44,8 @@ func (a *App) send(ctx context.Context, id ID, method string, args ...any) error
 	case daemonName + ".Error.ServiceUnknown":
 		return ErrGone
 	default:
-		return verify.Errorf("unsupported", "the program refused %s (%v); try a key, or a click with input trusted",
-			strings.TrimPrefix(method, atspi), err)
+		return verify.Errorf("unsupported", "the program refused %s (%s); try a key, or a click with input trusted",
+			strings.TrimPrefix(method, atspi), errorName(err))
 	}
 }
 
@@ -151,14 +151,21 @@ func (a *App) Options(ctx context.Context, n *Node) ([]string, error) {
 	return names, err
 }
 
-// Locate returns where a node is on the screen.
+// Locate returns where a node is, in the terms of Node.Box.
 func (a *App) Locate(ctx context.Context, n *Node) (box Box, err error) {
 	calls := a.batch()
-	calls.call(n.ID, atspi+"Component.GetExtents", func(answer any) { box = asBox(answer) }, onScreen)
+	calls.call(n.ID, atspi+"Component.GetExtents", func(answer any) { box = asBox(answer) }, a.coordinates())
 	err = calls.run(ctx)
 	return box, err
 }
 
 // KnowsScreen reports whether the program's positions are those of the screen.
-// GTK 4 gives every position as if its window stood in the top left corner.
+// Those of GTK 4 are counted from the corner of their window.
 func (a *App) KnowsScreen() bool { return !a.isGTK4() }
+
+func (a *App) coordinates() uint32 {
+	if a.KnowsScreen() {
+		return onScreen
+	}
+	return inWindow
+}

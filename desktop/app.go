@@ -70,7 +70,7 @@ func (b *Bus) List(ctx context.Context, fresh bool) ([]Listing, error) {
 }
 
 func describe(calls *batch, root ID, l *Listing) {
-	*l = Listing{Root: root, Name: l.Name, Silent: true}
+	*l = Listing{Root: root, Name: l.Name, Command: l.Command, PID: l.PID, Silent: true}
 	calls.call(daemon, daemonName+".GetConnectionUnixProcessID", func(answer any) {
 		l.PID = int(as[uint32](answer))
 		command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", l.PID)) // only a second name

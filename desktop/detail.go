@@ -15,11 +15,9 @@ const (
 // detail asks for what the cache lacks. Each call costs as much as ten cached
 // objects, so each role gets only what an outline or a check can use.
 func (r *reader) detail(n, parent *Node) {
-	if parent.ID == r.app.root {
-		n.Role = windowRole(n.Role)
-	}
-	if (parent.ID == r.app.root || n.Role == "canvas") && r.app.KnowsScreen() {
-		r.call(n.ID, atspi+"Component.GetExtents", func(answer any) { n.Box = asBox(answer) }, onScreen)
+	n.Role = refineRole(n, parent.ID == r.app.root)
+	if n.Popup = n.role == rolePopup && n.Name == ""; parent.ID == r.app.root || n.Role == "canvas" {
+		r.call(n.ID, atspi+"Component.GetExtents", func(answer any) { n.Box = asBox(answer) }, r.app.coordinates())
 	}
 	switch n.Role {
 	case "text", "heading", "log", "textbox", "spinbutton":
@@ -32,30 +30,38 @@ func (r *reader) detail(n, parent *Node) {
 		r.get(n.ID, "Table", "NColumns", func(value any) { n.Columns = int(as[int32](value)) })
 	case "cell", "button":
 		r.refineToggle(n)
-	case "menu":
-		// GTK and Qt give one role to a menu and to the item that opens it.
-		if n.Name != "" {
-			n.Role = "menuitem"
-		}
+	case "tab":
+		r.hideUnselectedPage(n)
 	}
 	if isField(n) && (n.Name == "" || n.Role == "combobox") {
 		r.readLabel(n)
 	}
 }
 
-func windowRole(role string) string {
-	switch role {
-	case "alert":
+// refineRole tells apart what AT-SPI gives one role to.
+func refineRole(n *Node, topLevel bool) string {
+	switch {
+	case topLevel && n.Role == "alert":
 		return "alertdialog"
-	case "dialog", "tooltip", "menu":
-		return role
+	case topLevel && n.Role != "dialog" && n.Role != "tooltip" && n.Role != "menu":
+		return "window"
+	case !topLevel && n.Role == "dialog": // a file chooser inside its dialog
+		return "group"
+	case !topLevel && n.Role == "menu" && n.Name != "": // the item that opens a menu
+		return "menuitem"
+	case n.role == roleLayeredPane && n.Selects(): // a view of icons
+		return "listbox"
+	case n.role == roleIcon && n.Is(selectable):
+		return "listitem"
+	case n.role == roleIcon && n.ifaces&hasAction != 0: // an icon in an entry
+		return "button"
 	}
-	return "window"
+	return n.Role
 }
 
 func isField(n *Node) bool {
 	switch n.Role {
-	case "textbox", "spinbutton", "combobox", "slider", "switch", "checkbox", "table", "treegrid", "listbox":
+	case "textbox", "spinbutton", "combobox", "slider", "switch", "checkbox", "table", "treegrid", "listbox", "grid":
 		return true
 	}
 	return false
@@ -86,7 +92,7 @@ func (r *reader) readText(n *Node) {
 			n.Text = strings.Repeat("•", min(n.Length, maxName))
 		})
 		r.readPlaceholder(n)
-	case n.Role == "log" || n.Role == "textbox" && n.Is(MultiLine):
+	case n.Role == "log" || n.Role == "textbox" && n.Is(MultiLine) || r.app.isGTK4() && n.Writable(): // which takes -1 for 0
 		r.get(n.ID, "Text", "CharacterCount", func(value any) {
 			n.Length = int(as[int32](value))
 			n.Cut = n.Cut || n.Length > maxText
@@ -153,21 +159,34 @@ func (r *reader) refineToggle(n *Node) {
 
 func (r *reader) readLabel(n *Node) {
 	const labelledBy = 2
+	r.related(n, labelledBy, func(id ID) { r.nameOf(id, func(name string) { n.Label = name }) })
+}
+
+// hideUnselectedPage makes up for GTK 4, which calls every page of a stack visible.
+func (r *reader) hideUnselectedPage(tab *Node) {
+	const controllerFor = 3
+	if r.app.isGTK4() && !tab.Is(Selected) {
+		r.related(tab, controllerFor, func(page ID) { r.hidden[page] = true })
+	}
+}
+
+// related finds the object, if any, that n has a relation of some kind to.
+func (r *reader) related(n *Node, kind uint32, then func(ID)) {
 	known := r.facts(n.ID)
 	apply := func() {
-		for _, id := range *known.labels {
-			r.nameOf(id, func(name string) { n.Label = name })
+		for _, id := range *known.related {
+			then(id)
 		}
 	}
-	if known.labels != nil {
+	if known.related != nil {
 		apply()
 		return
 	}
 	r.call(n.ID, atspi+"Accessible.GetRelationSet", func(answer any) {
-		known.labels = new([]ID)
+		known.related = new([]ID)
 		for _, relation := range as[[][]any](answer) {
-			if len(relation) == 2 && as[uint32](relation[0]) == labelledBy {
-				*known.labels = asIDs(relation[1], 1)
+			if len(relation) == 2 && as[uint32](relation[0]) == kind {
+				*known.related = asIDs(relation[1], 1)
 			}
 		}
 		apply()

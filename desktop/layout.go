@@ -48,6 +48,9 @@ func labelForms(n *Node) {
 	for _, child := range n.Children {
 		labelForms(child)
 	}
+	for i := 1; i < len(n.Children); i++ {
+		pairColumns(n.Children[i-1].Children, n.Children[i].Children)
+	}
 	if !isForm(n) || slices.ContainsFunc(n.Children, func(c *Node) bool { return c.place == Box{} }) {
 		return
 	}
@@ -56,6 +59,17 @@ func labelForms(n *Node) {
 		if field := unlabelled(child); field != nil {
 			field.Label = labelFor(child, n.Children[:i])
 		}
+	}
+}
+
+// pairColumns labels a column of fields by the column of labels before it.
+func pairColumns(labels, fields []*Node) {
+	if len(labels) < 2 || len(labels) != len(fields) || slices.ContainsFunc(labels, func(n *Node) bool { return !isLabel(n) }) ||
+		slices.ContainsFunc(fields, func(n *Node) bool { return unlabelled(n) == nil }) {
+		return
+	}
+	for i, field := range fields {
+		unlabelled(field).Label = labels[i].Name
 	}
 }
 
@@ -80,15 +94,13 @@ func labelFor(field *Node, before []*Node) string {
 	f := field.place
 	for _, other := range slices.Backward(before) {
 		o := other.place
-		if sameRow(o, f) && isLabel(other) || !sameRow(o, f) && o.X < f.X+f.Width && f.X < o.X+o.Width {
-			if isLabel(other) {
-				return other.Name
-			}
-			return ""
+		if !sameRow(o, f) && (o.X >= f.X+f.Width || f.X >= o.X+o.Width) {
+			continue
 		}
-		if sameRow(o, f) {
-			break // a label further left is that other control's
+		if isLabel(other) {
+			return other.Name
 		}
+		break // a label beyond another control is that one's
 	}
 	return ""
 }

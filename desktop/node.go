@@ -22,8 +22,10 @@ type Node struct {
 	Columns int
 	// Index is its place among all of its parent's children.
 	Index int
-	// Box is the place on the screen of a window or a canvas, if the program knows it.
+	// Box is the place of a window or a canvas: see App.KnowsScreen.
 	Box Box
+	// Popup marks a window that is only a menu or the like.
+	Popup bool
 	// Cut marks a node whose text or children were too many to read in full.
 	Cut      bool
 	Children []*Node
@@ -69,24 +71,25 @@ type State uint64
 
 // The states that matter here.
 const (
-	Active    State = 1 << 1
-	Checked   State = 1<<4 | 1<<20 // toggle buttons say checked or pressed
-	Editable  State = 1 << 7
-	Enabled   State = 1<<8 | 1<<24 // GTK 4 says only sensitive
-	Expanded  State = 1 << 10
-	Focusable State = 1 << 11
-	Focused   State = 1 << 12
-	Modal     State = 1 << 16
-	MultiLine State = 1 << 17
-	Selected  State = 1 << 23
-	Showing   State = 1 << 25
-	Vertical  State = 1 << 29
-	Mixed     State = 1 << 32
-	Required  State = 1 << 33
-	Invalid   State = 1 << 36
+	Active     State = 1 << 1
+	Checked    State = 1<<4 | 1<<20 // toggle buttons say checked or pressed
+	Editable   State = 1 << 7
+	Enabled    State = 1<<8 | 1<<24 // GTK 4 says only sensitive
+	Expandable State = 1 << 9
+	Expanded   State = 1 << 10
+	Focused    State = 1 << 12
+	Modal      State = 1 << 16
+	MultiLine  State = 1 << 17
+	Selected   State = 1 << 23
+	Showing    State = 1 << 25
+	Vertical   State = 1 << 29
+	Mixed      State = 1 << 32
+	Required   State = 1 << 33
+	Invalid    State = 1 << 36
 
-	defunct State = 1 << 6
-	visible State = 1 << 30
+	defunct    State = 1 << 6
+	selectable State = 1 << 22
+	visible    State = 1 << 30
 )
 
 func asState(answer any) State {
@@ -124,6 +127,9 @@ func asIfaces(answer any) (set iface) {
 
 // The AT-SPI roles that are treated specially.
 const (
+	roleIcon         = 26
+	roleLayeredPane  = 30
+	rolePopup        = 69
 	rolePassword     = 40
 	roleCell         = 56
 	roleColumnHeader = 57

@@ -31,8 +31,8 @@ type facts struct {
 	item *item
 	// toggles says whether its first action is "toggle".
 	toggles *bool
-	// labels holds the object that labels it, or nothing.
-	labels *[]ID
+	// related holds a field's label or a tab's page, or nothing.
+	related *[]ID
 }
 
 // reader holds the state of one Read.
@@ -43,6 +43,7 @@ type reader struct {
 	items    map[ID]*item
 	byParent map[ID][]*item
 	seen     map[ID]bool
+	hidden   map[ID]bool
 	// recalled and memory are App.memory before and after.
 	recalled, memory map[ID]*facts
 	budget           int // nodes that may still be asked about
@@ -56,7 +57,7 @@ type reader struct {
 // it, such as table cells, are filled by asking for each.
 func (a *App) Read(ctx context.Context) (*Node, error) {
 	r := &reader{batch: a.batch(), app: a, items: map[ID]*item{}, byParent: map[ID][]*item{},
-		seen: map[ID]bool{a.root: true}, memory: map[ID]*facts{}, budget: maxNodes, textBudget: maxTreeText}
+		seen: map[ID]bool{a.root: true}, hidden: map[ID]bool{}, memory: map[ID]*facts{}, budget: maxNodes, textBudget: maxTreeText}
 	if recalled := a.memory.Load(); recalled != nil {
 		r.recalled = *recalled
 	}
@@ -69,7 +70,7 @@ func (a *App) Read(ctx context.Context) (*Node, error) {
 	if err := r.run(ctx); err != nil {
 		return nil, err
 	}
-	compact(root)
+	r.compact(root)
 	r.measureForms(root)
 	if err := r.run(ctx); err != nil {
 		return nil, err
@@ -259,9 +260,9 @@ func (r *reader) node(it *item) *Node {
 }
 
 // compact drops the slots of children that were hidden or did not answer.
-func compact(n *Node) {
-	n.Children = slices.DeleteFunc(n.Children, func(child *Node) bool { return child == nil })
+func (r *reader) compact(n *Node) {
+	n.Children = slices.DeleteFunc(n.Children, func(child *Node) bool { return child == nil || r.hidden[child.ID] })
 	for _, child := range n.Children {
-		compact(child)
+		r.compact(child)
 	}
 }

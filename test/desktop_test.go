@@ -22,7 +22,7 @@ func TestDesktop(t *testing.T) {
 	}{
 		{"form", desktopTestForm}, {"verdicts", desktopTestVerdicts}, {"fields", desktopTestFields},
 		{"input", desktopTestInput}, {"background", desktopTestBackground}, {"widgets", desktopTestWidgets},
-		{"checklist", desktopTestChecklist}, {"long list", desktopTestLongList}, {"endings", desktopTestEndings}, {"bad input", desktopTestBadInput},
+		{"columns", desktopTestColumns}, {"checklist", desktopTestChecklist}, {"long list", desktopTestLongList}, {"endings", desktopTestEndings}, {"bad input", desktopTestBadInput},
 		{"billion children", desktopTestBillionChildren}, {"flow", desktopTestFlow}, {"bus lost", desktopTestBusLost},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(t, s, product) })
@@ -66,11 +66,11 @@ func desktopTestVerdicts(t *testing.T, s *desktopSession, product *harness.Produ
 	click("Dead", saved+soon).Want(t, "ambiguous/already_true")
 	click("Count", `,"expect":[{"text":"Clicks: 3"},{"no_text":"Click"},{"no_text":"clicks"}]`).Want(t, "pass/expected")
 	click("Flaky", saved+soon).Want(t, "ambiguous")
-	click("Stall", saved+`,"timeout_ms":2500`).Want(t, "ambiguous").Shows(t, "Could not save")
-	click("Stall", `,"timeout_ms":500`).Want(t, "ambiguous/still_pending")
-	p.act(t, `"expect":[{"text":"Could not save"}]`).Want(t, "ambiguous/already_true")
+	click("Stall", saved+`,"timeout_ms":3000`).Want(t, "ambiguous").Shows(t, "Could not save")
+	click("Stall", `,"timeout_ms":1200`).Want(t, "ambiguous/still_pending")
+	p.act(t, `"expect":[{"text":"Could not save"}]`).Want(t, "pass/expected")
 	p.act(t, `"expect":[{"read":"title","eq":"Workshop"}]`).Want(t, "pass/expected")
-	p.act(t, `"expect":[{"text":"Saved"}],"timeout_ms":500`).Want(t, "fail/unmet")
+	p.act(t, `"expect":[{"text":"Saved"}],"timeout_ms":1000`).Want(t, "fail/unmet")
 	click("Nowhere", soon).Want(t, "fail/not_found")
 	click("Twin", "").Want(t, "fail/multiple_matches")
 	click("Twin >> nth=1", `,"expect":[{"text":"Second"}]`).Want(t, "pass/expected")
@@ -97,6 +97,7 @@ func desktopTestFields(t *testing.T, s *desktopSession, product *harness.Product
 	const soon = `,"timeout_ms":1500`
 	fill("Code", "ABCDE", soon).Want(t, "ambiguous/value_changed")
 	fill("Digits", "abc", soon).Want(t, "fail/value_rejected")
+	p.act(t, `"action":"type","target":"label=Code","value":"D"`).Want(t, "ambiguous/no_effect")
 	fill("Serial", "B-2", "").Want(t, "fail/not_editable")
 	fill("Name", "Welcome", `,"expect":[{"text":"Welcome"}]`+soon).Want(t, "ambiguous/unexpected_change")
 	fill("Name", "Ada", `,"expect":[{"text":"Ada","of":"label=Name"}]`).Want(t, "pass/expected")
@@ -152,9 +153,8 @@ func desktopTestBackground(t *testing.T, s *desktopSession, product *harness.Pro
 
 func desktopTestWidgets(t *testing.T, s *desktopSession, product *harness.Product) {
 	p := s.start(t, product, "gtk3-widget-factory")
-	outline := p.snapshot(t, `"limit":200`).Shows(t, `radio "Page 1" [e`, "switch [e", `checkbox "Otto chaotic"`, `tab "page 2"`,
+	p.snapshot(t, `"limit":200`).Shows(t, `radio "Page 1" [e`, "switch [e", `checkbox "Otto chaotic"`, `tab "page 2"`,
 		`value="Andrea"`, `placeholder="Click icon to change mode"`).Hides(t, "Lorem", "Volume")
-	t.Log(outline.Text)
 	p.snapshot(t).Shows(t, "more: use offset 80")
 	p.snapshot(t, `"target":"role=table"`).Shows(t, `cell "Cimi"`).Hides(t, "Page 1")
 	p.act(t, `"steps":[
@@ -168,6 +168,13 @@ func desktopTestWidgets(t *testing.T, s *desktopSession, product *harness.Produc
 		{"action":"click","target":"role=tab[name=\"page 2\"] >> nth=0"},
 		{"action":"scroll","target":"role=textbox >> nth=-1","value":"down"},
 		{"action":"click","target":"text=Page 2","expect":[{"no_text":"Inset"}]}]`).Want(t, "pass/expected")
+}
+
+func desktopTestColumns(t *testing.T, s *desktopSession, product *harness.Product) {
+	p := s.start(t, product, "zenity", "--password", "--username")
+	p.act(t, `"steps":[{"action":"fill","target":"label=Username","value":"ada"},
+		{"action":"type","target":"label=Password","value":"s3cret\n"}]`).Want(t, "pass/changed").Hides(t, "s3cret")
+	p.Wait(t).Want(t, 0, "ada|s3cret")
 }
 
 func desktopTestChecklist(t *testing.T, s *desktopSession, product *harness.Product) {
@@ -248,9 +255,9 @@ func desktopTestFlow(t *testing.T, s *desktopSession, _ *harness.Product) {
 	p.act(t, `"steps":[{"action":"fill","target":"`+outline.Ref(t, "Name")+`","value":"Ada"},
 		{"action":"click","target":"`+outline.Ref(t, "OK")+`","expect":[{"no_text":"Your details"}]}]`).Want(t, "pass/expected")
 	p.Wait(t)
-	t.Log(product.Call(t, "flow_save", `{"name":"sign_up","task":"Sign up","from_history":2}`).Want(t, "reply").Text)
-	t.Log(product.Call(t, "flow_get", `{"name":"sign_up"}`).Shows(t, `"app":"zenity"`).Hides(t, "Ada").Text)
+	product.Call(t, "flow_save", `{"name":"sign_up","task":"Sign up","from_history":2}`).Want(t, "reply")
 	user.Run(t, "flow", "enable", "sign_up").Want(t, 0)
+	product.Call(t, "flow_get", `{"name":"sign_up"}`).Shows(t, `"app":"zenity"`).Hides(t, "Ada")
 
 	p = s.start(t, product, "zenity", desktopForm...)
 	product.Call(t, "flow_run", `{"name":"sign_up","params":{"NAME":"Grace"}}`).Want(t, "pass/expected")

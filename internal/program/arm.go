@@ -115,13 +115,10 @@ func (w *watch) aim(ctx context.Context, v *view, useAnchors bool) error {
 func (w *watch) locate(v *view, target verify.Target) (*element, error) {
 	if len(target) == 1 && target[0].Kind == "at" {
 		x, y, err := parsePoint(target[0].Value)
-		under := filter(v.windows(), func(window *element) bool {
-			// Where a GTK 4 window stands is learnt only as it is raised.
-			return window.Box.Holds(x, y) || !w.program.app.KnowsScreen()
-		})
+		under := filter(v.windows(), func(window *element) bool { return window.Box.Holds(x, y) })
 		if err != nil || len(under) == 0 {
 			return nil, cmp.Or[error](err, &verify.Refusal{Reason: "not_found", Candidates: w.windowLines(v),
-				Hint: "That position is outside the program's windows; positions are pixels of the screen."})
+				Hint: "That position is outside the program's windows; count from the at= of a window."})
 		}
 		under = prefer(prefer(under, (*element).popup), func(window *element) bool { return window == v.front() })
 		return under[len(under)-1], nil

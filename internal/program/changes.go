@@ -2,6 +2,7 @@ package program
 
 import (
 	"slices"
+	"strings"
 
 	"tabproof/desktop"
 	"tabproof/verify"
@@ -64,7 +65,7 @@ type change struct {
 
 // changes returns the action's net effect so far, and how many lines were left out.
 func (w *watch) changes(now *view) (lines []verify.Change, omitted int) {
-	all := append(w.diff(w.baseline, now), w.moves(w.baseline, now)...)
+	all := append(w.moves(w.baseline, now), w.diff(w.baseline, now)...)
 	lines = []verify.Change{} // not nil, which would mean "no news"
 	for _, c := range all[:min(len(all), maxChanges)] {
 		line := c.element.bareLine()
@@ -81,7 +82,7 @@ func (w *watch) diff(before, after *view) []change {
 	for _, e := range after.elements {
 		old := before.byID[e.ID]
 		switch {
-		case old == nil && e.beyondView(), old != nil && !e.differs(old), !e.listed() && (old == nil || !old.listed()), w.inBackground(e, before):
+		case old != nil && !e.differs(old), !e.listed() && (old == nil || !old.listed()), w.inBackground(e, before):
 		case old == nil || !old.listed():
 			added = append(added, change{"+", "", e})
 		case !e.listed():
@@ -97,18 +98,12 @@ func (w *watch) diff(before, after *view) []change {
 	for _, e := range before.elements {
 		// A window that has closed speaks for all that was in it.
 		alone := e.parent == nil || after.byID[e.window.ID] != nil || !e.window.listed()
-		if after.byID[e.ID] == nil && e.listed() && alone && !e.beyondView() && !w.inBackground(e, after) {
+		if after.byID[e.ID] == nil && e.listed() && alone && !w.inBackground(e, after) {
 			removed = append(removed, change{"-", "", e})
 		}
 	}
 	added, removed = dropRebuilt(added, removed)
 	return slices.Concat(edited, added, removed)
-}
-
-// beyondView reports whether e is a row of a long list that was read only for
-// being near those in view.
-func (e *element) beyondView() bool {
-	return e.parent != nil && e.parent.Cut && !e.Is(desktop.Showing)
 }
 
 // lostStates names a state that went, which the new line alone would not show.
@@ -151,19 +146,33 @@ func (w *watch) moves(before, after *view) []change {
 	if action == "activate" && target != nil && target.Is(desktop.Active) {
 		moves = append(moves, change{"~", " (it is the active window)", target})
 	}
-	keys := action == "press" || action == "type"
-	if e := after.focused(); e != nil && (keys || action == "focus" || action == "click" && e.holdsText() && (e == target || w.plan.Target[0].Kind == "at")) {
-		old := before.byID[e.ID]
-		if old == nil || !old.Is(desktop.Focused) {
-			moves = append(moves, change{"~", " (it has the focus)", e})
-		} else if old.Caret != e.Caret && old.Text == e.Text {
-			moves = append(moves, change{"~", " (its caret or selection moved)", e})
-		}
+	if focus := w.focusMove(before, after); focus.element != nil {
+		moves = append(moves, focus)
 	}
 	for _, e := range after.elements {
-		if old := before.byID[e.ID]; (keys || action == "scroll") && e.Role == "scrollbar" && old != nil && old.Value != e.Value && !w.restless(e) {
+		old := before.byID[e.ID]
+		if (action == "press" || action == "scroll") && e.Role == "scrollbar" && old != nil && old.Value != e.Value && !w.restless(e) {
 			moves = append(moves, change{"~", "", e})
 		}
 	}
 	return moves
+}
+
+func (w *watch) focusMove(before, after *view) change {
+	plan, was, is := w.plan, before.focused(), after.focused()
+	tabs := plan.Action == "press" && plan.Chord.Key == "Tab" || plan.Action == "type" && strings.Contains(plan.Value, "\t")
+	entersField := plan.Action == "click" && is != nil && is.holdsText()
+	aimed := is != nil && is.ID == w.target && (plan.Action == "focus" || entersField)
+	// A window that has just been raised may name its focus late, which is no move.
+	strayed := was != nil && (plan.Action == "press" || entersField && plan.Target[0].Kind == "at")
+	switch {
+	case !tabs && !aimed && !strayed:
+	case is != nil && (was == nil || was.ID != is.ID):
+		return change{"~", " (it has the focus)", is}
+	case is != nil && was.Caret != is.Caret && was.Text == is.Text:
+		return change{"~", " (its caret or selection moved)", is}
+	case is == nil && was != nil && after.byID[was.ID] != nil && after.byID[was.ID].window.Is(desktop.Active):
+		return change{"~", " (the focus has left it)", was}
+	}
+	return change{}
 }

@@ -72,6 +72,7 @@ func (d *Desktop) running(ctx context.Context, fresh bool) (*desktop.Bus, []desk
 	if err != nil {
 		return nil, nil, err
 	}
+	asked := time.Now()
 	listings, err := bus.List(ctx, fresh)
 	if err != nil {
 		return nil, nil, err
@@ -79,7 +80,8 @@ func (d *Desktop) running(ctx context.Context, fresh bool) (*desktop.Bus, []desk
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for root, p := range d.programs {
-		if !slices.ContainsFunc(listings, func(l desktop.Listing) bool { return l.Root == root }) && p.retire() {
+		listed := slices.ContainsFunc(listings, func(l desktop.Listing) bool { return l.Root == root })
+		if !listed && p.foundAt.Before(asked) && p.retire() {
 			delete(d.programs, root)
 			if d.Exited != nil {
 				d.Exited(p.ID())
@@ -149,7 +151,7 @@ func (d *Desktop) Find(ctx context.Context, app string) (*Program, error) {
 			return nil, verify.Errorf("multiple_apps", "%q names %s; give one of those as app", app, names(matches))
 		case len(matches) > 1:
 			continue
-		case len(matches) == 1 && (len(matches[0].Windows) > 0 || late):
+		case len(matches) == 1 && (len(matches[0].Windows) > 0 || matches[0].Silent || late):
 			if p, err := d.open(ctx, bus, matches[0], late); p != nil || err != nil {
 				return p, err
 			}

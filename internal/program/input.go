@@ -1,10 +1,11 @@
 package program
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"image"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -59,7 +60,7 @@ func (w *watch) takeKeyboard(ctx context.Context, v *view, e *element) (*view, e
 		return v, nil
 	}
 	if !e.window.Is(desktop.Active) {
-		if _, err := w.program.app.Raise(ctx, e.window.Node); err != nil {
+		if err := w.program.app.Raise(ctx, e.window.Node); err != nil {
 			return nil, err
 		}
 	}
@@ -172,45 +173,41 @@ func (w *watch) pressAll(ctx context.Context, keys string, begun bool) error {
 // errPartlyTyped is not a *verify.Error, which would promise that nothing was sent.
 var errPartlyTyped = errors.New("only a part of the text was typed")
 
-// pointing clicks with the pointer: at the plan's position, or in the middle of e.
-func (w *watch) pointing(e *element) (move, error) {
+// pointing clicks with the pointer: at the plan's position, or in the middle of the target.
+func (w *watch) pointing() move {
 	app, plan := w.program.app, w.plan
-	positioned := plan.Target[0].Kind == "at"
-	if !positioned && !app.KnowsScreen() {
-		return move{}, verify.Errorf("unsupported", "this click on %s needs the pointer, and GTK 4 does not say where things are; "+
-			"use press, or the target at=X,Y", w.program.line(e))
-	}
-	outOfView := &verify.Refusal{Reason: "covered", Hint: fmt.Sprintf("That point of %s is out of view; scroll to it first.", w.program.line(e))}
-	if e.Role == "cell" && !e.Is(desktop.Showing) {
-		return move{}, outOfView
-	}
-	var x, y int
+	var aim image.Point
 	prepare := func(ctx context.Context, v *view, e *element) (_ *view, err error) {
-		var frame desktop.Box
-		if !v.menuOpen() { // which raising would close
-			if frame, err = app.Raise(ctx, e.window.Node); err != nil {
+		if !v.menuOpen() && !e.window.popup() { // which raising would close
+			if err = app.Raise(ctx, e.window.Node); err != nil {
 				return nil, err
 			}
 			if v, err = w.await(ctx, func(e *element) bool { return e.window.Is(desktop.Active) }); err != nil {
 				return nil, err
 			}
 		}
-		if positioned {
-			x, y, err = parsePoint(plan.Target[0].Value)
+		var at image.Point
+		if plan.Target[0].Kind == "at" {
+			at.X, at.Y, err = parsePoint(plan.Target[0].Value)
 		} else {
 			var box desktop.Box
 			box, err = app.Locate(ctx, e.Node)
-			x, y = box.X+box.Width/2, box.Y+box.Height/2
+			at = image.Pt(box.X+box.Width/2, box.Y+box.Height/2)
 		}
-		holds := func(window *element) bool {
-			return window.Box.Holds(x, y) && (window.ID == e.window.ID || window.popup())
+		if err != nil {
+			return nil, err
 		}
-		if err == nil && !frame.Holds(x, y) && !slices.ContainsFunc(v.windows(), holds) {
-			err = outOfView
+		window, open := v.byID[e.window.ID], false
+		if window.popup() {
+			window = cmp.Or(v.front(), window)
 		}
-		return v, err
+		if aim, open = app.Aim(ctx, window.Node, at); !open {
+			return nil, &verify.Refusal{Reason: "covered", Hint: fmt.Sprintf("That point of %s is out of view, or under "+
+				"another program's window; scroll to it or move that window.", w.program.line(e))}
+		}
+		return v, nil
 	}
 	return move{input: byDevice, prepare: prepare, send: func(ctx context.Context, _ *view, _ *element) error {
-		return app.Click(ctx, x, y, plan.Button, plan.Count, plan.Modifiers)
-	}}, nil
+		return app.Click(ctx, aim.X, aim.Y, plan.Button, plan.Count, plan.Modifiers)
+	}}
 }

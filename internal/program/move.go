@@ -34,10 +34,7 @@ func through(send func(ctx context.Context, e *element) error) move {
 func (w *watch) choose(ctx context.Context, e *element) (move, error) {
 	switch w.plan.Action {
 	case "activate":
-		return through(func(ctx context.Context, e *element) error {
-			_, err := w.program.app.Raise(ctx, e.Node)
-			return err
-		}), nil
+		return through(func(ctx context.Context, e *element) error { return w.program.app.Raise(ctx, e.Node) }), nil
 	case "focus":
 		return w.focusing(), nil
 	case "fill", "clear":
@@ -73,8 +70,9 @@ var clickNames = []string{"click", "press", "toggle", "jump", "showmenu", "check
 func (w *watch) clicking(ctx context.Context, e *element) (move, error) {
 	app, plan := w.program.app, w.plan
 	switch {
-	case e.parent == nil, plan.Input == "trusted", plan.Button != "left", plan.Count > 1, len(plan.Modifiers) > 0:
-		return w.pointing(e)
+	case e.parent == nil, plan.Input == "trusted", plan.Button != "left", plan.Count > 1, len(plan.Modifiers) > 0,
+		e.holdsText() && !app.KnowsScreen(): // GTK 4 refuses to move the focus
+		return w.pointing(), nil
 	// The activate of an entry is Enter, and that of a cell a double click.
 	case e.holdsText() || e.Role == "cell":
 		return w.focusing(), nil
@@ -88,10 +86,10 @@ func (w *watch) clicking(ctx context.Context, e *element) (move, error) {
 			return through(func(ctx context.Context, e *element) error { return app.Do(ctx, e.Node, i) }), nil
 		}
 	}
-	if e.parent.Selects() && (e.Role == "tab" || !app.KnowsScreen()) {
+	if e.Role == "tab" && e.parent.Selects() {
 		return through(w.pick), nil
 	}
-	return w.pointing(e)
+	return w.pointing(), nil
 }
 
 // pick selects a tab, an item or a cell's row.

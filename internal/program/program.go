@@ -16,6 +16,7 @@ import (
 // concurrent use.
 type Program struct {
 	listing desktop.Listing
+	foundAt time.Time
 	watches *sync.WaitGroup
 	refs    outline.Refs[refKey]
 	// stirred holds a token when an event has come since the last read began.
@@ -34,7 +35,8 @@ type Program struct {
 }
 
 func newProgram(l desktop.Listing, watches *sync.WaitGroup) *Program {
-	return &Program{listing: l, watches: watches, stirred: make(chan struct{}, 1), starting: make(chan struct{}, 1), latest: &view{}}
+	return &Program{listing: l, foundAt: time.Now(), watches: watches, latest: &view{},
+		stirred: make(chan struct{}, 1), starting: make(chan struct{}, 1)}
 }
 
 // start begins to listen, and reports whether the program has shown a window.

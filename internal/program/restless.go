@@ -102,7 +102,7 @@ func (r *restlessness) pulse(event desktop.Event, now time.Time) *pulse {
 func (r *restlessness) begin(now time.Time, own desktop.ID) map[desktop.Event]bool {
 	r.background, r.sending = map[desktop.Event]bool{}, true
 	for event, p := range r.pulses {
-		if p.inStep = 0; now.Before(p.until) && event.Source != own {
+		if p.inStep = 0; now.Before(p.until) && (own == desktop.ID{} || event.Source != own) {
 			r.background[event] = true
 		}
 	}

@@ -46,6 +46,11 @@ func (p *Program) Snapshot(ctx context.Context, options outline.Options) (string
 			(options.Mode != "form" || e.has(isWindow|isField|isToggle) || e.Role == "button") &&
 			(options.Query == "" || containsFold(e.Role+" "+e.name+" "+e.text+" "+e.row+" "+e.Placeholder, options.Query))
 	})
+	// A dialog comes last in the tree, and is what the reader must deal with.
+	if front := v.front(); front != nil && (front.Is(desktop.Modal) || front.Role != "window") {
+		behind := func(e *element) bool { return e.window != front }
+		listed = append(filter(listed, func(e *element) bool { return !behind(e) }), filter(listed, behind)...)
+	}
 	var lines []outline.Line
 	for _, e := range page(listed, options) {
 		line := p.line(e)

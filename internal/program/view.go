@@ -95,7 +95,7 @@ func newElement(n *desktop.Node, parent *element) *element {
 	e := &element{Node: n, parent: parent, name: squeeze(cmp.Or(n.Name, n.Label))}
 	if e.window = e; parent != nil {
 		e.window, e.control = parent.window, parent.control
-		if parent.has(wraps) || parent.Role == "combobox" {
+		if parent.has(wraps) && (parent.Role != "button" || !parent.Is(desktop.Expandable)) || parent.Role == "combobox" {
 			e.control = cmp.Or(parent.control, parent)
 		}
 	}
@@ -181,10 +181,7 @@ func (v *view) windows() []*element {
 }
 
 // popup reports whether a window is only an open menu or a tooltip.
-func (e *element) popup() bool {
-	return e.Role == "tooltip" || e.Role == "menu" || e.name == "" && !e.Is(desktop.Active) &&
-		(len(e.inside) == 0 || e.inside[0].Role == "menu")
-}
+func (e *element) popup() bool { return e.Popup || e.Role == "tooltip" || e.Role == "menu" }
 
 // front is the window that a person would be working in, or nil.
 func (v *view) front() *element {

@@ -18,8 +18,9 @@ const (
 	// A program that leaves a ping unanswered for stallTime counts as busy. Both
 	// must stay well under the quiet that a pass waits for.
 	pingInterval, stallTime = 30 * time.Millisecond, 90 * time.Millisecond
-	// watchLife ends a watch that the loop keeps for a step to be resumed.
-	watchLife = 2 * verify.MaxTimeoutMS * time.Millisecond
+	// A step can stay watched for minutes in case it is resumed, so polls come
+	// no oftener than this part of its age.
+	pollsPerAge = 50
 )
 
 // watch is an armed step. It reads the tree again after each event, and
@@ -53,7 +54,7 @@ type watch struct {
 
 // open reports the first sample.
 func (w *watch) open(ctx context.Context, v *view) {
-	w.life, w.cancel = context.WithTimeout(context.WithoutCancel(ctx), watchLife)
+	w.life, w.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	w.baseline, w.current, w.work = v, v, verify.Work{Untracked: true, Live: true}
 	p := w.program
 	p.mu.Lock()
@@ -163,17 +164,17 @@ func (w *watch) follow() {
 	p.restless.sent(time.Now())
 	p.mu.Unlock()
 	p.watches.Go(func() {
-		for stirred := true; w.look(stirred); {
-			stirred = w.idle()
+		for start, stirred := time.Now(), true; w.look(stirred); {
+			stirred = w.idle(max(pollInterval, 2*w.readTime, time.Since(start)/pollsPerAge))
 		}
 	})
 }
 
 // idle waits for an event or for the next poll, and reports which came.
 // Meanwhile it makes sure that the program's silence is not that of a hang.
-func (w *watch) idle() (stirred bool) {
+func (w *watch) idle(most time.Duration) (stirred bool) {
 	p := w.program
-	for poll := time.Now().Add(max(pollInterval, 2*w.readTime)); time.Now().Before(poll); {
+	for poll := time.Now().Add(most); time.Now().Before(poll); {
 		select {
 		case <-p.stirred:
 			return pause(w.life, readGap)

@@ -1,13 +1,16 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"tabproof/internal/outline"
+	"tabproof/internal/program"
 	"tabproof/verify"
 )
 
@@ -44,14 +47,14 @@ func desktopOutline(ctx context.Context, c *call, a desktopSnapshotArgs) (string
 		c.arrival.leave()
 		return c.app.Desktop.List(ctx, a.Options)
 	}
-	program, err := c.app.Desktop.Find(ctx, a.App)
+	p, err := c.app.Desktop.Find(ctx, a.App)
 	if err != nil {
 		return "", err
 	}
-	if ctx, err = c.hold(ctx, program); err != nil {
+	if ctx, err = c.hold(ctx, p); err != nil {
 		return "", err
 	}
-	return program.Snapshot(ctx, a.Options)
+	return p.Snapshot(ctx, a.Options)
 }
 
 type desktopActArgs struct {
@@ -70,12 +73,21 @@ func desktopAct(ctx context.Context, c *call, a desktopActArgs) (*mcp.CallToolRe
 	if err != nil {
 		return nil, err
 	}
-	program, err := c.app.Desktop.Find(ctx, a.App)
+	p, err := a.find(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	program.Survey(ctx, b.steps...)
-	return c.run(ctx, program, b)
+	p.Survey(ctx, b.steps...)
+	return c.run(ctx, p, b)
+}
+
+// find keeps a program that hangs from outlasting a short timeout by much.
+func (a desktopActArgs) find(ctx context.Context, c *call) (*program.Program, error) {
+	const least = 3 * time.Second
+	timeout := cmp.Or(time.Duration(a.TimeoutMS)*time.Millisecond, c.app.Settings.Get().Timeout)
+	ctx, cancel := context.WithTimeout(ctx, max(timeout, least))
+	defer cancel()
+	return c.app.Desktop.Find(ctx, a.App)
 }
 
 // waiting keeps the arguments that make sense without an action.
@@ -85,16 +97,16 @@ func (a desktopActArgs) waiting() verify.Step {
 
 // desktopExpect does for a program what browser_expect does for a tab.
 func desktopExpect(ctx context.Context, c *call, a desktopActArgs) (*mcp.CallToolResult, error) {
-	program, err := c.app.Desktop.Find(ctx, a.App)
+	p, err := a.find(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	if ctx, err = c.hold(ctx, program); err != nil {
+	if ctx, err = c.hold(ctx, p); err != nil {
 		return nil, err
 	}
-	result, err := c.app.Runner.Expect(ctx, program, a.Expect, a.TimeoutMS, c.options())
+	result, err := c.app.Runner.Expect(ctx, p, a.Expect, a.TimeoutMS, c.options())
 	if err != nil {
 		return nil, err
 	}
-	return c.withOutline(ctx, result, program, a.Snapshot)
+	return c.withOutline(ctx, result, p, a.Snapshot)
 }

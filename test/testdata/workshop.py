@@ -43,7 +43,7 @@ def save_then_undo(_):
 
 def save_stall_undo(_):
     say("Saved")
-    GLib.timeout_add(100, lambda: time.sleep(0.8) or say("Could not save"))
+    GLib.timeout_add(100, lambda: time.sleep(1.5) or say("Could not save"))
 
 
 def ask(_):
