@@ -67,7 +67,11 @@ func (s *Session) serve(k *socket, used string, seen int64) {
 
 	s.serving.Lock()
 	defer s.serving.Unlock()
-	welcome := s.welcome(used, seen)
+	welcome, current := s.welcome(k, used, seen)
+	if !current {
+		_ = k.conn.CloseNow()
+		return
+	}
 
 	ctx, cancel := context.WithCancel(context.Background())
 	var group sync.WaitGroup
@@ -86,9 +90,13 @@ func (s *Session) serve(k *socket, used string, seen int64) {
 	}
 }
 
-func (s *Session) welcome(used string, seen int64) snippet.ToPage {
+// welcome reports false if a newer socket came while k waited for its turn.
+func (s *Session) welcome(k *socket, used string, seen int64) (message snippet.ToPage, current bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.socket != k {
+		return snippet.ToPage{}, false
+	}
 	if s.attached {
 		s.cancelExpiryLocked()
 	} else {
@@ -97,7 +105,7 @@ func (s *Session) welcome(used string, seen int64) snippet.ToPage {
 	s.failSentLocked(seen, verify.Errorf("connection_dropped",
 		"the tab's connection dropped before this reached the page, and is back now; try again"))
 	s.previousResume, s.resume, s.heard = used, newToken(), time.Now()
-	return snippet.ToPage{Type: "welcome", Ack: s.received, Resume: s.resume, NowMS: s.heard.UnixMilli()}
+	return snippet.ToPage{Type: "welcome", Ack: s.received, Resume: s.resume, NowMS: s.heard.UnixMilli()}, true
 }
 
 // write leaves a socket that fails for the reader to find, since a close frame

@@ -69,7 +69,8 @@ export class Host implements LinkOwner {
 
   heartbeat(): void {
     // A hidden window's timers may wait a minute, and a tab that is killed fires no pagehide.
-    if (!this.visit || this.target.closed) this.look();
+    if (!this.visit) this.look();
+    else if (this.target.closed || documentOf(this.target) !== this.visited) this.unloaded();
     this.visit?.presence.badge.mount();
   }
 

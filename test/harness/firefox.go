@@ -37,6 +37,8 @@ var bidiAddress = regexp.MustCompile(`WebDriver BiDi listening on (ws://\S+)\s`)
 
 // Firefox is a user's own Firefox, driven over WebDriver BiDi, one command at a time.
 type Firefox struct {
+	first string // the tab that it started with
+
 	mu   sync.Mutex // guards the rest
 	conn *websocket.Conn
 	last int
@@ -79,6 +81,9 @@ func StartFirefox(t TB) *Firefox {
 		_ = conn.CloseNow()
 	})
 	check(t, "session.new", f.send("session.new", Args{"capabilities": Args{}}, nil))
+	var tree struct{ Contexts []struct{ Context string } }
+	check(t, "list Firefox's tabs", f.send("browsingContext.getTree", Args{}, &tree))
+	f.first = tree.Contexts[0].Context
 	return f
 }
 
@@ -112,7 +117,11 @@ func (f *Firefox) send(method string, params Args, out any) error {
 func (f *Firefox) Open(t TB, url string) *FirefoxTab {
 	t.Helper()
 	var created struct{ Context string }
-	check(t, "open a Firefox tab", f.send("browsingContext.create", Args{"type": "tab"}, &created))
+	// Left to itself Firefox picks the newest window, and hangs if that is a popup which is closing.
+	check(t, "open a Firefox tab", f.send("browsingContext.create", Args{"type": "tab", "referenceContext": f.first}, &created))
+	// The bar that reports a blocked popup would otherwise move the page between a look and a click.
+	viewport := Args{"context": created.Context, "viewport": Args{"width": 1280, "height": 560}}
+	check(t, "size a Firefox tab", f.send("browsingContext.setViewport", viewport, nil))
 	tab := &FirefoxTab{firefox: f, context: created.Context}
 	tab.Navigate(t, url)
 	return tab
