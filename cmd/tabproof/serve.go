@@ -78,11 +78,10 @@ func (e *environment) listen(command string) (a *app.App, server *web.Server, do
 	server.HandlePublic(extension.Path, a.Extension)
 	a.Extension.Announce(server.Port())
 	server.Handle("GET "+statusPath, statusHandler(a))
-	closeDashboard := mountDashboard(server, a)
+	server.MountDashboard(a)
 	e.Log.Debug("listening", "address", server.Origin(), "home", values.Home, "version", a.Version)
 	return a, server, func() {
 		server.Close()
-		closeDashboard()
 		closeApp()
 	}, nil
 }

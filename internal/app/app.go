@@ -94,6 +94,7 @@ func New(s *settings.Settings, options Options) (a *App, err error) {
 		AllowEval: values.AllowEval, FullURLs: values.FullURLs, IgnoreRequests: values.IgnoreRequests,
 		Guard: policy{a.Guard, options.Port}, AutoFallback: values.AutoFallback, Record: a.record, Trusted: a.copyToChrome,
 	})
+	a.Desktop.Exited = a.Runner.Forget
 	a.Tabs = tabs.New(tabs.Options{Page: page.Options{AllowEval: values.AllowEval, FullURLs: values.FullURLs}, Gone: a.Runner.Forget})
 	a.Chrome = cdp.New(a.ChromeOptions())
 	a.Documents = document.NewReader(filepath.Join(values.Home, "cache"))
