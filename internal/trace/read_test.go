@@ -57,7 +57,7 @@ func TestATraceCutAtAnyByteOpens(t *testing.T) {
 		t.Fatal(err)
 	}
 	store := storeWith(t, nil)
-	for size := range len(whole) {
+	for size := range whole {
 		if err := os.WriteFile(filepath.Join(store.dir, sampleID, stepsFile), whole[:size], 0o600); err != nil {
 			t.Fatal(err)
 		}
