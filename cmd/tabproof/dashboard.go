@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"tabproof/cdp"
-	"tabproof/internal/app"
 	"tabproof/web"
 )
 
@@ -70,10 +69,4 @@ func openInBrowser(address string) error {
 	case <-time.After(openerWait):
 		return nil
 	}
-}
-
-// mountDashboard adds the dashboard's routes, and returns what ends its work.
-func mountDashboard(server *web.Server, a *app.App) (done func()) {
-	server.MountDashboard(a)
-	return func() {}
 }
