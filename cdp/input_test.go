@@ -121,6 +121,13 @@ func TestScreenshot(t *testing.T) {
 	check(t, d.Focus(d.ctx))
 }
 
+// Throttled, these frames would take two minutes, which is past the test's deadline.
+func TestBackgroundTabKeepsDrawing(t *testing.T) {
+	d, _ := show(t, "<p id=p>", nil)
+	blank(t, common)
+	d.wantValue(`(async () => { while (++p.textContent < 120) await new Promise(requestAnimationFrame); return p.textContent })()`, "120")
+}
+
 func BenchmarkClickAndCall(b *testing.B) {
 	d, _ := show(b, `<button onclick="textContent++">0</button>`, nil)
 	at := d.centre("button")

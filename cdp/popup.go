@@ -76,6 +76,7 @@ func (b *browser) adoptPopup(a attachment, opener *Tab) {
 	}
 	t := b.adopt(a, opener.context)
 	t.popup = &popup{opener: opener}
+	t.film() // A middle click opens it in the background.
 	if t.allows(url) {
 		b.announce(t, opener)
 		t.popupMoved(url)

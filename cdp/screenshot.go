@@ -14,6 +14,30 @@ import (
 // longer page is cut there.
 const maxScreenshotSide = 16384
 
+const filmSide = 8 // pixels
+
+// keepDrawing films every tab that may be hidden, now that one comes to the
+// front. Filming has a cost, so the front tab is spared where nothing but us
+// can hide it. It needs the turn.
+func (b *browser) keepDrawing(front *Tab) {
+	for _, t := range b.tabs {
+		if t.context == front.context && (t != front || !b.owned || !b.options.Headless) {
+			t.film()
+		}
+	}
+}
+
+// film starts a tiny screencast. Even with focus emulation, Chrome slows a tab
+// whose frames nobody looks at to one a second: animations crawl, and
+// screenshots hang. A screencast looks, and sends no more once its frames go
+// unacknowledged.
+func (t *Tab) film() {
+	if !t.filmed {
+		t.filmed = true
+		post(t.session, page.StartScreencast, page.StartScreencastParams{Format: "jpeg", MaxWidth: filmSide, MaxHeight: filmSide})
+	}
+}
+
 // Screenshot returns a PNG of the viewport, of clip, or of the whole page.
 func (t *Tab) Screenshot(ctx context.Context, clip *snippet.Rect, fullPage bool) ([]byte, error) {
 	ctx, stop := t.unlessDialog(ctx)

@@ -8,6 +8,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"tabproof/verify"
 )
 
@@ -54,8 +57,13 @@ func ReadStorage(path string) (*Storage, error) {
 	if err != nil {
 		return nil, verify.Errorf(badStorage, "cannot read the storage state: %v", err)
 	}
+	// Windows tools save with a byte order mark, and often as UTF-16.
+	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	var s Storage
-	if err = json.Unmarshal(data, &s); err == nil {
+	if err == nil {
+		err = json.Unmarshal(data, &s)
+	}
+	if err == nil {
 		err = s.check()
 	}
 	if err != nil {
@@ -98,6 +106,9 @@ func (s *Storage) Write(path string) error {
 func writeJSON(path string, value any) error {
 	data, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
 	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-*")

@@ -39,7 +39,7 @@ func TestContextStartsFromStorageAndSavesIt(t *testing.T) {
 	state.Origins[0].LocalStorage = append(state.Origins[0].LocalStorage, Item{"new", "yes"})
 	saved, err := apart.Storage(ctx)
 	check(t, err)
-	file := filepath.Join(t.TempDir(), "state.json")
+	file := filepath.Join(t.TempDir(), ".auth", "state.json")
 	check(t, saved.Write(file))
 	if read, err := ReadStorage(file); !reflect.DeepEqual(read, state) {
 		t.Errorf("saved %+v (%v), want %+v", read, err, state)
@@ -60,6 +60,9 @@ func TestBadStorage(t *testing.T) {
 		_, err := ReadStorage(file)
 		wantReason(t, err, badStorage)
 	}
-	_, err := common.NewContext(patient(t), &Storage{Cookies: []Cookie{{Name: "a;b", Domain: "localhost"}}})
+	check(t, os.WriteFile(file, []byte("\ufeff"+`{"cookies":[]}`), 0o600))
+	_, err := ReadStorage(file)
+	check(t, err)
+	_, err = common.NewContext(patient(t), &Storage{Cookies: []Cookie{{Name: "a;b", Domain: "localhost"}}})
 	wantReason(t, err, badStorage)
 }

@@ -46,6 +46,7 @@ type Tab struct {
 	scripts  map[string]*document // loads in flight, by request
 	popup    *popup               // set during the first load of a tab that a page opened
 	stubbing bool                 // pages are answered empty, without the network
+	filmed   bool                 // see film
 	closing  bool
 	awaited  map[cdproto.MethodType]chan occurrence
 
@@ -73,6 +74,7 @@ func (b *browser) adopt(a attachment, in protocol.BrowserContextID) *Tab {
 	t.session = s
 	// Without this a tab in the background gets no frames, and slow timers and input.
 	post(s, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	b.keepDrawing(t)
 	// A prerendered page would replace this target by another.
 	post(s, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{})
 	if o := b.options; o.Width > 0 || (o.Headless && b.owned) {
@@ -258,6 +260,7 @@ func (t *Tab) Focus(ctx context.Context) error {
 	if closed(t.done) {
 		return snippet.ErrClosed
 	}
+	t.session.conn.inTurn(func() { t.browser.keepDrawing(t) })
 	return run(ctx, t.browser.root, target.ActivateTarget, target.ActivateTargetParams{TargetID: t.id})
 }
 

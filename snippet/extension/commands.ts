@@ -32,6 +32,7 @@ const allowed = new Set([
   "Page.reload",
   "Page.setInterceptFileChooserDialog",
   "Page.setPrerenderingAllowed",
+  "Page.startScreencast",
   "Runtime.addBinding",
   "Runtime.enable",
   "Runtime.evaluate",
