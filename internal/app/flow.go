@@ -154,9 +154,8 @@ func (a *App) FlowTab(ctx context.Context, client string, run *FlowRun, id strin
 
 // PlayFlow replays a flow in tab, and counts the run if the flow is a saved one.
 func (a *App) PlayFlow(ctx context.Context, client string, run *FlowRun, tab step.Tab) (replay.Outcome, error) {
-	timeout := a.Settings.Get().Timeout
 	player := replay.Player{Runner: a.Runner, Options: step.Options{Source: "flow " + run.Name, Client: client},
-		Base: run.base, Timeout: timeout, OpenTimeout: max(timeout, OpenTimeout), Progress: run.Progress,
+		Base: run.base, Timeout: a.Settings.Get().Timeout, Mask: a.Mask, Progress: run.Progress,
 		Find: a.findTab, Newest: a.newestTab(a.Tabs.List())}
 	if p, ok := tab.(*program.Program); ok {
 		var steps []verify.Step

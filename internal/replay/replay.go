@@ -22,8 +22,10 @@ type Player struct {
 	Options step.Options
 	// Base is what a path opens under, and "" for wherever the tab is.
 	Base string
-	// Timeout is the default for a step, and OpenTimeout for an open.
-	Timeout, OpenTimeout time.Duration
+	// Timeout is the default for a step.
+	Timeout time.Duration
+	// Mask hides a sensitive parameter that stands in a step's target.
+	Mask func(string) string
 	// Find returns the open tab of an id.
 	Find func(id string) (step.Tab, error)
 	// Newest returns the youngest open tab that one of openers opened, or nil.
@@ -75,6 +77,7 @@ func (p *Player) Play(ctx context.Context, tab step.Tab, start string, steps []f
 		} else if err != nil {
 			return out, err
 		}
+		s.Target = p.Mask(s.Target)
 		out.add(s, result, note)
 		if p.Progress != nil {
 			p.Progress(out.Step, len(steps), out.Steps[i])
@@ -92,15 +95,12 @@ func (out *Outcome) add(s flow.Step, result verify.Result, note string) {
 		result.Verdict, result.Reason = verify.Ambiguous, "met_with_errors"
 		result.Hint = "an earlier step of the flow caused an error after its verdict: see late"
 	}
-	if s.Action == flow.Expect {
-		s.Action = ""
-	}
 	line := step.Summary(out.Step, s.Step, result) + note
 	if i := slices.IndexFunc(result.Fallback, func(used string) bool { return strings.HasPrefix(used, "anchor") }); i >= 0 {
-		line += " (healed by " + result.Fallback[i] + ")"
+		line += ", healed"
 		out.Healed = append(out.Healed, fmt.Sprintf("step %d was healed by %s; update its target", out.Step, result.Fallback[i]))
 	}
-	result.Steps = append(out.Steps, line)
+	result.Steps = slices.Concat(out.Steps, []string{line})
 	result.Fallback, result.Downloads = carried(out.Fallback, result.Fallback), carried(out.Downloads, result.Downloads)
 	result.NewTabs = carried(out.NewTabs, result.NewTabs)
 	if result.URL == "" && result.Tab == out.Tab {
@@ -168,7 +168,7 @@ func (p *Player) do(ctx context.Context, s flow.Step) (verify.Result, error) {
 		return p.Runner.Expect(ctx, p.tab, s.Expect, s.TimeoutMS, p.Options)
 	}
 	if s.Action == "open" {
-		s.Value, s.TimeoutMS = new(p.resolve(*s.Value)), cmp.Or(s.TimeoutMS, int(p.OpenTimeout.Milliseconds()))
+		s.Value = new(p.resolve(*s.Value))
 	}
 	options := p.Options
 	options.Anchors, s.Tab = s.Anchors, ""
