@@ -92,15 +92,18 @@ func sameRow(a, b Box) bool { return a.Y < b.Y+b.Height && b.Y < a.Y+a.Height }
 // labelFor picks the label just left of a field, else the one just above it.
 func labelFor(field *Node, before []*Node) string {
 	f := field.place
-	for _, other := range slices.Backward(before) {
-		o := other.place
-		if !sameRow(o, f) && (o.X >= f.X+f.Width || f.X >= o.X+o.Width) {
-			continue
+	left := func(o Box) bool { return sameRow(o, f) }
+	above := func(o Box) bool { return !sameRow(o, f) && o.X < f.X+f.Width && f.X < o.X+o.Width }
+	for _, lies := range []func(Box) bool{left, above} {
+		for _, other := range slices.Backward(before) {
+			if !lies(other.place) {
+				continue
+			}
+			if isLabel(other) {
+				return other.Name
+			}
+			break // a label beyond another control is that one's
 		}
-		if isLabel(other) {
-			return other.Name
-		}
-		break // a label beyond another control is that one's
 	}
 	return ""
 }

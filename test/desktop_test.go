@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"tabproof/test/harness"
@@ -131,7 +132,14 @@ func desktopTestInput(t *testing.T, s *desktopSession, product *harness.Product)
 	p.act(t, `"action":"click","target":"role=canvas","button":"right","expect":[{"text":"Canvas button 3"}]`).Want(t, "pass/expected")
 	p.act(t, `"action":"click","target":"at=1399,1099","strict":true`).Want(t, "fail/not_found")
 
-	other.act(t, `"action":"type","value":"only this\n"`).Want(t, "pass/changed")
+	// Steps on two programs may run at once, but each keeps its own keys.
+	var both sync.WaitGroup
+	both.Go(func() {
+		_, _ = product.Try(t.Context(), "desktop_act", `{"app":"`+other.app+`","action":"type","value":"only ","input":"trusted"}`) // its output is checked below
+	})
+	p.act(t, `"action":"type","target":"label=Digits","value":"12345","input":"trusted","expect":[{"read":"value","eq":"12345"}]`).Want(t, "pass/expected")
+	both.Wait()
+	other.act(t, `"action":"type","value":"this\n"`).Want(t, "pass/changed")
 	if got := other.Wait(t).Stdout; got != "only this\n" {
 		t.Errorf("the other program got %q", got)
 	}

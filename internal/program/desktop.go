@@ -37,6 +37,9 @@ type Desktop struct {
 	mu       sync.Mutex // guards the rest
 	bus      *desktop.Bus
 	programs map[desktop.ID]*Program
+	// hands holds a token while an action is sent. There is one keyboard, and a step
+	// on another program must not take it between a raise and its keys.
+	hands chan struct{}
 }
 
 func (d *Desktop) connect(ctx context.Context) (*desktop.Bus, error) {
@@ -45,7 +48,9 @@ func (d *Desktop) connect(ctx context.Context) (*desktop.Bus, error) {
 	if d.bus != nil && d.bus.Connected() {
 		return d.bus, nil
 	}
-	d.dropLocked()
+	if d.dropLocked(); d.hands == nil {
+		d.hands = make(chan struct{}, 1)
+	}
 	bus, err := desktop.Connect(ctx)
 	d.bus, d.programs = bus, map[desktop.ID]*Program{}
 	return bus, err
@@ -197,7 +202,7 @@ func (d *Desktop) open(ctx context.Context, bus *desktop.Bus, l desktop.Listing,
 	d.mu.Lock()
 	p := d.programs[l.Root]
 	if p == nil {
-		p = newProgram(l, &d.watches)
+		p = newProgram(l, &d.watches, d.hands)
 		if d.bus == bus {
 			d.programs[l.Root] = p
 		}

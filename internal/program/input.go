@@ -197,10 +197,11 @@ func (w *watch) pointing() move {
 		if err != nil {
 			return nil, err
 		}
-		window, open := v.byID[e.window.ID], false
+		window := v.byID[e.window.ID]
 		if window.popup() {
 			window = cmp.Or(v.front(), window)
 		}
+		var open bool
 		if aim, open = app.Aim(ctx, window.Node, at); !open {
 			return nil, &verify.Refusal{Reason: "covered", Hint: fmt.Sprintf("That point of %s is out of view, or under "+
 				"another program's window; scroll to it or move that window.", w.program.line(e))}

@@ -17,7 +17,9 @@ import (
 type Program struct {
 	listing desktop.Listing
 	foundAt time.Time
+	// watches and hands are the Desktop's.
 	watches *sync.WaitGroup
+	hands   chan struct{}
 	refs    outline.Refs[refKey]
 	// stirred holds a token when an event has come since the last read began.
 	stirred chan struct{}
@@ -34,8 +36,8 @@ type Program struct {
 	watched int
 }
 
-func newProgram(l desktop.Listing, watches *sync.WaitGroup) *Program {
-	return &Program{listing: l, foundAt: time.Now(), watches: watches, latest: &view{},
+func newProgram(l desktop.Listing, watches *sync.WaitGroup, hands chan struct{}) *Program {
+	return &Program{listing: l, foundAt: time.Now(), watches: watches, hands: hands, latest: &view{},
 		stirred: make(chan struct{}, 1), starting: make(chan struct{}, 1)}
 }
 

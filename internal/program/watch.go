@@ -103,6 +103,12 @@ func (w *watch) Close() {
 
 func (w *watch) Act(ctx context.Context) error {
 	p := w.program
+	select {
+	case p.hands <- struct{}{}:
+		defer func() { <-p.hands }()
+	case <-ctx.Done():
+		return verify.Errorf("busy", "a step on another program held the keyboard until the timeout, and nothing was sent; try again")
+	}
 	err := w.prepare(ctx)
 	if errors.Is(err, desktop.ErrGone) {
 		return step.ErrLost
