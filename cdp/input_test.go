@@ -14,13 +14,13 @@ import (
 	"tabproof/verify"
 )
 
-func wantReason(t testing.TB, err error, reason string) *verify.Error {
+func wantReason(t testing.TB, err error, reason string) (hint string) {
 	t.Helper()
 	e, ok := errors.AsType[*verify.Error](err)
 	if !ok || e.Reason != reason {
 		t.Fatalf("got %v, want an error with the reason %s", err, reason)
 	}
-	return e
+	return e.Hint
 }
 
 func TestMouse(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"slices"
@@ -114,9 +115,7 @@ func drive(t testing.TB, tab *Tab) *driven {
 func show(t testing.TB, html string, others harness.Pages) (*driven, *harness.Site) {
 	t.Helper()
 	pages := harness.Pages{"/": html}
-	for path, page := range others {
-		pages[path] = page
-	}
+	maps.Copy(pages, others)
 	site := harness.NewSite(t, pages)
 	return blank(t, common).load(site.URL + "/"), site
 }

@@ -47,7 +47,7 @@ func TestFailedLaunchQuotesTheBrowser(t *testing.T) {
 	t.Setenv("WAYLAND_DISPLAY", "")
 	c := ownChrome(t, Options{Path: harness.Chrome(t)})
 	_, err := c.NewTab(patient(t))
-	if hint := wantReason(t, err, browserFailed).Hint; !strings.Contains(hint, "X server") || !strings.Contains(hint, "--headless") {
+	if hint := wantReason(t, err, browserFailed); !strings.Contains(hint, "X server") || !strings.Contains(hint, "--headless") {
 		t.Errorf("the hint is %q", hint)
 	}
 	c.SetOptions(Options{Path: harness.Chrome(t), Headless: true})

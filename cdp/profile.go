@@ -60,8 +60,11 @@ func openProfile(dir string, busy bool) (*profile, error) {
 		return nil, errors.Join(err, os.RemoveAll(temporary))
 	}
 	p.temporary = true
-	if dir != "" {
-		p.notice = "Another tabproof is using the browser profile, so this one has a temporary profile: it starts signed out, and keeps no logins."
+	const consequence = ", so this one has a temporary profile: it starts signed out, and keeps no logins."
+	if busy {
+		p.notice = "Another browser holds " + dir + ", or the browser may not use it" + consequence
+	} else if dir != "" {
+		p.notice = "Another tabproof is using the browser profile" + consequence
 	}
 	return p, nil
 }

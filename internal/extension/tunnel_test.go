@@ -122,6 +122,12 @@ func TestSharedTab(t *testing.T) {
 		tab.until(t, "the answer", func(e snippet.Event) bool { return e.Dialog != nil && e.Dialog.Accepted })
 	})
 
+	t.Run("the worker is ended", func(t *testing.T) {
+		p.Send(t, "Target.closeTarget", harness.Args{"targetId": p.worker(t).ID}, nil)
+		harness.Until(t, "the socket to close", tab.ended)
+		first.next(t).hello(t)
+	})
+
 	check(t, first.Close())
 	shows(t, popup, "its tabproof has ended")
 	second := serve(t, p.home, nil)

@@ -72,7 +72,7 @@ async function inTab(tabs: Tabs, link: Link, { sessionId = "", method, params }:
   if (method === "Page.navigate" && !/^https?:\/\/|^about:blank$/i.test(String(params?.url))) {
     throw new Error("only http and https pages can be opened");
   }
-  tab.lastCommand = Date.now();
+  if (method.startsWith("Input.")) tab.lastInput = Date.now();
   const { tabId } = tab;
   return chrome.debugger.sendCommand(sessionId === tab.sessionId ? { tabId } : { tabId, sessionId }, method, params);
 }

@@ -10,7 +10,8 @@ export interface Driven {
   frames: Set<string>;
   /** The tab is the person's own, as opposed to one that tabproof opened. */
   shared: boolean;
-  lastCommand: number;
+  /** When the server last sent it input. */
+  lastInput: number;
 }
 
 interface Origin {
@@ -79,7 +80,7 @@ export class Tabs {
     if (this.gone.has(link)) throw new Error("That tabproof has ended.");
     await chrome.debugger.attach({ tabId }, "1.3");
     const sessionId = crypto.randomUUID();
-    const tab: Driven = { tabId, link, targetId: target.id, sessionId, frames: new Set(), shared, lastCommand: 0 };
+    const tab: Driven = { tabId, link, targetId: target.id, sessionId, frames: new Set(), shared, lastInput: 0 };
     this.driven.set(tabId, tab);
     if (shared) this.shares.set(tabId, link.port);
     this.showBadge(tabId);

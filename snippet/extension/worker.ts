@@ -8,7 +8,7 @@ import { Tabs, targetOf } from "./tabs";
 const lookEveryMs = 1_000;
 /** Chrome ends a worker that has called none of its APIs for 30 seconds. */
 const stayAwakeMs = 20_000;
-/** A tab that a shared page opens this soon after a command is tabproof's doing; a later one is the person's. */
+/** A tab that a shared page opens this soon after our input is tabproof's doing; a later one is the person's. */
 const causedWithinMs = 10_000;
 
 const tabs = new Tabs();
@@ -33,7 +33,7 @@ chrome.downloads.onChanged.addListener(({ id }) => void downloads.changed(id));
 // chrome.tabs would also name an opener for a tab that the person makes with Ctrl+T.
 chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId, url }) => {
   const opener = tabs.driven.get(sourceTabId);
-  if (!opener || (opener.shared && Date.now() - opener.lastCommand > causedWithinMs)) return;
+  if (!opener || (opener.shared && Date.now() - opener.lastInput > causedWithinMs)) return;
   downloads.expect(url, opener);
   tabs.attach(tabId, opener.link, { opener, url }).catch(() => {
     // It has closed already, or shows a page that cannot be debugged.
