@@ -45,7 +45,7 @@ func refineRole(n *Node, topLevel bool) string {
 		return "alertdialog"
 	case topLevel && n.Role != "dialog" && n.Role != "tooltip" && n.Role != "menu":
 		return "window"
-	case !topLevel && n.Role == "dialog": // a file chooser inside its dialog
+	case !topLevel && (n.Role == "dialog" || n.Role == "window"): // a file chooser inside its dialog, or a frame
 		return "group"
 	case !topLevel && n.Role == "menu" && n.Name != "": // the item that opens a menu
 		return "menuitem"

@@ -109,6 +109,9 @@ func (r *reader) shown(it *item, parent *Node) bool {
 	switch {
 	case it.states&defunct != 0:
 		return false
+	// Qt calls the options of a closed combo box showing.
+	case parent.Role == "combobox" && webRoles[it.role] == "list" && !parent.Is(Expanded):
+		return false
 	case parent.role == roleCell:
 		return it.states&(visible|Showing) != 0
 	// GTK 4 calls only its windows showing. A cell out of view can still be acted on.

@@ -111,7 +111,8 @@ func (w *watch) filling(e *element) (move, error) {
 		return move{}, verify.Errorf(verify.BadArgument, "a slider takes a number")
 	case e.Role == "combobox" && field == e:
 		return move{}, w.notEditable(e, "takes no text; use select")
-	case e.Role != "slider" && (!field.Writable() || !field.Is(desktop.Editable)):
+	// Qt does not call a spin button editable.
+	case (!numeric || !e.has(isField)) && (!field.Writable() || !field.Is(desktop.Editable)):
 		return move{}, w.notEditable(e, "takes no text; aim at a field, as with label=")
 	}
 	return through(func(ctx context.Context, e *element) error {
@@ -140,6 +141,8 @@ func (w *watch) selecting(ctx context.Context, e *element) (move, error) {
 		return item.name != "" && slices.Contains([]string{"cell", "listitem", "treeitem", "tab"}, item.Role) && item.listed()
 	})
 	switch {
+	case e.Role == "combobox" && !e.Selects():
+		return move{}, verify.Errorf("unsupported", "%s cannot be set directly; type the option's name into it, and check its value", w.program.line(e))
 	case e.Role == "combobox":
 		var err error
 		if names, err = app.Options(ctx, e.Node); err != nil {

@@ -144,7 +144,7 @@ func (e *element) states() []string {
 	add(e.Is(desktop.Required), "required")
 	add(e.Is(desktop.Invalid), "invalid")
 	add(e.Password, "password")
-	add(e.holdsText() && !e.Is(desktop.Editable), "readonly")
+	add(e.Role == "textbox" && !e.Is(desktop.Editable), "readonly")
 	add(e.holdsText() && e.Text != "" && e.text == "", "has-value")
 	add((e.has(isField) || e.Role == "log") && e.text != "", "value="+strconv.Quote(clip(e.text)))
 	add(e.Role != "combobox" && e.Value != "", "value="+e.Value)

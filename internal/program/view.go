@@ -104,6 +104,8 @@ func newElement(n *desktop.Node, parent *element) *element {
 		if e.text, e.name = squeeze(n.Value), squeeze(n.Label); e.name == "" && n.Name != n.Value && n.Value == "" {
 			e.name = squeeze(n.Name)
 		}
+	case n.Role == "tablist":
+		e.name = "" // Qt repeats the selected tab
 	case n.Role == "textbox" && parent.Role == "combobox":
 		e.name = cmp.Or(e.name, parent.name)
 	case n.Role == "textbox", n.Role == "log":
@@ -216,7 +218,7 @@ func (v *view) focused() *element {
 // menuOpen reports whether a menu holds the keyboard and the pointer.
 func (v *view) menuOpen() bool {
 	return slices.ContainsFunc(v.elements, func(e *element) bool {
-		return strings.HasPrefix(e.Role, "menuitem") && e.parent.Role != "menubar"
+		return strings.HasPrefix(e.Role, "menuitem") && e.parent.Role != "menubar" || e.Role == "combobox" && e.Is(desktop.Expanded)
 	})
 }
 
