@@ -142,7 +142,7 @@ func (w *watch) selecting(ctx context.Context, e *element) (move, error) {
 	})
 	switch {
 	case e.Role == "combobox" && !e.Selects():
-		return move{}, verify.Errorf("unsupported", "%s cannot be set directly; type the option's name into it, and check its value", w.program.line(e))
+		return move{}, verify.Errorf("unsupported", "%s cannot be set directly; click it, press ArrowDown or ArrowUp and then Enter, and check its value", w.program.line(e))
 	case e.Role == "combobox":
 		var err error
 		if names, err = app.Options(ctx, e.Node); err != nil {
