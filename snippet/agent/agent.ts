@@ -1,34 +1,119 @@
 // The page agent as its carriers see it: calls in, pushes out.
+import { outOfFrame } from "./aim";
+import { carryMethods } from "./carry";
+import { clip, flatParent, noteRoot } from "./dom";
+import { downloadMethods } from "./download";
+import { Misuse, type Part } from "./messages";
+import { buttons, countControls, type OutlineParams, outline, regionOf } from "./outline";
+import type { Win } from "./realm";
+import { Steps } from "./steps";
+import { sweepMethods } from "./sweep";
+import { type Options, Tracker } from "./tracker";
+import { type ReadParams, readValue } from "./values";
+import { exclude, pass } from "./visible";
 
-/** The window that an agent lives in, with its constructors. */
-export type Win = Window & typeof globalThis;
+export type { Options, Win };
 
-export interface Options {
-  /** Sends one JSON message to the server. */
-  push(json: string): void;
-  /** The agent was there before the page's first script. */
-  early: boolean;
-  /** No browser connection answers dialogs or reports navigations, so the agent does. */
-  alone: boolean;
-}
+/** A reply must fit a 2 MiB message, envelope included. */
+const MAX_REPLY = 2 * 1024 * 1024 - 2048;
+/** How long into a document's life an outline waits for the data that it is fetching. */
+const YOUTH_MS = 2000;
 
 export interface Agent {
   /** Runs a method. The value is a reply as JSON, under 2 MiB; it never rejects. */
   call(method: string, params: unknown): string | Promise<string>;
+  /** The element behind a handle. */
+  element(handle: number): Element | null;
   /** Pushes a hello: the carrier calls it once connected, and after each reconnection. */
   hello(): void;
+  /** Takes in a same-origin frame before its first script runs. */
+  adopt(document: Document): void;
   /** Keeps the carrier's own element out of outlines, changes and hit tests. */
   exclude(element: Element): void;
   /** Restores all that the agent wrapped. */
   detach(): void;
 }
 
+/** A page that has just loaded may be an empty shell until its first requests are answered. */
+async function grownUp({ causes, clock, network }: Tracker): Promise<void> {
+  const fetching = (): boolean => [...network.unfinished].some(({ cause }) => cause.scope.loading);
+  if (!causes.scope.loading || !fetching()) return;
+  while (fetching() && clock.now() < YOUTH_MS) await new Promise<void>((resolve) => clock.after(10, resolve));
+  await new Promise<void>((resolve) => clock.afterFrame(resolve));
+}
+
+/** Brings a target into view, and gives its box in this agent's viewport. */
+function boxOf({ page }: Tracker, params: { target?: Part[]; handle?: number }): object {
+  const found = params.handle ? page.handles.node(params.handle) : regionOf(page, params.target, false);
+  if (!found || Array.isArray(found)) return { into: found };
+  if (!params.handle) found.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  const { x, y, width, height } = found.getBoundingClientRect();
+  let at = params.handle ? outOfFrame(found, { x: 0, y: 0 }) : { x, y };
+  for (let document = found.ownerDocument; document !== page.document; ) {
+    const frame = flatParent(document.documentElement) as Element;
+    at = outOfFrame(frame, at);
+    document = frame.ownerDocument;
+  }
+  return { ...at, width, height };
+}
+
+function pageMethods(tracker: Tracker): Record<string, (params: never) => unknown> {
+  const { win, page, causes, console, network } = tracker;
+  return {
+    ping: () => true,
+    title: () => ({ title: clip(page.document.title, 200) }),
+    outline: async (params: OutlineParams) => {
+      await grownUp(tracker);
+      return pass(() => outline(page, params));
+    },
+    controls: () => pass(() => countControls(page.document.documentElement)),
+    buttons: ({ target }: { target?: Part[] }) => pass(() => buttons(page, target)),
+    box: (params: { target?: Part[]; handle?: number }) => pass(() => boxOf(tracker, params)),
+    read: (params: ReadParams) => readValue(win, page, params, (work) => causes.aside(work)),
+    console: () => ({ entries: console.kept, dropped: console.dropped }),
+    requests: () => ({
+      entries: network.kept.map(({ request, at, ms }) => ({ ...request, at_ms: at, ms })),
+      dropped: network.dropped,
+    }),
+  };
+}
+
 /** Starts watching `win`, which need not be the window that this code runs in. */
 export function install(win: Win, options: Options): Agent {
+  let tracker: Tracker | undefined;
+  const steps = new Steps(() => tracker as Tracker);
+  const watching = new Tracker(win, options, (realm) => steps.equip(realm, options.alone));
+  tracker = watching;
+  const methods = new Map(Object.entries({ ...steps.methods, ...pageMethods(watching) }));
+  for (const [name, method] of Object.entries({ ...carryMethods, ...downloadMethods, ...sweepMethods })) {
+    methods.set(name, (params: never) => watching.causes.aside(() => method(win, params)));
+  }
+
+  const failure = (error: unknown): string => {
+    const reason = error instanceof Misuse ? error.reason : "agent_error";
+    const hint = error instanceof Misuse ? error.message : `the page agent failed: ${error}. Reload the page and try again`;
+    return watching.encode({ error: { reason, hint: clip(hint, 500) } });
+  };
+  const success = (result: unknown): string => {
+    const json = watching.encode({ result });
+    const fits = json.length * 3 < MAX_REPLY || new TextEncoder().encode(json).length < MAX_REPLY;
+    return fits ? json : failure(new Misuse("too_large", "the answer is over 2 MiB; ask for a smaller part"));
+  };
   return {
-    call: (method, params) => JSON.stringify({ result: { method, params } }),
-    hello: () => options.push(JSON.stringify({ type: "hello", url: win.location.href })),
-    exclude: () => {},
-    detach: () => {},
+    call(name, params) {
+      try {
+        const method = methods.get(name);
+        if (!method) throw new Misuse("unknown_method", `the page agent has no method ${name}; attach the tab again`);
+        const result = method((params ?? {}) as never) as Promise<unknown> | undefined;
+        return typeof result?.then === "function" ? result.then(success).catch(failure) : success(result);
+      } catch (error) {
+        return failure(error);
+      }
+    },
+    element: (handle) => watching.page.handles.node(handle),
+    hello: () => watching.hello(),
+    adopt: (document) => void noteRoot(document),
+    exclude,
+    detach: () => watching.detach(),
   };
 }

@@ -71,8 +71,8 @@ export function pathOf(element: Element): string {
   return host ? `${pathOf(host)} >> ${path}` : path;
 }
 
-/** Targets that match only `element`, best first. There is always one. */
-export function durableTargets(page: Page, element: Element, most = MAX_TARGETS): string[] {
+/** Targets that match only `element`, best first. There is always one. `nameless` says that its name is known not to. */
+export function durableTargets(page: Page, element: Element, most = MAX_TARGETS, nameless = false): string[] {
   const document = element.ownerDocument;
   const own: Page = { ...page, document };
   const isOnly = (part: Part): boolean => {
@@ -81,7 +81,7 @@ export function durableTargets(page: Page, element: Element, most = MAX_TARGETS)
   };
   const found = cheapParts(element).filter(isOnly);
   const large = (): boolean => document.getElementsByTagName("*").item(LARGE_PAGE) !== null;
-  if (!found.length || (found.length < most && !large())) found.push(...namedParts(element).filter(isOnly));
+  if (!nameless && (!found.length || (found.length < most && !large()))) found.push(...namedParts(element).filter(isOnly));
   const targets = found.length ? found.slice(0, most).map(spell) : [pathOf(element)];
   const frame = document === page.document ? null : flatParent(document.documentElement);
   const prefix = frame ? `${durableTargets(page, frame, 1)[0]} >> ` : "";

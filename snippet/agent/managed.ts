@@ -1,11 +1,44 @@
-// The entry point for a CDP connection, which runs it in every frame.
-import { install, type Win } from "./agent";
+// The entry point for a CDP connection, which runs it in every frame, and again
+// in a document that it comes back to.
+import { type Agent, install, type Win } from "./agent";
 
-const globals = window as unknown as Record<string, unknown>;
-const push = globals.__tabproofPush as (json: string) => void;
-const agent = install(window as Win, { push, early: true, alone: false });
-Object.defineProperty(window, "__tabproof", {
-  configurable: true,
-  value: { call: agent.call, element: (n: number) => document.querySelectorAll("iframe,input")[n] },
-});
-agent.hello();
+interface Resident extends Pick<Agent, "call" | "element" | "adopt" | "hello" | "detach"> {
+  document: Document;
+  push(json: string): void;
+}
+
+interface Globals {
+  __tabproof?: Resident;
+  __tabproofPush?: (json: string) => void;
+}
+
+function start(globals: Globals): void {
+  const binding = globals.__tabproofPush;
+  delete globals.__tabproofPush;
+  const settle = (value: Resident | undefined) => Object.defineProperty(globals, "__tabproof", { value, configurable: true });
+
+  // A same-origin frame is its parent's agent's to watch.
+  const parent = window.frameElement && (window.parent as Globals).__tabproof;
+  if (parent) {
+    settle(parent);
+    parent.adopt(document);
+    return;
+  }
+  const earlier = globals.__tabproof;
+  const push = binding ?? earlier?.push;
+  if (!push) return;
+  if (earlier?.document === document) {
+    earlier.push = push;
+    earlier.hello();
+    return;
+  }
+  // A new window keeps the globals of its first, blank document.
+  earlier?.detach();
+  const early = document.readyState === "loading" && !document.scripts.length;
+  const agent = install(window as Win, { push: (json) => resident.push(json), early, alone: false });
+  const resident: Resident = { ...agent, document, push };
+  settle(resident);
+  agent.hello();
+}
+
+start(window as Globals);

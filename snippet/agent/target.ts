@@ -158,7 +158,7 @@ function byLabel(elements: Element[], part: Part, doubtful: Set<Element>): Eleme
     const name = nameOf(element);
     const inferred = !name && isField(element) && surfaceOf(element) ? inferLabel(element) : null;
     if (inferred?.rivals.length) doubtful.add(element);
-    return inferred ? [inferred.text, ...inferred.rivals] : [name];
+    return inferred ? [inferred.text, ...inferred.rivals, ...(inferred.beside ? [inferred.beside] : [])] : [name];
   };
   const fields = best(labelled.filter(isField), part, part.value ?? "", spellings);
   if (fields.some(surfaceOf)) return fields;

@@ -1,0 +1,73 @@
+// The element that a step acts on, which the page may draw anew as it reacts.
+import { isField, nameOf, roleOf } from "./aria";
+import { attr, clip, closest, is, isAttached } from "./dom";
+import { durableTargets } from "./durable";
+import type { Part } from "./messages";
+import { destinationOf } from "./outline";
+import { isSameRow, rowOf, rowTexts } from "./rows";
+import { isPassword } from "./secrets";
+import { match, type Page, shownName } from "./target";
+
+export interface Description {
+  role?: string;
+  name?: string;
+  href?: string;
+  submits?: boolean;
+  password?: boolean;
+  durable?: string[];
+}
+
+const rowTitle = (element: Element): string[] => {
+  const row = rowOf(element);
+  return row ? rowTexts(row, element).slice(0, 1) : [];
+};
+
+export class Subject {
+  private readonly role: string;
+  private readonly name: string;
+  private readonly row: string[];
+
+  constructor(
+    private readonly page: Page,
+    private current: Element | null,
+    private readonly target: Part[],
+  ) {
+    this.role = current ? roleOf(current) : "";
+    this.name = current && isField(current) ? nameOf(current) : "";
+    this.row = current ? rowTitle(current) : [];
+  }
+
+  /** The element, or the one that has taken its place, or else the element as it was when it left. */
+  element(): Element | null {
+    const old = this.current;
+    if (!old || isAttached(old)) return old;
+    const id = attr(old, "id");
+    const byRef = this.target[0]?.kind === "ref";
+    const again = byRef ? [id && this.page.document.getElementById(id)] : this.target.length ? match(this.page, this.target).shown : [];
+    const [successor, rival] = again.filter((element): element is Element => !!element && this.fits(element));
+    if (successor && !rival) this.current = successor;
+    return this.current;
+  }
+
+  private fits(element: Element): boolean {
+    return roleOf(element) === this.role && (!this.name || nameOf(element) === this.name) && isSameRow(this.row, rowTitle(element));
+  }
+
+  /** What the server's safety rules, and its record of the step, need to know. */
+  describe(action: string, key: string): Description {
+    const element = this.current;
+    if (!element) return {};
+    const activates = action === "click" || key === "Enter" || key === " ";
+    const inForm = is(element, "input") && !!element.form && key === "Enter";
+    // A word or an icon inside a button is that button, as far as risk goes.
+    const control = closest(element, (at) => /^(button|link|menuitem)$/.test(roleOf(at))) ?? element;
+    return {
+      role: roleOf(control) || "text",
+      name: clip(is(control, "body") ? "" : shownName(control), 120),
+      ...(activates ? destinationOf(element) : {}),
+      ...(inForm ? { submits: true } : {}),
+      password: isPassword(element),
+      durable: this.target.length ? durableTargets(this.page, element) : [],
+    };
+  }
+}

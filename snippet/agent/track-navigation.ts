@@ -1,0 +1,75 @@
+// Changes of URL, and the page's ways of leaving.
+import { apply, type Realm } from "./realm";
+import type { Tracker } from "./tracker";
+
+/** A form's submission or a step through history starts in a later task, within this long. */
+const DEPARTURE_MS = 100;
+
+/** The part of the Navigation API that is used here. */
+interface NavigateEvent extends Event {
+  destination: { url: string; sameDocument: boolean };
+  formData: FormData | null;
+  downloadRequest: string | null;
+}
+
+export function trackNavigation(realm: Realm, tracker: Tracker): void {
+  const { causes, clock, network } = tracker;
+  const top = realm.win === tracker.win;
+  const moved = (): void => {
+    if (!top) return;
+    tracker.hello(true);
+    tracker.watch?.moved();
+  };
+  for (const method of ["pushState", "replaceState"]) {
+    realm.wrap(realm.prototypeOf("History"), method, (original, self, args) => {
+      apply(original, self, args);
+      moved();
+    });
+  }
+  realm.listen("popstate hashchange", moved);
+
+  const departing = (original: (...args: unknown[]) => unknown, self: unknown, args: unknown[]): unknown => {
+    causes.expectSequel(causes.current(), DEPARTURE_MS);
+    return apply(original, self, args);
+  };
+  for (const method of ["back", "forward", "go"]) realm.wrap(realm.prototypeOf("History"), method, departing);
+  realm.wrap(realm.prototypeOf("HTMLFormElement"), "submit", departing);
+  realm.listen("submit", (event) => {
+    const cause = causes.current();
+    const end = causes.begin(cause);
+    clock.hop(() => {
+      if (!event.defaultPrevented) causes.expectSequel(cause, DEPARTURE_MS);
+      end();
+    });
+  });
+
+  const navigating = (event: Event): void => {
+    const { destination, formData, downloadRequest } = event as NavigateEvent;
+    if (destination.sameDocument) return;
+    const cause = causes.current();
+    if (top && downloadRequest === null) network.leftAt = clock.now();
+    tracker.watch?.leaving(cause, top);
+    if (top && tracker.options.alone) causes.expectSequel(cause, DEPARTURE_MS);
+    const frame = realm.win.frameElement;
+    if (top || !frame || !causes.isOurs(cause) || downloadRequest !== null) return;
+    // A browser connection reports a frame's navigation; without one, its load event has to do.
+    const exchange = tracker.options.alone ? network.start(realm, formData ? "POST" : "GET", destination.url, "navigation", null) : null;
+    const end = causes.begin(cause);
+    const loaded = (): void => {
+      const win = (frame as HTMLIFrameElement).contentDocument?.defaultView;
+      if (exchange) network.finish(exchange, { status: (win && statusOf(win)) || undefined });
+      end();
+    };
+    frame.addEventListener("load", loaded, { once: true });
+  };
+  const { navigation } = realm.win as unknown as { navigation?: EventTarget };
+  navigation?.addEventListener("navigate", navigating);
+  realm.onRestore(() => navigation?.removeEventListener("navigate", navigating));
+  realm.listen("pagehide", () => (top ? tracker.watch?.flush() : clock.hop(() => tracker.dropClosedRealms())));
+}
+
+/** The HTTP status of the window's document, or 0 where the browser does not say. */
+export function statusOf(win: Window): number {
+  const [entry] = win.performance.getEntriesByType("navigation") as (PerformanceEntry & { responseStatus?: number })[];
+  return entry?.responseStatus ?? 0;
+}
