@@ -164,7 +164,7 @@ func (t *Trial) effects() (effect, visible bool) {
 
 // alreadyTrue reports whether the caller's checks would have passed without the action.
 func (t *Trial) alreadyTrue() bool {
-	if t.plan.Navigates() {
+	if t.plan.Navigates() && t.work.Navigated {
 		return false
 	}
 	asked := false

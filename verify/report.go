@@ -36,6 +36,10 @@ var hints = map[string]string{
 	"unmet":             "The checks did not hold by the timeout.",
 }
 
+// programWording fits a hint to a desktop program, the one kind of tab whose work is untracked.
+var programWording = strings.NewReplacer("browser_expect", "desktop_act with only expect",
+	"the page", "the program", "The page", "The program", "The tab", "The program")
+
 // Judge gives the verdict on the evidence so far. The caller fills in the tab,
 // the input, the fallback and the cost.
 func (t *Trial) Judge(now time.Time) Result {
@@ -97,10 +101,13 @@ func (t *Trial) hint(o outcome) string {
 	switch {
 	case o.reason == "origin_blocked":
 		return t.text("The action led to "+t.forbidden+", which --allow-origin does not list.", maxMessage)
-	case o.reason == StillPending && !t.work.Delivered:
+	case o.reason == StillPending && !t.work.Delivered && !t.work.Untracked:
 		return "The page did not answer after the action; it may be frozen. Do not repeat the action: call browser_expect to keep waiting."
 	case o.verdict != Pass && t.blocked != "":
 		return t.text("The page refused: "+t.blocked, maxMessage)
+	}
+	if t.work.Untracked {
+		return programWording.Replace(hints[o.reason])
 	}
 	return hints[o.reason]
 }
@@ -136,7 +143,7 @@ func (t *Trial) actual(c check, r Reading) string {
 		return strconv.Itoa(r.Count)
 	case r.Missing:
 		return "(missing)"
-	case read == "url":
+	case read == "url" || read == "attr" && slices.Contains([]string{"href", "src", "action"}, t.plan.Probes[c.probe].Arg):
 		return ShortURL(r.Value, t.rules.FullURLs)
 	case read == "texts":
 		return strings.Join(r.Values, " | ")

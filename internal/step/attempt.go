@@ -94,7 +94,7 @@ func (r *Runner) run(ctx context.Context, tab Tab, o *order, amend func(*verify.
 // act arms the step and sends its action. It arms again only while it is
 // certain that nothing has reached the page.
 func (r *Runner) act(ctx context.Context, tab Tab, o *order, record *Record, deadline *time.Time) (*attempt, error) {
-	if err := r.checkDestination(tab, &o.plan); err != nil {
+	if err := r.checkDestination(tab, o); err != nil {
 		return nil, err
 	}
 	var approved *Subject
@@ -192,6 +192,9 @@ func (r *Runner) conclude(ctx context.Context, tab Tab, a *attempt, deadline tim
 func (r *Runner) resume(ctx context.Context, tab Tab, o *order, a *attempt) (verify.Result, error) {
 	record := Record{At: time.Now(), URL: tab.URL(), Subject: a.watch.Subject()}
 	deadline := record.At.Add(r.timeout(o))
+	if err := checkSecrets(o, tab.URL()); err != nil {
+		return r.refused(tab, o, record, err)
+	}
 	var earlier verify.Plan
 	a.with(func(*verify.Trial) { earlier, *a.plan = *a.plan, o.plan })
 	probing, cancel := context.WithDeadline(ctx, deadline)

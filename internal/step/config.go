@@ -51,6 +51,8 @@ type Options struct {
 	Client string
 	// Anchors are a flow's other targets for the same element.
 	Anchors []string
+	// Unrecorded keeps a glance, such as a flow's between two pages, out of the records.
+	Unrecorded bool
 }
 
 // Record is a finished step, with its secrets masked.

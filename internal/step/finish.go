@@ -54,7 +54,7 @@ func (r *Runner) finish(tab Tab, o *order, record Record, result verify.Result) 
 	if unheard(result) {
 		result.Hint += ` The page may ignore synthetic events: if it is safe to repeat, try input:"trusted".`
 	}
-	if r.config.Record != nil {
+	if r.config.Record != nil && !o.options.Unrecorded {
 		record.Tab, record.Options, record.Result, record.URL = tab, o.options, result, mask(record.URL)
 		record.Step = maskedStep(o.step, record.Subject, mask)
 		subject := &record.Subject

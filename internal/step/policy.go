@@ -19,16 +19,20 @@ func (r *Runner) allows(address string) bool {
 	return !strings.HasPrefix(address, "http") || r.config.Guard.Allows(address)
 }
 
-func (r *Runner) checkDestination(tab Tab, plan *verify.Plan) error {
+func (r *Runner) checkDestination(tab Tab, o *order) error {
 	address := tab.URL()
-	switch plan.Action {
+	switch o.plan.Action {
 	case "open":
-		address = plan.Value
+		address = o.plan.Value
 	case "back", "forward": // These are the way out of a page that is not allowed.
 		return nil
 	}
 	if !r.allows(address) {
 		return blockedOrigin(address)
+	}
+	// A target may lie in another site's frame, so its origin is checked once it is found.
+	if o.plan.Target == nil && o.plan.Action != "type" {
+		return checkSecrets(o, address)
 	}
 	return nil
 }
@@ -46,6 +50,11 @@ func (r *Runner) checkSubject(o *order, subject Subject) error {
 			return blockedOrigin(address)
 		}
 	}
+	return checkSecrets(o, origin)
+}
+
+// checkSecrets refuses a step whose secrets do not belong to origin, which may be a whole URL.
+func checkSecrets(o *order, origin string) error {
 	foreign := func(allowed string) bool { return origin != allowed && !strings.HasPrefix(origin, allowed+"/") }
 	if i := slices.IndexFunc(o.origins, foreign); i >= 0 {
 		return &verify.Refusal{Reason: "origin_blocked",

@@ -181,10 +181,11 @@ func (r *Runner) Expect(ctx context.Context, tab Tab, checks []verify.Check, tim
 		return verify.Result{}, err
 	}
 	o := &order{step: verify.Step{Expect: checks, TimeoutMS: timeoutMS}, options: options}
-	expanded, _, err := r.config.Guard.Expand(o.step)
+	expanded, origins, err := r.config.Guard.Expand(o.step)
 	if err != nil {
 		return verify.Result{}, err
 	}
+	o.origins = origins
 	ctx, release, err := r.Hold(ctx, tab)
 	if err != nil {
 		return verify.Result{}, err

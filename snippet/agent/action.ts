@@ -64,7 +64,8 @@ export class Action {
     private readonly ready: Ready,
   ) {
     this.spot = ready.spot;
-    this.scroll = order.action === "scroll" && order.value ? planScroll(tracker.page.document, ready.element, order.value) : null;
+    this.scroll =
+      order.action === "scroll" && order.value ? planScroll(tracker.page.document, ready.element, order.value) : null;
     watch.gate.synthetic = !!order.synthetic;
   }
 
@@ -75,13 +76,20 @@ export class Action {
     const clicks = /^(click|check|uncheck)$/.test(action);
     this.watch.gate.expect(element && (surfaceOf(element) ?? element), clicks && !synthetic ? count : 0);
     // A widget's face may take the click for its field.
-    if (spot && element && !reaches(spot.hit, surfaceOf(element) ?? element)) this.watch.gate.expect(spot.hit, clicks && !synthetic ? count : 0);
+    if (spot && element && !reaches(spot.hit, surfaceOf(element) ?? element))
+      this.watch.gate.expect(spot.hit, clicks && !synthetic ? count : 0);
     if (action === "select" && element && !is(element, "select")) return { how: "options", at: spot?.at };
     if (synthetic) return { how: "self" };
-    if (this.scroll?.wheel) return { how: "wheel", at: this.scroll.wheel, to: { x: this.scroll.dx, y: this.scroll.dy } };
+    if (this.scroll?.wheel)
+      return { how: "wheel", at: this.scroll.wheel, to: { x: this.scroll.dx, y: this.scroll.dy } };
     if (action === "upload" && element && !spot) return { how: "files", handle: this.tracker.page.handles.of(element) };
     if (clicks || /^(hover|drag|upload)$/.test(action)) return { how: "pointer", at: spot?.at, to: to?.at };
-    return { how: /^(fill|clear|type|press)$/.test(action) && !(element && isPicker(element) && action === "fill") ? "keys" : "self" };
+    return {
+      how:
+        /^(fill|clear|type|press)$/.test(action) && !(element && isPicker(element) && action === "fill")
+          ? "keys"
+          : "self",
+    };
   }
 
   /** A click starts at its press, and a key at the focus that precedes it; anything else starts now. */
@@ -105,7 +113,8 @@ export class Action {
     this.watch.mark();
   }
 
-  async act(files: Upload): Promise<Outcome> {
+  async act(files: Upload, text: string): Promise<Outcome> {
+    this.order.value = text;
     const { element, spot } = this.ready;
     if (element && !isAttached(element)) return { missed: true };
     if (this.order.synthetic && spot && !/^(fill|clear|type|press|focus|select)$/.test(this.order.action)) {
@@ -120,7 +129,8 @@ export class Action {
   private async dispatch(element: Element | null, files: Upload): Promise<Outcome> {
     const { action, value = "" } = this.order;
     const { spot, to } = this.ready;
-    if (/^(fill|clear|type|press)$/.test(action)) return this.keys(element ?? this.tracker.page.document.documentElement);
+    if (/^(fill|clear|type|press)$/.test(action))
+      return this.keys(element ?? this.tracker.page.document.documentElement);
     if (this.watch.effects) this.enter();
     const at = (where: Spot) => ({ element: where.hit, ...where.local });
     if (action === "scroll") this.scrollBy(element);
@@ -158,7 +168,14 @@ export class Action {
   /** Clicks the last spot that was aimed at, with synthetic events. */
   async tap(): Promise<void> {
     const { button = "left", count = 1, modifiers = [] } = this.order;
-    if (this.spot) await this.perform({ kind: "click", element: this.spot.hit, ...this.spot.local, button, count, modifiers });
+    if (this.spot)
+      await this.perform({ kind: "click", element: this.spot.hit, ...this.spot.local, button, count, modifiers });
+  }
+
+  /** Closes a popup that was opened in vain. */
+  async escape(): Promise<void> {
+    const element = focusedIn(this.tracker.page.document) ?? this.ready.element;
+    if (element) await this.perform({ kind: "press", element, chord: { key: "Escape", code: "Escape", key_code: 27 } });
   }
 
   private scrollBy(element: Element | null): void {
@@ -195,12 +212,16 @@ export class Action {
     if (target?.length && !hasFocus() && !is(element, "body") && !is(element, "html")) {
       // Keys for something that takes no focus would go to whatever has it.
       const other = focusedIn(document);
-      if (action !== "press") return { refusal: { reason: "not_editable", hint: `${sketch(element)} does not take the focus. Click it, then type.` } };
+      if (action !== "press")
+        return {
+          refusal: { reason: "not_editable", hint: `${sketch(element)} does not take the focus. Click it, then type.` },
+        };
       if (other && !contains(other, element)) moveFocus(document, null);
     }
     if (replaces && isPicker(element)) return this.pick(element, value);
     if (replaces || (action === "type" && !had && takesText(element))) select(element, replaces);
-    if (replaces && value === "" && !fieldValue(element) && !(element as HTMLInputElement).validity?.badInput) return { done: true };
+    if (replaces && value === "" && !fieldValue(element) && !(element as HTMLInputElement).validity?.badInput)
+      return { done: true };
     this.watch.begin();
     this.watch.scope.scrolls = SCROLLING_KEYS.test(chord?.key ?? "") && !takesText(element);
     if (!synthetic) return {};
@@ -228,7 +249,8 @@ export class Action {
     const focused = focusedIn(this.tracker.page.document);
     if (!element || !focused || !takesText(focused) || (focused as HTMLInputElement).readOnly) return { done: true };
     // A popup may bring its own search field, but no other field may be typed into.
-    const own = contains(element, focused) || referenced(element, "aria-controls").some((popup) => contains(popup, focused));
+    const own =
+      contains(element, focused) || referenced(element, "aria-controls").some((popup) => contains(popup, focused));
     if (!own) return { done: true };
     this.enter();
     select(focused, true);
@@ -245,15 +267,27 @@ export class Action {
       const wanted = squeeze(this.order.value ?? "").toLowerCase();
       let options = optionsOf(box).filter(surfaceOf);
       if (!options.length && (opened || attr(box, "aria-expanded") === "true")) {
-        options = queryAll(box.ownerDocument.documentElement, "[role=option],[role=menuitemradio],[role=menuitem]").filter(surfaceOf);
+        options = queryAll(
+          box.ownerDocument.documentElement,
+          "[role=option],[role=menuitemradio],[role=menuitem]",
+        ).filter(surfaceOf);
       }
-      const spellings = [nameOf, (at: Element) => textOf(at).split(/[\n\t]/)[0] ?? "", (at: Element) => attr(at, "data-value")];
-      const option = spellings.map((spell) => options.find((at) => squeeze(spell(at)).toLowerCase() === wanted)).find(Boolean);
+      const spellings = [
+        nameOf,
+        (at: Element) => textOf(at).split(/[\n\t]/)[0] ?? "",
+        (at: Element) => attr(at, "data-value"),
+      ];
+      const option = spellings
+        .map((spell) => options.find((at) => squeeze(spell(at)).toLowerCase() === wanted))
+        .find(Boolean);
       if (!option) {
         const candidates = options.slice(0, 20).map((at) => ({ role: "option", name: nameOf(at).slice(0, 60) }));
-        return { refusal: { reason: "not_found", hint: `It shows no option ${quote(this.order.value ?? "")}.`, candidates } };
+        return {
+          refusal: { reason: "not_found", hint: `It shows no option ${quote(this.order.value ?? "")}.`, candidates },
+        };
       }
-      if (attr(option, "aria-disabled") === "true") return { refusal: { reason: "disabled", hint: `The option ${quote(wanted)} is disabled.` } };
+      if (attr(option, "aria-disabled") === "true")
+        return { refusal: { reason: "disabled", hint: `The option ${quote(wanted)} is disabled.` } };
       const spot = reach(page, option, false);
       if (isReadiness(spot)) return "refusal" in spot ? { refusal: spot.refusal } : { missed: true };
       this.spot = spot;

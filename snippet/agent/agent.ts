@@ -3,6 +3,7 @@ import { outOfFrame } from "./aim";
 import { carryMethods } from "./carry";
 import { clip, flatParent, noteRoot } from "./dom";
 import { downloadMethods } from "./download";
+import { durableTargets } from "./durable";
 import { Misuse, type Part } from "./messages";
 import { buttons, countControls, type OutlineParams, outline, regionOf } from "./outline";
 import type { Win } from "./realm";
@@ -66,6 +67,11 @@ function pageMethods(tracker: Tracker): Record<string, (params: never) => unknow
       await grownUp(tracker);
       return pass(() => outline(page, params));
     },
+    durable: ({ value, n = 0 }: Part) =>
+      pass(() => {
+        const stale = value === page.id ? page.handles.staleness(n) : "is of an earlier page";
+        return stale ? { stale } : { target: durableTargets(page, page.handles.node(n) as Element, 1)[0] };
+      }),
     controls: () => pass(() => countControls(page.document.documentElement)),
     buttons: ({ target }: { target?: Part[] }) => pass(() => buttons(page, target)),
     box: (params: { target?: Part[]; handle?: number }) => pass(() => boxOf(tracker, params)),
@@ -91,7 +97,8 @@ export function install(win: Win, options: Options): Agent {
 
   const failure = (error: unknown): string => {
     const reason = error instanceof Misuse ? error.reason : "agent_error";
-    const hint = error instanceof Misuse ? error.message : `the page agent failed: ${error}. Reload the page and try again`;
+    const hint =
+      error instanceof Misuse ? error.message : `the page agent failed: ${error}. Reload the page and try again`;
     return watching.encode({ error: { reason, hint: clip(hint, 500) } });
   };
   const success = (result: unknown): string => {

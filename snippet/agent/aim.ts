@@ -5,7 +5,8 @@ import type { Point } from "./messages";
 import { isExcluded, styleOf } from "./visible";
 
 /** `at` is in the agent's viewport, and `local` in that of the document of `hit`. */
-export type Aim = { kind: "point"; at: Point; local: Point; hit: Element } | { kind: "covered"; by: Element } | { kind: "away" };
+export type Aim =
+  { kind: "point"; at: Point; local: Point; hit: Element } | { kind: "covered"; by: Element } | { kind: "away" };
 
 /** Places to try inside a box, as fractions of it: the centre first. */
 const SPOTS = [
@@ -24,7 +25,12 @@ export function hitAt(document: Document, { x, y }: Point): Element | null {
     return hit && isExcluded(hit) ? (root.elementsFromPoint(x, y).find((other) => !isExcluded(other)) ?? null) : hit;
   };
   let hit = pick(document);
-  for (let inner = hit?.shadowRoot && pick(hit.shadowRoot); inner && inner !== hit; inner = hit.shadowRoot && pick(hit.shadowRoot)) hit = inner;
+  for (
+    let inner = hit?.shadowRoot && pick(hit.shadowRoot);
+    inner && inner !== hit;
+    inner = hit.shadowRoot && pick(hit.shadowRoot)
+  )
+    hit = inner;
   return hit;
 }
 
@@ -34,8 +40,11 @@ export function reaches(hit: Element, element: Element): boolean {
   // A button in a shadow root is hit through its slotted text, which belongs to the host.
   if (hit.shadowRoot?.contains(element) && element.querySelector("slot")) return true;
   // An icon or a word that lets the pointer through is used by way of its control.
-  if (styleOf(element).pointerEvents === "none" && !isControl(element)) return closest(element, isControl) === closest(hit, isControl) && contains(hit, element);
-  return "labels" in element && labelsOf(element).some((label) => contains(label, hit)) && !closest(hit, (at) => is(at, "a"));
+  if (styleOf(element).pointerEvents === "none" && !isControl(element))
+    return closest(element, isControl) === closest(hit, isControl) && contains(hit, element);
+  return (
+    "labels" in element && labelsOf(element).some((label) => contains(label, hit)) && !closest(hit, (at) => is(at, "a"))
+  );
 }
 
 /** Moves a point from a frame's viewport to that of the document around it. */
@@ -65,7 +74,8 @@ export function climb(element: Element, local: Point, top: Document): Aim {
 
 /** The boxes of an element, or of its content when it has none. */
 function boxesOf(element: Element): DOMRect[] {
-  const sized = (rects: DOMRectList): DOMRect[] => [...rects].filter((rect) => rect.width > 0 && rect.height > 0).slice(0, 3);
+  const sized = (rects: DOMRectList): DOMRect[] =>
+    [...rects].filter((rect) => rect.width > 0 && rect.height > 0).slice(0, 3);
   const own = sized(element.getClientRects());
   if (own.length) return own;
   const range = element.ownerDocument.createRange();
@@ -81,7 +91,8 @@ export function* spotsOf(element: Element): Generator<Point> {
     const [width, height] = [Math.min(box.right, win.innerWidth) - left, Math.min(box.bottom, win.innerHeight) - top];
     if (width < 1 || height < 1) continue;
     // Chrome cuts input to whole pixels before it tests for a hit.
-    for (const [across, down] of SPOTS) yield { x: Math.floor(left + width * across), y: Math.floor(top + height * down) };
+    for (const [across, down] of SPOTS)
+      yield { x: Math.floor(left + width * across), y: Math.floor(top + height * down) };
   }
 }
 
@@ -112,7 +123,8 @@ export function scrollTo(element: Element, top: Document): Aim {
   return found;
 }
 
-const PAINT_ONLY = /^(offset|computedOffset|easing|composite|.*[cC]olor|.*[sS]hadow|background.*|outline.*|fill.*|stroke.*|filter|border.*Radius|textDecoration.*)$/;
+const PAINT_ONLY =
+  /^(offset|computedOffset|easing|composite|.*[cC]olor|.*[sS]hadow|background.*|outline.*|fill.*|stroke.*|filter|border.*Radius|textDecoration.*)$/;
 
 /** The properties that an animation changes, apart from those that move and hide nothing. */
 export function animated(animation: Animation): string[] {
@@ -120,7 +132,8 @@ export function animated(animation: Animation): string[] {
   return [...new Set(frames.flatMap(Object.keys))].filter((property) => !PAINT_ONLY.test(property));
 }
 
-export const targetOf = (animation: Animation): Element | null => (animation.effect as KeyframeEffect | null)?.target ?? null;
+export const targetOf = (animation: Animation): Element | null =>
+  (animation.effect as KeyframeEffect | null)?.target ?? null;
 
 /** How long an animation has to run, which is Infinity for an endless one. */
 export function remaining(animation: Animation): number {

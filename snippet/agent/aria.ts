@@ -7,7 +7,9 @@ const words = (list: string): Set<string> => new Set(list.split(" "));
 
 const FIELD_ROLES = words("textbox searchbox combobox listbox spinbutton slider checkbox radio switch file");
 /** Controls that are named by, and drawn as, their own content. */
-const CONTENT_ROLES = words("button link tab menuitem menuitemcheckbox menuitemradio option checkbox radio switch treeitem");
+const CONTENT_ROLES = words(
+  "button link tab menuitem menuitemcheckbox menuitemradio option checkbox radio switch treeitem",
+);
 const NAMED_BY_TEXT = words("heading cell gridcell columnheader rowheader row tooltip alert status listitem");
 
 const TAG_ROLES = new Map(

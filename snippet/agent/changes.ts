@@ -19,7 +19,8 @@ interface Difference {
 
 /** Pairs the items that stayed, first by element and then by look, so that a redraw is no change. */
 function compare(before: Item[], after: Item[]): Difference[] {
-  const same = (a: Item | undefined, b: Item | undefined): boolean => a === b || (a?.element === b?.element && a?.key === b?.key);
+  const same = (a: Item | undefined, b: Item | undefined): boolean =>
+    a === b || (a?.element === b?.element && a?.key === b?.key);
   let start = 0;
   let end = 0;
   const shorter = Math.min(before.length, after.length);
@@ -28,13 +29,17 @@ function compare(before: Item[], after: Item[]): Difference[] {
   const [old, fresh] = [before.slice(start, before.length - end), after.slice(start, after.length - end)];
 
   const gone = new Set(old);
-  const claim = (group: (item: Item) => unknown, fits: (a: Item, b: Item) => boolean): ((item: Item) => Item | undefined) => {
+  const claim = (
+    group: (item: Item) => unknown,
+    fits: (a: Item, b: Item) => boolean,
+  ): ((item: Item) => Item | undefined) => {
     const groups = new Map<unknown, Item[]>();
     for (const item of [...gone].reverse()) groups.get(group(item))?.push(item) ?? groups.set(group(item), [item]);
     return (item) => {
       const candidates = groups.get(group(item)) ?? [];
       const last = candidates.at(-1);
-      const index = last && fits(last, item) ? candidates.length - 1 : candidates.findIndex((other) => fits(other, item));
+      const index =
+        last && fits(last, item) ? candidates.length - 1 : candidates.findIndex((other) => fits(other, item));
       const twin = index < 0 ? undefined : candidates.splice(index, 1)[0];
       if (twin) gone.delete(twin);
       return twin;
@@ -43,7 +48,10 @@ function compare(before: Item[], after: Item[]): Difference[] {
   const element = (item: Item): Element => item.element;
   const stayed = claim(element, (a, b) => a.key === b.key);
   const moved = fresh.filter((item) => !stayed(item));
-  const redrawn = claim((item) => item.key, () => true);
+  const redrawn = claim(
+    (item) => item.key,
+    () => true,
+  );
   const added = moved.filter((item) => !redrawn(item));
   const earlier = claim(element, (a, b) => a.kind === b.kind);
   const differences: Difference[] = added.map((item) => ({ before: earlier(item), after: item }));
@@ -125,12 +133,15 @@ export class Changes {
     const texts = [...only(after, before), ...only(before, after)];
     const restated = item.kind !== "text" && before?.key.split("\n")[0] !== after?.key.split("\n")[0];
     const nodes = texts.length && !restated ? texts : [item.element, ...texts];
-    return nodes.some((node) => this.labelOf(node, otherwise) === "action") || (item.kind === "row" && this.isInside(item));
+    return (
+      nodes.some((node) => this.labelOf(node, otherwise) === "action") || (item.kind === "row" && this.isInside(item))
+    );
   }
 
   private isInside({ element }: Item): boolean {
     const walker = element.ownerDocument.createTreeWalker(element);
-    for (let node = walker.nextNode(); node; node = walker.nextNode()) if (this.labels.get(node) === "action") return true;
+    for (let node = walker.nextNode(); node; node = walker.nextNode())
+      if (this.labels.get(node) === "action") return true;
     return false;
   }
 
@@ -152,17 +163,26 @@ export class Changes {
     if (byTimer) {
       for (const { role, text, key } of this.added) {
         if (!text || keys.has(key) || this.notices.length >= MAX_CHANGES) continue;
-        this.notices.push({ sign: "+", line: { role, name: clip(text, MAX_TEXT), states: ["(gone again)"] }, visible: true });
+        this.notices.push({
+          sign: "+",
+          line: { role, name: clip(text, MAX_TEXT), states: ["(gone again)"] },
+          visible: true,
+        });
       }
     }
     this.added = added;
-    const rank = ({ after }: Difference): number => (!after ? 3 : /^(alert|status|dialog|alertdialog|heading)$/.test(after.role) ? 0 : 1);
+    const rank = ({ after }: Difference): number =>
+      !after ? 3 : /^(alert|status|dialog|alertdialog|heading)$/.test(after.role) ? 0 : 1;
     const shown = differences.length > MAX_CHANGES ? differences.sort((a, b) => rank(a) - rank(b)) : differences;
     const changes = shown.slice(0, MAX_CHANGES).map((difference) => this.describe(difference));
     changes.sort((a, b) => Number(a.sign === "-") - Number(b.sign === "-"));
     changes.unshift(...this.notices);
     if (!changes.length && this.unseen) {
-      changes.push({ sign: "~", line: { role: sketch(this.unseen).split(" ")[0] ?? "", states: ["(nothing that shows)"] }, visible: false });
+      changes.push({
+        sign: "~",
+        line: { role: sketch(this.unseen).split(" ")[0] ?? "", states: ["(nothing that shows)"] },
+        visible: false,
+      });
     }
     return { changes, omitted: Math.max(0, differences.length - MAX_CHANGES), news };
   }

@@ -40,7 +40,8 @@ const parentNode = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode")
 /** The element that a node is drawn in, which for a frame's root is the frame. */
 export function flatParent(node: Node): Element | null {
   const parent = (node as Element).assignedSlot ?? parentNode.call(node);
-  if (!parent) return (node as ShadowRoot).host?.nodeType === 1 && node.nodeType === 11 ? (node as ShadowRoot).host : null;
+  if (!parent)
+    return (node as ShadowRoot).host?.nodeType === 1 && node.nodeType === 11 ? (node as ShadowRoot).host : null;
   if (isElement(parent)) return parent;
   if (parent.nodeType === 9) return (parent as Document).defaultView?.frameElement ?? null;
   return (parent as ShadowRoot).host ?? null;

@@ -12,7 +12,8 @@ const LARGE_PAGE = 4000;
 
 /** Frameworks make up ids such as ":r3:" and "mui-4821", which differ on the next visit. */
 const isStableId = (id: string): boolean =>
-  /^[a-zA-Z][\w-]*$/.test(id) && !/\d{4,}|[0-9a-f]{8,}|^(radix|headlessui|mui|react|reka|base-ui|rc|ember|v|mat|cdk|el)[-_\d]/.test(id);
+  /^[a-zA-Z][\w-]*$/.test(id) &&
+  !/\d{4,}|[0-9a-f]{8,}|^(radix|headlessui|mui|react|reka|base-ui|rc|ember|v|mat|cdk|el)[-_\d]/.test(id);
 
 const quoted = (text: string): string => `"${text.replace(/["\\]/g, "\\$&")}"`;
 
@@ -81,7 +82,8 @@ export function durableTargets(page: Page, element: Element, most = MAX_TARGETS,
   };
   const found = cheapParts(element).filter(isOnly);
   const large = (): boolean => document.getElementsByTagName("*").item(LARGE_PAGE) !== null;
-  if (!nameless && (!found.length || (found.length < most && !large()))) found.push(...namedParts(element).filter(isOnly));
+  if (!nameless && (!found.length || (found.length < most && !large())))
+    found.push(...namedParts(element).filter(isOnly));
   const targets = found.length ? found.slice(0, most).map(spell) : [pathOf(element)];
   const frame = document === page.document ? null : flatParent(document.documentElement);
   const prefix = frame ? `${durableTargets(page, frame, 1)[0]} >> ` : "";

@@ -11,7 +11,8 @@ const note = (role: string, name?: string): Change => ({ sign: "~", line: { role
 
 function selectionIn(document: Document): unknown[] {
   const focused = focusedIn(document);
-  if (focused && (is(focused, "input") || is(focused, "textarea"))) return [focused.selectionStart, focused.selectionEnd];
+  if (focused && (is(focused, "input") || is(focused, "textarea")))
+    return [focused.selectionStart, focused.selectionEnd];
   const selection = (focused?.ownerDocument ?? document).getSelection();
   if (!selection || (selection.isCollapsed && !(focused && takesText(focused)))) return [];
   return [selection.anchorNode, selection.anchorOffset, selection.focusNode, selection.focusOffset];
@@ -59,15 +60,24 @@ export class Effects {
     const focused = focusedIn(page.document);
     const moved = focused !== this.focus && !!focused;
     // A click focuses whatever it lands on, which is an effect only where it leaves a caret.
-    const caret = action === "click" && !!focused && takesText(focused) && (moved || (!!subject && contains(focused, subject)));
+    const caret =
+      action === "click" && !!focused && takesText(focused) && (moved || (!!subject && contains(focused, subject)));
     if (focused && (caret || (moved && (action === "press" || action === "focus")))) {
-      const line = is(focused, "body") ? { role: "page" } : { role: roleOf(focused) || "text", name: clip(shownName(focused), 80), ref: page.handles.of(focused) };
+      const line = is(focused, "body")
+        ? { role: "page" }
+        : { role: roleOf(focused) || "text", name: clip(shownName(focused), 80), ref: page.handles.of(focused) };
       changes.push({ sign: "~", line: { ...line, states: ["focused"] }, visible: true });
-    } else if (action === "press" || (action === "click" && this.clicks > 1 && !subject?.closest("button,a,[role=button]")) || action === "drag") {
+    } else if (
+      action === "press" ||
+      (action === "click" && this.clicks > 1 && !subject?.closest("button,a,[role=button]")) ||
+      action === "drag"
+    ) {
       const selection = selectionIn(page.document);
-      const same = selection.length === this.selection.length && selection.every((part, index) => part === this.selection[index]);
+      const same =
+        selection.length === this.selection.length && selection.every((part, index) => part === this.selection[index]);
       // Dragging and double-clicking select text as they go, whether or not the page answers them.
-      if (!same) changes.push({ ...note("selection"), visible: action === "press" || (!!focused && takesText(focused)) });
+      if (!same)
+        changes.push({ ...note("selection"), visible: action === "press" || (!!focused && takesText(focused)) });
     }
     return changes;
   }

@@ -64,7 +64,8 @@ export class Evidence {
     const kind = log.level === "error" ? "thrown" : "other";
     const room = ++this.counts[kind] <= (kind === "thrown" ? MAX_ERRORS : MAX_LOGS);
     // However many errors came before, one that was thrown must get through.
-    if (room || (log.thrown && !this.logs.some(({ thrown }) => thrown))) this.logs.push({ ...log, cause: label, thrown: log.thrown && !loading });
+    if (room || (log.thrown && !this.logs.some(({ thrown }) => thrown)))
+      this.logs.push({ ...log, cause: label, thrown: log.thrown && !loading });
     else this.omitted++;
     return true;
   }

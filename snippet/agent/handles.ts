@@ -31,7 +31,12 @@ export class Handles {
     let binding = this.bindings.get(handle);
     if (!binding || this.mismatch(binding, element)) {
       handle = ++this.last;
-      binding = { element: new WeakRef(element), role: roleOf(element), name: nameOf(element), row: rowBinding(element) };
+      binding = {
+        element: new WeakRef(element),
+        role: roleOf(element),
+        name: nameOf(element),
+        row: rowBinding(element),
+      };
       this.numbers.set(element, handle);
     }
     this.bindings.delete(handle);

@@ -15,7 +15,8 @@ interface Globals {
 function start(globals: Globals): void {
   const binding = globals.__tabproofPush;
   delete globals.__tabproofPush;
-  const settle = (value: Resident | undefined) => Object.defineProperty(globals, "__tabproof", { value, configurable: true });
+  const settle = (value: Resident | undefined) =>
+    Object.defineProperty(globals, "__tabproof", { value, configurable: true });
 
   // A same-origin frame is its parent's agent's to watch.
   const parent = window.frameElement && (window.parent as Globals).__tabproof;

@@ -23,6 +23,8 @@ export interface Probe {
 export interface Descent {
   handle: number;
   of: Part[];
+  /** The target is the frame itself. */
+  named?: boolean;
 }
 
 export interface Reading {

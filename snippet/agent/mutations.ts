@@ -126,6 +126,7 @@ export class Mutations {
 }
 
 function isOwnFurniture({ target, addedNodes, removedNodes }: Touch): boolean {
-  const only = (addedNodes?.length ?? 0) + (removedNodes?.length ?? 0) === 1 ? (addedNodes?.[0] ?? removedNodes?.[0]) : null;
+  const only =
+    (addedNodes?.length ?? 0) + (removedNodes?.length ?? 0) === 1 ? (addedNodes?.[0] ?? removedNodes?.[0]) : null;
   return isExcluded(target) || (!!only && isExcluded(only));
 }

@@ -1,5 +1,16 @@
 // The outline: the controls of a page, with the headings and alerts that give them context.
-import { CONTROLS, isControl, isControlRole, isDisabled, isField, isFieldRole, nameOf, roleOf, statesOf, surfaceOf } from "./aria";
+import {
+  CONTROLS,
+  isControl,
+  isControlRole,
+  isDisabled,
+  isField,
+  isFieldRole,
+  nameOf,
+  roleOf,
+  statesOf,
+  surfaceOf,
+} from "./aria";
 import { attr, clip, closest, contains, flatParent, inPageOrder, is, isFrame, queryAll, quote } from "./dom";
 import { durableTargets } from "./durable";
 import { fieldDetails, inferLabel } from "./form";
@@ -63,21 +74,30 @@ function isCandidate(element: Element): boolean {
   if (points) return true;
   if (!hasHandler(element) && !/^\d/.test(attr(element, "tabindex"))) return false;
   // A container that listens on behalf of its children is not itself a control.
-  return !is(element, "body") && (element.textContent ?? "").length < 200 && !element.querySelector(`${CONTROLS},li,tr`);
+  return (
+    !is(element, "body") && (element.textContent ?? "").length < 200 && !element.querySelector(`${CONTROLS},li,tr`)
+  );
 }
 
 /** A test that reads no styles, for the many elements that a cut outline only counts. */
 function mayList(element: Element, form: boolean): boolean {
   const role = roleOf(element);
-  const wanted = form ? isFieldRole(role) || /^(button|heading|alert|iframe)$/.test(role) : isControlRole(role) || CONTEXT_ROLES.test(role);
+  const wanted = form
+    ? isFieldRole(role) || /^(button|heading|alert|iframe)$/.test(role)
+    : isControlRole(role) || CONTEXT_ROLES.test(role);
   if (!wanted || is(element, "option")) return false;
-  return is(element, "input") || element.checkVisibility?.({ visibilityProperty: true }) !== false || !!element.firstElementChild;
+  return (
+    is(element, "input") ||
+    element.checkVisibility?.({ visibilityProperty: true }) !== false ||
+    !!element.firstElementChild
+  );
 }
 
 function isListed(element: Element): boolean {
   const role = roleOf(element);
   if (!surfaceOf(element) && role !== "file") return false;
-  if (role === "file") return !look(flatParent(element) ?? element).gone && !element.closest("[aria-hidden=true][tabindex='-1']");
+  if (role === "file")
+    return !look(flatParent(element) ?? element).gone && !element.closest("[aria-hidden=true][tabindex='-1']");
   if (/^(heading|alert|status)$/.test(role)) return look(element).seen && nameOf(element) !== "";
   // Widgets keep a native field behind themselves, for forms and autofill.
   const decoy = attr(element, "aria-hidden") === "true" || (attr(element, "tabindex") === "-1" && !look(element).seen);
@@ -91,7 +111,8 @@ function frameStates(frame: HTMLIFrameElement): string[] {
   return root ? [...states, `${countControls(root)} controls`] : states;
 }
 
-export const countControls = (root: Element): number => queryAll(root, CONTROLS).filter((at) => isControl(at) && isListed(at)).length;
+export const countControls = (root: Element): number =>
+  queryAll(root, CONTROLS).filter((at) => isControl(at) && isListed(at)).length;
 
 /** One element as a line. `ambiguous` asks for its row even though it has a name. */
 export function lineFor(page: Page, element: Element, ambiguous: boolean, form = false): Line {
@@ -106,7 +127,8 @@ export function lineFor(page: Page, element: Element, ambiguous: boolean, form =
   line.states = isFrame(element) ? frameStates(element) : statesOf(element, role);
   if (form && isFieldRole(role)) line.states.push(...fieldDetails(element));
   if (form && inferred) line.states.push(`label-from ${inferred.source} ${inferred.confidence}`);
-  if (inferred?.rivals.length) line.states.push(`ambiguous, or ${inferred.rivals.map((rival) => quote(rival, 40)).join(" or ")}`);
+  if (inferred?.rivals.length)
+    line.states.push(`ambiguous, or ${inferred.rivals.map((rival) => quote(rival, 40)).join(" or ")}`);
   if ((!name || ambiguous) && !CONTEXT_ROLES.test(role)) line.row = clip(contextOf(element), MAX_ROW);
   return line;
 }
@@ -119,7 +141,8 @@ function byQuery(root: Element, elements: Element[], query: string): Element[] {
     const owner = closest(holder, (at) => listable.has(at)) ?? holder.closest("label")?.control;
     const row = owner ? null : (holder.closest("tr,li,[role=row],[role=listitem],article") ?? rowOf(holder));
     found.add(owner ?? holder);
-    if (row && contains(root, row)) for (const inner of queryAll(row, LISTABLE).slice(0, 8)) if (listable.has(inner)) found.add(inner);
+    if (row && contains(root, row))
+      for (const inner of queryAll(row, LISTABLE).slice(0, 8)) if (listable.has(inner)) found.add(inner);
   }
   for (const element of elements) {
     const unwritten = isField(element) || !element.textContent?.trim() || element.hasAttribute("aria-label");
@@ -160,7 +183,8 @@ export function outline(page: Page, params: OutlineParams): Outline {
   const around = listed.slice(Math.max(0, params.offset - 20), params.offset + params.limit + 20);
   for (const element of around) counts.set(spelling(element), (counts.get(spelling(element)) ?? 0) + 1);
   const lines = shown.map((element) => {
-    const repeated = (counts.get(spelling(element)) ?? 0) > 1 || (!!params.query && isControl(element) && !!rowOf(element));
+    const repeated =
+      (counts.get(spelling(element)) ?? 0) > 1 || (!!params.query && isControl(element) && !!rowOf(element));
     const line = lineFor(page, element, repeated, form);
     return modal && modal !== element && contains(modal, element) ? { ...line, depth: 1 } : line;
   });
@@ -171,7 +195,9 @@ export function outline(page: Page, params: OutlineParams): Outline {
 function actsAsButton(element: Element): boolean {
   const role = roleOf(element);
   if (role === "link") return /^(#?|javascript:.*)$/is.test(attr(element, "href")) && element.hasAttribute("href");
-  return isControlRole(role) ? /^(button|tab|switch|menuitem.*)$/.test(role) : !CONTEXT_ROLES.test(role) && isPresent(element);
+  return isControlRole(role)
+    ? /^(button|tab|switch|menuitem.*)$/.test(role)
+    : !CONTEXT_ROLES.test(role) && isPresent(element);
 }
 
 /** Where a click on the element is known to lead, and whether it sends a form. */
@@ -183,13 +209,18 @@ export function destinationOf(element: Element): { href?: string; submits?: bool
 }
 
 /** The buttons of a region and of its same-origin frames, for a sweep. */
-export function buttons(page: Page, target: Part[] | undefined): { buttons?: object[]; total?: number; into?: Descent[] } {
+export function buttons(
+  page: Page,
+  target: Part[] | undefined,
+): { buttons?: object[]; total?: number; into?: Descent[] } {
   const region = regionOf(page, target);
   if (Array.isArray(region)) return { into: region };
   const collect = (root: Element): Element[] =>
     gather(root, false, true)
       .filter(isListed)
-      .flatMap((element) => (isFrame(element) ? inside(element).flatMap(collect) : actsAsButton(element) ? [element] : []));
+      .flatMap((element) =>
+        isFrame(element) ? inside(element).flatMap(collect) : actsAsButton(element) ? [element] : [],
+      );
   const all = collect(region);
   const listed = all.slice(0, MAX_BUTTONS);
   const names = listed.map(nameOf);

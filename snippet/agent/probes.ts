@@ -64,7 +64,9 @@ export class Probes {
 
   /** Asks again for the values that take time. */
   async refresh(): Promise<void> {
-    await Promise.all(this.sources.map((source, index) => source?.slow && this.evaluate(this.probes[index] as Probe, source)));
+    await Promise.all(
+      this.sources.map((source, index) => source?.slow && this.evaluate(this.probes[index] as Probe, source)),
+    );
   }
 
   /** Finishes without yielding unless the value is a promise. */

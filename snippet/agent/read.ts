@@ -20,7 +20,11 @@ function isSeen(element: Element): boolean {
 }
 
 /** The elements that a probe is about, or the reading that stands in their place. */
-export function locate(page: Page, probe: Probe, subject: Element | null): { all: Element[]; seen: Element[] } | Reading {
+export function locate(
+  page: Page,
+  probe: Probe,
+  subject: Element | null,
+): { all: Element[]; seen: Element[] } | Reading {
   if (probe.subject) {
     const all = subject && isAttached(subject) ? [subject] : [];
     return { all, seen: all.filter(isSeen) };
@@ -36,7 +40,8 @@ export function readProbe(page: Page, probe: Probe, subject: Element | null): Re
   const { read, arg = "" } = probe;
   if (read === "url") return { value: page.document.location.href };
   if (read === "title") return { value: page.document.title };
-  if (read === "occurrences" && !probe.of) return occurrences(page, [page.document.documentElement].filter(Boolean), arg);
+  if (read === "occurrences" && !probe.of)
+    return occurrences(page, [page.document.documentElement].filter(Boolean), arg);
   const found = locate(page, probe, subject);
   if (isReading(found)) return found;
   const { all, seen } = found;
@@ -45,23 +50,31 @@ export function readProbe(page: Page, probe: Probe, subject: Element | null): Re
   if (read === "visible") return { value: String(count > 0), count };
   if (read === "texts") {
     const values = seen.slice(0, MAX_VALUES).map((element) => shownText(element, 500));
-    return count > MAX_VALUES ? { count, problem: `over ${MAX_VALUES} elements match` } : { values, count, missing: !count };
+    return count > MAX_VALUES
+      ? { count, problem: `over ${MAX_VALUES} elements match` }
+      : { values, count, missing: !count };
   }
   if (read === "occurrences") {
     if (!all.length) return { missing: true };
     const reading = occurrences(page, seen, arg);
-    return reading.count || !seen[0] ? reading : { ...reading, value: reading.value || shownText(seen[0], 200).slice(0, 200) };
+    return reading.count || !seen[0]
+      ? reading
+      : { ...reading, value: reading.value || shownText(seen[0], 200).slice(0, 200) };
   }
   // What is hidden has no text, but it still has its attributes and its value.
   const elements = count || read === "text" ? seen : all;
-  if (elements.length > 1) return { count, problem: `${elements.length} elements match; add ">> nth=0", or read texts or count` };
+  if (elements.length > 1)
+    return { count, problem: `${elements.length} elements match; add ">> nth=0", or read texts or count` };
   if (elements[0]) return { ...readElement(elements[0], read, arg), count };
   return probe.subject && subject ? { ...readElement(subject, read, arg), missing: true } : { missing: true };
 }
 
 function occurrences(page: Page, scopes: Element[], text: string): Reading {
   const reading: Required<Pick<Reading, "count" | "value" | "into">> = { count: 0, value: "", into: [] };
-  const outermost = scopes.length > 200 ? scopes : scopes.filter((scope) => !scopes.some((other) => other !== scope && contains(other, scope)));
+  const outermost =
+    scopes.length > 200
+      ? scopes
+      : scopes.filter((scope) => !scopes.some((other) => other !== scope && contains(other, scope)));
   for (const scope of outermost) {
     if (is(scope, "input") || is(scope, "textarea")) {
       reading.count += hasSecretValue(scope) ? 0 : squeeze(scope.value).split(squeeze(text)).length - 1;
@@ -70,7 +83,7 @@ function occurrences(page: Page, scopes: Element[], text: string): Reading {
     const { matches, foreign, near } = search(scope, text, { limit: MAX_OCCURRENCES });
     reading.count = Math.min(MAX_OCCURRENCES, reading.count + matches.length);
     reading.value ||= near.slice(0, 200);
-    reading.into.push(...foreign.map((frame) => ({ handle: page.handles.of(frame), of: [] })));
+    reading.into.push(...foreign.map((frame) => ({ handle: page.handles.of(frame), of: [], named: frame === scope })));
   }
   return reading;
 }
@@ -86,7 +99,9 @@ export function fieldIn(element: Element, fits: (field: Element) => boolean): El
   if (fits(element)) return element;
   const labelled = element.closest("label")?.control;
   if (labelled && fits(labelled)) return labelled;
-  const inner = queryAll(element, "input,textarea,select,[role],[contenteditable]").filter((field) => fits(field) && surfaceOf(field));
+  const inner = queryAll(element, "input,textarea,select,[role],[contenteditable]").filter(
+    (field) => fits(field) && surfaceOf(field),
+  );
   return inner.length === 1 ? (inner[0] as Element) : element;
 }
 
@@ -109,7 +124,9 @@ function readElement(element: Element, read: string, arg: string): Reading {
     }
     case "attr": {
       const value = element.getAttribute(arg);
-      return value === null ? { missing: true } : bounded(value, arg.toLowerCase() === "value" && hasSecretValue(element));
+      return value === null
+        ? { missing: true }
+        : bounded(value, arg.toLowerCase() === "value" && hasSecretValue(element));
     }
     case "chosen":
       return chosen(element);
@@ -120,11 +137,15 @@ function readElement(element: Element, read: string, arg: string): Reading {
 
 /** A value that was cut could meet not_contains by accident. */
 export function bounded(value: string, secret: boolean): Reading {
-  return value.length > MAX_VALUE ? { problem: "it is too long to check; name a smaller element with of" } : { value, secret: secret || undefined };
+  return value.length > MAX_VALUE
+    ? { problem: "it is too long to check; name a smaller element with of" }
+    : { value, secret: secret || undefined };
 }
 
 export const optionsOf = (select: Element): Element[] =>
-  [select, ...referenced(select, "aria-controls"), ...referenced(select, "aria-owns")].flatMap((list) => queryAll(list, "[role=option]"));
+  [select, ...referenced(select, "aria-controls"), ...referenced(select, "aria-owns")].flatMap((list) =>
+    queryAll(list, "[role=option]"),
+  );
 
 function chosen(element: Element): Reading {
   if (is(element, "input") && element.type === "file") {
@@ -133,15 +154,23 @@ function chosen(element: Element): Reading {
   }
   if (is(element, "select")) {
     const options = [...element.selectedOptions];
-    return { value: options.map(({ label }) => label).join(", "), values: options.flatMap(({ label, value }) => [label, value]) };
+    return {
+      value: options.map(({ label }) => label).join(", "),
+      values: options.flatMap(({ label, value }) => [label, value]),
+    };
   }
   const selected = optionsOf(element).filter((option) => attr(option, "aria-selected") === "true" && look(option).seen);
   // In an open popup, aria-selected may only mark the option under the pointer.
-  const values = attr(element, "role") === "listbox" || element.closest("[aria-multiselectable=true]") ? selected.map(nameOf) : [];
+  const values =
+    attr(element, "role") === "listbox" || element.closest("[aria-multiselectable=true]") ? selected.map(nameOf) : [];
   const skip = (inner: Element): boolean => /^(listbox|option)$/.test(attr(inner, "role")) || is(inner, "label");
   let shown = attr(element, "role") === "listbox" ? "" : fieldValue(element) || textOf(element, { limit: 500, skip });
   // Some widgets keep their input empty, and draw the choice beside it.
-  for (let at = flatParent(element), level = 0; !shown && at && level < 3 && is(element, "input"); at = flatParent(at), level++) {
+  for (
+    let at = flatParent(element), level = 0;
+    !shown && at && level < 3 && is(element, "input");
+    at = flatParent(at), level++
+  ) {
     shown = textOf(at, { limit: 500, skip });
   }
   values.push(shown, ...shown.split(/[\n\t]|, /), shown.replace(/^\P{L}+\s|\s\P{L}+$/gu, ""));

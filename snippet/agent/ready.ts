@@ -44,7 +44,8 @@ const refuse = (reason: Refusal["reason"], hint: string, final = false): { refus
 });
 
 const isFileInput = (element: Element): boolean => is(element, "input") && element.type === "file";
-const isChooser = (element: Element): boolean => /^(combobox|listbox)$/.test(roleOf(element)) || element.hasAttribute("aria-haspopup");
+const isChooser = (element: Element): boolean =>
+  /^(combobox|listbox)$/.test(roleOf(element)) || element.hasAttribute("aria-haspopup");
 
 const FITS: Record<string, (element: Element) => boolean> = {
   fill: takesText,
@@ -71,16 +72,21 @@ function narrow(page: Page, elements: Element[], { action, target = [] }: Intent
   if (modal) prefer((element) => contains(modal, element));
   prefer((element) => !element.closest("[inert]"));
   // A heading often repeats the words of its button.
-  if (target.at(-1)?.kind === "text" && action !== "scroll") prefer((element) => closest(element, isControl) ?? element.closest("label"));
+  if (target.at(-1)?.kind === "text" && action !== "scroll")
+    prefer((element) => closest(element, isControl) ?? element.closest("label"));
   return elements;
 }
 
 function notFound(page: Page, target: Part[], hidden: number): Readiness {
   const last = target.at(-1);
-  const words = (last?.name ?? (last?.kind === "css" ? "" : last?.value) ?? "").split(/\s+/).filter((word) => word.length > 2);
+  const words = (last?.name ?? (last?.kind === "css" ? "" : last?.value) ?? "")
+    .split(/\s+/)
+    .filter((word) => word.length > 2);
   const root = page.document.documentElement;
   const near = words.slice(0, 3).flatMap((word) => holders(root, word).slice(0, 20));
-  const similar = new Set(near.flatMap((at) => closest(at, isControl) ?? at.closest("label")?.control ?? []).filter(surfaceOf));
+  const similar = new Set(
+    near.flatMap((at) => closest(at, isControl) ?? at.closest("label")?.control ?? []).filter(surfaceOf),
+  );
   let hint = hidden ? `${hidden} matching elements exist, but none is visible.` : "Nothing matches the target.";
   if (!hidden && queryAll(root, "iframe").some(surfaceOf)) hint += ' To look inside a frame, write "iframe >> …".';
   const candidates = [...similar].slice(0, MAX_CANDIDATES).map((element) => lineFor(page, element, false));
@@ -100,7 +106,8 @@ export function pick(page: Page, intent: Intent, target: Part[]): Element | Read
   const elements = narrow(page, usable, { ...intent, target });
   const [element] = elements;
   if (!element) return notFound(page, target, all.length);
-  const candidates = (): Refusal["candidates"] => elements.slice(0, MAX_CANDIDATES).map((each) => lineFor(page, each, true));
+  const candidates = (): Refusal["candidates"] =>
+    elements.slice(0, MAX_CANDIDATES).map((each) => lineFor(page, each, true));
   if (intent.action in FITS && elements.some((each) => doubtful?.has(each))) {
     const hint = "That label is inferred, and the form can be read in two ways. Name the field by its ref.";
     return { refusal: { reason: "ambiguous_field", hint, candidates: candidates() }, final: true };
@@ -110,7 +117,8 @@ export function pick(page: Page, intent: Intent, target: Part[]): Element | Read
   return { refusal: { reason: "multiple_matches", hint, candidates: candidates() }, final: true };
 }
 
-export const isReadiness = (found: Element | Spot | Readiness): found is Readiness => !("nodeType" in found) && !("hit" in found);
+export const isReadiness = (found: Element | Spot | Readiness): found is Readiness =>
+  !("nodeType" in found) && !("hit" in found);
 
 /** A point at which the pointer reaches `surface`, which is scrolled into view unless `strict`. */
 export function reach(page: Page, surface: Element, strict: boolean | undefined): Spot | Readiness {
@@ -138,7 +146,8 @@ export function reach(page: Page, surface: Element, strict: boolean | undefined)
 
 export function coveredBy(hit: Element, surface: Element): Readiness {
   // The layer that is in the way says more than the word or icon that was hit.
-  const floating = (at: Element): boolean => !contains(at, surface) && /fixed|sticky|absolute/.test(styleOf(at).position);
+  const floating = (at: Element): boolean =>
+    !contains(at, surface) && /fixed|sticky|absolute/.test(styleOf(at).position);
   const modal = modalIn(surface.ownerDocument);
   const layer = modal && !contains(modal, surface) ? modal : (closest(hit, floating) ?? hit);
   return refuse("covered", `It is covered by ${sketch(layer)}. Close that first.`);
@@ -160,15 +169,22 @@ function unfit(element: Element, { action, value = "" }: Intent): Readiness | nu
   if (action === "fill" || action === "clear" || action === "type") {
     if (isReadOnly(element)) return refuse("not_editable", `${what} is read-only.`);
     if (action !== "type" && !takesText(element)) {
-      return refuse("not_editable", `${what} takes no text.${isChooser(element) ? " Use select." : isToggle(element) ? " Use check." : ""}`);
+      return refuse(
+        "not_editable",
+        `${what} takes no text.${isChooser(element) ? " Use select." : isToggle(element) ? " Use check." : ""}`,
+      );
     }
   } else if (action === "check" || action === "uncheck") {
-    if (checkedOf(element) === null) return refuse("not_editable", `${what} is not a checkbox, radio or switch. Use click.`, true);
-    if (action === "uncheck" && roleOf(element) === "radio") return refuse("not_editable", "A radio is cleared by checking another.", true);
+    if (checkedOf(element) === null)
+      return refuse("not_editable", `${what} is not a checkbox, radio or switch. Use click.`, true);
+    if (action === "uncheck" && roleOf(element) === "radio")
+      return refuse("not_editable", "A radio is cleared by checking another.", true);
   } else if (action === "select" && is(element, "select")) {
     const option = nativeOption(element, value);
     if (option && isDisabled(option)) return refuse("disabled", `The option ${quote(value)} is disabled.`);
-    const candidates = [...element.options].slice(0, 20).map(({ label }) => ({ role: "option", name: label.slice(0, 60) }));
+    const candidates = [...element.options]
+      .slice(0, 20)
+      .map(({ label }) => ({ role: "option", name: label.slice(0, 60) }));
     if (!option) return { refusal: { reason: "not_found", hint: `It has no option ${quote(value)}.`, candidates } };
   } else if (action === "select" && !isChooser(element)) {
     return refuse("not_editable", `${what} is not a select or a combobox. Click it, then click the option.`, true);
@@ -206,7 +222,8 @@ export function assess(page: Page, intent: Intent): Readiness {
     const by = cover.kind === "covered" ? cover.by : null;
     // A field's own floating label or a widget's face is no obstacle, and neither is a popup to keys.
     const face = by && !closest(by, (at) => isControl(at) && !contains(at, element)) && isFaceOf(by, element);
-    if (!pointer && (face || focusedIn(page.document) === element) && !look(element).gone) return { ready: { element } };
+    if (!pointer && (face || focusedIn(page.document) === element) && !look(element).gone)
+      return { ready: { element } };
     if (face && (isToggle(element) || action === "select")) spot = reach(page, by, strict);
   }
   if (isReadiness(spot)) return spot;
@@ -217,20 +234,34 @@ export function assess(page: Page, intent: Intent): Readiness {
 function isFaceOf(cover: Element, field: Element): boolean {
   let widget = flatParent(field);
   for (let level = 0; widget && level < 3 && !contains(widget, cover); level++) widget = flatParent(widget);
-  if (!widget || !contains(widget, cover) || is(widget, "body") || is(widget, "form") || attr(cover, "role") === "dialog") return false;
-  return cover.getBoundingClientRect().height <= Math.max(64, 2 * field.getBoundingClientRect().height) && styleOf(cover).position !== "fixed";
+  if (
+    !widget ||
+    !contains(widget, cover) ||
+    is(widget, "body") ||
+    is(widget, "form") ||
+    attr(cover, "role") === "dialog"
+  )
+    return false;
+  return (
+    cover.getBoundingClientRect().height <= Math.max(64, 2 * field.getBoundingClientRect().height) &&
+    styleOf(cover).position !== "fixed"
+  );
 }
 
 function withDestination(page: Page, intent: Intent, ready: Ready): Readiness {
   const destination = pick(page, intent, intent.to ?? []);
   if (isReadiness(destination)) {
     if ("descend" in destination) return refuse("not_found", "A drag cannot cross into another site's frame.", true);
-    return "refusal" in destination ? { ...destination, refusal: { ...destination.refusal, hint: `to: ${destination.refusal.hint}` } } : destination;
+    return "refusal" in destination
+      ? { ...destination, refusal: { ...destination.refusal, hint: `to: ${destination.refusal.hint}` } }
+      : destination;
   }
   const to = aim(destination, page.document);
   if (to.kind === "point") return { ready: { ...ready, to } };
   destination.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
   const both = [destination, ready.element as Element].every((end) => aim(end, page.document).kind === "point");
   if (both) return { again: "" };
-  return to.kind === "covered" ? coveredBy(to.by, destination) : refuse("covered", "The two ends of the drag do not fit in the window together.", true);
+  return to.kind === "covered"
+    ? coveredBy(to.by, destination)
+    : refuse("covered", "The two ends of the drag do not fit in the window together.", true);
 }

@@ -77,7 +77,12 @@ export class Realm {
     }
   }
 
-  private replace(owner: object | undefined, key: string | symbol, slot: "value" | "set", handler: ProxyHandler<Callable>) {
+  private replace(
+    owner: object | undefined,
+    key: string | symbol,
+    slot: "value" | "set",
+    handler: ProxyHandler<Callable>,
+  ) {
     const original: unknown = owner && Object.getOwnPropertyDescriptor(owner, key)?.[slot];
     if (!owner || typeof original !== "function") return undefined;
     const proxy = new Proxy(original as Callable, handler);
@@ -89,7 +94,8 @@ export class Realm {
     const before = Object.getOwnPropertyDescriptor(owner, key);
     if (!before || !Reflect.defineProperty(owner, key, { ...before, [slot]: replacement })) return;
     this.undo.push(() => {
-      if (Object.getOwnPropertyDescriptor(owner, key)?.[slot] === replacement) Reflect.defineProperty(owner, key, before);
+      if (Object.getOwnPropertyDescriptor(owner, key)?.[slot] === replacement)
+        Reflect.defineProperty(owner, key, before);
     });
   }
 }

@@ -18,7 +18,8 @@ function repeats(row: Element, control: Element): boolean {
     (other.textContent ?? "").trim() === text && attr(other, "aria-label") === label && !other.closest("label");
   return [row.previousElementSibling, row.nextElementSibling].some(
     (sibling) =>
-      sibling?.localName === row.localName && [...sibling.getElementsByTagName(control.localName)].slice(0, 20).some(alike),
+      sibling?.localName === row.localName &&
+      [...sibling.getElementsByTagName(control.localName)].slice(0, 20).some(alike),
   );
 }
 
@@ -33,8 +34,12 @@ export const rowOf = perPass((element: Element): Element | null => {
 
 /** The row's lines and cells. Other buttons and what is typed are left out, since they change in use. */
 export function rowTexts(row: Element, element: Element): string[] {
-  const skip = (inner: Element): boolean => inner === element || isEditor(inner) || (isControl(inner) && !is(inner, "a"));
-  return textOf(row, { limit: ROW_TEXT, skip }).slice(0, ROW_TEXT).split(/[\n\t]/).filter(Boolean);
+  const skip = (inner: Element): boolean =>
+    inner === element || isEditor(inner) || (isControl(inner) && !is(inner, "a"));
+  return textOf(row, { limit: ROW_TEXT, skip })
+    .slice(0, ROW_TEXT)
+    .split(/[\n\t]/)
+    .filter(Boolean);
 }
 
 /** The text to show beside an element that its name does not identify. */
@@ -50,7 +55,8 @@ export function contextOf(element: Element): string {
 }
 
 /** A count, a price or a time, as opposed to a number that names a record. */
-const MEASURE = /^\W*\d{1,3}([.,:\s]\d{2,3})*\W*$|\b(ago|left|qty|quantity|total|items?|[ap]m)\b|\d\s?(s|sec|m|min|h|%)\b|[$€£¥]/i;
+const MEASURE =
+  /^\W*\d{1,3}([.,:\s]\d{2,3})*\W*$|\b(ago|left|qty|quantity|total|items?|[ap]m)\b|\d\s?(s|sec|m|min|h|%)\b|[$€£¥]/i;
 
 /**
  * Whether a row still shows the same record. It may gain text, and its counts,

@@ -22,7 +22,16 @@ export interface Item {
 
 const NOTICES = /^(alert|status|heading|tooltip)$/;
 const LANDMARKS = /^(dialog|alertdialog|iframe|progressbar)$/;
-const STATE_ATTRIBUTES = ["disabled", "readonly", "aria-disabled", "aria-expanded", "aria-selected", "aria-invalid", "aria-sort", "aria-current"];
+const STATE_ATTRIBUTES = [
+  "disabled",
+  "readonly",
+  "aria-disabled",
+  "aria-expanded",
+  "aria-selected",
+  "aria-invalid",
+  "aria-sort",
+  "aria-current",
+];
 
 function stateOf(element: Element, role: string): string {
   let state = `${attr(element, "aria-label")}|${checkedOf(element)}|${fieldValue(element)}|${drawnText(element)}`;

@@ -26,7 +26,8 @@ export function compile(win: Win, code: string): Script {
       };
     } catch (error) {
       if ((error as Error).name !== "SyntaxError") {
-        const hint = "this page's content policy forbids js: in a pasted tab; check text or an element, or use the extension or managed Chrome";
+        const hint =
+          "this page's content policy forbids js: in a pasted tab; check text or an element, or use the extension or managed Chrome";
         throw new Misuse("eval_blocked", hint);
       }
       problem ??= error;
@@ -43,13 +44,18 @@ export function sameOrigin(win: Win, path: string): string {
   } catch {
     // Reported below.
   }
-  if (url?.origin !== win.location.origin) throw new Misuse("bad_argument", "fetch: takes a path on the page's own origin, such as /api/cart");
+  if (url?.origin !== win.location.origin)
+    throw new Misuse("bad_argument", "fetch: takes a path on the page's own origin, such as /api/cart");
   return url.href;
 }
 
 /** The body of a GET. An error status is an error, so that its page cannot meet a check. */
 export async function fetchBody(win: Win, url: string): Promise<string> {
-  const response = await win.fetch(url, { cache: "no-store", mode: "same-origin", signal: win.AbortSignal.timeout(10_000) });
+  const response = await win.fetch(url, {
+    cache: "no-store",
+    mode: "same-origin",
+    signal: win.AbortSignal.timeout(10_000),
+  });
   if (!response.ok) throw new Error(`the server answered ${response.status}`);
   const reader = response.body?.pipeThrough(new win.TextDecoderStream()).getReader();
   let body = "";

@@ -21,7 +21,8 @@ function scrollerAt(element: Element, sideways: boolean): Element | null {
     const room = sideways ? at.scrollWidth - at.clientWidth : at.scrollHeight - at.clientHeight;
     const overflow = styleOf(at)[sideways ? "overflowX" : "overflowY"];
     if (at === at.ownerDocument.documentElement) return room > 1;
-    const bodyScrollsViewport = at === at.ownerDocument.body && styleOf(at.ownerDocument.documentElement).overflow === "visible";
+    const bodyScrollsViewport =
+      at === at.ownerDocument.body && styleOf(at.ownerDocument.documentElement).overflow === "visible";
     return room > 1 && /auto|scroll/.test(overflow) && !bodyScrollsViewport;
   });
 }
@@ -47,7 +48,9 @@ export function planScroll(top: Document, target: Element | null, value: string)
   const isPage = element === element.ownerDocument.documentElement;
   const scroller = (isPage && element.ownerDocument.scrollingElement) || element;
   const win = windowOf(element);
-  const size = sideways ? Math.min(scroller.clientWidth, win.innerWidth) : Math.min(scroller.clientHeight, win.innerHeight);
+  const size = sideways
+    ? Math.min(scroller.clientWidth, win.innerWidth)
+    : Math.min(scroller.clientHeight, win.innerHeight);
   const ends: Record<string, number> = { top: -scroller.scrollHeight, bottom: scroller.scrollHeight };
   const pages: Record<string, number> = { up: -1, left: -1, down: 1, right: 1 };
   const distance = ends[value] ?? (value in pages ? Math.round((pages[value] ?? 0) * size * PAGE) : Number(value));

@@ -177,7 +177,11 @@ export function search(root: Element, text: string, { loose = false, limit = Inf
   const neighbours = (from: number, step: number): number[] => {
     const found: number[] = [];
     let length = 0;
-    for (let at = from + step; nodes[at] && length <= needle.length + 2 && Math.abs(at - from) < MAX_NEIGHBOURS; at += step) {
+    for (
+      let at = from + step;
+      nodes[at] && length <= needle.length + 2 && Math.abs(at - from) < MAX_NEIGHBOURS;
+      at += step
+    ) {
       if (!shownIn(at)) continue;
       found.push(at);
       length += texts[at]?.trim().length ?? 0;

@@ -14,13 +14,15 @@ export function isPassword(element: Element): boolean {
   return passwords.has(element);
 }
 
-export const hasSecretValue = (element: Element): boolean => isPassword(element) || (is(element, "input") && element.type === "hidden");
+export const hasSecretValue = (element: Element): boolean =>
+  isPassword(element) || (is(element, "input") && element.type === "hidden");
 
 /** What the page's password fields hold now. */
 export function passwordsIn(document: Document): string[] {
   const values: string[] = [];
   for (const root of [document, ...knownRoots()]) {
-    const inputs = root.nodeType === 9 ? (root as Document).getElementsByTagName("input") : root.querySelectorAll("input");
+    const inputs =
+      root.nodeType === 9 ? (root as Document).getElementsByTagName("input") : root.querySelectorAll("input");
     for (const input of inputs) if (isPassword(input) && input.value.length >= SHORTEST) values.push(input.value);
   }
   return values;

@@ -53,9 +53,22 @@ export class Sequels {
       if (!this.runs.some((at) => startTime >= at - 1 && startTime <= at + IMPORT_LAG_MS)) continue;
       if (initiatorType === "script" || /\.m?js($|\?)/.test(name)) {
         causes.expectSequel(causes.scope.action, MODULE_RUN_MS);
-      } else if (!options.early && /fetch|xmlhttp/.test(initiatorType) && responseStatus >= 400 && responseStatus !== 404) {
+      } else if (
+        !options.early &&
+        /fetch|xmlhttp/.test(initiatorType) &&
+        responseStatus >= 400 &&
+        responseStatus !== 404
+      ) {
         if (network.kept.some(({ request }) => request.url === name)) continue;
-        this.untraced({ id: `timing ${startTime}`, method: "?", url: name, kind: "fetch", cause: "unknown", status: responseStatus, answered: true });
+        this.untraced({
+          id: `timing ${startTime}`,
+          method: "?",
+          url: name,
+          kind: "fetch",
+          cause: "unknown",
+          status: responseStatus,
+          answered: true,
+        });
       }
     }
   }
@@ -85,7 +98,8 @@ export class Sequels {
       const properties = animated(animation);
       // A ripple or a pressed look on the target shows and hides nothing.
       const pseudo = !!(animation.effect as KeyframeEffect).pseudoElement;
-      const pressed = target === subject && properties.every((property) => /^(transform|scale|translate)$/.test(property));
+      const pressed =
+        target === subject && properties.every((property) => /^(transform|scale|translate)$/.test(property));
       const polish = pressed || (!!subject && contains(subject, target) && (pseudo || !target.textContent?.trim()));
       if (polish || !properties.length) continue;
       const end = causes.begin(cause);
@@ -111,7 +125,8 @@ export class Sequels {
     if (causes.scope.loading) return;
     for (const node of addedNodes ?? (attributeName === "src" && isFrame(target) ? [target] : [])) {
       if (!isElement(node) || !node.isConnected) continue;
-      const script = is(node, "script") && node.src !== "" && !node.noModule && /^(|module|.*javascript)$/.test(node.type);
+      const script =
+        is(node, "script") && node.src !== "" && !node.noModule && /^(|module|.*javascript)$/.test(node.type);
       const sheet = is(node, "link") && node.rel === "stylesheet";
       if (!script && !sheet && !(isFrame(node) && node.src.startsWith("http") && node.loading !== "lazy")) continue;
       const end = causes.begin(cause);

@@ -20,7 +20,7 @@ interface WatchParams extends Terms {
   guard?: boolean;
 }
 
-type Armed = Way & { subject: Description };
+type Armed = Way & { done?: boolean; subject: Description };
 
 export class Steps {
   private action: Action | null = null;
@@ -48,7 +48,10 @@ export class Steps {
     if (!watch || !causes.isOurs(causes.current())) return;
     clock.hop(() => {
       if (watch.blocked || !(this.submits || focusedIn(field.ownerDocument) === field)) return;
-      watch.blocked = clip(`${pass(() => shownName(field)) || field.name || "a field"}: ${field.validationMessage}`, 200);
+      watch.blocked = clip(
+        `${pass(() => shownName(field)) || field.name || "a field"}: ${field.validationMessage}`,
+        200,
+      );
     });
   }
 
@@ -97,7 +100,7 @@ export class Steps {
       const ref = probe?.of?.[0];
       if (ref?.kind !== "ref" || ref.value !== page.id) continue;
       const why = page.handles.staleness(ref.n ?? 0);
-      if (why.includes("row")) return { refusal: { reason: "stale_ref", hint: why }, final: true };
+      if (why.includes("row")) return { refusal: { reason: "stale_ref", hint: `a check's ref ${why}` }, final: true };
     }
     return null;
   }
@@ -114,8 +117,7 @@ export class Steps {
         const found = this.checkRefs(params.probes) ?? assess(page, params);
         if (!("ready" in found)) return found;
         const subject = new Subject(page, found.ready.element, params.target ?? []);
-        const key = params.chord?.key ?? (params.action === "type" && params.value?.includes("\n") ? "Enter" : "");
-        const description = subject.describe(params.action, key);
+        const description = subject.describe(params.action, params.chord?.key ?? "");
         const watch = new Watch(tracker, params, probes, subject);
         this.submits = !!description.submits;
         this.action = new Action(tracker, watch, params, found.ready);
@@ -123,7 +125,7 @@ export class Steps {
         watch.start();
         this.action.prepare();
         if (found.ready.done) watch.mark();
-        return { ...way, subject: description };
+        return { ...way, done: found.ready.done, subject: description };
       }),
     );
   }
@@ -145,7 +147,8 @@ export class Steps {
       watch.begin();
       watch.start();
       // A step through history may stay in this document, and then its handlers are the action's.
-      if (!params.inherit && /^(open|back|forward)$/.test(params.action)) watch.scope.async = tracker.causes.traversing = true;
+      if (!params.inherit && /^(open|back|forward)$/.test(params.action))
+        watch.scope.async = tracker.causes.traversing = true;
       if (params.guard) watch.gate.expect(null, 0);
       else if (params.inherit) watch.mark();
     });
@@ -163,22 +166,39 @@ export class Steps {
       if (found?.kind === "point") return { at: found.at };
       const before = frame.getBoundingClientRect().top;
       scrollTo(frame, page.document);
-      if (hit && frame.getBoundingClientRect().top === before) return coveredBy(found?.kind === "covered" ? found.by : hit, frame);
+      if (hit && frame.getBoundingClientRect().top === before)
+        return coveredBy(found?.kind === "covered" ? found.by : hit, frame);
       // A frame taller than the window can be centred and still hide the point.
       if (!hit) frame.ownerDocument.defaultView?.scrollBy({ top: outOfFrame(frame, at).y - 200, behavior: "instant" });
       return { again: "" };
     });
   }
 
+  /** Navigates a tab that has no browser connection. Reports false if there is nowhere to go. */
+  private navigate(params: { watch: number; url: string; delta: number }): boolean {
+    const { win, causes } = this.tracker();
+    const watch = this.current(params);
+    const { navigation } = win as unknown as { navigation?: { canGoBack: boolean; canGoForward: boolean } };
+    // The Navigation API knows only this origin's entries, and any other would lose the tab.
+    if (params.delta && navigation && !(params.delta < 0 ? navigation.canGoBack : navigation.canGoForward))
+      return false;
+    causes.enter(watch.scope.action);
+    if (params.delta) win.history.go(params.delta);
+    else if (params.url) win.location.assign(params.url);
+    else win.location.reload();
+    return true;
+  }
+
   readonly methods: Record<string, (params: never) => unknown> = {
     arm: (params: WatchParams & Order) => this.arm(params),
     watch: (params: WatchParams) => this.watch(params),
     through: (params: { handle: number; at: Point }) => this.through(params),
-    act: (params: { watch: number; files?: [] }) => this.acting(params).act(params.files ?? []),
+    act: (params: { watch: number; files: []; text: string }) => this.acting(params).act(params.files, params.text),
     option: (params: { watch: number; opened: boolean }) => this.acting(params).option(params.opened),
     filter: (params: { watch: number }) => this.acting(params).filter(),
     tap: (params: { watch: number }) => this.acting(params).tap(),
-    missed: (params: { watch: number }) => this.current(params).gate.missed,
+    escape: (params: { watch: number }) => this.acting(params).escape(),
+    navigate: (params: { watch: number; url: string; delta: number }) => this.navigate(params),
     mark: (params: { watch: number }) => {
       const watch = this.current(params);
       if (watch.subject) this.action?.finish();

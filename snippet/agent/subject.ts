@@ -43,14 +43,22 @@ export class Subject {
     if (!old || isAttached(old)) return old;
     const id = attr(old, "id");
     const byRef = this.target[0]?.kind === "ref";
-    const again = byRef ? [id && this.page.document.getElementById(id)] : this.target.length ? match(this.page, this.target).shown : [];
+    const again = byRef
+      ? [id && this.page.document.getElementById(id)]
+      : this.target.length
+        ? match(this.page, this.target).shown
+        : [];
     const [successor, rival] = again.filter((element): element is Element => !!element && this.fits(element));
     if (successor && !rival) this.current = successor;
     return this.current;
   }
 
   private fits(element: Element): boolean {
-    return roleOf(element) === this.role && (!this.name || nameOf(element) === this.name) && isSameRow(this.row, rowTitle(element));
+    return (
+      roleOf(element) === this.role &&
+      (!this.name || nameOf(element) === this.name) &&
+      isSameRow(this.row, rowTitle(element))
+    );
   }
 
   /** What the server's safety rules, and its record of the step, need to know. */

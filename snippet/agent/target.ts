@@ -74,7 +74,9 @@ function find(scopes: Element[], part: Part, doubtful: Set<Element>): Element[] 
   const select = (selector: string): Element[] => within((scope) => queryAll(scope, selector));
   switch (part.kind) {
     case "testid":
-      return select(TEST_IDS.map((name) => `[${name}]`).join()).filter((at) => TEST_IDS.some((name) => attr(at, name) === value));
+      return select(TEST_IDS.map((name) => `[${name}]`).join()).filter((at) =>
+        TEST_IDS.some((name) => attr(at, name) === value),
+      );
     case "placeholder": {
       const placeholder = (at: Element): string => attr(at, "placeholder") || attr(at, "aria-placeholder");
       return best(select("[placeholder],[aria-placeholder]"), part, value, (at) => [placeholder(at)]);
@@ -109,7 +111,8 @@ export const shownName = (element: Element): string =>
 function mayBeNamed(name: string): (element: Element) => boolean {
   const words = name.toLowerCase().split(/\s+/);
   return (element) => {
-    const plain = !element.firstElementChild && !element.shadowRoot && !isField(element) && element.localName !== "input";
+    const plain =
+      !element.firstElementChild && !element.shadowRoot && !isField(element) && element.localName !== "input";
     if (!plain || element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby")) return true;
     const text = (element.textContent ?? "").toLowerCase();
     return !text.trim() || words.every((word) => text.includes(word));
@@ -120,7 +123,9 @@ function byCss(scope: Element, selector: string): Element[] {
   const found = queryAll(scope, selector);
   if (found.length || /[,>+~("']/.test(selector) || !shadowsIn(scope).length) return found;
   // "my-app button" may mean a button in my-app's shadow root.
-  const step = (scopes: Element[], compound: string): Element[] => [...new Set(scopes.flatMap((at) => queryAll(at, compound)))];
+  const step = (scopes: Element[], compound: string): Element[] => [
+    ...new Set(scopes.flatMap((at) => queryAll(at, compound))),
+  ];
   return selector.trim().split(/\s+/).reduce(step, [scope]);
 }
 
@@ -153,7 +158,9 @@ function best(elements: Element[], part: Part, text: string, spellings: (element
 }
 
 function byLabel(elements: Element[], part: Part, doubtful: Set<Element>): Element[] {
-  const labelled = elements.filter((at) => isField(at) || !isControl(at) || at.matches("[aria-label],[aria-labelledby]"));
+  const labelled = elements.filter(
+    (at) => isField(at) || !isControl(at) || at.matches("[aria-label],[aria-labelledby]"),
+  );
   const spellings = (element: Element): string[] => {
     const name = nameOf(element);
     const inferred = !name && isField(element) && surfaceOf(element) ? inferLabel(element) : null;

@@ -13,7 +13,8 @@ export interface Entry extends Log {
   at_ms: number;
 }
 
-const isError = (value: unknown): value is Error => /^\[object (Error|DOMException)\]$/.test(Object.prototype.toString.call(value));
+const isError = (value: unknown): value is Error =>
+  /^\[object (Error|DOMException)\]$/.test(Object.prototype.toString.call(value));
 
 /** A short form of a logged value, which runs none of its getters. */
 function preview(value: unknown, depth = 0): string {
@@ -24,7 +25,9 @@ function preview(value: unknown, depth = 0): string {
   if (depth > 1) return "…";
   const list = Array.isArray(value);
   const keys = list ? value.slice(0, 6).map((_, index) => String(index)) : Object.keys(value).slice(0, 6);
-  const items = keys.map((key) => (list ? "" : `${key}: `) + preview(Object.getOwnPropertyDescriptor(value, key)?.value, depth + 1));
+  const items = keys.map(
+    (key) => (list ? "" : `${key}: `) + preview(Object.getOwnPropertyDescriptor(value, key)?.value, depth + 1),
+  );
   return list ? `[${items.join(", ")}]` : `{${items.join(", ")}}`;
 }
 
@@ -105,7 +108,8 @@ export class Console {
     if (this.kept.push({ ...log, at_ms: Date.now() }) > MAX_KEPT) this.dropped += this.kept.splice(0, 1).length;
     const shape = log.level === "error" ? shapeOf(log.message) : "";
     this.logged(log, cause, this.usual.has(shape));
-    if (!shape || this.causes.isDeliberate(cause) || (this.causes.listener && this.causes.label(cause) === "unknown")) return;
+    if (!shape || this.causes.isDeliberate(cause) || (this.causes.listener && this.causes.label(cause) === "unknown"))
+      return;
     if (this.usual.size >= MAX_KEPT) this.usual.clear();
     this.usual.add(shape);
   }

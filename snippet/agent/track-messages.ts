@@ -29,7 +29,14 @@ export class Messages {
 
   track(realm: Realm): void {
     const { causes } = this;
-    for (const name of ["WebSocket", "EventSource", "Worker", "SharedWorker", "BroadcastChannel", "RTCPeerConnection"]) {
+    for (const name of [
+      "WebSocket",
+      "EventSource",
+      "Worker",
+      "SharedWorker",
+      "BroadcastChannel",
+      "RTCPeerConnection",
+    ]) {
       realm.wrapConstructor<EventTarget>(name, (source) => {
         if (this.sources.size >= MAX_QUEUED) this.sources.delete(this.sources.values().next().value as WeakRef<object>);
         this.sources.add(new WeakRef(source));

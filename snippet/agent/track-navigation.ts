@@ -53,7 +53,9 @@ export function trackNavigation(realm: Realm, tracker: Tracker): void {
     const frame = realm.win.frameElement;
     if (top || !frame || !causes.isOurs(cause) || downloadRequest !== null) return;
     // A browser connection reports a frame's navigation; without one, its load event has to do.
-    const exchange = tracker.options.alone ? network.start(realm, formData ? "POST" : "GET", destination.url, "navigation", null) : null;
+    const exchange = tracker.options.alone
+      ? network.start(realm, formData ? "POST" : "GET", destination.url, "navigation", null)
+      : null;
     const end = causes.begin(cause);
     const loaded = (): void => {
       const win = (frame as HTMLIFrameElement).contentDocument?.defaultView;

@@ -44,7 +44,9 @@ function verdictIn(text: string): string | undefined {
   if (text.length > SMALL_BODY || !/^\s*\{/.test(text)) return undefined;
   try {
     const { errors, error, ok, success, message } = JSON.parse(text) as Record<string, unknown>;
-    return errors || error || ok === false || success === false ? JSON.stringify({ errors, error, ok, success, message }) : undefined;
+    return errors || error || ok === false || success === false
+      ? JSON.stringify({ errors, error, ok, success, message })
+      : undefined;
   } catch {
     return undefined;
   }
@@ -112,7 +114,9 @@ export class Network {
 
   /** Whether the page's last request of the same kind failed too. */
   failedBefore(exchange: Exchange): boolean {
-    const earlier = this.kept.slice(0, this.kept.indexOf(exchange)).findLast(({ routine }) => routine === exchange.routine);
+    const earlier = this.kept
+      .slice(0, this.kept.indexOf(exchange))
+      .findLast(({ routine }) => routine === exchange.routine);
     return !!earlier && ((earlier.request.status ?? 0) >= 400 || !!earlier.request.failure || !!earlier.request.body);
   }
 
@@ -177,7 +181,8 @@ export class Network {
       return causes.carry(promise, exchange.cause, (value, failed) => {
         const error = value as Error | undefined;
         if (!failed) answered(exchange, value as Response);
-        else if ((init.signal ?? input?.signal)?.aborted && error?.name !== "TimeoutError") this.finish(exchange, { aborted: true });
+        else if ((init.signal ?? input?.signal)?.aborted && error?.name !== "TimeoutError")
+          this.finish(exchange, { aborted: true });
         else this.finish(exchange, { failure: clip(String(error?.message ?? "failed"), 200) });
       });
     });
@@ -191,7 +196,8 @@ export class Network {
       if (!causes.listener && !causes.isOurs(cause) && !causes.isDeliberate(cause)) return apply(original, self, args);
       const exchange = this.responses.get(self) ?? this.streams.get(cause.scope);
       const promise = apply(original, self, args);
-      if (exchange?.cause.kind !== "action" || cause.kind !== "action") return causes.carry(promise, cause, causes.begin(cause));
+      if (exchange?.cause.kind !== "action" || cause.kind !== "action")
+        return causes.carry(promise, cause, causes.begin(cause));
       exchange.readers++;
       this.update(exchange, { open: true });
       return causes.carry(promise, cause, () => this.update(exchange, { open: --exchange.readers > 0 }));

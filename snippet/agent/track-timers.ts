@@ -48,7 +48,12 @@ export class Timers {
     return table;
   }
 
-  private schedule(realm: Realm, name: string, table: Map<unknown, Pending>, delayOf: (delay: unknown) => number): void {
+  private schedule(
+    realm: Realm,
+    name: string,
+    table: Map<unknown, Pending>,
+    delayOf: (delay: unknown) => number,
+  ): void {
     const { causes } = this;
     const repeats = name === "setInterval";
     realm.wrap(realm.win, name, (original, self, args) => {
@@ -75,7 +80,8 @@ export class Timers {
 }
 
 const PROMISED: Record<string, string> = {
-  SubtleCrypto: "encrypt decrypt sign verify digest generateKey deriveKey deriveBits importKey exportKey wrapKey unwrapKey",
+  SubtleCrypto:
+    "encrypt decrypt sign verify digest generateKey deriveKey deriveBits importKey exportKey wrapKey unwrapKey",
   Clipboard: "read readText write writeText",
   Blob: "text arrayBuffer bytes",
   CacheStorage: "open match delete keys has",
@@ -94,7 +100,11 @@ const CALLING_BACK: [owner: string, method: string][] = [
 
 /** Follows storage, crypto and the like. Only an action's calls are touched. */
 export function trackAsync(realm: Realm, causes: Causes): void {
-  const traced = (owner: string, method: string, trace: (cause: Cause, call: () => unknown, self: object, args: unknown[]) => unknown) =>
+  const traced = (
+    owner: string,
+    method: string,
+    trace: (cause: Cause, call: () => unknown, self: object, args: unknown[]) => unknown,
+  ) =>
     realm.wrap<object>(realm.prototypeOf(owner), method, (original, self, args) => {
       const cause = causes.current();
       const call = (): unknown => apply(original, self, args);
@@ -107,7 +117,8 @@ export function trackAsync(realm: Realm, causes: Causes): void {
   const until = (target: EventTarget, cause: Cause, types: string): void => {
     const end = causes.begin(cause);
     causes.route(target, cause);
-    for (const type of types.split(" ")) target.addEventListener(type, () => (causes.ran(cause), end()), { once: true });
+    for (const type of types.split(" "))
+      target.addEventListener(type, () => (causes.ran(cause), end()), { once: true });
   };
 
   for (const [owner, methods] of Object.entries(PROMISED)) {
@@ -149,7 +160,9 @@ export function trackAsync(realm: Realm, causes: Causes): void {
     return transaction;
   });
   for (const owner of ["IDBObjectStore", "IDBIndex"]) {
-    for (const method of "add put get getAll getAllKeys getKey delete clear count openCursor openKeyCursor".split(" ")) {
+    for (const method of "add put get getAll getAllKeys getKey delete clear count openCursor openKeyCursor".split(
+      " ",
+    )) {
       traced(owner, method, (cause, call) => {
         const request = call() as IDBRequest;
         causes.route(request, cause);

@@ -179,7 +179,8 @@ export class Tracker {
   private exchanged(exchange: Exchange): void {
     if (this.watch?.exchanged(exchange)) return;
     const { request, cause } = exchange;
-    const failed = request.answered && !request.open && ((request.status ?? 0) >= 400 || request.failure || request.body);
+    const failed =
+      request.answered && !request.open && ((request.status ?? 0) >= 400 || request.failure || request.body);
     if (!failed || exchange.told) return;
     // A write that always fails, such as a broken heartbeat, is not news.
     const news = isWrite(request) && this.clock.now() < this.lateUntil && !this.network.failedBefore(exchange);

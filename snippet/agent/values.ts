@@ -49,7 +49,11 @@ function pageOfText(text: string, { offset, limit }: ReadParams): Value {
   return { data: text.slice(offset, end), next_offset: end, margins: [before, text.slice(end, end + MARGIN)] };
 }
 
-function pageOfList<T, V>(all: T[], { offset, limit }: ReadParams, show: (item: T) => V): { items: V[]; next_offset?: number } {
+function pageOfList<T, V>(
+  all: T[],
+  { offset, limit }: ReadParams,
+  show: (item: T) => V,
+): { items: V[]; next_offset?: number } {
   const items: V[] = [];
   let size = 0;
   for (const item of all.slice(offset, offset + Math.min(limit || MAX_ITEMS, MAX_ITEMS))) {
@@ -127,18 +131,31 @@ function readPage(page: Page, params: ReadParams): Value {
   if (!root) return { into: [{ handle: page.handles.of(element), of: [] }] };
   if (read === "html") return text(htmlOf(root, params.full_urls));
   if (read === "content") return text(contentOf(root));
-  if (read === "text") return text(is(root, "input") || is(root, "textarea") ? (readProbe(page, params, null).value ?? "") : textOf(root));
-  const anchors = elements.flatMap(inside).flatMap((scope) => (scope.matches("a[href]") ? [scope] : queryAll(scope, "a[href]")));
+  if (read === "text")
+    return text(is(root, "input") || is(root, "textarea") ? (readProbe(page, params, null).value ?? "") : textOf(root));
+  const anchors = elements
+    .flatMap(inside)
+    .flatMap((scope) => (scope.matches("a[href]") ? [scope] : queryAll(scope, "a[href]")));
   const shown = anchors.filter((link) => look(link).seen);
   const { items, next_offset } = pageOfList(shown, params, (link): Line => {
     const address = String((link as HTMLAnchorElement).href).replace(/^javascript:.*/is, "javascript:");
-    return { role: "link", name: nameOf(link).slice(0, 120), ref: page.handles.of(link), states: [address.slice(0, 500)] };
+    return {
+      role: "link",
+      name: nameOf(link).slice(0, 120),
+      ref: page.handles.of(link),
+      states: [address.slice(0, 500)],
+    };
   });
   return { links: items, next_offset };
 }
 
 /** `aside` runs page code so that nothing is blamed for it. */
-export async function readValue(win: Win, page: Page, params: ReadParams, aside: <T>(work: () => T) => T): Promise<Value> {
+export async function readValue(
+  win: Win,
+  page: Page,
+  params: ReadParams,
+  aside: <T>(work: () => T) => T,
+): Promise<Value> {
   const script = scriptOf(win, page, params);
   if (!script) return pass(() => readPage(page, params));
   const found = params.of ? pass(() => locate(page, params, null)) : null;

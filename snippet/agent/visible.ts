@@ -19,13 +19,42 @@ export interface Look {
   box: Element | null;
 }
 
-const ROOT: Look = { gone: false, seen: true, present: true, faded: false, cut: false, shut: false, block: true, box: null };
+const ROOT: Look = {
+  gone: false,
+  seen: true,
+  present: true,
+  faded: false,
+  cut: false,
+  shut: false,
+  block: true,
+  box: null,
+};
 const GONE: Look = { ...ROOT, gone: true, seen: false, present: false };
 
 /** Elements whose content is never text on the page. */
-export const UNDRAWN = new Set(["script", "style", "noscript", "template", "head", "title", "desc", "defs", "metadata"]);
+export const UNDRAWN = new Set([
+  "script",
+  "style",
+  "noscript",
+  "template",
+  "head",
+  "title",
+  "desc",
+  "defs",
+  "metadata",
+]);
 /** Elements that are drawn, but not by drawing their children. */
-export const REPLACED = new Set(["input", "textarea", "select", "img", "canvas", "video", "audio", "progress", "meter"]);
+export const REPLACED = new Set([
+  "input",
+  "textarea",
+  "select",
+  "img",
+  "canvas",
+  "video",
+  "audio",
+  "progress",
+  "meter",
+]);
 
 const excluded = new WeakSet<Node>();
 let looks = new Map<Element, Look>();
@@ -127,7 +156,8 @@ export function hasArea(element: Element): boolean {
   range.selectNodeContents(element.shadowRoot ?? element);
   const inner = range.getBoundingClientRect();
   if (inner.width > 0 && inner.height > 0) return true;
-  for (let child = element.firstElementChild; child; child = child.nextElementSibling) if (isVisible(child)) return true;
+  for (let child = element.firstElementChild; child; child = child.nextElementSibling)
+    if (isVisible(child)) return true;
   return false;
 }
 
@@ -157,7 +187,12 @@ export function isClippedOut(rect: DOMRect, start: Element): boolean {
   for (let at: Element | null = start; at && at !== start.ownerDocument.documentElement; at = flatParent(at)) {
     const { position, overflowX, overflowY, display } = styleOf(at);
     if (escaping && position === "static") continue;
-    if (overflowX + overflowY !== "visiblevisible" && display !== "inline" && display !== "contents" && !is(at, "body")) {
+    if (
+      overflowX + overflowY !== "visiblevisible" &&
+      display !== "inline" &&
+      display !== "contents" &&
+      !is(at, "body")
+    ) {
       const box = at.getBoundingClientRect();
       const outX = rect.right <= box.left || rect.left >= box.right;
       const outY = rect.bottom <= box.top || rect.top >= box.bottom;

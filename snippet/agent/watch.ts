@@ -92,7 +92,8 @@ export class Watch implements Listener, Sink, Passage {
     tracker.watch?.close();
     tracker.setWatch(this);
     for (const exchange of network.kept) {
-      const earlier = terms.action === "" && causes.isDeliberate(exchange.cause) && exchange.cause.scope === tracker.acted;
+      const earlier =
+        terms.action === "" && causes.isDeliberate(exchange.cause) && exchange.cause.scope === tracker.acted;
       if (earlier || (this.inherits && exchange.cause.scope === this.scope)) this.evidence.exchanged(exchange, true);
     }
     if (this.inherits) for (const log of tracker.console.kept) this.evidence.logged(log, this.scope.action, false);
@@ -217,7 +218,11 @@ export class Watch implements Listener, Sink, Passage {
     pass(() => {
       const { changes, subject } = this;
       if (ran && this.effects && this.terms.action) {
-        this.sequels.awaitAnimations(this.cause, subject?.element() ?? null, (target) => !changes?.isBackground(target));
+        this.sequels.awaitAnimations(
+          this.cause,
+          subject?.element() ?? null,
+          (target) => !changes?.isBackground(target),
+        );
       }
       this.read(this.deferred ?? (ran || this.sequels.animating ? "action" : this.scope.async ? "action" : "unknown"));
       // A step that is about to be judged must not wait for its last look.
@@ -347,7 +352,12 @@ export class Watch implements Listener, Sink, Passage {
     const { changes, tracker } = this;
     const ran = this.seen.look !== this.activity;
     if (!changes) this.seen.look = this.activity;
-    if (!changes || !(ran || this.touchedSinceLook) || (this.terms.inherit && tracker.page.document.readyState === "loading")) return false;
+    if (
+      !changes ||
+      !(ran || this.touchedSinceLook) ||
+      (this.terms.inherit && tracker.page.document.readyState === "loading")
+    )
+      return false;
     const start = tracker.clock.now();
     this.seen.look = this.activity;
     this.touchedSinceLook = false;
@@ -372,7 +382,8 @@ export class Watch implements Listener, Sink, Passage {
     const { readyState } = page.document;
     const arriving = !!this.terms.inherit || this.terms.action === "";
     const stale = (this.probes.slow && this.seen.refresh !== this.activity) || this.seen.look !== this.activity;
-    const pending = network.unfinished.size > 0 || this.sequels.animating || this.probes.slow || readyState !== "complete";
+    const pending =
+      network.unfinished.size > 0 || this.sequels.animating || this.probes.slow || readyState !== "complete";
     return {
       delivered: this.delivered,
       rendering: this.hops > 0 || stale,
@@ -394,7 +405,8 @@ export class Watch implements Listener, Sink, Passage {
     const news: Record<string, unknown> = { ...this.evidence.take() };
     if (this.samples.length) news.samples = this.samples.splice(0);
     const changes = JSON.stringify(this.found.changes);
-    if (changes !== sent.changes) Object.assign(news, { changes: this.found.changes, changes_omitted: this.found.omitted });
+    if (changes !== sent.changes)
+      Object.assign(news, { changes: this.found.changes, changes_omitted: this.found.omitted });
     const key = JSON.stringify(state);
     if (key === sent.state && !Object.keys(news).length) return;
     [sent.changes, sent.state] = [changes, key];
