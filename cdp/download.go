@@ -59,6 +59,9 @@ func (b *browser) onDownloadBegun(e cdpbrowser.EventDownloadWillBegin) {
 	}
 	b.downloads[e.GUID] = d
 	d.report()
+	if t := d.tab; t != nil && t.frames[e.FrameID] != nil && t.frames[e.FrameID].downloading {
+		t.abandon(t.frames[e.FrameID])
+	}
 }
 
 func (b *browser) onDownloadProgress(e cdpbrowser.EventDownloadProgress) {

@@ -1,6 +1,7 @@
 package cdp
 
 import (
+	"net/http"
 	"strconv"
 	"time"
 
@@ -29,6 +30,8 @@ type frame struct {
 	request *pageRequest
 	// doubt runs while the latest navigation has no request.
 	doubt *time.Timer
+	// downloading says that the doubt is only whether a download follows.
+	downloading bool
 }
 
 // pageRequest is one hop of a navigation.
@@ -36,7 +39,7 @@ type pageRequest struct {
 	id          string
 	hop         int
 	method, url string
-	answered    bool
+	status      int // 0 until it is answered
 }
 
 // loadEvent holds what we read of the Page and Network events about loading.
@@ -155,6 +158,7 @@ func (t *Tab) doubt(f *frame) {
 }
 
 func (f *frame) stopDoubting() {
+	f.downloading = false
 	if f.doubt != nil {
 		f.doubt.Stop()
 		f.doubt = nil
@@ -213,10 +217,10 @@ func (r *pageRequest) stage(stage string) snippet.Navigation {
 }
 
 func (t *Tab) answer(f *frame, response *pageResponse) {
-	if f.request.answered || response == nil {
+	if f.request.status != 0 || response == nil {
 		return
 	}
-	f.request.answered = true
+	f.request.status = response.Status
 	n := f.request.stage(snippet.Answered)
 	n.Status, n.ContentType = response.Status, response.MimeType
 	t.report(f, n)
@@ -247,13 +251,19 @@ func (t *Tab) onFailed(e loadEvent) {
 	f.request = nil
 	if e.ErrorText == "net::ERR_ABORTED" {
 		// A download, a 204 or a cancel, unless a newer navigation took its place.
-		if f.doubt == nil {
+		switch {
+		case f.doubt != nil:
+		case request.status != 0 && request.status != http.StatusNoContent && request.status != http.StatusResetContent:
+			// The download is told of a moment later, and must not find the step over.
+			t.doubt(f)
+			f.downloading = true
+		default:
 			t.abandon(f)
 		}
 		return
 	}
 	// An error status with an empty body is answered, and then fails too.
-	if !request.answered || e.ErrorText != "net::ERR_HTTP_RESPONSE_CODE_FAILURE" {
+	if request.status == 0 || e.ErrorText != "net::ERR_HTTP_RESPONSE_CODE_FAILURE" {
 		n := request.stage(snippet.Failed)
 		n.Failure = e.ErrorText
 		t.report(f, n)

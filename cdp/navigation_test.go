@@ -21,6 +21,7 @@ func TestNavigationEvents(t *testing.T) {
 		"empty error": {link("/missing"), "requested, GET /missing, 404, gone, committed, hello"},
 		"no answer":   {link("/hang-up"), "requested, GET /hang-up, failed net::ERR_EMPTY_RESPONSE, gone, committed, hello"},
 		"no content":  {link("/api/204"), "requested, GET /api/204, 204, abandoned"},
+		"download":    {link("/report.csv"), "requested, GET /report.csv, 200, download report.csv false, abandoned"},
 		"blank":       {link("about:blank"), "requested, gone, committed, hello"},
 		"fragment":    {`<a id=x href=#b>go</a><script>onhashchange=()=>say("moved")</script>`, "moved"},
 		"push state":  {`<a id=x onclick="history.pushState(0,'','/b');setTimeout(say,50,'moved')">go</a>`, "moved"},

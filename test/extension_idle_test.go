@@ -1,0 +1,24 @@
+//go:build stress
+
+package test
+
+import (
+	"testing"
+	"time"
+
+	"tabproof/test/harness"
+)
+
+// An attached debugger keeps the worker alive by itself, so one browser idles
+// with a tab and one without.
+func TestStressExtensionOutlastsIdleness(t *testing.T) {
+	site := harness.NewSite(t, harness.Pages{"/": extensionPage})
+	busy, bare := harness.Start(t, harness.Options{Mode: harness.Extension}), harness.Start(t, harness.Options{Mode: harness.Extension})
+	busy.Open(t, site.URL)
+	bare.Open(t, site.URL)
+	bare.CloseTabs(t)
+	time.Sleep(90 * time.Second)
+	extensionAdd(t, busy, "Count 1")
+	bare.Open(t, site.URL)
+	extensionAdd(t, bare, "Count 1")
+}
