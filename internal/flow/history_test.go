@@ -58,7 +58,7 @@ func TestNothingTypedIsRecorded(t *testing.T) {
 	took(&h, `{"action":"click","target":"#no"}`, step.Subject{}, func(r *step.Record) { r.Result.Verdict = verify.Fail })
 	took(&h, `{"action":"click","target":"#other"}`, step.Subject{}, func(r *step.Record) { r.Options.Client = "you" })
 	took(&h, `{"action":"click","target":"e2","expect":{"url":"/s?q=red+shoes"},"dialog_text":"yes please","tab":"t1","snapshot":true}`,
-		step.Subject{Durable: []string{`role=link[name="Buy red shoes"]`, "li >> nth=2"}})
+		step.Subject{Durable: []string{"#item-7", `role=link[name="Buy red shoes"]`}})
 	took(&h, `{"action":"open","value":"/s?q=red%20shoes"}`, step.Subject{})
 	f, notes := wantSteps(t, &h, g,
 		`{"action":"open","value":"/in?token=${TOKEN}&x=1"}`,
@@ -66,7 +66,7 @@ func TestNothingTypedIsRecorded(t *testing.T) {
 		`{"action":"fill","target":"#n","value":"${VALUE}","expect":[{"text":"$$${VALUE}, 12, 2.5 for ${PRENOM} $${x}"}]}`,
 		`{"action":"fill","target":"#p","value":"${PASSWORD}"}`,
 		`{"action":"fill","target":"#v","value":"${VAULT}"}`,
-		`{"action":"click","target":"role=link[name=\"Buy ${SEARCH}\"]","expect":[{"url":"/s?q="}],"dialog_text":"${ANSWER}","anchors":["li >> nth=2"]}`,
+		`{"action":"click","target":"role=link[name=\"Buy ${SEARCH}\"]","expect":[{"url":"/s?q="}],"dialog_text":"${ANSWER}"}`,
 		`{"action":"open","value":"/s?q=${SEARCH}"}`)
 	if f.Site != "https://shop.example" || f.Path != "/in" || !f.Params["PASSWORD"].Sensitive || len(notes) != 2 {
 		t.Errorf("got %s%s, %v, notes %q", f.Site, f.Path, f.Params, notes)
@@ -76,7 +76,7 @@ func TestNothingTypedIsRecorded(t *testing.T) {
 func TestTabsAndSlowStepsAreRecorded(t *testing.T) {
 	var h History
 	in := func(id string) func(*step.Record) { return func(r *step.Record) { r.Tab = namedTab{id: id} } }
-	took(&h, `{"action":"click","target":"a"}`, step.Subject{}, func(r *step.Record) { r.Result.NewTabs = []verify.NewTab{{ID: "t2"}} })
+	took(&h, `{"action":"click","target":"a"}`, step.Subject{Durable: []string{"body > a:nth-of-type(1)"}}, func(r *step.Record) { r.Result.NewTabs = []verify.NewTab{{ID: "t2"}} })
 	took(&h, `{"action":"click","target":"b"}`, step.Subject{}, in("t2"), func(r *step.Record) {
 		r.Result = verify.Result{Verdict: verify.Ambiguous, Reason: "still_pending"}
 	})

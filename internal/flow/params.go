@@ -260,12 +260,17 @@ func (f Flow) firstUse(name string) int {
 }
 
 // RefuseSecrets returns an error if a step would type a value that g masks,
-// which must not be written to a file.
+// or a sensitive parameter has a default: a model may not write those to a file.
 func (f Flow) RefuseSecrets(g *guard.Guard) error {
 	for i, s := range f.Steps {
 		typed := placeholder.ReplaceAllString(*cmp.Or(s.Value, new(""))+" "+s.DialogText, " ")
 		if s.Action != "open" && g.Mask(typed) != typed {
 			return verify.Errorf(verify.BadArgument, "step %d types a secret, which a flow never stores; write ${PASSWORD} in its place", i+1)
+		}
+	}
+	for _, p := range f.Parameters() {
+		if p.Default != nil && (p.Sensitive || g.Mask(*p.Default) != *p.Default) {
+			return verify.Errorf(verify.BadArgument, "the default of %s is a secret, which a flow never stores; leave it out", p.Name)
 		}
 	}
 	return nil

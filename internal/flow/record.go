@@ -71,7 +71,7 @@ func (r *recorder) add(e *event) (err error) {
 		if len(targets) == 0 {
 			return errors.New("its element has no target that would last; save steps with a target of your own")
 		}
-		s.Target, s.Anchors = targets[0], targets[1:min(len(targets), 1+recordedAnchors)]
+		s.Target, s.Anchors = choose(targets, e.step)
 	}
 	if s.To != "" {
 		targets := r.durable([]string{s.To, e.durable[s.To]})
@@ -96,6 +96,26 @@ func (r *recorder) add(e *event) (err error) {
 		r.steps = append(r.steps, s)
 	}
 	return nil
+}
+
+// choose picks a step's target and its anchors, leaving out any that could lead
+// a replay to another element.
+func choose(targets []string, original verify.Step) (target string, anchors []string) {
+	// An element that is named after a parameter changes with it. Its id or its
+	// position would go on finding the one that was recorded.
+	fixed := func(target string) bool { return len(names(target)) == 0 }
+	if i := slices.IndexFunc(targets, func(t string) bool { return !fixed(t) }); i == 0 || i > 0 && hasRef(original.Target) {
+		targets = slices.DeleteFunc(targets, fixed)
+	}
+	// Only a check can tell that what now stands in a position is still the right
+	// element, and in a list another row would satisfy that too.
+	trustsPosition := len(original.Expect) > 0 && !strings.Contains(original.Target, ">>")
+	for _, anchor := range targets[1:] {
+		if len(anchors) < recordedAnchors && (trustsPosition || !strings.Contains(anchor, ":nth-")) {
+			anchors = append(anchors, anchor)
+		}
+	}
+	return targets[0], anchors
 }
 
 // switchTab returns the step's tab field, and follows the tabs that it opens.

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -104,10 +105,8 @@ func flowSave(ctx context.Context, c *call, a flowSaveArgs) (*mcp.CallToolResult
 		err = verify.Errorf(verify.BadArgument, "give steps or from_history, not both")
 	case a.FromHistory != 0:
 		notes, err = c.app.History.Fill(&a.Flow, c.client, a.FromHistory, c.app.Guard)
-	default:
-		err = a.RefuseSecrets(c.app.Guard)
 	}
-	if err != nil {
+	if err = cmp.Or(err, a.RefuseSecrets(c.app.Guard)); err != nil {
 		return nil, err
 	}
 	// A model may quote in its notes a password that it has just typed.
