@@ -89,7 +89,7 @@ func (c *conn) read() {
 		c.inTurn(func() { c.dispatch(&message) })
 	}
 	_ = c.transport.Close()
-	c.inTurn(c.sessions[""].end)
+	c.inTurn(func() { c.sessions[""].end() })
 	close(c.done)
 }
 
