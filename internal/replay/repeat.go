@@ -82,7 +82,10 @@ func split(s flow.Step) (action flow.Step, look []verify.Check, canLook bool) {
 }
 
 func (p *Player) look(ctx context.Context, checks []verify.Check, timeoutMS int) (verify.Result, error) {
-	return p.Runner.Expect(ctx, p.tab, checks, timeoutMS, p.Options)
+	options := p.Options
+	// A glance is expected to miss, so it is no failure for the trace.
+	options.Unrecorded = timeoutMS == glanceMS
+	return p.Runner.Expect(ctx, p.tab, checks, timeoutMS, options)
 }
 
 // merge gives the look's verdict with the evidence of the action before it.
