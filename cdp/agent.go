@@ -25,7 +25,12 @@ type document struct {
 	// keeps Chrome from replaying an unanswered call in the next document.
 	id       int64
 	uniqueID string
-	pushed   bool // guarded by the turn
+
+	// Guarded by the turn.
+	pushed bool
+	// rival is the frame's document by the word of its parent's process. It
+	// takes over if it outlives this one.
+	rival *document
 
 	// life ends with the document.
 	life context.Context
@@ -70,16 +75,27 @@ func (t *Tab) onDocument(s *session, e contextCreation) {
 	if !c.AuxData.IsDefault {
 		return
 	}
-	if old := t.documents[c.AuxData.FrameID]; old != nil {
-		if old.uniqueID == c.UniqueID {
-			return
-		}
-		t.dropDocuments(func(d *document) bool { return d == old })
-	}
 	d := &document{session: s, frame: c.AuxData.FrameID, origin: c.Origin, id: c.ID, uniqueID: c.UniqueID}
 	if d.origin == "" || d.origin == "://" {
 		d.origin = "null"
 	}
+	switch old := t.documents[d.frame]; {
+	case old == nil:
+	case old.uniqueID == d.uniqueID:
+		return
+	case old.session.parent == s:
+		// Two processes report in no fixed order. Either the frame is coming back
+		// to its parent's, or this is late news of the document that it left there.
+		old.rival = d
+		return
+	default:
+		old.rival = nil
+		t.dropDocuments(func(other *document) bool { return other == old })
+	}
+	t.addDocument(d)
+}
+
+func (t *Tab) addDocument(d *document) {
 	d.life, d.end = context.WithCancel(context.Background())
 	t.mu.Lock()
 	t.documents[d.frame] = d
@@ -93,6 +109,9 @@ func (t *Tab) dropDocumentsOf(s *session) {
 
 func (t *Tab) dropDocuments(gone func(*document) bool) {
 	for id, d := range t.documents {
+		if d.rival != nil && gone(d.rival) {
+			d.rival = nil
+		}
 		if !gone(d) {
 			continue
 		}
@@ -108,6 +127,10 @@ func (t *Tab) dropDocuments(gone func(*document) bool) {
 			t.emit(snippet.Event{Frame: t.frameName(id), Gone: true})
 		}
 		d.end()
+		if d.rival != nil {
+			t.addDocument(d.rival)
+			t.reintroduce(d.rival)
+		}
 	}
 }
 
@@ -125,10 +148,8 @@ func (t *Tab) onPush(s *session, e bindingCall) {
 }
 
 // reintroduce runs the agent's script again, which makes it say hello.
-func (t *Tab) reintroduce() {
-	for _, d := range t.documents {
-		post(d.session, runtime.Evaluate, runtime.EvaluateParams{Expression: t.browser.agent, UniqueContextID: d.uniqueID})
-	}
+func (t *Tab) reintroduce(d *document) {
+	post(d.session, runtime.Evaluate, runtime.EvaluateParams{Expression: t.browser.agent, UniqueContextID: d.uniqueID})
 }
 
 func (t *Tab) document(frame string) (*document, error) {

@@ -309,7 +309,9 @@ func (t *Tab) onCommitted(e loadEvent) {
 		t.popupMoved(url)
 	}
 	if kept || restored {
-		t.reintroduce()
+		for _, d := range t.documents {
+			t.reintroduce(d)
+		}
 	}
 }
 

@@ -111,6 +111,26 @@ func TestFramesHaveAgentsBeforeTheirScripts(t *testing.T) {
 	d.want("frame gone")
 }
 
+// Chrome gives this order only now and then, under load, so the test replays it.
+func TestLateNewsFromTheParentProcess(t *testing.T) {
+	d, _ := show(t, `<iframe src={OTHER}/inner></iframe>`, harness.Pages{"/inner": ""})
+	frame, err := d.ChildFrame(d.ctx, "", 0)
+	check(t, err)
+	d.session.conn.inTurn(func() {
+		d.onEvent(d.session, "Runtime.executionContextCreated",
+			[]byte(`{"context":{"id":99,"uniqueId":"left","auxData":{"isDefault":true,"frameId":"`+frame+`"}}}`))
+		d.onEvent(d.session, "Runtime.executionContextDestroyed", []byte(`{"executionContextUniqueId":"left"}`))
+	})
+	d.evalIn(frame, `say("still here")`)
+	d.want("frame still here")
+
+	neighbour := harness.NewSite(t, harness.Pages{"/": ""})
+	d.eval(`document.querySelector("iframe").src = "` + neighbour.URL + `"`)
+	if e := d.until("frame hello"); e.Origin != neighbour.URL {
+		t.Errorf("back in its parent's process, the frame said %+v", e)
+	}
+}
+
 func TestDialogs(t *testing.T) {
 	d, site := show(t, `<a id=x onclick="onbeforeunload=e=>e.preventDefault()">go</a><iframe src={OTHER}/next></iframe>`, harness.Pages{"/next": ""})
 	d.wantValue(`confirm("Sure?")`, "false")

@@ -27,9 +27,10 @@ const (
 	removeTries = 20
 	removePause = 50 * time.Millisecond
 
-	// The password manager's bubbles take the keyboard from the page.
+	// These turn off the bubbles that cover the page and take the keyboard from it.
 	firstPreferences = `{"credentials_enable_service":false,"profile":{"password_manager_leak_detection":false},` +
-		`"autofill":{"profile_enabled":false,"credit_card_enabled":false},"translate":{"enabled":false}}`
+		`"autofill":{"profile_enabled":false,"credit_card_enabled":false},"translate":{"enabled":false},` +
+		`"download_bubble":{"partial_view_enabled":false}}`
 )
 
 // profile is a browser's data folder, locked against other tabproof processes.
