@@ -55,7 +55,7 @@ func TestActionsInManagedChrome(t *testing.T) {
 		{"click out of view", `<div style="height:5000px"></div><button onclick="say('far')">Go</button>`, `"action":"click","target":"button"`, "far"},
 		{"html drag", `<p id=a draggable=true ondragstart="event.dataTransfer.setData('text','cargo')">From</p><br><p id=b ondragover="return false" ondrop="say('dropped '+event.dataTransfer.getData('text'));return false">To</p>`,
 			`"action":"drag","target":"#a","to":"#b"`, "dropped cargo"},
-		{"pointer drag", `<p id=a onpointerdown="moves=0;onpointermove=()=>moves++;return false" style="user-select:none">From</p><br><p id=b onpointerup="if(moves>1)say('carried')">To</p>`,
+		{"pointer drag", `<p id=a onpointerdown="moves=0;window.onpointermove=()=>moves++;return false" style="user-select:none">From</p><br><p id=b onpointerup="if(moves>1)say('carried')">To</p>`,
 			`"action":"drag","target":"#a","to":"#b"`, "carried"},
 		{"upload", `<input type=file multiple ` + files + `>`, `"action":"upload","target":"input","files":["a.txt","报告.txt"]`, "alpha+beta"},
 		{"upload by a chooser", `<input id=f type=file hidden ` + files + `><button onclick="f.click()">Attach</button>`, `"action":"upload","target":"button","files":"a.txt"`, "alpha"},

@@ -125,7 +125,7 @@ func TestBadInputLeavesThePageAlone(t *testing.T) {
 		{"browser_read", `{}`, "give values"},
 		{"browser_read", `{"values":{"of":"#absent"}}`, "#absent"},
 		{"browser_read", `{"values":{"read":"js:1"}}`, "--allow-eval"},
-		{"browser_screenshot", `{"target":"#absent"}`, "#absent"},
+		{"browser_screenshot", `{"target":"#absent"}`, "not_found"},
 		{"browser_tabs", `{"action":"new"}`, "browser_open"},
 		{"browser_tabs", `{"action":"resize","size":"big"}`, "WIDTHxHEIGHT"},
 	} {
