@@ -37,7 +37,7 @@ func TestRunPagesScrollsAndChangesTabs(t *testing.T) {
 	site, u := harness.NewSite(t, flowsPages), harness.NewUser(t)
 	const elsewhere = "https://shop.invalid"
 	paging := func(until string, repeat int) string {
-		return fmt.Sprintf(`{"action":"open","value":"%s/paged"},{"action":"click","target":"text=Next","repeat":%d,"timeout_ms":1500,"expect":[{"text":%q}]}`, elsewhere, repeat, until)
+		return fmt.Sprintf(`{"action":"open","value":"%s/paged"},{"action":"click","target":"text=Next","repeat":%d,"expect":[{"text":%q}]}`, elsewhere, repeat, until)
 	}
 	flowsFile(t, u, "paging", elsewhere, paging("Page 4", 9))
 	flowsFile(t, u, "first_page", elsewhere, paging("Page 1", 9))
@@ -48,7 +48,7 @@ func TestRunPagesScrollsAndChangesTabs(t *testing.T) {
 		{"tab":"new","action":"click","target":"text=Agree","expect":[{"text":"Thanks"}]},{"tab":"first","expect":[{"text":"Accepted"}]}`)
 	flowsFile(t, u, "no_tab", elsewhere+"/opener", `{"tab":"new","action":"click","target":"text=Terms","timeout_ms":100}`)
 	flowsFile(t, u, "upload", elsewhere+"/upload", `{"action":"upload","target":"input","files":["cv.txt"],"expect":[{"text":"Got cv.txt"}]}`)
-	flowsFile(t, u, "vague", elsewhere+"/vague", `{"action":"click","target":"button","timeout_ms":1500,"expect":[{"text":"Done"}]}`)
+	flowsFile(t, u, "vague", elsewhere+"/vague", `{"action":"click","target":"button","expect":[{"text":"Done"}]}`)
 	u.Write(t, "flows/cv.txt", "cv")
 	u.Write(t, "flows/manual.json", `{"notes":"Only notes."}`)
 

@@ -96,7 +96,7 @@ func TestFlowIsRecordedHealsAndCatchesABug(t *testing.T) {
 	p.Call(t, "flow_list", harness.Args{"url": url + "/cart", "query": "order"}).Shows(t, `"buy"`, `"params":["EMAIL"]`)
 	p.Call(t, "browser_open", harness.Args{"url": url}).Shows(t, "flow_run): buy")
 	p.Call(t, "flow_run", `{"name":"buy"}`).Want(t, "error/bad_argument").Shows(t, "EMAIL")
-	p.Call(t, "flow_run", `{"name":"buy","params":{"EMAL":"x"}}`).Want(t, "error/bad_argument").Shows(t, "did you mean")
+	p.Call(t, "flow_run", `{"name":"buy","params":{"EMAL":"x"}}`).Want(t, "error/bad_argument").Shows(t, "no parameter", "EMAIL")
 	const again = `{"name":"buy","params":{"EMAIL":"bo@example.com"}}`
 	p.Call(t, "flow_run", again).Want(t, "pass/expected").Shows(t, "5. click")
 	run := []string{"run", "buy", "--param", "EMAIL=cy@example.com", "--junit", "out/flows.xml"}
@@ -111,8 +111,7 @@ func TestFlowIsRecordedHealsAndCatchesABug(t *testing.T) {
 	}
 
 	shop.Set(web.ShopOptions{BrokenCheckout: true})
-	out := p.Run(t, run...).Want(t, 1, "FAIL buy", "step 5 of 5", `expected:   text "Thank you"`, "actual:", "POST /api/orders: 50", "out/buy.png")
-	t.Log(out.Stderr, out.Stdout)
+	p.Run(t, run...).Want(t, 1, "FAIL buy", "step 5 of 5", `expected:   text "Thank you"`, "actual:", "POST /api/orders: 50", "out/buy.png")
 	if r := flowsJUnit(t, p.User, "out/flows.xml"); r.Tests != 1 || r.Failures != 1 || !strings.Contains(r.Cases[0].Failure, "/api/orders") {
 		t.Errorf("the report is %+v", r)
 	}

@@ -49,6 +49,10 @@ func (j *flowJob) finish(outcome replay.Outcome, err error, took time.Duration, 
 			j.Reason, j.Hint = "cancelled", "the run was interrupted"
 		}
 	}
+	if j.Reason == verify.StillPending {
+		// The usual hint is for an agent, which can go on waiting.
+		j.Hint = "The step's work had not finished in time. If the site is just slow, raise its timeout_ms, or --timeout."
+	}
 	if j.Cost.ElapsedMS = took.Milliseconds(); j.failed() {
 		j.Step = outcome.Step
 	}
@@ -146,7 +150,7 @@ func (r runReport) print(w io.Writer) {
 		lines := job.notes()
 		switch {
 		case job.failed():
-			sayf(w, "FAIL %s (%v) %s", job.Name, milliseconds(job.Cost.ElapsedMS), job.File)
+			sayf(w, "%s", strings.TrimSpace(fmt.Sprintf("FAIL %s (%v) %s", job.Name, milliseconds(job.Cost.ElapsedMS), job.File)))
 			lines = append(append([]string{job.headline()}, job.evidence()...), lines...)
 		case job.Verdict == skipped:
 			sayf(w, "SKIP %s: %s", job.Name, job.Hint)

@@ -82,10 +82,17 @@ func split(s flow.Step) (action flow.Step, look []verify.Check, canLook bool) {
 }
 
 func (p *Player) look(ctx context.Context, checks []verify.Check, timeoutMS int) (verify.Result, error) {
-	options := p.Options
-	// A glance is expected to miss, so it is no failure for the trace.
-	options.Unrecorded = timeoutMS == glanceMS
-	return p.Runner.Expect(ctx, p.tab, checks, timeoutMS, options)
+	if timeoutMS == glanceMS {
+		// A glance is expected to miss, so it is no failure for the trace.
+		options := p.Options
+		options.Unrecorded = true
+		if result, err := p.Runner.Expect(ctx, p.tab, checks, glanceMS, options); err == nil || ctx.Err() != nil {
+			return result, err
+		}
+		// A page too busy to answer so soon gets a step's usual time.
+		timeoutMS = 0
+	}
+	return p.Runner.Expect(ctx, p.tab, checks, timeoutMS, p.Options)
 }
 
 // merge gives the look's verdict with the evidence of the action before it.
