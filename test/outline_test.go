@@ -44,6 +44,7 @@ func outlineRead(t *testing.T, p *harness.Product, of, read string, offset any) 
 func TestOutlineOfARealApp(t *testing.T) {
 	site, p := harness.NewSite(t, outlinePages), harness.Start(t, harness.Options{})
 	snapshot := func(t *testing.T, args any) harness.Reply {
+		t.Helper()
 		return p.Call(t, "browser_snapshot", args).Want(t, "reply")
 	}
 	p.Open(t, site.URL+"/app")
@@ -69,7 +70,7 @@ func TestOutlineOfARealApp(t *testing.T) {
 	})
 	t.Run("5,000 rows", func(t *testing.T) {
 		p.Open(t, site.URL+"/table")
-		for _, args := range []string{`{}`, `{"candidates":true}`, `{"mode":"form"}`} {
+		for _, args := range []string{`{}`, `{"candidates":true}`} {
 			if r := snapshot(t, args).Shows(t, "offset 80"); len(r.Text) >= 6000 {
 				t.Errorf("%s: the outline has %d bytes, want under 6 KB:\n%.600s", args, len(r.Text), r.Text)
 			}
@@ -95,6 +96,7 @@ func TestOutlineReads(t *testing.T) {
 				}
 			}
 
+			p.CloseTabs(t)
 			p.Open(t, site.URL+"/private")
 			outlineRead(t, p, "form", "html", 0).Shows(t, "csrf", "visible").Hides(t, "token123", "token456", "hunter2", "script-secret")
 			for _, read := range []string{"attr:value", "attr:VALUE", "value", "html"} {

@@ -68,12 +68,15 @@ var sweepPages = harness.Pages{
 		<script>const route = onpopstate = () => { view.hidden = location.pathname != "/leaves" }</script>`,
 	"/spoils": sweepScript + `<div id=app></div><script>setTimeout(() => { app.innerHTML = document.querySelector("template").innerHTML }, 200)</script><template>
 		<button onclick="app.textContent = 'Finished'">Finish</button> <button onclick="stuck.hidden = false">Trap</button>
-		<button onclick="open('/blank')">Popup</button> <button onclick="last.disabled = true">Lock</button> <button id=last onclick=say()>Last</button>
+		<button onclick="window.open('/blank')">Popup</button> <button onclick="last.disabled = true">Lock</button> <button id=last onclick=say()>Last</button>
 		<div id=stuck hidden style="position:fixed;inset:0;background:white">No way out</div></template>`,
 	"/rows": sweepScript + `<button onclick=say()>Outside</button><ul id=list>
 		<li>Ada <button onclick="this.parentNode.remove()">Archive</button>
 		<li>Bo <button onclick="throw new Error('no Bo')">Archive</button>
 		<li>Cy <button onclick="this.parentNode.remove()">Archive</button></ul><iframe src=/frame></iframe>`,
+	"/walled": sweepScript + `<button onclick="location = '/blank'">Away</button> <button onclick=say()>Behind</button>
+		<div id=wall role=dialog style="position:fixed;inset:0;background:white">
+		<button onclick="wall.remove()">No thanks</button> <button onclick="this.textContent = 'We keep cookies'">Why?</button></div>`,
 	"/frame":   sweepScript + `<button onclick=say()>Framed</button>`,
 	"/closes":  sweepScript + `<button onclick=say()>First</button> <button onclick="post('/api/200?delay=200')">Quiet</button>`,
 	"/hostile": sweepScript + "<button onclick=\"console.error('\\x1b[2J<b>')\">A&#27;[31m<b>&lt;x&gt;</b></button>",
@@ -147,6 +150,9 @@ func TestSweep(t *testing.T) {
 				wantWrites(t, 5)
 			})
 			if mode == harness.Managed {
+				on("walled", func(t *testing.T) {
+					sweepWant(t, sweep(t, nil), "Away: ok", "Behind: ok", "No thanks: ok", "Why?: ok")
+				})
 				on("spoils", func(t *testing.T) {
 					p.Call(t, "browser_expect", `{"expect":[{"text":"Finish"}]}`).Want(t, "pass")
 					sweepWant(t, sweep(t, nil), "Finish: ok", "Trap: ok", "Popup: ok tab", "Lock: ok", "Last: ok")

@@ -50,6 +50,47 @@ func (r *run) markPage(ctx context.Context) error {
 	return err
 }
 
+// markStart is markPage for the first time. It also notes which buttons are in
+// a dialog that is already open.
+func (r *run) markStart(ctx context.Context) error {
+	state, err := r.ask(ctx, "sweepMark")
+	r.onTop = map[string]bool{}
+	for _, overlay := range state.Overlays {
+		inside, _ := r.list(ctx, overlay) // This only decides an order.
+		for _, b := range inside {
+			r.onTop[b.Target] = true
+		}
+	}
+	return err
+}
+
+// uncover shuts whatever lies over the page, even if no click opened it,
+// and reports whether the page is now clear.
+func (r *run) uncover(ctx context.Context) (bool, error) {
+	state, err := r.ask(ctx, "sweepUncover")
+	if err == nil {
+		state, err = r.shut(ctx, state)
+	}
+	if err == nil && len(state.Overlays) > 0 {
+		// What will not shut must not be taken for the next click's doing.
+		return false, r.markPage(ctx)
+	}
+	return err == nil, err
+}
+
+// shut tries one way after another until no overlay is left.
+func (r *run) shut(ctx context.Context, state pageState) (_ pageState, err error) {
+	for _, way := range []func(context.Context, []string) error{r.pressEscape, r.clickCloser, r.clickAway} {
+		if err != nil || len(state.Overlays) == 0 {
+			break
+		}
+		if err = way(ctx, state.Overlays); err == nil {
+			state, err = r.ask(ctx, "sweepUndo")
+		}
+	}
+	return state, err
+}
+
 func (r *run) releasePage(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
@@ -74,13 +115,8 @@ func (r *run) cleanUp(ctx context.Context, click verify.Result) (held string, er
 	}
 	held = state.Held
 	r.loading = click.URL != ""
-	for _, shut := range []func(context.Context, []string) error{r.pressEscape, r.clickCloser, r.clickAway} {
-		if err != nil || len(state.Overlays) == 0 {
-			break
-		}
-		if err = shut(ctx, state.Overlays); err == nil {
-			state, err = r.ask(ctx, "sweepUndo")
-		}
+	if err == nil {
+		state, err = r.shut(ctx, state)
 	}
 	if err == nil && (len(state.Overlays) > 0 || state.Moved || state.Replaced) {
 		err = r.restore(ctx)

@@ -53,6 +53,8 @@ type run struct {
 	pasted bool
 	// buttons are those that the page had at the start.
 	buttons []page.Button
+	// onTop holds the targets of those that were in a dialog.
+	onTop map[string]bool
 	// clicked is set from the first click on, and touched from any click until the page is restored.
 	clicked, touched bool
 	// loading is set while the page may still be drawing after a way back.
@@ -75,7 +77,7 @@ func (s *Sweeper) Run(ctx context.Context, tab *page.Tab, options Options) (Repo
 	if err == nil {
 		r.home = tab.URL()
 		defer r.releasePage(ctx)
-		err = r.markPage(ctx)
+		err = r.markStart(ctx)
 	}
 	if known, ok := errors.AsType[*verify.Error](err); ok {
 		return Report{}, verify.Errorf(known.Reason, "%s", r.text(known.Hint, maxDetail))
@@ -98,7 +100,7 @@ func (s *Sweeper) Run(ctx context.Context, tab *page.Tab, options Options) (Repo
 func (r *run) clickAll(ctx context.Context) ([]Button, error) {
 	outcomes := make([]Button, len(r.buttons))
 	var stuck error
-	for done, i := range clickOrder(r.buttons) {
+	for done, i := range r.clickOrder() {
 		start := time.Now()
 		var outcome Button
 		if stuck == nil {
@@ -121,18 +123,22 @@ func (r *run) clickAll(ctx context.Context) ([]Button, error) {
 	return outcomes, nil
 }
 
-// clickOrder is page order, but with the buttons last that are likely to take
-// the others away: a dialog that was open at the start does not come back.
-func clickOrder(buttons []page.Button) []int {
-	var first, last []int
-	for i, b := range buttons {
-		if b.Submits || closerPattern.MatchString(b.Name) {
-			last = append(last, i)
-		} else {
-			first = append(first, i)
+// clickOrder is page order, with two exceptions. A dialog that is open goes
+// first, since it covers the rest and may not come back. And the buttons that
+// tend to take their neighbours away wait for them.
+func (r *run) clickOrder() []int {
+	var ranks [4][]int
+	for i, b := range r.buttons {
+		rank := 2
+		if r.onTop[b.Target] {
+			rank = 0
 		}
+		if b.Submits || b.Role == "tab" || closerPattern.MatchString(b.Name) {
+			rank++
+		}
+		ranks[rank] = append(ranks[rank], i)
 	}
-	return slices.Concat(first, last)
+	return slices.Concat(ranks[:]...)
 }
 
 // try clicks button i, at most once, and cleans up after it. An error means
@@ -141,11 +147,11 @@ func (r *run) try(ctx context.Context, i int) (Button, error) {
 	if r.skips(r.buttons[i]) {
 		return skipped, nil
 	}
-	outcome, result, err := r.click(ctx, i, 0)
+	outcome, result, err := r.reach(ctx, i, 0)
 	if err == nil && !result.Acted && r.touched && r.spoilt(i, outcome) {
 		// Nothing was sent, so a second try on a fresh page repeats no action.
 		if err = r.restore(ctx); err == nil {
-			outcome, result, err = r.click(ctx, i, renderPatience)
+			outcome, result, err = r.reach(ctx, i, renderPatience)
 		}
 	}
 	switch {
@@ -170,6 +176,18 @@ func (r *run) spoilt(i int, outcome Button) bool {
 		return !r.buttons[i].Disabled
 	}
 	return slices.Contains([]string{"not_found", "covered", "multiple_matches"}, outcome.Reason)
+}
+
+// reach is click, with a second try if a dialog was in the way.
+func (r *run) reach(ctx context.Context, i int, patience time.Duration) (Button, verify.Result, error) {
+	outcome, result, err := r.click(ctx, i, patience)
+	if err != nil || result.Reason != "covered" || r.onTop[r.buttons[i].Target] {
+		return outcome, result, err
+	}
+	if shut, err := r.uncover(ctx); err != nil || !shut {
+		return outcome, result, err
+	}
+	return r.click(ctx, i, 0)
 }
 
 // click finds button i again, waiting for it as long as patience, and clicks it.

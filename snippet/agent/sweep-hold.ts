@@ -24,8 +24,9 @@ export function holdPage(win: Win): Hold {
 
   if (win.navigation) {
     const onNavigate = (event: NavigateEvent): void => {
+      // A form that a script submits counts as userInitiated, so that is no reason to let one through.
       const stays = event.destination.sameDocument || event.downloadRequest !== null;
-      if (!stays && event.cancelable && !event.userInitiated && stops(event.destination.url)) event.preventDefault();
+      if (!stays && event.cancelable && stops(event.destination.url)) event.preventDefault();
     };
     win.navigation.addEventListener("navigate", onNavigate, { signal, capture: true });
   } else {

@@ -4,6 +4,7 @@ import { holdPage } from "./sweep-hold";
 
 /** How long a way back through the history, or a closing animation, may take. */
 const UNDO_MS = 700;
+const MAX_OVERLAYS = 5;
 const LAYERS = "dialog[open],[popover],[role=dialog],[role=alertdialog],[aria-modal=true],[role=menu],[role=listbox]";
 
 /** The page as the sweep wants to find it before each click. */
@@ -19,7 +20,7 @@ interface Mark {
 interface PageState {
   replaced?: boolean;
   moved?: boolean;
-  /** A selector for each dialog, menu or backdrop that has opened since the mark. */
+  /** A selector for each dialog, menu or backdrop in the way. */
   overlays?: string[];
   held?: string;
 }
@@ -36,7 +37,20 @@ function sweepMark(win: Win, { hold }: { hold: boolean }): PageState {
     details: new Set(win.document.querySelectorAll("details[open]")),
     hold: hold ? holdPage(win) : undefined,
   });
-  return {};
+  return { overlays: obstacles(win).map(selector) };
+}
+
+/** Like sweepUndo, but also for what was in the way at the mark, such as a cookie notice. */
+function sweepUncover(win: Win): Promise<PageState> {
+  for (const obstacle of obstacles(win)) marks.get(win.document)?.overlays.delete(obstacle);
+  return sweepUndo(win);
+}
+
+/** The overlays that lie over the page, as opposed to a fixed frame that holds all of it. */
+function obstacles(win: Win): Element[] {
+  const size = (element: Element): number => element.getElementsByTagName("*").length;
+  const over = (overlay: Element): boolean => overlay.matches(LAYERS) || size(overlay) < size(win.document.body) / 2;
+  return overlays(win).filter(over).slice(0, MAX_OVERLAYS);
 }
 
 function sweepRelease(win: Win): PageState {
@@ -58,7 +72,11 @@ async function sweepUndo(win: Win): Promise<PageState> {
     if (overlay.localName === "dialog") (overlay as HTMLDialogElement).close();
     if (overlay.hasAttribute("popover")) (overlay as HTMLElement).hidePopover();
   }
-  return { held, moved: win.location.href !== mark.url, overlays: opened(win, mark).slice(0, 5).map(selector) };
+  return {
+    held,
+    moved: win.location.href !== mark.url,
+    overlays: opened(win, mark).slice(0, MAX_OVERLAYS).map(selector),
+  };
 }
 
 function selector(element: Element): string {
@@ -134,6 +152,7 @@ function backdrop(win: Win, x: number, y: number): Element | undefined {
 export const sweepMethods: Record<string, (win: Win, params: never) => unknown> = {
   sweepMark,
   sweepUndo,
+  sweepUncover,
   sweepClickAway,
   sweepRelease,
 };
