@@ -3,6 +3,7 @@ package test
 import (
 	"bytes"
 	"image/png"
+	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -83,6 +84,7 @@ func TestBrowserTools(t *testing.T) {
 		"/long":   `<p>` + strings.Repeat("word ", 5000) + `end</p><div id=box style="width:120px;height:2000px">x</div>`,
 		"/secret": `<input type=password oninput="document.title = b.textContent = 'is ' + value"><button id=b>Go</button>`,
 	})
+	site.Handle("/hangs-up", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	p := harness.Start(t, harness.Options{Flags: []string{"--allow-eval", "--viewport=800x600"}})
 	act := func(t *testing.T, step string) harness.Reply { t.Helper(); return p.Call(t, "browser_act", step) }
 	run := func(name, path string, test func(t *testing.T, opened harness.Reply)) {
@@ -97,6 +99,7 @@ func TestBrowserTools(t *testing.T) {
 			t.Errorf("want the same tab and no outline, got %s", again.Text)
 		}
 		p.Call(t, "browser_open", `{"url":"/absent"}`).Want(t, "fail/page_error").Shows(t, `"status":404`)
+		p.Call(t, "browser_open", harness.Args{"url": site.URL + "/hangs-up"}).Want(t, "fail/page_error").Shows(t, "net::ERR_").Hides(t, "[e")
 		p.Call(t, "browser_open", harness.Args{"url": p.URL}).Want(t, "fail/origin_blocked")
 	})
 	run("history", "/", func(t *testing.T, opened harness.Reply) {
@@ -132,8 +135,7 @@ func TestBrowserTools(t *testing.T) {
 		p.Call(t, "browser_open", `{"url":"/next"}`).Want(t, "pass").Shows(t, "Second page", opened.Tab)
 	})
 	run("endless dialogs", "/nags", func(t *testing.T, _ harness.Reply) {
-		act(t, `{"action":"click","target":"button","expect":{"text":"Go!"}}`).Want(t, "pass", "ambiguous", "fail")
-		p.Call(t, "browser_open", `{"url":"/next"}`).Want(t, "pass")
+		act(t, `{"action":"click","target":"button","timeout_ms":30000,"expect":{"text":"Go!"}}`).Want(t, "pass")
 	})
 	run("read", "/", func(t *testing.T, _ harness.Reply) {
 		p.Call(t, "browser_read", `{"values":[{"name":"z","of":"h1"},{"name":"n","of":"li","read":"count"},{"name":"gone","of":"#absent"},{"read":"js:'<&>'"}]}`).

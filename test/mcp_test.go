@@ -41,7 +41,7 @@ func TestPublishedSchemas(t *testing.T) {
 	var raw json.RawMessage
 	p.RPC(t, "tools/list", nil, &raw)
 	t.Logf("tools/list is %d bytes", len(raw))
-	if len(raw) > 8<<10 {
+	if len(raw) > 9<<10 {
 		t.Errorf("tools/list is %d bytes, and every prompt pays for it", len(raw))
 	}
 	for _, keyword := range []string{`"anyOf"`, `"oneOf"`, `"allOf"`, `"$ref"`} {
@@ -234,15 +234,33 @@ func TestCancellationAndProgress(t *testing.T) {
 	p.Call(t, "browser_read", `{"values":{"name":"v","of":"input","read":"value"}}`).Shows(t, `"v":"a"`)
 }
 
+func TestOpenSparesAPersonsOwnTab(t *testing.T) {
+	site := harness.NewSite(t, harness.Pages{"/": `<title>Theirs</title>`, "/next": `<title>Ours</title>`})
+	p := harness.Start(t, harness.Options{Mode: harness.Pasted})
+	theirs := p.Open(t, site.URL)
+	p.Call(t, "browser_snapshot", nil).Shows(t, "Theirs")
+	if opened := p.Call(t, "browser_open", harness.Args{"url": site.URL + "/next"}).Want(t, "pass"); opened.Tab == theirs {
+		t.Errorf("it took the person's tab: %s", opened.Text)
+	}
+	p.Call(t, "browser_tabs", harness.Args{"action": "resize", "tab": theirs, "size": "400x400"}).Want(t, "error/unsupported")
+	p.Call(t, "browser_tabs", harness.Args{"action": "close", "tab": theirs}).Shows(t, "Ours").Hides(t, "Theirs")
+	if title := p.Page.Eval(t, "document.title"); title != "Theirs" {
+		t.Errorf("after detaching, the person's tab shows %v", title)
+	}
+}
+
 func TestEachHTTPClientHasItsOwnTab(t *testing.T) {
-	site := harness.NewSite(t, harness.Pages{"/a": `<h1>Apples</h1>`, "/b": `<h1>Beans</h1>`})
+	site := harness.NewSite(t, harness.Pages{"/a": `<h1>Apples</h1>`, "/b": `<h1>Beans</h1><input type=file>`})
 	u := harness.NewUser(t)
 	server := u.Serve(t)
-	first, second := u.Dial(t, harness.ClientOptions{}), u.Dial(t, harness.ClientOptions{})
+	first, second := u.Dial(t, harness.ClientOptions{}), u.Dial(t, harness.ClientOptions{Roots: []string{u.Dir}})
 	first.Call(t, "browser_open", harness.Args{"url": site.URL + "/a"}).Want(t, "pass")
 	second.Call(t, "browser_open", harness.Args{"url": site.URL + "/b"}).Want(t, "pass")
 	first.Call(t, "browser_snapshot", nil).Shows(t, "Apples")
 	second.Call(t, "browser_snapshot", nil).Shows(t, "Beans")
+	upload := harness.Args{"action": "upload", "target": "input", "files": u.Write(t, "a.txt", "a")}
+	first.Call(t, "browser_act", upload).Want(t, "error/file_blocked")
+	second.Call(t, "browser_act", upload).Want(t, "pass")
 	u.Dial(t, harness.ClientOptions{}).Call(t, "browser_snapshot", nil).Want(t, "error/tab_required").Shows(t, "t1 or t2")
 
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, u.URL+"/mcp", strings.NewReader(`{}`))

@@ -168,7 +168,7 @@ func storeObject(value any, into reflect.Value, place string) error {
 	}
 	object, ok := inner.(map[string]any)
 	if !ok {
-		return mismatch(place, "an object", inner)
+		return mismatch(place, example(into.Type()), inner)
 	}
 	if into.Kind() == reflect.Map {
 		into.Set(reflect.MakeMapWithSize(into.Type(), len(object)))

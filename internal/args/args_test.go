@@ -53,9 +53,10 @@ func TestDecodeNamesThePlaceAndTheFix(t *testing.T) {
 		{`{"timeoutMs":1}`, `did you mean "timeout_ms"?`},
 		{`{"timeout":1}`, `did you mean "timeout_ms"?`},
 		{`{"selector":"a"}`, `did you mean "target"?`},
+		{`{"st":1}`, `use action, button, count`},
 		{`{"zzzzzzzz":1}`, `use action, button, count`},
 		{`{"steps":[{},{"expect":{"txt":"a"}}]}`, `steps[1].expect[0]: unknown field "txt"; did you mean "text"?`},
-		{`{"expect":"Saved"}`, `expect[0]: give an object, not "Saved"`},
+		{`{"expect":"Saved"}`, `expect[0]: give an object such as {"text":…}, not "Saved"`},
 		{`{"expect":"[{\"text\":"}`, `expect: line 1, column 10: the JSON ends too early`},
 		{`{"count":1.5}`, `count: give a whole number, not 1.5`},
 		{`{"count":"NaN"}`, `count: give a number`},
@@ -63,7 +64,7 @@ func TestDecodeNamesThePlaceAndTheFix(t *testing.T) {
 		{`{"value":["a"]}`, `value: give a string, not a list`},
 		{"{\n\"a\": 1,\n}", `line 3, column 1: not valid JSON`},
 		{`{} {}`, `text follows the end`},
-		{`[]`, `give an object, not a list`},
+		{`[]`, `give an object such as {"action":…}, not a list`},
 	} {
 		err := Decode([]byte(c[0]), &call{})
 		if problem, ok := errors.AsType[*verify.Error](err); !ok || !strings.Contains(problem.Hint, c[1]) {

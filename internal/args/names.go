@@ -2,6 +2,7 @@ package args
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -32,6 +33,16 @@ func fieldsOf(t reflect.Type) map[string][]int {
 	return fields
 }
 
+// example shows the shape of an object by its first field.
+func example(t reflect.Type) string {
+	if t.Kind() != reflect.Struct || len(fieldsOf(t)) == 0 {
+		return "an object"
+	}
+	fields := fieldsOf(t)
+	first := slices.MinFunc(slices.Collect(maps.Keys(fields)), func(a, b string) int { return slices.Compare(fields[a], fields[b]) })
+	return fmt.Sprintf("an object such as {%q:…}", first)
+}
+
 // habits are the names that other browser tools give to our fields.
 var habits = map[string][]string{
 	"selector": {"target", "of"}, "ref": {"target", "of"}, "element": {"target", "of"}, "uid": {"target"},
@@ -42,7 +53,7 @@ var habits = map[string][]string{
 // Suggest ends an error about an unknown name: it asks after the nearest known
 // one, or lists them all when none is near.
 func Suggest(name string, known []string) string {
-	const maxName = 64
+	const maxName, minPrefix = 64, 4
 	if len(known) == 0 {
 		return "none is taken here"
 	}
@@ -50,8 +61,10 @@ func Suggest(name string, known []string) string {
 	nearest := slices.MinFunc(known, func(a, b string) int { return distance(plain, a) - distance(plain, b) })
 	if i := slices.IndexFunc(habits[plain], func(h string) bool { return slices.Contains(known, h) }); i >= 0 {
 		nearest = habits[plain][i]
-	} else if distance(plain, nearest) > max(2, len(plain)/3) {
-		i := slices.IndexFunc(known, func(k string) bool { return strings.HasPrefix(plain, k) || strings.HasPrefix(k, plain) })
+	} else if distance(plain, nearest) > min(max(2, len(plain)/3), len(plain)-1) {
+		i := slices.IndexFunc(known, func(k string) bool {
+			return min(len(k), len(plain)) >= minPrefix && (strings.HasPrefix(plain, k) || strings.HasPrefix(k, plain))
+		})
 		if i < 0 {
 			return "use " + strings.Join(known, ", ")
 		}

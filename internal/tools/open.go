@@ -68,7 +68,7 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 	if err != nil {
 		return nil, err
 	}
-	wantsOutline := (a.Snapshot == nil || *a.Snapshot) && result.Acted
+	wantsOutline := (a.Snapshot == nil || *a.Snapshot) && showsPage(result)
 	if isDocument(result) {
 		result.Hint, wantsOutline = document.OpenHint, false
 	}
@@ -78,6 +78,13 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 		}
 	}
 	return c.withOutline(held, result, tab.Tab, wantsOutline)
+}
+
+// showsPage is false where an outline would be of the old page, a blank one or
+// the browser's own error page.
+func showsPage(result verify.Result) bool {
+	answered := result.Verdict == verify.Pass || result.Status != 0 || len(result.Requests) == 0
+	return result.Acted && answered && result.URL != "about:blank" && result.Reason != "tab_lost"
 }
 
 func isDocument(result verify.Result) bool {

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/mark3labs/mcp-go/mcp"
 )
@@ -62,9 +61,10 @@ func (p param) required() param {
 var (
 	tabParam = text("tab", "")
 	// The whole of a check and of a step is published once, by browser_act.
-	// Elsewhere they name one member, as some clients refuse an object with none.
+	// Elsewhere they name only their usual members: some clients refuse an object with none.
 	expectParam = objects("expect", "As in browser_act", text("text", ""))
-	stepsParam  = objects("steps", "Each as a single call's arguments; stops at the first non-pass", text("action", ""))
+	stepsParam  = objects("steps", "Each as a single call's arguments; stops at the first non-pass",
+		text("action", ""), text("target", ""), text("value", ""), objects("expect", "", text("text", "")))
 )
 
 // schema writes p's JSON Schema with its properties in their declared order,
@@ -94,7 +94,7 @@ func (p param) schema() json.RawMessage {
 }
 
 func (t tool) publish() mcp.Tool {
-	published := mcp.NewToolWithRawSchema(t.name, t.description, object("", "", slices.Clone(t.params)...).schema())
+	published := mcp.NewToolWithRawSchema(t.name, t.description, object("", "", t.params...).schema())
 	// What is left out defaults to the cautious: it writes, destroys and reaches the world.
 	if t.readOnly {
 		published.Annotations.ReadOnlyHint = new(true)
