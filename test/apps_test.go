@@ -151,7 +151,8 @@ func (task appTask) play(t *testing.T, p *harness.Product, backend *apps.Backend
 		args := step.args
 		if refuse && step.writes {
 			backend.Refuse(true)
-			reply := act(args, true)
+			// A page with a live timer or socket has its whole timeout waited out.
+			reply := act(strings.Replace(args, "{", `{"timeout_ms":4000,`, 1), true)
 			if !reply.Is("fail", "ambiguous/met_with_errors") || !strings.Contains(reply.Text, `"status":503`) {
 				t.Errorf("the step above was refused: got %s, want fail or met_with_errors, with the 503", reply.Outcome())
 			}
