@@ -35,6 +35,9 @@ func TestFormInfersLabels(t *testing.T) {
 		{"left", formAt(100, 50, `<input id=it `+formBox+`>`) + formAt(100, 150, `<input `+formBox+`>`) + formAt(20, 150, "Width") + formAt(20, 50, "Height"), "Height", "text to the left"},
 		{"above", formAt(20, 28, "Depth") + formAt(220, 28, "Mass") + formAt(20, 50, `<input id=it `+formBox+`>`) + formAt(220, 50, `<input `+formBox+`>`), "Depth", "text above"},
 		{"grid", `<div style="display:grid;grid-template-columns:200px 200px;gap:4px"><b>姓</b><b>名</b><input id=it><input></div>`, "姓", "text above"},
+		{"captions", `<div><input id=it><br>Signature</div><div><input><br>Date</div>`, "Signature", "text below"},
+		{"a row of facts", `<table><tr><td>Account<td>12345<td>Active<tr><td>Nickname<td colspan=2><input id=it></table>`, "Nickname", "table row"},
+		{"floating", `<div style="position:relative"><input id=it style="height:30px"><label style="position:absolute;left:8px;top:8px">Town</label></div>`, "Town", "text inside"},
 		{"shadow", `<div><template shadowrootmode=open><p>Serial <input id=it></template></div>`, "Serial", "preceding text"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -13,8 +13,14 @@ import (
 	"tabproof/verify"
 )
 
-// callPatience bounds a question to the page, which a click may have frozen.
-const callPatience = 10 * time.Second
+const (
+	// callPatience bounds a question to the page, which a click may have frozen.
+	callPatience = 10 * time.Second
+	// routePatience bounds one at a new address, where a PDF has no agent to answer.
+	routePatience = 2 * time.Second
+)
+
+var errFrozen = errors.New("the page stopped answering")
 
 // closerPattern matches whole names only, and leaves out "OK": the button that
 // ends a dialog must not be one that agrees to it.
@@ -38,7 +44,7 @@ func (r *run) ask(ctx context.Context, method string) (state pageState, err erro
 	defer cancel()
 	err = r.tab.Call(ctx, method, map[string]any{"hold": r.pasted}, &state)
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = errors.New("the page stopped answering")
+		err = errFrozen
 	}
 	return state, err
 }
@@ -106,11 +112,18 @@ func (r *run) cleanUp(ctx context.Context, click verify.Result) (held string, er
 		}
 	}
 	if !r.pasted && click.URL != "" && origin(r.tab.URL()) != origin(r.home) {
-		// An error page or a PDF has no agent to ask.
 		return "", r.restore(ctx)
 	}
-	state, err := r.ask(ctx, "sweepUndo")
-	if err != nil && !r.pasted && ctx.Err() == nil || state.Replaced {
+	patience := callPatience
+	if !r.pasted && click.URL != "" {
+		patience = routePatience
+	}
+	brief, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	state, err := r.ask(brief, "sweepUndo")
+	// A page that froze where it was would make its own reload wait too.
+	left := click.URL != "" || !errors.Is(err, errFrozen)
+	if err != nil && left && !r.pasted && ctx.Err() == nil || state.Replaced {
 		return "", r.restore(ctx)
 	}
 	held = state.Held

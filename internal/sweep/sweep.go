@@ -165,7 +165,10 @@ func (r *run) try(ctx context.Context, i int) (Button, error) {
 	r.touched = true
 	held, err := r.cleanUp(ctx, result)
 	if held != "" && outcome.Status != Broken {
-		outcome = unsure("navigation_held", "it leads to "+held+"; the sweep stopped that, to keep the pasted tab")
+		outcome = unsure("navigation_held", "stopped, to keep the pasted tab; it leads to "+held)
+	}
+	if errors.Is(err, errFrozen) && outcome.Status != Broken {
+		outcome = unsure(verify.StillPending, "the page stopped answering after this click")
 	}
 	return outcome, err
 }

@@ -1,7 +1,7 @@
 // Guesses the label of a field that has no accessible name.
 import { isField, nameOf, roleOf } from "./aria";
 import { attr, clip, closest, contains, flatParent, is, queryAll, squeeze } from "./dom";
-import { around, boxOf, type Item, placeOf, rectOf, type Side } from "./form-layout";
+import { around, boxOf, type Item, isAnothers, isNote, placeOf, rectOf, type Side } from "./form-layout";
 import { cellOf, headingsOf } from "./form-table";
 import { isPresent, perPass, styleOf } from "./visible";
 
@@ -66,7 +66,6 @@ const fieldCount = perPass(
 );
 
 const isLabel = (item: Item | undefined): item is Item => item?.kind === "words" && item.text.length <= MAX_LABEL;
-const isNote = (item: Item): boolean => item.kind === "help" || item.kind === "error";
 
 function isAt(item: Item, field: Element, side: keyof typeof MAX_GAP): boolean {
   const place = placeOf(rectOf(item), boxOf(field));
@@ -116,7 +115,7 @@ function byTable(field: Element): Inferred | null {
 /** The text just before the field in the markup, if that is also where it is drawn. */
 function byPrecedingText(field: Element): Inferred | null {
   const previous = around(field).before.find((item) => !isNote(item));
-  if (!isLabel(previous)) return null;
+  if (!isLabel(previous) || isAnothers(previous, field)) return null;
   // Where each is put in its place by coordinates, their order in the markup means nothing.
   const shared = closest(field, (at) => contains(at, previous.element));
   for (const start of [field, previous.element]) {
@@ -148,7 +147,7 @@ function nearest(field: Element, side: "left" | "above" | "inside"): { gap: numb
   });
   const [first] = placed.sort((a, b) => a.gap - b.gap);
   if (!first || !isLabel(first.item) || (side !== "inside" && first.gap > MAX_GAP[side])) return null;
-  if (side === "inside" && !is(first.item.element, "label")) return null;
+  if (isAnothers(first.item, field) || (side === "inside" && !is(first.item.element, "label"))) return null;
   const tied = placed.filter(({ item, gap }) => isLabel(item) && gap - first.gap < TIE);
   return { gap: first.gap, texts: tied.map(({ item }) => item.text) };
 }
@@ -161,8 +160,16 @@ function byPosition(field: Element): Inferred | null {
     return found ? [{ ...found, source: side === "left" ? "text to the left" : "text above" }] : [];
   });
   const [best, other] = sides.sort((a, b) => a.gap - b.gap);
-  if (!best) return null;
+  if (!best) return byCaption(field);
   const ties = other && other.gap - best.gap < Math.max(TIE, best.gap / 4);
   const [text = "", ...rivals] = [...best.texts, ...(ties ? other.texts : [])];
   return reading(text, best.source, other || rivals.length ? "low" : "medium", rivals);
+}
+
+/** Words under a field, as under a line to sign on, if a wrapper holds just the two. */
+function byCaption(field: Element): Inferred | null {
+  const [next] = around(field).after;
+  if (!isLabel(next) || placeOf(rectOf(next), boxOf(field))?.side !== "below") return null;
+  const wrapper = closest(field, (at) => contains(at, next.element));
+  return wrapper && !is(wrapper, "body") && fieldCount(wrapper) === 1 ? reading(next.text, "text below", "low") : null;
 }

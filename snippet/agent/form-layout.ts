@@ -1,6 +1,18 @@
 // The words around a field, in the order of the markup and by where they are drawn.
 import { isControl, isField } from "./aria";
-import { attr, eachChild, flatParent, is, isElement, isFrame, isText, squeeze, windowOf } from "./dom";
+import {
+  attr,
+  closest,
+  contains,
+  eachChild,
+  flatParent,
+  is,
+  isElement,
+  isFrame,
+  isText,
+  squeeze,
+  windowOf,
+} from "./dom";
 import { look, perPass, REPLACED } from "./visible";
 
 /** A field's surroundings are its largest ancestor with fewer elements than this. */
@@ -19,7 +31,7 @@ export interface Item {
 
 const HELP = /(^|[\s_-])(help|helper|hint|description)(text|block)?($|[\s_-])/i;
 const ERROR = /(^|[\s_-])(error|errors|errorlist|invalid|danger)(text|message)?($|[\s_-])/i;
-const FIELDS = "input,select,textarea,[contenteditable]";
+export const FIELDS = "input:not([type=hidden]),select,textarea,[contenteditable]";
 
 /** What the text inside an element is, if its markup says. */
 function kindOf(element: Element): Item["kind"] | undefined {
@@ -91,6 +103,14 @@ export function around(field: Element): { before: Item[]; after: Item[] } {
       .reverse(),
     after: items.slice(at + 1, at + 1 + REACH).filter(apart),
   };
+}
+
+export const isNote = (item: Item): boolean => item.kind === "help" || item.kind === "error";
+
+/** Whether a wrapper holds the text together with another field, and without this one. */
+export function isAnothers(item: Item, field: Element): boolean {
+  const wrapper = closest(item.element, (at) => contains(at, field) || at.querySelector(FIELDS) !== null);
+  return !wrapper || !contains(wrapper, field);
 }
 
 export const boxOf = perPass((element: Element): DOMRect => element.getBoundingClientRect());

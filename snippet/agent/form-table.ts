@@ -1,12 +1,11 @@
 // The row and the column that name a field in a table.
 import { isControl } from "./aria";
 import { attr, closest, flatParent, is } from "./dom";
-import { boxOf } from "./form-layout";
+import { boxOf, FIELDS } from "./form-layout";
 import { isEditor, lineOf } from "./text";
 import { perPass } from "./visible";
 
 const CELLS = "td,th,[role=cell],[role=gridcell],[role=rowheader],[role=columnheader]";
-const FIELDS = "input:not([type=hidden]),select,textarea,[contenteditable]";
 
 const isHeader = (cell: Element): boolean => is(cell, "th") || attr(cell, "role").endsWith("header");
 const cellsOf = (row: Element): Element[] => [...row.children].filter((child) => child.matches(CELLS));
@@ -16,6 +15,8 @@ const wordsOf = perPass((cell: Element): string =>
     skip: (inner) => isEditor(inner) || is(inner, "select") || (!isHeader(cell) && isControl(inner) && !is(inner, "a")),
   }),
 );
+
+const hasLetters = (cell: Element): boolean => /\p{L}/u.test(wordsOf(cell));
 
 export const cellOf = (field: Element): Element | null =>
   closest(field, (at) => at !== field && at.ownerDocument === field.ownerDocument && at.matches(CELLS));
@@ -28,7 +29,8 @@ const headOf = perPass((table: Element): Element[][] => {
     const cells = cellsOf(row);
     const marked = row.parentElement?.localName === "thead" || cells.every((cell) => isHeader(cell) || !wordsOf(cell));
     // Plain cells are a head too where there are three, or an empty corner: two would be a label and its value.
-    const plain = !head.length && (cells.length > 2 || (cells[0] !== undefined && !wordsOf(cells[0])));
+    const plain =
+      !head.length && ((cells.length > 2 && cells.every(hasLetters)) || (cells[0] !== undefined && !wordsOf(cells[0])));
     if (
       head.length === 3 ||
       !(marked || plain) ||
@@ -65,7 +67,7 @@ export function headingsOf(cell: Element): { row: string; column: string } {
   const sinceField = before.slice(before.findLastIndex((other) => other.querySelector(FIELDS)) + 1);
   const inData = (): Element | undefined => {
     const named = cells.filter(names);
-    return named.find(isHeader) ?? named.find((other) => /\p{L}/u.test(wordsOf(other))) ?? named[0];
+    return named.find(isHeader) ?? named.find(hasLetters) ?? named[0];
   };
   const heading = head.length ? inData() : sinceField.findLast(names);
   return { row: heading ? wordsOf(heading) : "", column };

@@ -1,8 +1,8 @@
 // What a form's markup and layout say about its fields.
 import { fieldValue, nameOf, referenced, takesText } from "./aria";
-import { attr, closest, contains, is, quote, squeeze } from "./dom";
+import { attr, is, quote, squeeze } from "./dom";
 import { groupOf, inferLabel } from "./form-label";
-import { around, boxOf, type Item, placeOf, rectOf } from "./form-layout";
+import { around, boxOf, type Item, isAnothers, isNote, placeOf, rectOf } from "./form-layout";
 import { lineOf } from "./text";
 import { look } from "./visible";
 
@@ -71,20 +71,13 @@ function notesOf(field: Element): { help: string; error: string } {
 /** Hints and messages that follow the field, or that stand between it and its label. */
 function notesNear(field: Element): Item[] {
   const { before, after } = around(field);
-  const isNote = (item: Item): boolean => item.kind === "help" || item.kind === "error";
   const leading = (items: Item[]): Item[] => {
     const end = items.findIndex((item) => !isNote(item));
     return end < 0 ? items : items.slice(0, end);
   };
-  const neighbours = [before, after].flatMap((items) => items.find((item) => item.kind === "field") ?? []);
   const isOwn = (item: Item): boolean => {
-    // A wrapper that holds the note and another field, but not this one, claims it.
-    const wrapper = closest(
-      item.element,
-      (at) => contains(at, field) || neighbours.some((other) => contains(at, other.element)),
-    );
     const gap = placeOf(rectOf(item), boxOf(field))?.gap ?? Math.abs(rectOf(item).top - boxOf(field).bottom);
-    return !!wrapper && contains(wrapper, field) && gap <= NOTE_GAP;
+    return gap <= NOTE_GAP && !isAnothers(item, field);
   };
   const above = leading(before);
   const label = before[above.length];
