@@ -169,6 +169,7 @@ export function fieldValue(element: Element): string | null {
 function editorText(editor: HTMLElement): string {
   const blocks = [...editor.childNodes] as HTMLElement[];
   const paragraphs = blocks.length > 0 && blocks.every((block) => block.localName === "p" || block.localName === "div");
+  // biome-ignore lint/performance/useDomNodeTextContent: only innerText knows an editor's line breaks.
   const lines = (paragraphs ? blocks : [editor]).map((block) => block.innerText.replace(/\n$/, ""));
   return lines.join("\n").replace(/[\u200b\ufeff]/g, "");
 }

@@ -155,6 +155,7 @@ export function sketch(element: Element): string {
   const id = attr(element, "id");
   const className = attr(element, "class").trim().split(/\s+/)[0];
   const tag = element.localName + clip(id ? `#${id}` : className ? `.${className}` : "", 40);
+  // biome-ignore lint/performance/useDomNodeTextContent: textContent would quote scripts and hidden text.
   const text = squeeze(((element as HTMLElement).innerText ?? "").slice(0, 400));
   return text ? `${tag} ${quote(text)}` : tag;
 }

@@ -4,8 +4,8 @@ import { reaches } from "./aim";
 import { isElement } from "./dom";
 import type { Realm } from "./realm";
 
-const PRESSES = "pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu";
-const MOVES = "pointerover pointerout pointermove mousemove";
+const PRESSES = "pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu".split(" ");
+const MOVES = "pointerover pointerout pointermove mousemove".split(" ");
 const OTHERS = "keydown keypress keyup beforeinput input change wheel dragstart dragenter dragover drop dragend";
 
 export interface Passage {
@@ -31,7 +31,7 @@ export class Gate {
   constructor(private readonly passage: Passage) {}
 
   static listen(realm: Realm, current: () => Gate | undefined): void {
-    realm.listen(`${PRESSES} ${MOVES} ${OTHERS}`, (event) => current()?.see(event));
+    realm.listen([...PRESSES, ...MOVES, OTHERS].join(" "), (event) => current()?.see(event));
   }
 
   /** Awaits input for `element`, which ends by itself after `releases`, if that is not 0. Null stops every press. */

@@ -69,10 +69,12 @@ function compile(text: string): Needle {
     const tidy = squeeze(text).normalize();
     const words = tidy.split(/[^\p{L}\p{N}\p{M}]+/u).filter(Boolean);
     const longest = (words.length ? words : [tidy]).sort((a, b) => b.length - a.length).slice(0, 4);
+    // Matches consume nothing, so that "Delete" before "Deleted" cannot swallow its "D".
+    const ahead = (source: string, flags: string): RegExp => new RegExp(`(?=(${source}))`, flags);
     needle = {
-      words: longest.map((word) => new RegExp(patternFor(word, false), "giu")),
-      exact: new RegExp(patternFor(tidy, true), "gu"),
-      loose: new RegExp(patternFor(tidy, false), "giu"),
+      words: longest.map((word) => ahead(patternFor(word, false), "giu")),
+      exact: ahead(patternFor(tidy, true), "gu"),
+      loose: ahead(patternFor(tidy, false), "giu"),
       length: tidy.length,
     };
     if (needles.size > 40) needles.clear();
@@ -214,7 +216,8 @@ export function search(root: Element, text: string, { loose = false, limit = Inf
     for (const { line, spans } of loose ? [source] : [source, spell(indexes, true)]) {
       for (const match of line.matchAll(loose ? needle.loose : needle.exact)) {
         const parts = spans.filter(
-          (span) => span.start < match.index + match[0].length && span.end > match.index && texts[span.index]?.trim(),
+          (span) =>
+            span.start < match.index + (match[1]?.length ?? 0) && span.end > match.index && texts[span.index]?.trim(),
         );
         const first = parts[0];
         if (!first || !parts.some((part) => part.index === candidate)) continue;
