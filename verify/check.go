@@ -192,7 +192,9 @@ func (p *Plan) addOwnCheck() {
 	case "upload":
 		names := baseNames(p.Files)
 		c.label = "files " + strings.Join(names, ", ")
-		holds = func(r Reading) bool { return slices.Equal(r.Values, names) }
+		// Pages empty the input whether they take a file or refuse it, so then only the caller's checks can tell.
+		checked := len(p.checks) > 0
+		holds = func(r Reading) bool { return slices.Equal(r.Values, names) && (r.Value != "" || checked) }
 	default:
 		want := fmt.Sprint(p.Action != "uncheck")
 		c.label = read + " eq " + want

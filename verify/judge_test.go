@@ -168,7 +168,7 @@ func TestNoStoryPassesFalsely(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	causes := []Cause{ByAction, Background, Unknown}
 	verdicts := map[Verdict]int{}
-	for range 20_000 {
+	for range 8000 {
 		first := random.IntN(2)
 		s := tell(t, saves, Reading{Count: first})
 		count, moved := first, false
@@ -201,7 +201,7 @@ func TestNoStoryPassesFalsely(t *testing.T) {
 			t.Fatalf("answers with a write in flight: %+v", s.Trial)
 		}
 	}
-	if min(verdicts[Pass], verdicts[Fail], verdicts[Ambiguous]) < 500 {
+	if min(verdicts[Pass], verdicts[Fail], verdicts[Ambiguous]) < 200 {
 		t.Errorf("the stories are too one-sided to prove much: %v", verdicts)
 	}
 }

@@ -35,7 +35,7 @@ func urlContains(address, pattern string) bool {
 var (
 	queryPattern       = regexp.MustCompile(`\?[^#]*`)
 	credentialsPattern = regexp.MustCompile(`^(\w+://)[^/?#]*@`)
-	urlPattern         = regexp.MustCompile(`\b(?:https?|wss?)://[^\s"'<>)\\]+`)
+	urlPattern         = regexp.MustCompile(`\b(?:https?|wss?)://[^\s"'<>)\\]+|\B/[\w./%-]*\?[\w%.-]+=[^\s"'<>)\\]*`)
 )
 
 // ShortURL drops a URL's credentials and, unless full, its query and fragment,
@@ -53,9 +53,9 @@ func ShortURL(address string, full bool) string {
 	return base
 }
 
-// ShortURLsIn applies ShortURL to each URL inside text, such as an error message.
+// ShortURLsIn applies ShortURL to each URL, and each path with a query, inside text, such as an error message.
 func ShortURLsIn(text string, full bool) string {
-	if !strings.Contains(text, "://") {
+	if !strings.Contains(text, "://") && !strings.Contains(text, "?") {
 		return text
 	}
 	return urlPattern.ReplaceAllStringFunc(text, func(address string) string { return ShortURL(address, full) })

@@ -148,7 +148,7 @@ func (t *Tab) eventLocked(e snippet.Event) {
 		}
 	}
 	if w := t.watch; w != nil && w.begun {
-		w.journey.note(o)
+		w.journey.note(w, &o)
 		w.emitLocked(o)
 	}
 }

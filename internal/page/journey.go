@@ -56,10 +56,19 @@ func (j *journey) hear(w *watch, frame string, r push, o *verify.Observation) {
 	}
 }
 
-func (j *journey) note(o verify.Observation) {
+func (j *journey) note(w *watch, o *verify.Observation) {
 	j.hindered = j.hindered || slices.ContainsFunc(o.Dialogs, func(d verify.Dialog) bool { return d.Type == "beforeunload" && !d.Accepted })
-	if len(o.Downloads) > 0 {
-		j.downloaded, j.lingering = true, false
+	if len(o.Downloads) == 0 {
+		return
+	}
+	j.downloaded, j.lingering = true, false
+	// The agent knows when a download link is followed, but not when it is answered.
+	for _, p := range w.parts {
+		if r, open := p.open[p.doc.id+" download"]; open {
+			r.Answered = true
+			o.Requests = append(o.Requests, r.Request)
+			delete(p.open, r.ID)
+		}
 	}
 }
 

@@ -142,7 +142,8 @@ func (w *watch) reconcileLocked() {
 		p = w.partLocked(frame)
 		p.probes, p.busy = probes, true
 		// Another frame's new document is the action's only if the action made it.
-		p.inherits = born && w.plan.Action != "" && !w.journey.stray && (major || w.journey.navigated)
+		made := major || w.journey.frameLeft || w.revealed[w.tab.frames[frame].holder]
+		p.inherits = born && made && w.plan.Action != "" && !w.journey.stray
 		params := w.termsLocked(frame)
 		params.Inherit, params.Guard = p.inherits, around[frame] && frame != w.home && !w.begun && w.way.At != nil
 		limit := foreignPatience

@@ -150,6 +150,7 @@ func (t *Tab) Console(ctx context.Context) (entries []Entry, dropped int, err er
 	entries, dropped, err = history[Entry](ctx, t, "console")
 	for i := range entries {
 		entries[i].Message = verify.ShortURLsIn(entries[i].Message, t.options.FullURLs)
+		entries[i].Source = verify.ShortURL(entries[i].Source, t.options.FullURLs)
 	}
 	return entries, dropped, err
 }
@@ -187,7 +188,7 @@ func (t *Tab) readRequests(ctx context.Context, offset, limit int) (Value, error
 		case r.Aborted:
 			outcome = "aborted"
 		case r.Failure != "":
-			outcome = "failed: " + r.Failure
+			outcome = "failed: " + verify.ShortURLsIn(r.Failure, t.options.FullURLs)
 		case r.Status == 0:
 			outcome = "sent"
 		}

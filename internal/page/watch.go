@@ -41,6 +41,8 @@ type watch struct {
 	// those questions and the installations that are under way.
 	entering map[handle]bool
 	calls    int
+	// revealed says, of each iframe seen, whether it was the action that put it on show.
+	revealed map[handle]bool
 	// problem is an agent's objection to the probes that it was given.
 	problem *verify.Error
 	// armed lets the watch spread to other frames, and primed lets samples through.
@@ -73,7 +75,7 @@ type part struct {
 }
 
 func (t *Tab) newWatch(ctx context.Context, plan *verify.Plan, observe func(verify.Observation)) *watch {
-	w := &watch{tab: t, plan: plan, observe: observe, parts: map[string]*part{}, entering: map[handle]bool{}}
+	w := &watch{tab: t, plan: plan, observe: observe, parts: map[string]*part{}, entering: map[handle]bool{}, revealed: map[handle]bool{}}
 	w.deadline, _ = ctx.Deadline()
 	w.life, w.end = context.WithCancel(context.WithoutCancel(ctx))
 	t.update(func() {
@@ -181,14 +183,27 @@ func (w *watch) reportLocked(frame string, r push) {
 		w.delivered, w.missed = !r.Missed, r.Missed
 	}
 	for _, s := range r.Samples {
-		if p.inherits {
+		if p.inherits || p.readings == nil && w.revealed[w.tab.frames[frame].holder] {
 			s.Cause = verify.ByAction
 		}
+		w.noteRevealedLocked(frame, p, s)
 		p.readings = s.Readings
 		w.reconcileLocked()
 		w.sampleLocked(s.Cause, s.TimerMS)
 	}
 	w.emitLocked(o)
+}
+
+// noteRevealedLocked records the frames that a sample is the first to lead into.
+func (w *watch) noteRevealedLocked(frame string, p *part, s sample) {
+	for _, r := range s.Readings {
+		for _, d := range r.Into {
+			holder := handle{frame, p.doc.id, d.Handle}
+			if _, seen := w.revealed[holder]; !seen && len(w.revealed) < maxDocuments {
+				w.revealed[holder] = w.begun && s.Cause == verify.ByAction && !p.inherits
+			}
+		}
+	}
 }
 
 func (w *watch) changesLocked() (changes []verify.Change, omitted int) {

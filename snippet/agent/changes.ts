@@ -177,7 +177,7 @@ export class Changes {
     const changes = shown.slice(0, MAX_CHANGES).map((difference) => this.describe(difference));
     changes.sort((a, b) => Number(a.sign === "-") - Number(b.sign === "-"));
     changes.unshift(...this.notices);
-    if (!changes.length && this.unseen) {
+    if (!changes.length && this.unseen && !this.blank) {
       changes.push({
         sign: "~",
         line: { role: sketch(this.unseen).split(" ")[0] ?? "", states: ["(nothing that shows)"] },

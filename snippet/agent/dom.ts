@@ -30,6 +30,15 @@ export function clip(text: string, limit: number): string {
 
 export const quote = (text: string, limit = 80): string => JSON.stringify(clip(squeeze(text), limit));
 
+/** JSON.stringify, whatever an old library has added to Array.prototype. `change` may replace a field's value. */
+export function stringify(value: unknown, change?: (key: string, value: unknown) => unknown): string {
+  if (!change && !("toJSON" in Array.prototype)) return JSON.stringify(value);
+  return JSON.stringify(value, function (this: Record<string, unknown>, key, converted: unknown) {
+    const field = Array.isArray(this[key]) ? this[key] : converted;
+    return change ? change(key, field) : field;
+  });
+}
+
 export function windowOf(node: Node): Window & typeof globalThis {
   return (node.ownerDocument ?? (node as Document)).defaultView as Window & typeof globalThis;
 }

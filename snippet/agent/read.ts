@@ -6,6 +6,7 @@ import { search } from "./search";
 import { hasSecretValue } from "./secrets";
 import { inside, match, type Page } from "./target";
 import { lineOf, textOf } from "./text";
+import { filesOf } from "./uploads";
 import { isVisible, look } from "./visible";
 
 /** Past this many, one more occurrence proves nothing. */
@@ -148,10 +149,8 @@ export const optionsOf = (select: Element): Element[] =>
   );
 
 function chosen(element: Element): Reading {
-  if (is(element, "input") && element.type === "file") {
-    const values = [...(element.files ?? [])].map((file) => file.name);
-    return { value: values.join(", "), values };
-  }
+  const files = filesOf(element);
+  if (files) return files;
   if (is(element, "select")) {
     const options = [...element.selectedOptions];
     return {

@@ -7,6 +7,7 @@ import type { Part, Refusal } from "./messages";
 import { lineFor } from "./outline";
 import { fieldIn } from "./read";
 import { holders, match, modalIn, type Page } from "./target";
+import { isFileInput } from "./uploads";
 import { look, styleOf } from "./visible";
 
 const MAX_CANDIDATES = 6;
@@ -43,7 +44,6 @@ const refuse = (reason: Refusal["reason"], hint: string, final = false): { refus
   final,
 });
 
-const isFileInput = (element: Element): boolean => is(element, "input") && element.type === "file";
 const isChooser = (element: Element): boolean =>
   /^(combobox|listbox)$/.test(roleOf(element)) || element.hasAttribute("aria-haspopup");
 

@@ -1,5 +1,5 @@
 // The js: and fetch: reads.
-import { clip } from "./dom";
+import { clip, stringify } from "./dom";
 import { Misuse } from "./messages";
 import type { Win } from "./realm";
 
@@ -110,5 +110,5 @@ export function plain(root: unknown): unknown {
 /** The spelling that a check compares. */
 export function spell(value: unknown): string {
   const copy = value === undefined ? "undefined" : plain(value);
-  return typeof copy === "string" ? copy : JSON.stringify(copy);
+  return typeof copy === "string" ? copy : stringify(copy);
 }

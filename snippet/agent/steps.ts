@@ -11,6 +11,7 @@ import { MODULE_RUN_MS } from "./sequels";
 import { type Description, Subject } from "./subject";
 import { shownName, validate } from "./target";
 import type { Tracker } from "./tracker";
+import { forgetFiles, trackUploads } from "./uploads";
 import { pass } from "./visible";
 import { type Terms, Watch } from "./watch";
 
@@ -39,6 +40,7 @@ export class Steps {
       current.stir(current.scope.action);
     });
     realm.listen("invalid", ({ target }) => this.invalid(target as HTMLInputElement));
+    trackUploads(realm, () => (watch()?.terms.action === "upload" ? (watch()?.subject ?? null) : null));
     if (alone) this.answerDialogs(realm);
   }
 
@@ -116,6 +118,7 @@ export class Steps {
       pass(() => {
         const found = this.checkRefs(params.probes) ?? assess(page, params);
         if (!("ready" in found)) return found;
+        if (found.ready.element) forgetFiles(found.ready.element);
         const subject = new Subject(page, found.ready.element, params.target ?? []);
         const description = subject.describe(params.action, params.chord?.key ?? "");
         const watch = new Watch(tracker, params, probes, subject);

@@ -23,6 +23,7 @@ const rowTitle = (element: Element): string[] => {
 };
 
 export class Subject {
+  private settled = false;
   private readonly role: string;
   private readonly name: string;
   private readonly row: string[];
@@ -40,7 +41,7 @@ export class Subject {
   /** The element, or the one that has taken its place, or else the element as it was when it left. */
   element(): Element | null {
     const old = this.current;
-    if (!old || isAttached(old)) return old;
+    if (!old || this.settled || isAttached(old)) return old;
     const id = attr(old, "id");
     const byRef = this.target[0]?.kind === "ref";
     const again = byRef
@@ -51,6 +52,12 @@ export class Subject {
     const [successor, rival] = again.filter((element): element is Element => !!element && this.fits(element));
     if (successor && !rival) this.current = successor;
     return this.current;
+  }
+
+  /** From now on the step is about `element`: the input behind an upload button. */
+  become(element: Element): void {
+    this.current = element;
+    this.settled = true;
   }
 
   private fits(element: Element): boolean {

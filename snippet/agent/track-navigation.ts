@@ -47,11 +47,15 @@ export function trackNavigation(realm: Realm, tracker: Tracker): void {
     const { destination, formData, downloadRequest } = event as NavigateEvent;
     if (destination.sameDocument) return;
     const cause = causes.current();
-    if (top && downloadRequest === null) network.leftAt = clock.now();
+    if (downloadRequest !== null) {
+      tracker.watch?.downloading(destination.url, cause);
+      return;
+    }
+    if (top) network.leftAt = clock.now();
     tracker.watch?.leaving(cause, top);
     if (top && tracker.options.alone) causes.expectSequel(cause, DEPARTURE_MS);
     const frame = realm.win.frameElement;
-    if (top || !frame || !causes.isOurs(cause) || downloadRequest !== null) return;
+    if (top || !frame || !causes.isOurs(cause)) return;
     // A browser connection reports a frame's navigation; without one, its load event has to do.
     const exchange = tracker.options.alone
       ? network.start(realm, formData ? "POST" : "GET", destination.url, "navigation", null)

@@ -117,8 +117,11 @@ export function trackAsync(realm: Realm, causes: Causes): void {
   const until = (target: EventTarget, cause: Cause, types: string): void => {
     const end = causes.begin(cause);
     causes.route(target, cause);
-    for (const type of types.split(" "))
-      target.addEventListener(type, () => (causes.ran(cause), end()), { once: true });
+    const over = (): void => {
+      causes.ran(cause);
+      end();
+    };
+    for (const type of types.split(" ")) target.addEventListener(type, over, { once: true });
   };
 
   for (const [owner, methods] of Object.entries(PROMISED)) {

@@ -2,7 +2,7 @@
 // frames, during steps and between them.
 import { type Cause, Causes, Scope } from "./cause";
 import { Clock } from "./clock";
-import { discoverRoots, isFrame, knownRoots, noteRoot, onRoot, type Root } from "./dom";
+import { discoverRoots, isFrame, knownRoots, noteRoot, onRoot, type Root, stringify } from "./dom";
 import { Handles } from "./handles";
 import type { Log } from "./messages";
 import { Mutations } from "./mutations";
@@ -210,16 +210,14 @@ export class Tracker {
     this.options.push(this.encode(message));
   }
 
-  /** JSON with no password in it, whatever an old library has added to Array.prototype. */
+  /** JSON with no password in it. */
   encode(message: object): string {
     const passwords = passwordsIn(this.page.document);
-    if (!passwords.length && !("toJSON" in this.win.Array.prototype)) return JSON.stringify(message);
-    return JSON.stringify(message, function (this: Record<string, unknown>, key, value: unknown) {
-      const raw = Array.isArray(this[key]) ? this[key] : value;
-      if (!PAGE_TEXT.test(key)) return raw;
-      const clean = (item: unknown): unknown => (typeof item === "string" ? scrub(item, passwords) : item);
-      return Array.isArray(raw) ? raw.map(clean) : clean(raw);
-    });
+    if (!passwords.length) return stringify(message);
+    const clean = (item: unknown): unknown => (typeof item === "string" ? scrub(item, passwords) : item);
+    return stringify(message, (key, field) =>
+      !PAGE_TEXT.test(key) ? field : Array.isArray(field) ? field.map(clean) : clean(field),
+    );
   }
 
   detach(): void {

@@ -1,6 +1,6 @@
 // browser_read: one value, a page of it at a time.
 import { nameOf } from "./aria";
-import { attr, is, isElement, isText, queryAll } from "./dom";
+import { attr, is, isElement, isText, queryAll, stringify } from "./dom";
 import { durableTargets } from "./durable";
 import { type Descent, type Line, Misuse, type Probe } from "./messages";
 import { scriptOf } from "./probes";
@@ -168,7 +168,7 @@ export async function readValue(
   }
   const passwords = passwordsIn(page.document);
   if (typeof value === "string") return pageOfText(scrub(value, passwords), params);
-  const json = JSON.stringify(value);
+  const json = stringify(value);
   const safe = scrub(json, passwords);
   return safe === json && json.length <= MAX_TEXT ? { data: value } : pageOfText(safe, params);
 }

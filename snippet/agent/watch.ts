@@ -2,6 +2,7 @@
 // what it sees each time that the page comes to rest. It never judges.
 import { type Cause, type Listener, Scope } from "./cause";
 import { Changes } from "./changes";
+import { isFrame, stringify } from "./dom";
 import { Effects } from "./effects";
 import { Evidence } from "./evidence";
 import { Gate, type Passage } from "./gate";
@@ -259,6 +260,7 @@ export class Watch implements Listener, Sink, Passage {
     this.changes?.touched(touch, label);
     if (label !== "action") return;
     this.touchedSinceLook = true;
+    this.frameLeft ||= touch.attributeName === "src" && isFrame(touch.target);
     this.sequels.inspect(touch, this.tracker.causes.isOurs(cause) ? cause : this.scope.follow);
   }
 
@@ -299,9 +301,26 @@ export class Watch implements Listener, Sink, Passage {
   }
 
   leaving(cause: Cause, top: boolean): void {
+    const ours = this.tracker.causes.isOurs(cause);
     if (top) this.left = this.tracker.causes.label(cause);
-    else this.frameLeft ||= this.tracker.causes.isOurs(cause);
+    else this.frameLeft ||= ours;
+    // The document may be gone before it next comes to rest.
+    if (top && ours) this.sample("action");
     this.report();
+  }
+
+  /** A link with "download" makes a request that nothing else reports until its answer comes. */
+  downloading(url: string, cause: Cause): void {
+    if (!this.tracker.causes.isOurs(cause)) return;
+    this.evidence.add({
+      id: "download",
+      method: "GET",
+      url: url.slice(0, 200),
+      kind: "navigation",
+      cause: "action",
+      answered: this.tracker.options.alone,
+    });
+    this.stir(cause);
   }
 
   private readonly unload = (): void => {
@@ -313,12 +332,14 @@ export class Watch implements Listener, Sink, Passage {
   exchanged(exchange: Exchange): boolean {
     const ours = this.evidence.exchanged(exchange);
     if (ours || this.terms.action === "") this.stir();
+    if (ours && (this.left || this.unloading)) this.report();
     return ours;
   }
 
   logged(log: Log, cause: Cause, usual: boolean): boolean {
     const ours = this.terms.action !== "" && this.evidence.logged(log, cause, usual);
     if (ours) this.stir();
+    if (ours && log.thrown && (this.left || this.unloading)) this.report();
     return ours;
   }
 
@@ -337,7 +358,7 @@ export class Watch implements Listener, Sink, Passage {
     const readings = this.probes.read(this.subject?.element() ?? null);
     const cost = clock.now() - start;
     this.next.sample = cost > CHEAP_MS || label !== "action" ? start + DUTY * cost : 0;
-    const key = JSON.stringify(readings);
+    const key = stringify(readings);
     if (key === this.sent.readings) return;
     this.sent.readings = key;
     // A timer that puts new words in a notice's place is taking it back, not tidying it away.
@@ -404,10 +425,10 @@ export class Watch implements Listener, Sink, Passage {
     const state = { work: this.work(), missed: this.delivered && this.gate.missed, blocked, left, frame_left, status };
     const news: Record<string, unknown> = { ...this.evidence.take() };
     if (this.samples.length) news.samples = this.samples.splice(0);
-    const changes = JSON.stringify(this.found.changes);
+    const changes = stringify(this.found.changes);
     if (changes !== sent.changes)
       Object.assign(news, { changes: this.found.changes, changes_omitted: this.found.omitted });
-    const key = JSON.stringify(state);
+    const key = stringify(state);
     if (key === sent.state && !Object.keys(news).length) return;
     [sent.changes, sent.state] = [changes, key];
     tracker.push({ type: "report", watch: this.terms.watch, ...state, ...news });
