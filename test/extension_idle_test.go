@@ -12,7 +12,7 @@ import (
 // An attached debugger keeps the worker alive by itself, so one browser idles
 // with a tab and one without.
 func TestStressExtensionOutlastsIdleness(t *testing.T) {
-	site := harness.NewSite(t, harness.Pages{"/": extensionPage})
+	site := harness.NewSite(t, extensionPages)
 	busy, bare := harness.Start(t, harness.Options{Mode: harness.Extension}), harness.Start(t, harness.Options{Mode: harness.Extension})
 	busy.Open(t, site.URL)
 	bare.Open(t, site.URL)

@@ -3,6 +3,7 @@ package test
 import (
 	"context"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,7 +12,10 @@ import (
 )
 
 const extensionPage = `<button id=add onclick="o.textContent = 'Count ' + (sessionStorage.n = +(sessionStorage.n ?? 0) + event.isTrusted)">Add</button>
-	<button id=save onclick="fetch('/held', {method: 'POST'})">Save</button><a id=away href={OTHER}/>Away</a><p id=o></p>`
+	<button id=save onclick="fetch('/held', {method: 'POST'})">Save</button><a id=away href={OTHER}/>Away</a><p id=o></p>
+	<iframe src={OTHER}/inner></iframe>`
+
+var extensionPages = harness.Pages{"/": extensionPage, "/inner": `<button onclick="textContent += '!'">Inner</button>`}
 
 // extensionPress presses a button of the popup, whose page it opens behind the current tab.
 func extensionPress(t *testing.T, b *harness.Browser, label string) {
@@ -46,7 +50,7 @@ func extensionAdd(t *testing.T, p *harness.Product, want string) {
 }
 
 func TestExtensionSharedTab(t *testing.T) {
-	site := harness.NewSite(t, harness.Pages{"/": extensionPage})
+	site := harness.NewSite(t, extensionPages)
 	held := make(chan struct{}, 1)
 	site.Handle("/held", func(_ http.ResponseWriter, r *http.Request) { held <- struct{}{}; <-r.Context().Done() })
 	p := harness.Start(t, harness.Options{Mode: harness.Extension})
@@ -57,13 +61,15 @@ func TestExtensionSharedTab(t *testing.T) {
 	extensionOnlyTab(t, p)
 	p.Call(t, "doctor", nil).Shows(t, "its version fits")
 	extensionAdd(t, p, "Count 1")
+	p.Call(t, "browser_act", `{"action":"click","target":"iframe >> button","expect":[{"text":"Inner!"}]}`).Want(t, "pass/expected")
 
 	p.Process.Kill()
 	p = harness.Start(t, harness.Options{User: p.User})
 	extensionOnlyTab(t, p)
 	extensionAdd(t, p, "Count 2")
+	p.Call(t, "browser_act", `{"action":"click","target":"iframe >> button","expect":[{"text":"Inner!!"}]}`).Want(t, "pass/expected")
 
-	browser.Open(t, site.URL+"/blank") // The shared tab is now in the background.
+	front := browser.Open(t, site.URL+"/blank") // The shared tab is now in the background.
 	p.Call(t, "browser_act", `{"action":"reload"}`).Want(t, "pass")
 	extensionAdd(t, p, "Count 3")
 	p.Call(t, "browser_act", `{"action":"click","target":"#away","expect":[{"url":"localhost"}]}`).Want(t, "pass/expected")
@@ -73,6 +79,9 @@ func TestExtensionSharedTab(t *testing.T) {
 	if blocks := p.Call(t, "browser_screenshot", nil).Blocks; !slices.ContainsFunc(blocks, func(b harness.Block) bool { return b.Type == "image" }) {
 		t.Errorf("the screenshot has no image: %+v", blocks)
 	}
+
+	p.Call(t, "browser_tabs", `{"action":"focus"}`).Want(t, "reply")
+	front.Until(t, "document.hidden")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -87,13 +96,26 @@ func TestExtensionSharedTab(t *testing.T) {
 }
 
 func TestExtensionLeavesTabsOpen(t *testing.T) {
-	site := harness.NewSite(t, harness.Pages{"/": extensionPage})
+	site := harness.NewSite(t, extensionPages)
 	p := harness.Start(t, harness.Options{Mode: harness.Extension})
 	p.Open(t, site.URL+"/")
 	p.Process.Stop(t)
 	if !slices.ContainsFunc(p.Browser.Targets(t), func(target harness.Target) bool { return target.URL == site.URL+"/" }) {
 		t.Error("the tab closed with tabproof")
 	}
+}
+
+func TestExtensionStaysPairedAcrossABrowserRestart(t *testing.T) {
+	site := harness.NewSite(t, extensionPages)
+	p := harness.Start(t, harness.Options{Mode: harness.Extension})
+	p.Open(t, site.URL)
+	p.Browser.Process.Stop(t)
+	harness.Until(t, "the tab to go", func() bool { return len(p.Tabs(t)) == 0 })
+	harness.StartBrowser(t, "--load-extension="+filepath.Join(p.Home, "unpacked"))
+	harness.Until(t, "a tab to open", func() bool {
+		return p.Call(t, "browser_open", harness.Args{"url": site.URL, "via": "extension"}).Is("pass")
+	})
+	extensionAdd(t, p, "Count 1")
 }
 
 func TestExtensionNotSetUp(t *testing.T) {
