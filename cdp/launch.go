@@ -52,6 +52,8 @@ var quietFlags = []string{
 	"--disable-features=" + strings.Join([]string{
 		// It holds a page's tasks until the next frame, which adds 16 ms to every verdict.
 		"DeferRendererTasksAfterInput",
+		// With it, a dialog that opens while a page is being left cannot be answered.
+		"RenderDocument",
 		"PaintHolding", "DestroyProfileOnBrowserClose", "HttpsUpgrades",
 		"Translate", "MediaRouter", "OptimizationHints", "AutofillServerCommunication", "NetworkTimeServiceQuerying",
 		// Parts of the toolbar that each start a renderer.

@@ -157,6 +157,15 @@ func TestDialogs(t *testing.T) {
 	d.want("requested", "beforeunload true", "GET /next")
 }
 
+func TestLeavingAPageThatKeepsAlerting(t *testing.T) {
+	d, site := show(t, "", harness.Pages{"/next": ""})
+	for _, to := range []string{site.URL, site.URL, site.URL, site.Other, site.Other, site.URL} {
+		d.eval(`setInterval(alert, 1, "again")`)
+		d.until("alert again")
+		d.load(to + "/next")
+	}
+}
+
 func TestNewTabs(t *testing.T) {
 	opened := make(chan *Tab, 1)
 	c := headless(t, Options{OnTab: func(tab, _ *Tab) { opened <- tab }})
