@@ -109,6 +109,7 @@ func TestPastedOnAStrictPublicSite(t *testing.T) {
 			`setTimeout(() => { throw new Error("broke") })`,
 			`fetch("/api/200").then(r => r.text()).then(() => { throw new Error("broke") })`,
 			`fetch("/api/200").then(r => { void r.json() })`,
+			`setTimeout(async () => { throw "broke" })`,
 		} {
 			site.Show(harness.Pages{"/next": pastedSave, "/app.js": `b.onclick = () => { o.textContent = "Saved"; ` + failing + ` }`},
 				pastedPolicy(pastedStrictPolicy))

@@ -8,6 +8,7 @@ import { Link, type LinkOwner, type LinkState } from "./link";
 import { after, cancel, listen, now, openWindow, Pipe, post, stringify } from "./natives";
 import { Presence } from "./presence";
 import { mayEvaluate, runIn } from "./start";
+import { forwardStrayErrors } from "./stray-errors";
 
 /** After a document ends we look for the next at every task for this long, to be there before its scripts. */
 const EAGER_MS = 100;
@@ -18,7 +19,8 @@ const NO_AGENT = `{"error":{"reason":"tab_lost","hint":"the page is between docu
 interface Visit {
   agent: Agent;
   presence: Presence;
-  stopListening(): void;
+  /** Each stops one listener. */
+  stops: (() => void)[];
 }
 
 export class Host implements LinkOwner {
@@ -118,10 +120,12 @@ export class Host implements LinkOwner {
     const { target, link } = this;
     const presence = new Presence(target, (port, keep) => this.repaste(port, keep));
     const early = doc.readyState === "loading" && doc.scripts.length === 0;
-    const agent = this.installer()(target, { push: (json) => link.push(json), early, alone: true });
+    const installer = this.installer();
+    const agent = installer(target, { push: (json) => link.push(json), early, alone: true });
     agent.exclude(presence.badge.element);
-    const stopListening = listen(target, "pagehide", (event) => event.isTrusted && this.unloaded());
-    this.visit = { agent, presence, stopListening };
+    const stops = this.kept && installer === install ? [forwardStrayErrors(target)] : [];
+    stops.push(listen(target, "pagehide", (event) => event.isTrusted && this.unloaded()));
+    this.visit = { agent, presence, stops };
     this.visited = doc;
     this.draw();
     agent.hello();
@@ -158,7 +162,7 @@ export class Host implements LinkOwner {
     const { visit } = this;
     this.visit = null;
     try {
-      visit?.stopListening();
+      for (const stop of visit?.stops ?? []) stop();
       visit?.agent.detach();
       visit?.presence.remove();
     } catch {
