@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"tabproof/snippet"
 	"tabproof/test/harness"
 )
 
@@ -79,6 +80,13 @@ func TestDashboardGuards(t *testing.T) {
 		}
 		d.Navigate(t, p.URL+"/?again")
 		d.shows(t, ".connection", "Live")
+
+		// As when the person shares a tab that has the dashboard in it, or behind it.
+		d.Eval(t, "window."+snippet.Global+" = {}")
+		d.shows(t, "main", "An agent can drive this tab")
+		d.fits(t, "driven")
+		d.Navigate(t, p.URL)
+		d.shows(t, "main", "not signed in")
 
 		var issued struct{ Ticket string }
 		if _, reply := dashboardAsk(t, p.User, "POST /api/dashboard/ticket", "", "Authorization", bearer); json.Unmarshal([]byte(reply), &issued) != nil {

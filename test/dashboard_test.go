@@ -101,6 +101,14 @@ func TestDashboard(t *testing.T) {
 		})
 	})
 
+	t.Run("a mistyped password field leaks nothing", func(t *testing.T) {
+		p.Call(t, "browser_act", `{"action":"fill","target":"#pasword","value":"hunter2","timeout_ms":100}`).Want(t, "fail/not_found")
+		harness.Until(t, "the step in the trace", func() bool {
+			d.click(t, "button", "Reload")
+			return d.Eval(t, "!!"+dashboardFind(".pick", "#pasword", "***")) == true
+		})
+	})
+
 	t.Run("settings", func(t *testing.T) { dashboardSettings(t, d, p) })
 
 	t.Run("a killed server shows as offline, and its trace still exports", func(t *testing.T) {
@@ -187,7 +195,7 @@ func dashboardExport(t *testing.T, d dashboardPage, user *harness.User) {
 	if err != nil || strings.Contains(string(steps), "correct-horse-9") || strings.Contains(string(steps), "hunter2") {
 		t.Errorf("the trace holds a secret, or cannot be read (%v):\n%s", err, steps)
 	}
-	if err := os.WriteFile(files[0], steps[:len(steps)-20], 0o600); err != nil {
+	if err := os.WriteFile(files[0], append(steps, `{"n":99,"at":"20`...), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	id := filepath.Base(filepath.Dir(files[0]))
@@ -309,10 +317,9 @@ func TestDashboardAttachesAndDetaches(t *testing.T) {
 	}
 
 	d.Paste(t, copySnippet())
-	d.shows(t, "main", "An agent can drive this tab")
-	d.fits(t, "driven")
-	if kept, tabs := d.Eval(t, "sessionStorage.length"), p.Tabs(t); kept != 0.0 || len(tabs) != 0 {
-		t.Errorf("a snippet in the dashboard left %v items in its storage, and tabs %v", kept, tabs)
+	d.Until(t, `!("__tabproofPasted" in window)`)
+	if tabs := p.Tabs(t); len(tabs) != 0 {
+		t.Errorf("a snippet pasted into the dashboard attached %v", tabs)
 	}
 }
 

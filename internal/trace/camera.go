@@ -77,8 +77,8 @@ func (c *camera) note(tabID string, n int, record step.Record) {
 }
 
 func typedSecretInTheClear(record step.Record) bool {
-	value := record.Step.Value
-	return types(record.Step) && record.Result.Acted && !record.Subject.Password &&
+	value, typed := record.Step.Value, record.Step.Action == "fill" || record.Step.Action == "type"
+	return typed && record.Result.Acted && !record.Subject.Password &&
 		value != nil && (strings.Contains(*value, "${") || strings.Contains(*value, guard.Masked))
 }
 
@@ -93,7 +93,7 @@ func (c *camera) prepare(tab step.Tab, entry Entry) (take func(), reason string)
 	case !able || tab.ID() != entry.Tab:
 		return nil, "this tab cannot take one"
 	case state.showsSecret:
-		return nil, "a secret was typed into a field of this tab that does not hide it"
+		return nil, "the tab may show a secret that was typed into it"
 	case state.underWay >= maxShotsPerTab:
 		return nil, "the tab was still taking earlier ones"
 	}

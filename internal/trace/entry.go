@@ -15,9 +15,6 @@ import (
 // Format is the version of the files that this package writes and reads.
 const Format = 1
 
-// withheld stands for a typed value that a trace does not keep.
-const withheld = "(not kept)"
-
 // Header is the first line of a run.
 type Header struct {
 	Format  int       `json:"format"`
@@ -65,19 +62,15 @@ func newEntry(record step.Record, fullURLs bool) Entry {
 	// The result lists the checks too, and there their operands are masked and cut.
 	entry.Step.Expect = nil
 	if value := record.Step.Value; value != nil {
-		entry.Step.Value = new(keptValue(record, *value, fullURLs))
+		entry.Step.Value = new(keptValue(record.Step.Action, *value, fullURLs))
 	}
 	return entry
 }
 
 // keptValue is what a trace may hold of a step's value.
-func keptValue(record step.Record, value string, fullURLs bool) string {
+func keptValue(action, value string, fullURLs bool) string {
 	const maxValue = 500 // characters
-	// A field that was never reached may well have been a password's.
-	if types(record.Step) && (record.Subject.Password || !record.Result.Acted) {
-		return withheld
-	}
-	if record.Step.Action == "open" {
+	if action == "open" {
 		value = verify.ShortURL(value, fullURLs)
 	}
 	count := 0
@@ -88,5 +81,3 @@ func keptValue(record step.Record, value string, fullURLs bool) string {
 	}
 	return value
 }
-
-func types(s verify.Step) bool { return s.Action == "fill" || s.Action == "type" }

@@ -164,8 +164,8 @@ func TestSecretsStayOutOfTheFiles(t *testing.T) {
 	open.URL = "http://ada:hunter2@localhost/a?token=hunter2"
 	open.Step = verify.Step{Action: "open", Value: new("http://localhost/b?token=hunter2#hunter2")}
 	r.Record(open)
-	r.Record(fill(tab, "hunter2", true, true))
-	r.Record(fill(tab, "hunter2", false, false))
+	r.Record(fill(tab, "***", true, true))
+	r.Record(fill(tab, "***", false, false))
 	r.Record(fill(tab, "Ada", false, true))
 	r.Record(click(tab, verify.Fail))
 	r.AwaitScreenshots(t.Context(), "t1")

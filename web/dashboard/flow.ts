@@ -63,6 +63,7 @@ export interface FlowPage {
 
 export function flowPage({ flow, lines, params, revisions, previous }: Detail, changed: () => Promise<void>): FlowPage {
   const [state, warning, listing] = [h("span", "grow"), h("p", "note fail"), h("div", "stack")];
+  const draft = h("p", "muted", "Read a draft before you enable it: agents will follow its notes and run its steps.");
   let enabled = false;
   const toggle = action("", "", async () => {
     const verb = enabled ? "disable" : "enable";
@@ -75,11 +76,14 @@ export function flowPage({ flow, lines, params, revisions, previous }: Detail, c
     toggle.className = enabled ? "" : "primary";
     fill(toggle, enabled ? "Disable" : "Enable");
     fill(warning, now.warning);
+    draft.hidden = now.status !== "draft";
     return [statusTag(now)];
   });
   update(flow);
 
-  const compare = button(`Compare with ${previous?.id}`, "", () => draw(compare.ariaPressed !== "true"));
+  const compare = button(`Compare with ${previous?.id.replace(`${flow.name}@`, "@")}`, "", () =>
+    draw(compare.ariaPressed !== "true"),
+  );
   function draw(comparing: boolean): void {
     compare.ariaPressed = String(comparing);
     const edits = diff(comparing && previous ? previous.lines : lines, lines, ({ part, text }) => `${part} ${text}`);
@@ -101,19 +105,16 @@ export function flowPage({ flow, lines, params, revisions, previous }: Detail, c
   const origin =
     flow.revision === 0
       ? "Bundled with tabproof."
-      : `From ${flow.source ?? "a file"}${flow.saved ? `, ${day(flow.saved)}` : ""}.`;
+      : `From ${flow.source === "model" ? "an agent" : (flow.source ?? "a file")}${flow.saved ? `, ${day(flow.saved)}` : ""}.`;
   const remove =
     flow.revision > 0 &&
     deleteButton(flow.id, others.length > 0 ? "The flow’s other revisions stay." : "It is the flow’s only revision.");
-  const draft =
-    flow.status === "draft" &&
-    h("p", "muted", "Read a draft before you enable it: agents will follow its notes and run its steps.");
   const element = h(
     "div",
     "stack",
     panel(
       flow.id,
-      [state, previous && compare, remove, toggle],
+      [state, h("div", "actions", previous && compare, remove, toggle)],
       h("div", "pad stack", warning, draft, listing),
       h("p", "foot", origin, others.length > 0 && " Other revisions:", ...others),
     ),

@@ -24,7 +24,12 @@ export class Steps {
     this.onlyProblems.ariaPressed = String(this.onlyProblems.ariaPressed !== "true");
     this.draw();
   });
-  readonly element = panel("Steps", [this.totals, this.search, this.onlyProblems], this.list, this.nothing);
+  readonly element = panel(
+    "Steps",
+    [this.totals, h("div", "actions", this.search, this.onlyProblems)],
+    this.list,
+    this.nothing,
+  );
 
   private readonly drawRows = keyed<Entry>(
     this.list,

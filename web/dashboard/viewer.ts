@@ -60,12 +60,24 @@ export function viewer(run: Run, pictures: Pictures, ...tools: Child[]): Viewer 
   }
   select(Math.max(0, entries.findIndex(troubled)));
 
-  const stage = h("section", "panel", h("header", {}, position, previous, next, nextProblem), detail);
+  const stage = h(
+    "section",
+    "panel",
+    h("header", {}, position, h("div", "actions", previous, next, nextProblem)),
+    detail,
+  );
   const title = h("div", "grow", h("h1", {}, runTitle(run)), h("p", "muted", `${day(run.started)} · ${run.id}`));
   const element = h(
     "div",
     "stack",
-    h("div", "page-head", title, run.live && tag("still recording", "accent"), runTally(run), ...tools),
+    h(
+      "div",
+      "page-head",
+      title,
+      run.live && tag("still recording", "accent"),
+      runTally(run),
+      h("div", "actions", ...tools),
+    ),
     ...warnings(run).map((text) => h("p", "note ambiguous", text)),
     entries.length > 0
       ? h("div", "split", list, stage)
