@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -108,6 +111,21 @@ func TestDashboardGuards(t *testing.T) {
 		p.Call(t, "browser_act", `{"action":"click","target":"text=Go"}`).Hides(t, "Approvals")
 		p.Call(t, "browser_snapshot", nil).Hides(t, "Approvals")
 		p.Call(t, "browser_act", `{"action":"click","target":"text=Flows","timeout_ms":300}`).Want(t, "fail")
+	})
+
+	t.Run("a browser's command line gets a ticket, not the key", func(t *testing.T) {
+		for _, name := range []string{"xdg-open", "open"} {
+			if err := os.Chmod(p.Write(t, name, "#!/bin/sh\necho \"$1\" > opened\n"), 0o700); err != nil {
+				t.Fatal(err)
+			}
+		}
+		atADesk := *p.User
+		atADesk.Env = append(slices.Clone(p.Env), "DISPLAY=:99", "PATH="+p.Dir)
+		atADesk.Run(t, "dashboard").Want(t, 0, "Opened")
+		harness.Until(t, "the address", func() bool {
+			address, _ := os.ReadFile(filepath.Join(p.Dir, "opened"))
+			return strings.HasPrefix(string(address), p.URL+"/#ticket=") && !strings.Contains(string(address), key)
+		})
 	})
 
 	t.Run("the command says what to do without a server or a display", func(t *testing.T) {
