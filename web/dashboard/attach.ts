@@ -76,7 +76,9 @@ export function attach(): View {
     how(
       ["Write it to a folder, already paired: ", code("tabproof extension ~/tabproof-extension")],
       ["Open ", code("chrome://extensions"), ", turn on Developer mode, choose Load unpacked, and pick that folder."],
-      ["Click its icon in a tab to share that tab. It touches only the tabs that you share, and those that it opens."],
+      [
+        "Click its icon in a tab, then Share this tab. It touches only the tabs that you share, and those that it opens.",
+      ],
     ),
     problem,
   );
