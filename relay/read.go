@@ -47,28 +47,30 @@ func (m *meter) allows(size int, now time.Time) bool {
 }
 
 // read takes messages until the socket fails. A close frame or a bad message
-// ends the session; a socket that only drops leaves it to be resumed.
-func (s *Session) read(k *socket) {
+// ends the session; after a drop, read returns how long the page has to resume it.
+func (s *Session) read(k *socket) (grace time.Duration) {
 	for messages, bytes := 0, 0; ; {
 		data, err := k.receive()
 		switch {
 		case errors.Is(err, errTooBig):
 			s.end(farewell{websocket.StatusMessageTooBig, misbehaved(err).reason})
-			return
+			return 0
 		case errors.Is(err, errBinary):
 			s.end(misbehaved(err))
-			return
+			return 0
 		case websocket.CloseStatus(err) == snippet.HandingOver:
-			return
+			return s.relay.timing.resume
+		case websocket.CloseStatus(err) == websocket.StatusGoingAway:
+			return s.relay.timing.leaving
 		case websocket.CloseStatus(err) != -1:
 			s.end(left)
-			return
+			return 0
 		case err != nil:
-			return
+			return s.relay.timing.resume
 		}
 		if err := s.take(data); err != nil {
 			s.end(misbehaved(err))
-			return
+			return 0
 		}
 		if messages, bytes = messages+1, bytes+len(data); messages >= ackMessages || bytes >= ackBytes {
 			messages, bytes = 0, 0

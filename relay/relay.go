@@ -27,11 +27,17 @@ type timing struct {
 	heartbeat, silence time.Duration
 	// resume is how long a session outlives its socket. pasted/link.ts tries for as long.
 	resume time.Duration
+	// leaving takes the place of resume when the browser, not the page, closed the
+	// socket. Firefox does so as a navigation starts, even one that ends as a download.
+	leaving time.Duration
 	// hello is how long a new session may go without an agent.
 	hello time.Duration
 }
 
-var defaultTiming = timing{heartbeat: 5 * time.Second, silence: 15 * time.Second, resume: 20 * time.Second, hello: time.Minute}
+var defaultTiming = timing{
+	heartbeat: 5 * time.Second, silence: 15 * time.Second,
+	resume: 20 * time.Second, leaving: time.Second, hello: time.Minute,
+}
 
 // Config holds what a Relay needs.
 type Config struct {

@@ -327,14 +327,20 @@ func TestKeptTabOutlivesItsDocument(t *testing.T) {
 
 func TestSessionEnds(t *testing.T) {
 	t.Run("when the page leaves", func(t *testing.T) {
-		r := newRig(t, func(timing *timing) { timing.resume = time.Hour })
+		r := newRig(t, func(timing *timing) { timing.resume, timing.leaving = time.Hour, time.Hour })
 		p := r.attach()
 		done := p.start("unanswered")
-		_ = p.conn.Close(websocket.StatusGoingAway, "")
+		_ = p.conn.Close(websocket.StatusNormalClosure, "")
 		if err := receive(r, done); !errors.Is(err, snippet.ErrClosed) {
 			t.Errorf("got %v, want ErrClosed", err)
 		}
 		r.until("its place to be free", func() bool { return len(r.Sessions()) == 0 })
+	})
+	t.Run("soon after the browser closes its socket", func(t *testing.T) {
+		r := newRig(t, func(timing *timing) { timing.resume, timing.leaving = time.Hour, time.Millisecond })
+		p := r.attach()
+		_ = p.conn.Close(websocket.StatusGoingAway, "")
+		receive(r, p.session.Done())
 	})
 	t.Run("when its socket goes dead and it does not come back", func(t *testing.T) {
 		r := newRig(t, func(timing *timing) {

@@ -78,7 +78,7 @@ func (s *Session) serve(k *socket, used string, seen int64) {
 	group.Go(func() { s.write(ctx, k, welcome) })
 	group.Go(func() { s.beat(ctx, k) })
 	group.Go(func() { s.supervise(ctx, k) })
-	s.read(k)
+	grace := s.read(k)
 	cancel()
 	group.Wait()
 
@@ -86,7 +86,7 @@ func (s *Session) serve(k *socket, used string, seen int64) {
 	defer s.mu.Unlock()
 	if s.socket == k {
 		s.socket = nil
-		s.expireLocked(s.relay.timing.resume, left)
+		s.expireLocked(grace, left)
 	}
 }
 

@@ -108,7 +108,7 @@ func TestPastedOnAStrictPublicSite(t *testing.T) {
 		for _, failing := range []string{
 			`setTimeout(() => { throw new Error("broke") })`,
 			`fetch("/api/200").then(r => r.text()).then(() => { throw new Error("broke") })`,
-			`fetch("/api/200").then(r => { void r.json() })`,
+			`fetch("/api/200", {method: "NO SUCH"})`,
 			`setTimeout(async () => { throw "broke" })`,
 		} {
 			site.Show(harness.Pages{"/next": pastedSave, "/app.js": `b.onclick = () => { o.textContent = "Saved"; ` + failing + ` }`},
@@ -136,6 +136,13 @@ func TestPastedInFirefox(t *testing.T) {
 	playCases(t, p, slices.DeleteFunc(loadCases(t), func(c harness.Case) bool {
 		return c.File != "core.toml" || c.Headers["Content-Security-Policy"] != ""
 	}))
+
+	t.Run("a navigation that comes to nothing leaves it attached", func(t *testing.T) {
+		defer p.CloseTabs(t)
+		p.Open(t, harness.NewSite(t, harness.Pages{"/": `<a id=a href=/api/204>Export</a>` + pastedSave, "/app.js": pastedApp}).URL)
+		p.Call(t, "browser_act", `{"action":"click","target":"#a","timeout_ms":1000}`)
+		p.Call(t, "browser_act", pastedAct).Want(t, "pass/expected")
+	})
 
 	t.Run("keep by the badge", func(t *testing.T) {
 		tab := firefox.Open(t, harness.NewSite(t, pastedPages).URL)

@@ -1,7 +1,7 @@
 // The script of the bridge window, which the relay serves. It holds the socket for a
 // page that may not open one, and tells the relay that page's origin as the browser gives it.
 import { type Channel, overSocket } from "./channel";
-import { BRIDGE_READY, DROPPED, type FromBridge, LEAVING, socketURL, type ToBridge } from "./wire";
+import { BRIDGE_READY, type FromBridge, LEAVING, socketURL, type ToBridge } from "./wire";
 
 const opener = window.opener as Window | null;
 let servedOrigin: string | undefined;
@@ -27,9 +27,9 @@ function serve({ data, origin, source, ports: [port] }: MessageEvent<unknown>): 
       if (opener?.closed) window.close();
       tell(text);
     },
-    closed(code, reason) {
-      tell({ code, reason });
-      show(code === DROPPED ? "Not connected." : `Detached: ${reason}. You can close this window.`);
+    closed(reason) {
+      tell({ closed: reason });
+      show(reason ? `Detached, as ${reason}. You can close this window.` : "Not connected.");
     },
   });
   port.onmessage = ({ data: message }: MessageEvent<ToBridge>) => {
@@ -44,7 +44,7 @@ function serve({ data, origin, source, ports: [port] }: MessageEvent<unknown>): 
 if (opener) {
   window.addEventListener("message", serve);
   window.addEventListener("pagehide", () => {
-    current?.tell({ code: LEAVING, reason: "the bridge window was closed" });
+    current?.tell({ closed: "the bridge window was closed" });
     current?.channel.close(LEAVING);
   });
   opener.postMessage(BRIDGE_READY, "*");

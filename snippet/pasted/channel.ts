@@ -1,6 +1,6 @@
 // The two ways to a socket: the page's own, or one that the bridge window holds.
 import { listen, Pipe, post, Socket, sendText } from "./natives";
-import { DROPPED, type FromBridge, relayOrigin, socketURL, type ToBridge } from "./wire";
+import { type FromBridge, relayOrigin, socketURL, type ToBridge } from "./wire";
 
 export interface Channel {
   send(text: string): void;
@@ -10,7 +10,8 @@ export interface Channel {
 
 export interface Listener {
   message(text: string): void;
-  closed(code: number, reason: string): void;
+  /** The relay always gives a reason. With none, the socket dropped or the browser closed it. */
+  closed(reason: string): void;
 }
 
 /** Where the relay is, and the bridge window if the way leads through one. */
@@ -26,18 +27,18 @@ export function dial({ port, bridge }: Route, query: string, listener: Listener)
 
 export function overSocket(socket: WebSocket, listener: Listener): Channel {
   let opened = socket.readyState === socket.OPEN;
-  const closed = (code: number, reason: string) => {
+  const closed = (reason: string) => {
     stop();
-    listener.closed(code, reason);
+    listener.closed(reason);
   };
   const stops = [
     listen(socket, "open", () => {
       opened = true;
     }),
     listen<MessageEvent<string>>(socket, "message", ({ data }) => listener.message(data)),
-    listen<CloseEvent>(socket, "close", ({ code, reason }) => closed(code, reason)),
+    listen<CloseEvent>(socket, "close", ({ reason }) => closed(reason)),
     // When a content policy blocks a socket, Chromium fires error and never close.
-    listen(socket, "error", () => opened || closed(DROPPED, "")),
+    listen(socket, "error", () => opened || closed("")),
   ];
   function stop() {
     for (const stopOne of stops) stopOne();
@@ -58,7 +59,7 @@ function overBridge(bridge: Window, port: number, query: string, listener: Liste
   const stop = listen<MessageEvent<FromBridge>>(port1, "message", ({ data }) => {
     if (typeof data === "string") return listener.message(data);
     stop();
-    listener.closed(data.code, data.reason);
+    listener.closed(data.closed);
   });
   port1.start();
   bridge.postMessage(query, relayOrigin(port), [port2]);

@@ -57,7 +57,7 @@ export function connect(port: number, token: string, owner: ConnectOwner): () =>
         }
         heir.message(text);
       },
-      closed: (code, reason) => (heir ? heir.closed(code, reason) : refused()),
+      closed: (reason) => (heir ? heir.closed(reason) : refused()),
     });
     undo.push(() => heir || channel.close(LEAVING));
   }

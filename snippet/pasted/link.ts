@@ -2,7 +2,7 @@
 // so that none is lost or repeated when a socket drops.
 import { type Channel, dial, type Listener, type Route } from "./channel";
 import { after, cancel, now, parse } from "./natives";
-import { type Call, DROPPED, type FromRelay, HANDING_OVER, LEAVING, MAX_MESSAGE_BYTES, VERSION } from "./wire";
+import { type Call, type FromRelay, HANDING_OVER, LEAVING, MAX_MESSAGE_BYTES, VERSION } from "./wire";
 
 /** The relay keeps a session for this long after its socket drops. */
 const RESUME_MS = 20_000;
@@ -115,11 +115,11 @@ export class Link implements Listener {
     this.owner.connected();
   }
 
-  closed(code: number, reason: string): void {
+  closed(reason: string): void {
     this.channel = null;
     this.welcomed = false;
-    if (code !== DROPPED) {
-      this.fail(reason || "the server closed the connection");
+    if (reason) {
+      this.fail(reason);
     } else if (this.retry && now() > this.retry.until) {
       this.fail("the connection to the server dropped, and did not come back");
     } else {

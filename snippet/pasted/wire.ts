@@ -4,10 +4,9 @@ export const VERSION = 1;
 export const MAX_MESSAGE_BYTES = 2 << 20;
 export const BRIDGE_PATH = "/bridge";
 
-/** Close codes. Any but the last two ends the session. */
+/** The codes that a page closes with. The first ends the session. */
 export const LEAVING = 1000;
 export const HANDING_OVER = 4000;
-export const DROPPED = 1006;
 
 export interface Call {
   type: "call";
@@ -24,7 +23,7 @@ export type FromRelay =
 
 /** A page sends the bridge window a text to pass on, or a code to close with. */
 export type ToBridge = string | number;
-export type FromBridge = string | { code: number; reason: string };
+export type FromBridge = string | { closed: string };
 export const BRIDGE_READY = "tabproof:bridge-ready";
 
 export function relayOrigin(port: number): string {
