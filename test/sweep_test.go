@@ -179,3 +179,14 @@ func TestSweepCommand(t *testing.T) {
 	user.Run(t, "sweep", site.URL+"/api/404").Want(t, 2, "404")
 	user.Run(t, "sweep", "ftp://shop.test/").Want(t, 2, "http or https")
 }
+
+func TestSweepKeepsAFirefoxTab(t *testing.T) {
+	site, firefox := harness.NewSite(t, sweepPages), harness.StartFirefox(t)
+	p := harness.Start(t, harness.Options{Mode: harness.Pasted,
+		Visit: func(t harness.TB, url string) harness.Console { return firefox.Open(t, url) }})
+	p.Open(t, site.URL+"/leaves")
+	sweepWant(t, p.Call(t, "browser_sweep", nil).Text, "Away: unsure/navigation_held", "Nowhere: unsure/navigation_held", "Route: ok",
+		"Refresh: unsure/navigation_held", "Apply: unsure/navigation_held", "Last: ok")
+	url := documentServe(site, "/note", "application/zip", documentDOCX(documentParagraph("Still attached"), nil))
+	p.Call(t, "browser_document", harness.Args{"url": url}).Shows(t, "Still attached")
+}
