@@ -265,6 +265,9 @@ func TestPastedTab(t *testing.T) {
 		page.Paste(t, p.Loader(t, nil))
 		pastedTabs(t, p, 1)
 		p.Call(t, "browser_screenshot", nil).Want(t, "error").Shows(t, "extension")
+		page.Eval(t, `await new Promise(onload => document.body.append(Object.assign(document.createElement("iframe"),
+			{id: "f", src: "`+site.Other+`", onload})))`)
+		p.Call(t, "browser_act", `{"action":"click","target":"#f >> text=Save"}`).Want(t, "error", "fail").Shows(t, "extension")
 	})
 
 	t.Run("without keep a reload ends it", func(t *testing.T) {
