@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"tabproof/test/apps"
@@ -39,7 +40,7 @@ func residentMB(t harness.TB, pid int) float64 {
 // browser. The extension's agent is the one that managed Chrome gets, and that
 // way the browser's own counters can be read.
 func (b *bench) overhead(t harness.TB) {
-	const rounds = 11
+	const warmUps, rounds = 3, 11
 	backend := apps.Serve(t)
 	for _, mode := range []harness.Mode{harness.Extension, harness.Pasted} {
 		var cost figure
@@ -52,15 +53,22 @@ func (b *bench) overhead(t harness.TB) {
 			without.Until(t, "!!window.run")
 			for _, page := range []*harness.Page{with, without} {
 				page.Send(t, "Performance.enable", args{"timeDomain": "threadTicks"}, nil)
-				scriptTime(t, page) // warms up the compiler
+				for range warmUps {
+					scriptTime(t, page)
+				}
 			}
 			var shares []float64
 			for range min(b.samples, rounds) {
 				shares = append(shares, 100*(scriptTime(t, with)/scriptTime(t, without)-1))
 			}
-			cost = figure{median(shares), fmt.Sprintf("%+.1f%% (%d)", median(shares), len(shares))}
+			cost = figure{median(shares), fmt.Sprintf("%+.1f%% (%d, from %+.0f%% to %+.0f%%)",
+				median(shares), len(shares), slices.Min(shares), slices.Max(shares))}
 		})
-		b.judge(fmt.Sprintf("script time added to a busy page between steps, %s tab", mode), []figure{cost}, "under 5%", cost.value < 5)
+		outcome := result(cost, cost.value < 5, "")
+		if cost.value < -5 { // The agent cannot speed a page up.
+			outcome = "**too noisy to tell**"
+		}
+		b.print(fmt.Sprintf("script time added to a busy page between steps, %s tab", mode), []figure{cost}, "under 5%", outcome)
 	}
 }
 

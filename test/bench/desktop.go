@@ -25,7 +25,10 @@ func (b *bench) desktop(t harness.TB) {
 		value, _ := strconv.ParseFloat(found[1], 64)
 		return value
 	}
-	took := func(name string) figure { return spread(metric(name+"-ms"), metric(name+"-p95-ms"), samples) }
+	took := func(name string) figure {
+		ms := metric(name + "-ms")
+		return figure{ms, fmt.Sprintf("%.1f ms median (%d)", ms, samples)}
+	}
 	outline, walk, fill := took("outline"), took("pyatspi"), took("fill")
 	lead := walk.value / outline.value
 	b.print("outline of gtk3-widget-factory, beside pyatspi's walk: "+walk.text, []figure{outline}, "5× pyatspi",

@@ -32,15 +32,11 @@ func median(values []float64) float64 {
 // timing gives the median, the 95th percentile by nearest rank, and the count.
 func timing(ms []float64) figure {
 	p95 := slices.Sorted(slices.Values(ms))[int(math.Ceil(0.95*float64(len(ms))))-1]
-	return spread(median(ms), p95, len(ms))
-}
-
-func spread(median, p95 float64, samples int) figure {
-	digits := 0
-	if median < 100 {
+	middle, digits := median(ms), 0
+	if middle < 100 {
 		digits = 1
 	}
-	return figure{median, fmt.Sprintf("%.*f / %.*f ms (%d)", digits, median, digits, p95, samples)}
+	return figure{middle, fmt.Sprintf("%.*f / %.*f ms (%d)", digits, middle, digits, p95, len(ms))}
 }
 
 func size(bytes int) figure {
