@@ -23,7 +23,7 @@ var hints = map[string]string{
 	"tab_lost":          "The tab closed, crashed or lost its connection before a verdict. The action may have happened: look before you repeat it.",
 	StillPending:        "Its work had not finished by the timeout. Do not repeat the action: call browser_expect to keep waiting.",
 	"reverted":          "The checks held for a moment, and then the page took it back.",
-	"page_error":        "The action caused an error: see requests and console_delta.",
+	"page_error":        "The action caused an error; the evidence has it.",
 	"met_with_errors":   "The page looks right, but there was an error, so it may not have been saved. Check with the server before you repeat it.",
 	"already_true":      "The checks held before the action too, so they prove nothing. Check for something that the action changes.",
 	"unattributed":      "The checks came true, but the page was changing by itself and the action was not seen to cause it.",

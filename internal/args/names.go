@@ -58,10 +58,11 @@ func Suggest(name string, known []string) string {
 		return "none is taken here"
 	}
 	plain := strings.ToLower(name[:min(len(name), maxName)])
-	nearest := slices.MinFunc(known, func(a, b string) int { return distance(plain, a) - distance(plain, b) })
+	apart := func(other string) int { return distance(plain, strings.ToLower(other)) }
+	nearest := slices.MinFunc(known, func(a, b string) int { return apart(a) - apart(b) })
 	if i := slices.IndexFunc(habits[plain], func(h string) bool { return slices.Contains(known, h) }); i >= 0 {
 		nearest = habits[plain][i]
-	} else if distance(plain, nearest) > min(max(2, len(plain)/3), len(plain)-1) {
+	} else if apart(nearest) > min(max(2, len(plain)/3), len(plain)-1) {
 		i := slices.IndexFunc(known, func(k string) bool {
 			return min(len(k), len(plain)) >= minPrefix && (strings.HasPrefix(plain, k) || strings.HasPrefix(k, plain))
 		})

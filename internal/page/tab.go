@@ -120,7 +120,7 @@ func (t *Tab) Supports(plan *verify.Plan) error {
 }
 
 func unsupported(what string) error {
-	return verify.Errorf("not_supported", "a pasted tab cannot %s; share the tab through the extension "+
+	return verify.Errorf("unsupported", "a pasted tab cannot %s; share the tab through the extension "+
 		"(tabproof extension DIR), or open the page in managed Chrome with browser_open and new_tab", what)
 }
 

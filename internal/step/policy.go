@@ -8,7 +8,7 @@ import (
 	"tabproof/verify"
 )
 
-var errNotConfirmed = &verify.Refusal{Reason: "not_confirmed", Hint: "A person has to approve this step (--confirm), and did not. Nothing was sent."}
+var errNotConfirmed = &verify.Refusal{Reason: "not_confirmed", Hint: "A person has to approve this step (--confirm), and did not. Nothing was sent. Where the client cannot ask them, they approve in the dashboard (tabproof dashboard)."}
 
 func blockedOrigin(address string) *verify.Refusal {
 	return &verify.Refusal{Reason: "origin_blocked", Hint: verify.ShortURL(address, false) + " is outside the origins that --allow-origin lists."}

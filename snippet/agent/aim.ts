@@ -1,6 +1,6 @@
 // Where to point, so that the pointer reaches an element and nothing else.
 import { isControl, labelsOf } from "./aria";
-import { closest, contains, flatParent, is, windowOf } from "./dom";
+import { closest, contains, flatParent, is, isText, windowOf } from "./dom";
 import type { Point } from "./messages";
 import { isExcluded, styleOf } from "./visible";
 
@@ -31,7 +31,19 @@ export function hitAt(document: Document, { x, y }: Point): Element | null {
     inner = hit.shadowRoot && pick(hit.shadowRoot)
   )
     hit = inner;
-  return hit;
+  return (hit?.shadowRoot && slotAt(hit, x, y)) ?? hit;
+}
+
+/** Text that a host puts in a slot is hit as the host, though its events go through the slot. */
+function slotAt(host: Element, x: number, y: number): Element | null {
+  const range = host.ownerDocument.createRange();
+  for (const node of host.childNodes) {
+    if (!isText(node) || !node.assignedSlot) continue;
+    range.selectNode(node);
+    const { left, right, top, bottom } = range.getBoundingClientRect();
+    if (x >= left && x <= right && y >= top && y <= bottom) return node.assignedSlot;
+  }
+  return null;
 }
 
 /** Whether input that lands on `hit` goes to `element`. */

@@ -20,6 +20,10 @@ export class Scope {
   readonly unknown: Cause = { scope: this, kind: "unknown", timer: 0 };
   /** How many pieces of short work are pending. */
   work = 0;
+  /** Counts what the action has started or changed, to tell an idle interval from a working one. */
+  doings = 0;
+  /** The delays of the page's own intervals that the action has cleared. */
+  readonly stopped = new Set<number>();
   /** The action has started something asynchronous, so an untraced change may be its doing. */
   async = false;
   messaged = false;
@@ -200,6 +204,7 @@ export class Causes {
     const { scope } = cause;
     let pending = true;
     scope.work++;
+    scope.doings++;
     scope.async = true;
     this.listener?.stir();
     return () => {

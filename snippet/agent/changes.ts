@@ -1,7 +1,7 @@
 // The net effect of an action on the page: two pictures, compared, and each
 // difference traced to the change that made it.
 import { isControlRole, statesOf } from "./aria";
-import { clip, closest, contains, flatParent, isAttached, isElement, sketch, squeeze } from "./dom";
+import { clip, closest, contains, flatParent, isAttached, isElement, squeeze } from "./dom";
 import type { Change, Label, Line } from "./messages";
 import type { Touch } from "./mutations";
 import { type Item, Scanner } from "./scan";
@@ -69,8 +69,8 @@ export class Changes {
   /** What the action added at the last look, and the notices that a timer has since removed. */
   private added: Item[] = [];
   private readonly notices: Change[] = [];
-  /** Something that the action changed out of sight. */
-  private unseen: Element | null = null;
+  /** The action changed something, which may be out of sight. */
+  private unseen = false;
 
   constructor(
     private readonly page: Page,
@@ -104,7 +104,7 @@ export class Changes {
     for (const node of touch.addedNodes ?? []) this.mark(node, label);
     for (const node of touch.removedNodes ?? []) this.mark(node, label);
     const element = isElement(target) ? target : flatParent(target);
-    if (label === "action" && !this.unseen && element && !this.isPolish(touch, element)) this.unseen = element;
+    if (label === "action" && !this.unseen && element && !this.isPolish(touch, element)) this.unseen = true;
   }
 
   /** Focus rings, pressed looks and ripples come with any click, whether it works or not. */
@@ -173,18 +173,25 @@ export class Changes {
     this.added = added;
     const rank = ({ after }: Difference): number =>
       !after ? 3 : /^(alert|status|dialog|alertdialog|heading)$/.test(after.role) ? 0 : 1;
-    const shown = differences.length > MAX_CHANGES ? differences.sort((a, b) => rank(a) - rank(b)) : differences;
-    const changes = shown.slice(0, MAX_CHANGES).map((difference) => this.describe(difference));
+    const likely = differences.length > MAX_CHANGES ? differences.sort((a, b) => rank(a) - rank(b)) : differences;
+    const described = likely.slice(0, 3 * MAX_CHANGES).map((difference) => this.describe(difference));
+    // A label that only repeats its field's name, and a nameless thing that has gone, tell nothing more.
+    const named = new Set(described.flatMap(({ line }) => (line.role === "text" ? [] : [line.name])));
+    const telling = described.filter(({ sign, line }) =>
+      line.role === "text" ? !named.has(line.name) : sign !== "-" || line.name,
+    );
+    const changes = (telling.length ? telling : described).slice(0, MAX_CHANGES);
+    const omitted = differences.length - described.length + Math.max(0, telling.length - MAX_CHANGES);
     changes.sort((a, b) => Number(a.sign === "-") - Number(b.sign === "-"));
     changes.unshift(...this.notices);
     if (!changes.length && this.unseen && !this.blank) {
       changes.push({
         sign: "~",
-        line: { role: sketch(this.unseen).split(" ")[0] ?? "", states: ["(nothing that shows)"] },
+        line: { role: "page", states: ["(nothing that shows)"] },
         visible: false,
       });
     }
-    return { changes, omitted: Math.max(0, differences.length - MAX_CHANGES), news };
+    return { changes, omitted, news };
   }
 
   private describe({ before, after }: Difference): Change {
@@ -197,7 +204,7 @@ export class Changes {
       line.states = statesOf(element, role);
       if (isControlRole(role) || role === "iframe") line.ref = this.page.handles.of(element);
     } else if (kind === "control") {
-      line.name ||= element.getAttribute("aria-label") ?? "";
+      line.name = element.getAttribute("aria-label") ?? line.name;
     }
     line.name = clip(line.name ?? "", MAX_TEXT);
     return { sign: !after ? "-" : before && kind !== "text" ? "~" : "+", line, visible: true };

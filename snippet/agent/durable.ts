@@ -42,6 +42,24 @@ function namedParts(element: Element): Part[] {
   return parts;
 }
 
+/** Targets that say nothing of an element's name, and so outlast its renaming. */
+function structuralParts(element: Element): Part[] {
+  const type = /^\w+$/.test(attr(element, "type")) ? `[type=${attr(element, "type")}]` : "";
+  const own = element.localName + type;
+  const around = element.parentElement?.closest("form,dialog,[id]");
+  const id = around ? attr(around, "id") : "";
+  const scope =
+    isStableId(id) && !/^(root|app)$/.test(id) ? `#${id}` : around?.matches("form,dialog") ? around.localName : "";
+  const classes = attr(element, "class")
+    .split(/\s+/)
+    .filter((name) => isStableId(name) && !/\d|^css-/.test(name));
+  const selectors = [
+    scope && `${scope} ${own}`,
+    classes.length && classes.length < 4 && `${element.localName}.${classes.join(".")}`,
+  ];
+  return selectors.flatMap((value) => (value ? [{ kind: "css" as const, value }] : []));
+}
+
 function spell({ kind, value = "", name, exact }: Part): string {
   if (kind === "role") return `role=${value}[name=${quoted(name ?? "")}]`;
   return kind === "css" ? value : `${kind}=${exact || /[^\w-]/.test(value) ? quoted(value) : value}`;
@@ -84,6 +102,7 @@ export function durableTargets(page: Page, element: Element, most = MAX_TARGETS,
   const large = (): boolean => document.getElementsByTagName("*").item(LARGE_PAGE) !== null;
   if (!nameless && (!found.length || (found.length < most && !large())))
     found.push(...namedParts(element).filter(isOnly));
+  if (found.length < Math.min(most, 2)) found.push(...structuralParts(element).filter(isOnly));
   const targets = found.length ? found.slice(0, most).map(spell) : [pathOf(element)];
   const frame = document === page.document ? null : flatParent(document.documentElement);
   const prefix = frame ? `${durableTargets(page, frame, 1)[0]} >> ` : "";

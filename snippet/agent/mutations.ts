@@ -81,18 +81,24 @@ export class Mutations {
       this.spend(touches.length, now);
       return;
     }
-    const traced = causes.label(cause);
     let strongest: Label | null = null;
     for (const touch of touches) {
       if (isOwnFurniture(touch)) continue;
-      let label = traced;
-      if (label === "unknown" && this.isRestless(touch, now)) label = "background";
-      else if (label === "unknown" && (cause.kind === "follow" || causes.scope.async)) label = "action";
-      if (label !== "action") this.noteRhythm(touch, now);
+      const label = this.labelOf(touch, cause, now);
       if (strongest !== "action" && (label !== "background" || !strongest)) strongest = label;
       sink.touched(touch, label, cause);
     }
     if (strongest) sink.batch(strongest, cause);
+  }
+
+  /** An untraced change is the action's if that started something, and this part of the page was still. */
+  labelOf(touch: Touch, cause: Cause, now: number): Label {
+    const { causes } = this;
+    let label = causes.label(cause);
+    if (label === "unknown" && this.isRestless(touch, now)) label = "background";
+    else if (label === "unknown" && (cause.kind === "follow" || causes.scope.async)) label = "action";
+    if (label !== "action") this.noteRhythm(touch, now);
+    return label;
   }
 
   private spend(records: number, now: number): void {

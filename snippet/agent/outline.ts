@@ -16,7 +16,7 @@ import { durableTargets } from "./durable";
 import { fieldDetails, inferLabel } from "./form";
 import { type Descent, type Line, Misuse, type Part } from "./messages";
 import { contextOf, rowOf } from "./rows";
-import { holders, inside, match, modalIn, type Page, validate } from "./target";
+import { holders, inside, match, modalIn, type Page, shownName, validate } from "./target";
 import { lineOf } from "./text";
 import { isPresent, look, styleOf } from "./visible";
 
@@ -177,7 +177,7 @@ export function outline(page: Page, params: OutlineParams): Outline {
     examined++;
     if (isListed(element)) listed.push(element);
   }
-  const spelling = (element: Element): string => `${roleOf(element)} ${attr(element, "aria-label") || nameOf(element)}`;
+  const spelling = (element: Element): string => `${roleOf(element)} ${shownName(element)}`;
   const shown = listed.slice(params.offset, params.offset + params.limit);
   const counts = new Map<string, number>();
   const around = listed.slice(Math.max(0, params.offset - 20), params.offset + params.limit + 20);

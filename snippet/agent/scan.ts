@@ -72,7 +72,7 @@ export class Scanner {
       if (NOTICES.test(role)) notice = role;
       if (isControlRole(role) || LANDMARKS.test(role) || (role && element.matches("[aria-selected],[aria-sort]"))) {
         // Only a field is still in use when it is transparent.
-        const shown = seen || (present && is(element, "input"));
+        const shown = seen || (present && is(element, "input") && attr(element, "aria-hidden") !== "true");
         const control = shown ? open(element, role, "control", role + stateOf(element, role)) : null;
         if (takesText(element)) return;
         line = control && isControlRole(role) ? control : null;

@@ -1,4 +1,6 @@
 // Changes of URL, and the page's ways of leaving.
+import type { Cause } from "./cause";
+import { attr, isFrame } from "./dom";
 import { apply, type Realm } from "./realm";
 import type { Tracker } from "./tracker";
 
@@ -11,6 +13,9 @@ interface NavigateEvent extends Event {
   formData: FormData | null;
   downloadRequest: string | null;
 }
+
+/** The frames whose next load is being waited for. */
+const loading = new WeakSet<Element>();
 
 export function trackNavigation(realm: Realm, tracker: Tracker): void {
   const { causes, clock, network } = tracker;
@@ -28,17 +33,43 @@ export function trackNavigation(realm: Realm, tracker: Tracker): void {
   }
   realm.listen("popstate hashchange", moved);
 
+  const awaitFrame = (frame: HTMLIFrameElement, cause: Cause, method: string, url: string): void => {
+    if (!causes.isOurs(cause) || loading.has(frame)) return;
+    loading.add(frame);
+    tracker.watch?.leaving(cause, false);
+    // A browser connection reports a frame's navigation; without one, its load event has to do.
+    const exchange = tracker.options.alone ? network.start(realm, method, url, "navigation", null, cause) : null;
+    const end = causes.begin(cause);
+    const loaded = (): void => {
+      const win = frame.contentDocument?.defaultView;
+      if (exchange) network.finish(exchange, { status: (win && statusOf(win)) || undefined });
+      loading.delete(frame);
+      end();
+    };
+    frame.addEventListener("load", loaded, { once: true });
+  };
+  // A frame that is still blank fires no navigate event.
+  const submitted = (form: Element, cause: Cause): void => {
+    causes.expectSequel(cause, DEPARTURE_MS);
+    const target = attr(form, "target");
+    const frame = target && [...form.ownerDocument.getElementsByName(target)].find(isFrame);
+    if (frame) awaitFrame(frame, cause, attr(form, "method") || "GET", attr(form, "action"));
+  };
+
   const departing = (original: (...args: unknown[]) => unknown, self: unknown, args: unknown[]): unknown => {
     causes.expectSequel(causes.current(), DEPARTURE_MS);
     return apply(original, self, args);
   };
   for (const method of ["back", "forward", "go"]) realm.wrap(realm.prototypeOf("History"), method, departing);
-  realm.wrap(realm.prototypeOf("HTMLFormElement"), "submit", departing);
+  realm.wrap<Element>(realm.prototypeOf("HTMLFormElement"), "submit", (original, form, args) => {
+    submitted(form, causes.current());
+    return apply(original, form, args);
+  });
   realm.listen("submit", (event) => {
     const cause = causes.current();
     const end = causes.begin(cause);
     clock.hop(() => {
-      if (!event.defaultPrevented) causes.expectSequel(cause, DEPARTURE_MS);
+      if (!event.defaultPrevented) submitted(event.target as Element, cause);
       end();
     });
   });
@@ -54,19 +85,8 @@ export function trackNavigation(realm: Realm, tracker: Tracker): void {
     if (top) network.leftAt = clock.now();
     tracker.watch?.leaving(cause, top);
     if (top && tracker.options.alone) causes.expectSequel(cause, DEPARTURE_MS);
-    const frame = realm.win.frameElement;
-    if (top || !frame || !causes.isOurs(cause)) return;
-    // A browser connection reports a frame's navigation; without one, its load event has to do.
-    const exchange = tracker.options.alone
-      ? network.start(realm, formData ? "POST" : "GET", destination.url, "navigation", null)
-      : null;
-    const end = causes.begin(cause);
-    const loaded = (): void => {
-      const win = (frame as HTMLIFrameElement).contentDocument?.defaultView;
-      if (exchange) network.finish(exchange, { status: (win && statusOf(win)) || undefined });
-      end();
-    };
-    frame.addEventListener("load", loaded, { once: true });
+    const frame = top ? null : realm.win.frameElement;
+    if (frame) awaitFrame(frame as HTMLIFrameElement, cause, formData ? "POST" : "GET", destination.url);
   };
   const { navigation } = realm.win as unknown as { navigation?: EventTarget };
   navigation?.addEventListener("navigate", navigating);

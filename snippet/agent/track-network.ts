@@ -82,9 +82,15 @@ export class Network {
     });
   }
 
-  start(realm: Realm, verb: unknown, address: unknown, kind: Request["kind"], body: unknown): Exchange {
+  start(
+    realm: Realm,
+    verb: unknown,
+    address: unknown,
+    kind: Request["kind"],
+    body: unknown,
+    cause = this.causes.current(),
+  ): Exchange {
     const { causes } = this;
-    const cause = causes.current();
     const method = String(verb).toUpperCase();
     let url = String(address);
     try {
@@ -195,7 +201,13 @@ export class Network {
       const cause = causes.current();
       if (!causes.listener && !causes.isOurs(cause) && !causes.isDeliberate(cause)) return apply(original, self, args);
       const exchange = this.responses.get(self) ?? this.streams.get(cause.scope);
-      const promise = apply(original, self, args);
+      let promise = apply(original, self, args) as Promise<unknown>;
+      // Chromium keeps quiet about an unhandled rejection that no script threw, as json()'s is.
+      if (original.name === "json") {
+        promise = promise.catch((error: Error) => {
+          throw error?.name === "SyntaxError" ? new realm.win.SyntaxError(error.message) : error;
+        });
+      }
       if (exchange?.cause.kind !== "action" || cause.kind !== "action")
         return causes.carry(promise, cause, causes.begin(cause));
       exchange.readers++;

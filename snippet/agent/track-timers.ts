@@ -7,6 +7,8 @@ export const SHORT_MS = 1000;
 
 interface Pending {
   due: number;
+  /** An interval's delay, and who started it. */
+  every?: { delay: number; cause: Cause };
   end(): void;
 }
 
@@ -40,12 +42,31 @@ export class Timers {
     for (const name of cancellers) {
       realm.wrap(realm.win, name, (original, self, args) => {
         const id = typeof args[0] === "string" ? Number(args[0]) : args[0];
-        table.get(id)?.end();
+        const pending = table.get(id);
+        const { listener, scope } = this.causes;
+        if (listener && pending?.every && !this.causes.isOurs(pending.every.cause))
+          scope.stopped.add(pending.every.delay);
+        pending?.end();
         table.delete(id);
         return apply(original, self, args);
       });
     }
     return table;
+  }
+
+  /**
+   * An interval is work until a tick of it does nothing. One that the action merely
+   * restarted, as a focus trap's is at each render, is let off at once; a new one
+   * may be counting down to a write, and is waited for as long as any timer.
+   */
+  private untilIdle(pending: Pending, { scope }: Cause, delay: number): () => void {
+    const { clock } = this.causes;
+    const trusted = scope.stopped.has(delay) ? 0 : clock.now() + SHORT_MS - delay;
+    return () => {
+      const { doings } = scope;
+      if (scope !== this.causes.scope || clock.now() < trusted) return;
+      clock.hop(() => scope.doings === doings && pending.end());
+    };
   }
 
   private schedule(
@@ -64,9 +85,12 @@ export class Timers {
       const cause: Cause = now.kind === "action" && delay > now.timer ? { ...now, timer: delay } : now;
       const pending: Pending = { due: delay && causes.clock.now() + delay, end: causes.begin(cause) };
       if (delay > SHORT_MS) pending.end();
+      if (repeats) pending.every = { delay, cause };
+      const tick = repeats && causes.isOurs(cause) ? this.untilIdle(pending, cause, delay) : null;
       args[0] = causes.bind(callback as Callable, cause, () => {
         if (repeats) {
           pending.due += delay;
+          tick?.();
         } else {
           table.delete(id);
           pending.end();

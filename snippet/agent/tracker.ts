@@ -140,7 +140,11 @@ export class Tracker {
       return apply(original, self, args);
     });
     // A field's state changes with no mutation.
-    const set = (field: Element): void => this.watch?.assigned(field);
+    const set = (target: Element): void => {
+      const cause = this.causes.current();
+      const label = this.mutations.labelOf({ type: "attributes", target }, cause, this.clock.now());
+      this.watch?.assigned(target, label, cause);
+    };
     for (const owner of ["HTMLInputElement", "HTMLTextAreaElement", "HTMLSelectElement"]) {
       for (const key of ["value", "checked"]) realm.wrapSetter(realm.prototypeOf(owner), key, set);
     }

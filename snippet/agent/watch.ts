@@ -260,6 +260,7 @@ export class Watch implements Listener, Sink, Passage {
     this.changes?.touched(touch, label);
     if (label !== "action") return;
     this.touchedSinceLook = true;
+    this.scope.doings++;
     this.frameLeft ||= touch.attributeName === "src" && isFrame(touch.target);
     this.sequels.inspect(touch, this.tracker.causes.isOurs(cause) ? cause : this.scope.follow);
   }
@@ -279,12 +280,10 @@ export class Watch implements Listener, Sink, Passage {
   }
 
   /** A script has set a field's state, in the middle of who knows what: it is sampled later. */
-  assigned(field: Element): void {
-    const { causes } = this.tracker;
-    const cause = causes.current();
-    if (causes.isOurs(cause)) this.stir(cause);
-    else if (causes.label(cause) === "background") this.deferred = "background";
-    this.changes?.mark(field, causes.isOurs(cause) || (this.scope.async && !this.deferred) ? "action" : "background");
+  assigned(field: Element, label: Label, cause: Cause): void {
+    this.changes?.mark(field, label);
+    if (label === "action") this.stir(this.tracker.causes.isOurs(cause) ? cause : this.scope.follow);
+    else if (this.seen.sample === this.activity) this.deferred = label;
   }
 
   frameLoaded(frame: Element): void {
