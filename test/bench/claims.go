@@ -21,6 +21,9 @@ type claim struct{ broken, warned, working int }
 // warning finds a mention of errors in a reply that otherwise reports success.
 var warning = regexp.MustCompile(`Console: [1-9]\d* error`)
 
+// dialog finds the pages on which a peer would need a further call to go on.
+var dialog = regexp.MustCompile(`\b(alert|confirm|prompt)\(`)
+
 func (b *bench) claims(t harness.TB) {
 	var cases []plainCase
 	within("read the cases", func(t harness.TB) { cases = plainCases(t) })
@@ -76,7 +79,8 @@ func plainCases(t harness.TB) (cases []plainCase) {
 	for _, c := range harness.Cases(t) {
 		selector, _ := c.Act["target"].(string)
 		checks, _ := c.Act["expect"].([]any)
-		if c.File != "core.toml" || c.Act["action"] != "click" || len(c.Act) != 3 || len(checks) != 1 || c.Before != nil || selector != "#b" {
+		oneClick := c.Act["action"] == "click" && selector == "#b" && len(c.Act) == 3 && c.Before == nil
+		if c.File != "core.toml" || !oneClick || len(checks) != 1 || dialog.MatchString(c.HTML) {
 			continue
 		}
 		check, _ := checks[0].(args)

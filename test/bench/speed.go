@@ -12,10 +12,10 @@ const (
 	// rest lets a new Chrome finish starting: until then clicks take twice as long.
 	rest = 2 * time.Second
 	// budget ends the sampling of one figure, once it has minSamples.
-	budget     = 4 * time.Second
+	budget     = 3 * time.Second
 	minSamples = 3
 	// startSamples is lower than the rest since each starts a browser.
-	startSamples = 7
+	startSamples = 5
 
 	saveButton = `<title>Bench</title><button id=b>Save</button><p id=o></p>`
 	counting   = `<script>let n=0;b.onclick=()=>o.textContent='Saved '+ ++n+' times'</script>`
