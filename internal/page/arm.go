@@ -241,7 +241,17 @@ func (w *watch) sighted(ctx context.Context, frame string, doc document, params 
 	if found, unfit := w.unfit(frame, doc, a); unfit {
 		return found, nil
 	}
-	t.update(func() { w.installedLocked(frame, doc, params.Probes) })
+	t.update(func() {
+		w.installedLocked(frame, doc, params.Probes)
+		if p := w.parts[frame]; p != nil && a.Report != nil {
+			// A later report may have been heard first. It has the newer state, but perhaps no readings.
+			if !p.reported {
+				w.reportLocked(frame, *a.Report)
+			} else if p.readings == nil && len(a.Report.Samples) > 0 {
+				p.readings = a.Report.Samples[0].Readings
+			}
+		}
+	})
 	points := []*snippet.Point{a.At}
 	if a.How != "wheel" {
 		points = append(points, a.To)

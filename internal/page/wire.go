@@ -105,6 +105,8 @@ type answer struct {
 	Missed bool    `json:"missed"`
 	Done   bool    `json:"done"`
 
+	// Report is the first report of a step that is armed.
+	Report *push `json:"report"`
 	// How names the way to send the action: see Way in snippet/agent/action.ts.
 	How     string         `json:"how"`
 	At      *snippet.Point `json:"at"`

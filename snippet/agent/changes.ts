@@ -99,7 +99,6 @@ export class Changes {
 
   touched(touch: Touch, label: Label): void {
     const { type, target } = touch;
-    this.scanner.invalidate(target, type === "attributes");
     if (type !== "childList") this.mark(target, label);
     for (const node of touch.addedNodes ?? []) this.mark(node, label);
     for (const node of touch.removedNodes ?? []) this.mark(node, label);

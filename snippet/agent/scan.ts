@@ -1,11 +1,9 @@
 // A picture of what a person would notice on the page, to compare with a later one.
 import { checkedOf, fieldValue, isControlRole, roleOf, takesText } from "./aria";
-import { attr, contains, eachChild, is, isElement, isText, squeeze } from "./dom";
+import { attr, closest, eachChild, is, isElement, isText, squeeze } from "./dom";
+import { isLong, type List, listOf } from "./lists";
 import { drawnText } from "./text";
 import { look, REPLACED } from "./visible";
-
-/** A list with this many children is pictured a row at a time, without reading styles. */
-const LONG_LIST = 200;
 
 /** A line of text, a control, or a whole row of a long list. */
 export interface Item {
@@ -44,18 +42,8 @@ function stateOf(element: Element, role: string): string {
 /** Takes the pictures of one step, which must agree on what is a long list. */
 export class Scanner {
   private readonly long = new WeakMap<Element, boolean>();
-  /** The rows of each long list as first seen, good until something in or around the list changes. */
-  private readonly rows = new Map<Element, Item[]>();
-
   /** `focus` is the step's target, whose row is always pictured in full. */
   constructor(private readonly focus: Element | null) {}
-
-  /** Forgets the long lists that a change to `node` could alter. */
-  invalidate(node: Node, restyled: boolean): void {
-    for (const list of this.rows.keys()) {
-      if (contains(list, node) || (restyled && isElement(node) && contains(node, list))) this.rows.delete(list);
-    }
-  }
 
   scan(root: Element): Item[] {
     const items: Item[] = [];
@@ -94,8 +82,16 @@ export class Scanner {
           item.data.push(node.data);
         }
       };
-      if (!this.isLong(element)) eachChild(element, child);
-      else for (const row of this.rowsOf(element)) row.key ? items.push(row) : child(row.element);
+      if (!this.isLong(element)) {
+        eachChild(element, child);
+        return;
+      }
+      const focused = this.focus && closest(this.focus, (at) => at.parentNode === element);
+      for (const row of rowsOf(element)) {
+        if (!("key" in row)) child(row);
+        else if (row.element === focused) child(row.element);
+        else items.push(row);
+      }
     };
     visit(root, null, "text");
     return items.filter((item) => {
@@ -107,29 +103,31 @@ export class Scanner {
   }
 
   private isLong(element: Element): boolean {
-    let long = this.long.get(element);
-    if (long === undefined) {
-      long = element.childElementCount >= LONG_LIST && !element.shadowRoot && !is(element, "body");
-      if (long || element.childElementCount > LONG_LIST / 4) this.long.set(element, long);
-    }
+    const long = this.long.get(element) ?? (isLong(element) && !is(element, "body"));
+    if (long || element.childElementCount > 1) this.long.set(element, long);
     return long;
   }
+}
 
-  /** A row with no key is to be pictured in full. */
-  private rowsOf(list: Element): Item[] {
-    let rows = this.rows.get(list);
-    if (rows) return rows;
-    rows = [];
-    let focused = this.focus;
-    while (focused && focused.parentElement !== list) focused = focused.parentElement;
-    const none: never[] = [];
-    for (let element = list.firstElementChild; element; element = element.nextElementSibling) {
-      const full = element === focused || element.shadowRoot !== null;
-      if (!full && element.checkVisibility?.() === false) continue;
-      const key = full ? "" : `row\n${element.textContent}`;
-      rows.push({ element, role: "row", kind: "row", text: "", key, nodes: none, data: none });
+const pictured = new WeakMap<List, { height: number; rows: (Item | Node)[] }>();
+
+/** A long list is pictured a row at a time, reading no styles. A node is to be pictured in full. */
+function rowsOf(element: Element): (Item | Node)[] {
+  const list = listOf(element);
+  // A style from outside that hides rows changes no node of the list, but does change its height.
+  const height = element.scrollHeight;
+  const known = pictured.get(list);
+  if (known?.height === height) return known.rows;
+  const none: never[] = [];
+  const rows: (Item | Node)[] = [];
+  for (const [index, node] of list.nodes.entries()) {
+    const text = list.texts[index] ?? "";
+    if (!isElement(node) || node.shadowRoot) {
+      if (isElement(node) || text.trim()) rows.push(node);
+    } else if (node.checkVisibility?.() !== false) {
+      rows.push({ element: node, role: "row", kind: "row", text: "", key: `row\n${text}`, nodes: none, data: none });
     }
-    this.rows.set(list, rows);
-    return rows;
   }
+  pictured.set(list, { height, rows });
+  return rows;
 }

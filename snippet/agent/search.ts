@@ -1,6 +1,7 @@
 // Finds text on the page. The walk reads no styles; only places that hold the
 // rarest word of the text are looked at closely, so a long page stays cheap.
-import { eachChild, flatParent, isElement, isFrame, isText, shadowsIn, squeeze } from "./dom";
+import { eachChild, flatParent, isElement, isFrame, isText, squeeze } from "./dom";
+import { isLong, nodesNear, startsOfRarest } from "./lists";
 import { drawnText, isEditor } from "./text";
 import { isExcluded, isLegible, look, REPLACED, styleOf, UNDRAWN } from "./visible";
 
@@ -8,8 +9,8 @@ import { isExcluded, isLegible, look, REPLACED, styleOf, UNDRAWN } from "./visib
 const GAP = "\u0001";
 const BLANK = `[\\s${GAP}\\u00ad\\u200b\\u200e\\u200f\\u2060\\ufeff]`;
 const JOINT = `[${GAP}\\u00ad\\u200b]?`;
-const LATIN = "[\\p{Script=Latin}\\d]";
-const LONG_LIST = 100;
+const LATIN = /^[\p{Script=Latin}\d]/u;
+const LIST_MARGIN = 200;
 const MAX_NEIGHBOURS = 300;
 
 export interface SearchOptions {
@@ -28,11 +29,11 @@ export interface Search {
 }
 
 const escapeChar = (char: string): string => char.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&");
-const isLatin = (char: string): boolean => new RegExp(LATIN, "u").test(char);
+const isLatin = (char: string): boolean => LATIN.test(char);
 const isDigit = (char: string): boolean => char >= "0" && char <= "9";
 
 /** Spacing does not count, except that it never joins or splits numbers, or splits a word. */
-function patternFor(needle: string, whole: boolean): string {
+function patternFor(needle: string): string {
   let source = "";
   let last = "";
   let spaced = false;
@@ -47,11 +48,15 @@ function patternFor(needle: string, whole: boolean): string {
     last = char;
     spaced = false;
   }
-  if (!whole) return source;
-  const first = [...needle][0] ?? "";
-  const before = isDigit(first) ? `(?<!${LATIN}|\\d[.,])` : isLatin(first) ? `(?<!${LATIN})` : "";
-  const after = isDigit(last) ? `(?!${LATIN}|[.,]\\d)` : isLatin(last) ? `(?!${LATIN})` : "";
-  return before + source + after;
+  return source;
+}
+
+/** Whether the match stands alone, and not inside a longer Latin word or number. */
+function isWhole(line: string, start: number, end: number): boolean {
+  const runsOn = (inner: string, next: string, beyond: string): boolean =>
+    isLatin(inner) && (isLatin(next) || (isDigit(inner) && /^[.,]$/.test(next) && isDigit(beyond)));
+  const at = (index: number): string => line[index] ?? "";
+  return !runsOn(at(start), at(start - 1), at(start - 2)) && !runsOn(at(end - 1), at(end), at(end + 1));
 }
 
 interface Needle {
@@ -72,9 +77,9 @@ function compile(text: string): Needle {
     // Matches consume nothing, so that "Delete" before "Deleted" cannot swallow its "D".
     const ahead = (source: string, flags: string): RegExp => new RegExp(`(?=(${source}))`, flags);
     needle = {
-      words: longest.map((word) => ahead(patternFor(word, false), "giu")),
-      exact: ahead(patternFor(tidy, true), "gu"),
-      loose: ahead(patternFor(tidy, false), "giu"),
+      words: longest.map((word) => ahead(patternFor(word), "gi")),
+      exact: ahead(patternFor(tidy), "g"),
+      loose: ahead(patternFor(tidy), "gi"),
       length: tidy.length,
     };
     if (needles.size > 40) needles.clear();
@@ -107,9 +112,9 @@ class Pieces {
       if (!this.enterFrames) return;
       if (node.contentDocument) eachChild(node, this.add);
       else if (look(node).seen) this.foreign.push(node);
-    } else if (this.isLongListWithoutIt(node)) {
-      // A match may still run into the list from either side.
-      for (const end of [node.firstElementChild, node.lastElementChild]) if (end) this.add(end);
+    } else if (isLong(node) && tag !== "slot") {
+      // Markup's indentation counts towards the distance, so the reach is generous.
+      for (const child of nodesNear(node, this.needle.words, this.needle.length + LIST_MARGIN)) this.add(child);
     } else if (!UNDRAWN.has(tag)) {
       eachChild(node, this.add);
     }
@@ -120,26 +125,12 @@ class Pieces {
     this.texts.push(/[\u0300-\u036f\u3099\u309a]/.test(text) ? text.normalize() : text);
   }
 
-  private isLongListWithoutIt(element: Element): boolean {
-    if (element.childElementCount < LONG_LIST) return false;
-    const text = (element.textContent ?? "").normalize();
-    if (this.needle.words.every((word) => text.search(word) >= 0)) return false;
-    return !element.querySelector("iframe,frame,slot,input[value]") && !shadowsIn(element).length;
-  }
-
   /** The indexes of the pieces in which the rarest word begins. */
   candidates(): number[] {
-    const all = this.texts.join("");
-    let rarest: number[] | null = null;
-    for (const word of this.needle.words) {
-      const starts: number[] = [];
-      for (const match of all.matchAll(word)) if (starts.push(match.index) > (rarest?.length ?? Infinity)) break;
-      if (!rarest || starts.length < rarest.length) rarest = starts;
-    }
     const found = new Set<number>();
     let index = -1;
     let end = 0;
-    for (const start of rarest ?? []) {
+    for (const start of startsOfRarest(this.texts.join(""), this.needle.words)) {
       while (end <= start) end += this.texts[++index]?.length ?? Infinity;
       found.add(index);
     }
@@ -215,10 +206,9 @@ export function search(root: Element, text: string, { loose = false, limit = Inf
     near ||= squeeze(texts[candidate] ?? "");
     for (const { line, spans } of loose ? [source] : [source, spell(indexes, true)]) {
       for (const match of line.matchAll(loose ? needle.loose : needle.exact)) {
-        const parts = spans.filter(
-          (span) =>
-            span.start < match.index + (match[1]?.length ?? 0) && span.end > match.index && texts[span.index]?.trim(),
-        );
+        const end = match.index + (match[1]?.length ?? 0);
+        if (!loose && !isWhole(line, match.index, end)) continue;
+        const parts = spans.filter((span) => span.start < end && span.end > match.index && texts[span.index]?.trim());
         const first = parts[0];
         if (!first || !parts.some((part) => part.index === candidate)) continue;
         if (!loose && !parts.every((part) => isLegible(nodes[part.index] as Node, part.parent))) continue;

@@ -21,7 +21,7 @@ interface WatchParams extends Terms {
   guard?: boolean;
 }
 
-type Armed = Way & { done?: boolean; subject: Description };
+type Armed = Way & { done?: boolean; subject: Description; report?: object };
 
 export class Steps {
   private action: Action | null = null;
@@ -125,10 +125,11 @@ export class Steps {
         this.submits = !!description.submits;
         this.action = new Action(tracker, watch, params, found.ready);
         const way = this.action.way();
-        watch.start();
+        // The first report rides on the reply, which spares the step a message.
+        const report = watch.start();
         this.action.prepare();
         if (found.ready.done) watch.mark();
-        return { ...way, done: found.ready.done, subject: description };
+        return { ...way, done: found.ready.done, subject: description, report };
       }),
     );
   }
@@ -148,7 +149,8 @@ export class Steps {
       watch = new Watch(tracker, params, probes, null);
       this.submits = false;
       watch.begin();
-      watch.start();
+      const first = watch;
+      tracker.push(pass(() => first.start()) ?? {});
       // A step through history may stay in this document, and then its handlers are the action's.
       if (!params.inherit && /^(open|back|forward)$/.test(params.action))
         watch.scope.async = tracker.causes.traversing = true;

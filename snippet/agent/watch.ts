@@ -101,11 +101,11 @@ export class Watch implements Listener, Sink, Passage {
     if (tracker.options.alone) tracker.win.addEventListener("beforeunload", this.unload);
   }
 
-  /** Reports the state before the action, and starts to poll. */
-  start(): void {
-    this.sample(this.terms.inherit ? "action" : "unknown");
-    this.report();
+  /** Reads the state before the action, and starts to poll. The first report is the caller's to send. */
+  start(): object | undefined {
+    this.read(this.terms.inherit ? "action" : "unknown");
     this.stopPoll = this.tracker.clock.after(POLL_MS, this.poll);
+    return this.news();
   }
 
   /** The action is about to reach the page: what is there now is "before". */
@@ -417,7 +417,11 @@ export class Watch implements Listener, Sink, Passage {
   }
 
   private report(): void {
-    if (this.closed) return;
+    const news = this.closed ? undefined : this.news();
+    if (news) this.tracker.push(news);
+  }
+
+  private news(): object | undefined {
     const { tracker, sent } = this;
     const status = this.terms.inherit && tracker.options.alone ? statusOf(tracker.win) : 0;
     const { blocked, left, frameLeft: frame_left } = this;
@@ -428,8 +432,8 @@ export class Watch implements Listener, Sink, Passage {
     if (changes !== sent.changes)
       Object.assign(news, { changes: this.found.changes, changes_omitted: this.found.omitted });
     const key = stringify(state);
-    if (key === sent.state && !Object.keys(news).length) return;
+    if (key === sent.state && !Object.keys(news).length) return undefined;
     [sent.changes, sent.state] = [changes, key];
-    tracker.push({ type: "report", watch: this.terms.watch, ...state, ...news });
+    return { type: "report", watch: this.terms.watch, ...state, ...news };
   }
 }
