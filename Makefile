@@ -5,9 +5,6 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 SYSTEMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-# Instrumented, the compiler of the PDF engine takes minutes.
-RACE := -race -gcflags=github.com/tetratelabs/wazero/...=-race=false
-
 # npm writes this file at the end of each install.
 MODULES := node_modules/.package-lock.json
 
@@ -23,7 +20,7 @@ demo: build
 # One package at a time: browsers that compete for two cores miss their deadlines.
 test: test/apps/$(MODULES)
 	@.ci/setup chromium firefox desktop fonts cc
-	go test $(RACE) -p 1 -timeout 45m $(ARGS) ./...
+	go test -race -p 1 -timeout 45m $(ARGS) ./...
 
 lint: snippet/$(MODULES)
 	@.ci/setup linter
@@ -42,7 +39,7 @@ bench: test/apps/$(MODULES) test/bench/$(MODULES)
 
 stress:
 	@.ci/setup chromium fonts cc
-	go test $(RACE) -tags stress -count 1 -timeout 45m -run Stress -v $(ARGS) ./test
+	go test -race -tags stress -count 1 -timeout 45m -run Stress -v $(ARGS) ./test
 
 dist:
 	@.ci/setup zip

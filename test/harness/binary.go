@@ -32,8 +32,7 @@ var build = sync.OnceValues(func() (path string, err error) {
 	}
 	args := []string{"build", "-buildvcs=false", "-o", path}
 	if Race() {
-		// Instrumented, the compiler of the PDF engine takes minutes.
-		args = append(args, "-race", "-gcflags=github.com/tetratelabs/wazero/...=-race=false")
+		args = append(args, "-race")
 	}
 	if out, err := exec.CommandContext(context.Background(), "go", append(args, "tabproof/cmd/tabproof")...).CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w\n%s", err, out)
