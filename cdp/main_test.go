@@ -235,6 +235,8 @@ func describe(e snippet.Event) string {
 		words = append(words, "download", e.Download.Name, e.Download.Done)
 	case e.NewTab != nil:
 		words = append(words, "tab", path(e.NewTab.URL))
+	case e.Opening != nil:
+		words = append(words, "opening", e.Opening.Stage)
 	case n.Stage == snippet.Sent:
 		words = append(words, n.Method, path(n.URL))
 	case n.Stage == snippet.Answered:

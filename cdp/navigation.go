@@ -104,6 +104,9 @@ func (t *Tab) onLoadEvent(method cdproto.MethodType, params jsonv2.Value) {
 
 func (t *Tab) report(f *frame, n snippet.Navigation) {
 	t.emit(snippet.Event{Frame: t.frameName(f.id), Navigation: &n})
+	if p := t.popup; p != nil && !p.unwanted && !p.committed && f.id == t.top() && n.Stage != snippet.Requested && n.Stage != snippet.Blocked {
+		p.opener.emit(snippet.Event{Frame: t.ID(), Opening: &n})
+	}
 }
 
 // navigating returns a frame, having reported that it navigates.

@@ -57,6 +57,8 @@ type Event struct {
 	Gone bool
 
 	Navigation *Navigation
+	// Opening is a stage in the first load of a tab that this one opened. Frame is that tab's ID.
+	Opening *Navigation
 	Script     *Script
 	Dialog     *verify.Dialog
 	// Download comes when one begins, and again when it is Done.

@@ -69,7 +69,7 @@ func comparison(read, op, operand string) (check, error) {
 	if op == "exists" {
 		want := operand == "true"
 		holds := func(r Reading) bool {
-			if r.Count > 1 {
+			if r.Count > 1 && read != "attr" {
 				return want
 			}
 			return r.Problem == "" && exists(read, r) == want
@@ -184,15 +184,15 @@ func sameList(values []string, operand string) bool {
 }
 
 var (
-	digitsPattern = regexp.MustCompile(`([-−]\p{Sc}?)?(\.?\d(?:[\d.,]*\d)?)`)
+	digitsPattern = regexp.MustCompile(`([-−]\p{Sc}?|^[-−]\s+\p{Sc}?)?(\.?\d(?:[\d.,]*\d)?)([kKMB万亿](?:$|[^a-zA-Z]))?`)
 	plainNumber   = regexp.MustCompile(`^(\d{1,3}(,\d{3})+|\d*)(\.\d+)?$`)
 )
 
 // number reads the one number in s, such as "$1,250.50" or "3 items". Text
-// with several numbers, or with a decimal comma, is not guessed at.
+// with several numbers, a decimal comma or a "k" is not guessed at.
 func number(s string) (float64, bool) {
 	found := digitsPattern.FindAllStringSubmatch(s, 2)
-	if len(found) != 1 || !plainNumber.MatchString(found[0][2]) {
+	if len(found) != 1 || found[0][3] != "" || !plainNumber.MatchString(found[0][2]) {
 		return 0, false
 	}
 	n, err := strconv.ParseFloat(strings.ReplaceAll(found[0][2], ",", ""), 64)

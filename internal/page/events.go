@@ -67,7 +67,9 @@ func (t *Tab) hear(e snippet.Event) {
 			if e.Frame == "" && e.Navigation.Stage == snippet.Committed && e.Navigation.URL != "" {
 				t.url, t.title = e.Navigation.URL, ""
 			}
-			t.watch.navigationLocked(e.Frame, *e.Navigation)
+			t.watch.navigationLocked(e.Frame, *e.Navigation, false)
+		case e.Opening != nil:
+			t.watch.navigationLocked(e.Frame, *e.Opening, len(t.memory.recent.NewTabs) > 0)
 		case e.Script != nil:
 			t.watch.scriptLocked(e.Frame, *e.Script)
 		default:

@@ -28,7 +28,11 @@ type journey struct {
 	lingering bool
 	// sent holds each frame's navigation request until it has an outcome.
 	sent map[string]verify.Request
-	hops int
+	// answer is the top frame's last request that was answered.
+	answer verify.Request
+	hops   int
+	// timerMS is the delay of the timer that left the page, and so ended its notices.
+	timerMS int
 
 	navigated, committed, abandoned bool
 	// stray says that the page's own timer, not the action, began the navigation.
@@ -43,12 +47,19 @@ type journey struct {
 func (j *journey) hear(w *watch, frame string, r push, o *verify.Observation) {
 	j.frameLeft = j.frameLeft || r.FrameLeft
 	if frame == "" && r.Left != "" && !j.committed {
-		j.stray = r.Left == verify.Background
+		j.stray, j.timerMS = r.Left == verify.Background, r.LeftTimerMS
 	}
 	if frame == "" || frame == w.home {
 		j.navigated = j.navigated || r.Work.Navigated
 	}
 	delete(j.arriving, frame)
+	if frame == "" && r.Refusal != "" && j.answer.ID != "" {
+		j.answer.Body = r.Refusal
+		o.Requests = append(o.Requests, j.answer)
+	}
+	if j.downloaded {
+		j.settleDownloadLinks(w, o)
+	}
 	if p := w.parts[frame]; r.Status != 0 && !p.reported {
 		o.Document = &verify.Document{Status: r.Status}
 		o.Requests = append(o.Requests, verify.Request{ID: p.doc.id, Method: "GET", URL: w.tab.url, Kind: "navigation",
@@ -62,7 +73,12 @@ func (j *journey) note(w *watch, o *verify.Observation) {
 		return
 	}
 	j.downloaded, j.lingering = true, false
-	// The agent knows when a download link is followed, but not when it is answered.
+	j.settleDownloadLinks(w, o)
+}
+
+// settleDownloadLinks answers the request of a download link: the agent knows
+// when one is followed, and only the browser when it is answered.
+func (j *journey) settleDownloadLinks(w *watch, o *verify.Observation) {
 	for _, p := range w.parts {
 		if r, open := p.open[p.doc.id+" download"]; open {
 			r.Answered = true
@@ -105,8 +121,9 @@ func (j *journey) describe(w *watch, work *verify.Work) {
 	}
 }
 
-// navigationLocked may be called on a nil watch.
-func (w *watch) navigationLocked(frame string, n snippet.Navigation) {
+// navigationLocked follows a frame, or with opened a tab that the action opened.
+// It may be called on a nil watch.
+func (w *watch) navigationLocked(frame string, n snippet.Navigation, opened bool) {
 	if w == nil || !w.begun {
 		return
 	}
@@ -118,7 +135,10 @@ func (w *watch) navigationLocked(frame string, n snippet.Navigation) {
 	var o verify.Observation
 	r, pending := j.sent[frame]
 	settle := func() {
-		o.Requests = append(o.Requests, r)
+		// The agent's word that the action moved a frame can come after the request has begun.
+		if r.Cause = j.causeOf(major, opened, r.Method); r.Cause != verify.Background {
+			o.Requests = append(o.Requests, r)
+		}
 		delete(j.sent, frame)
 	}
 	// A request that is superseded or cancelled has no stage of its own for that.
@@ -132,9 +152,12 @@ func (w *watch) navigationLocked(frame string, n snippet.Navigation) {
 			j.underway[frame] = true
 		}
 	case snippet.Sent:
-		if cause := j.causeOf(major, n.Method); cause != verify.Background && len(j.sent) < maxWatched {
-			j.sent[frame] = verify.Request{ID: n.ID, Method: n.Method, URL: n.URL, Kind: "navigation", Cause: cause}
-			o.Requests = append(o.Requests, j.sent[frame])
+		r = verify.Request{ID: n.ID, Method: n.Method, URL: n.URL, Kind: "navigation", Cause: j.causeOf(major, opened, n.Method)}
+		if len(j.sent) < maxDocuments || major {
+			j.sent[frame] = r
+		}
+		if r.Cause != verify.Background {
+			o.Requests = append(o.Requests, r)
 		}
 		if frame == "" {
 			j.hops++
@@ -145,6 +168,7 @@ func (w *watch) navigationLocked(frame string, n snippet.Navigation) {
 			settle()
 		}
 		if frame == "" && n.Stage == snippet.Answered {
+			j.answer = r
 			o.Document = &verify.Document{Status: n.Status, Redirected: j.hops > 1, ContentType: n.ContentType}
 		}
 	case snippet.Blocked:
@@ -158,9 +182,9 @@ func (w *watch) navigationLocked(frame string, n snippet.Navigation) {
 	w.emitLocked(o)
 }
 
-func (j *journey) causeOf(major bool, method string) verify.Cause {
+func (j *journey) causeOf(major, opened bool, method string) verify.Cause {
 	switch {
-	case major && !j.stray || !major && j.frameLeft:
+	case major && !j.stray || !major && j.frameLeft || opened:
 		return verify.ByAction
 	case method != "GET":
 		return verify.Unknown

@@ -180,11 +180,17 @@ func (w *watch) reportLocked(frame string, r push) {
 	p.work, p.reported = r.Work, true
 	w.messaged = w.messaged || r.Work.Messaged
 	if frame == w.home && r.Work.Delivered {
+		if !w.delivered && !r.Missed {
+			w.consultLocked()
+		}
 		w.delivered, w.missed = !r.Missed, r.Missed
 	}
 	for _, s := range r.Samples {
 		if p.inherits || p.readings == nil && w.revealed[w.tab.frames[frame].holder] {
 			s.Cause = verify.ByAction
+		}
+		if frame == "" && p.inherits && p.readings == nil {
+			s.TimerMS = w.journey.timerMS
 		}
 		w.noteRevealedLocked(frame, p, s)
 		p.readings = s.Readings
@@ -192,6 +198,18 @@ func (w *watch) reportLocked(frame string, r push) {
 		w.sampleLocked(s.Cause, s.TimerMS)
 	}
 	w.emitLocked(o)
+}
+
+// consultLocked hears once from each other frame, which the action may have
+// sent a message that has yet to show.
+func (w *watch) consultLocked() {
+	for frame := range w.parts {
+		if frame != w.home {
+			w.callLocked(foreignPatience, func(ctx context.Context) {
+				_ = w.tab.conn.Call(ctx, frame, "rest", object{"watch": w.id, "ms": 5}, nil) // A frozen frame has nothing to add.
+			}, nil)
+		}
+	}
 }
 
 // noteRevealedLocked records the frames that a sample is the first to lead into.

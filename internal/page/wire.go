@@ -30,8 +30,12 @@ type push struct {
 	// that the action began one in a same-origin frame.
 	Left      verify.Cause `json:"left"`
 	FrameLeft bool         `json:"frame_left"`
+	// LeftTimerMS is the delay of the action's timer that left, if one did.
+	LeftTimerMS int `json:"left_timer_ms"`
 	// Status is a new document's own, where no browser connection reports it.
 	Status int `json:"status"`
+	// Refusal is what a new document that is JSON says went wrong.
+	Refusal string `json:"refusal"`
 }
 
 type sample struct {

@@ -4,8 +4,8 @@ import { hitAt, reaches } from "./aim";
 import { fieldValue, nameOf, referenced, surfaceOf, takesText } from "./aria";
 import { attr, contains, focusedIn, is, isAttached, queryAll, quote, sketch, squeeze, windowOf } from "./dom";
 import type { Point, Refusal } from "./messages";
-import { optionsOf } from "./read";
-import { type Intent, isReadiness, nativeOption, type Ready, reach, type Spot } from "./ready";
+import { nativeOption, optionsOf } from "./read";
+import { type Intent, isReadiness, type Ready, reach, type Spot } from "./ready";
 import { planScroll, type Scroll } from "./scroll";
 import { type Chord, perform, type Synthetic } from "./synthetic";
 import { announceChange, setValue } from "./synthetic-dom";
@@ -202,7 +202,8 @@ export class Action {
     const document = element.ownerDocument;
     const replaces = action === "fill" || action === "clear";
     const hasFocus = (): boolean => {
-      const focused = focusedIn(document);
+      // A frame that lacks the focus still calls its body active, so the search starts at the top.
+      const focused = focusedIn(this.tracker.page.document);
       return !!focused && (contains(element, focused) || (isEditor(focused) && contains(focused, element)));
     };
     if (action !== "press") this.enter();

@@ -15,6 +15,8 @@ const SPOTS = [
   [0.8, 0.5],
   [0.5, 0.2],
   [0.5, 0.8],
+  [0.03, 0.5],
+  [0.97, 0.5],
   [0.06, 0.12],
   [0.94, 0.88],
 ] as const;
@@ -51,6 +53,15 @@ export function reaches(hit: Element, element: Element): boolean {
   if (contains(element, hit)) return true;
   // A button in a shadow root is hit through its slotted text, which belongs to the host.
   if (hit.shadowRoot?.contains(element) && element.querySelector("slot")) return true;
+  // A card's link is stretched over its title.
+  const card = is(hit, "a") && !closest(element, isControl) ? hit.offsetParent : null;
+  if (
+    card &&
+    !is(card, "body") &&
+    contains(card, element) &&
+    !(hit.textContent?.trim() && styleOf(hit).position === "absolute")
+  )
+    return true;
   // An icon or a word that lets the pointer through is used by way of its control.
   if (styleOf(element).pointerEvents === "none" && !isControl(element))
     return closest(element, isControl) === closest(hit, isControl) && contains(hit, element);
@@ -116,19 +127,28 @@ export function aim(element: Element, top: Document): Aim {
     const found: Aim = reaches(hit, element) ? climb(hit, local, top) : { kind: "covered", by: hit };
     // The middle of a row may be its Delete button, which is not what a click on the row means.
     const control = closest(hit, isControl);
-    const nested = control && control !== element && contains(element, control) && !is(element, "label");
+    const nested =
+      control && control !== element && contains(element, control) && control !== (element as HTMLLabelElement).control;
     if (found.kind === "point" && !nested) return found;
     if (best.kind === "away" || (best.kind === "covered" && found.kind === "point")) best = found;
   }
   return best;
 }
 
+const PLACINGS = [
+  ["center", "nearest"],
+  ["start", "center"],
+  ["end", "center"],
+  ["center", "end"],
+  ["center", "start"],
+] as const;
+
 /** Scrolls until the element can be reached, clear of sticky bars. */
 export function scrollTo(element: Element, top: Document): Aim {
   const boxed = closest(element, (at) => at.getClientRects().length > 0) ?? element;
   let found: Aim = { kind: "away" };
-  for (const block of ["center", "start", "end"] as const) {
-    boxed.scrollIntoView({ block, inline: block === "center" ? "nearest" : "center", behavior: "instant" });
+  for (const [block, inline] of PLACINGS) {
+    boxed.scrollIntoView({ block, inline, behavior: "instant" });
     found = aim(element, top);
     if (found.kind === "point") break;
   }
@@ -153,12 +173,12 @@ export function remaining(animation: Animation): number {
   return Number(animation.effect?.getComputedTiming().endTime ?? 0) - Number(animation.currentTime ?? 0);
 }
 
-/** Whether the element is sliding into place, or is in something that is. */
-export function isMoving(element: Element): boolean {
+/** Whether the element is sliding into place, or is in something that is. With `orFading`, a fade counts too. */
+export function isMoving(element: Element, orFading = false): boolean {
   return (element.getRootNode() as Document).getAnimations().some((animation) => {
     const [target, left] = [targetOf(animation), remaining(animation)];
     const pseudo = (animation.effect as KeyframeEffect | null)?.pseudoElement;
     if (!target || pseudo || left <= 0 || left > 1500 || !contains(target, element)) return false;
-    return animated(animation).some((property) => property !== "opacity" && property !== "visibility");
+    return animated(animation).some((property) => orFading || (property !== "opacity" && property !== "visibility"));
   });
 }

@@ -144,7 +144,10 @@ export const nameOf = perPass((element: Element): string => {
 
 export function isDisabled(element: Element): boolean {
   const disabling = (at: Element): boolean =>
-    attr(at, "aria-disabled") === "true" || (at.matches(":disabled") && !is(at, "fieldset"));
+    attr(at, "aria-disabled") === "true" ||
+    (at.matches(":disabled") && !is(at, "fieldset")) ||
+    (at.localName.includes("-") && at.hasAttribute("disabled") && attr(at, "disabled") !== "false") ||
+    (is(at, "label") && !isControl(element) && !!at.control?.matches(":disabled"));
   return closest(element, disabling) !== null;
 }
 
@@ -193,7 +196,9 @@ export function statesOf(element: Element, role: string): string[] {
     if (isReadOnly(element)) states.push("readonly");
     if (fieldValue(element)) states.push("has-value");
   } else if (role === "combobox" || is(element, "select")) {
-    const chosen = lineOf(element, { limit: 80 });
+    const chosen = is(element, "select")
+      ? [...element.selectedOptions].map(({ label }) => label).join(", ")
+      : lineOf(element, { limit: 80 });
     if (chosen) states.push(`chosen ${quote(chosen, 60)}`);
   }
   return states;

@@ -55,7 +55,7 @@ export class Effects {
     const { action, page, subject } = this;
     const changes: Change[] = [];
     if (this.retitled) changes.push(note("title", clip(this.title, 120)));
-    if (this.scrolled) changes.push(note("scrolled"));
+    if (this.scrolled) changes.push({ ...note("scrolled"), visible: action === "scroll" || action === "press" });
     if (action === "hover" && hovered) changes.push(note("pointer over it"));
     const focused = focusedIn(page.document);
     const moved = focused !== this.focus && !!focused;

@@ -1,7 +1,7 @@
 // Numbers that stand for elements in messages. The server turns them into refs.
-import { isField, nameOf, roleOf, surfaceOf } from "./aria";
+import { nameOf, roleOf, surfaceOf } from "./aria";
 import { isAttached } from "./dom";
-import { isSameRow, rowOf, rowTexts } from "./rows";
+import { identityOf, isSameRow, type RowIdentity } from "./rows";
 
 /** Twice the server's bound on refs, since frames and inputs take handles too. */
 const MAX_HANDLES = 1000;
@@ -10,14 +10,7 @@ interface Binding {
   element: WeakRef<Element>;
   role: string;
   name: string;
-  row: string[];
-}
-
-function rowBinding(element: Element): string[] {
-  const row = rowOf(element);
-  const texts = row ? rowTexts(row, element) : [];
-  // The messages under a named field come and go as it is filled.
-  return isField(element) && nameOf(element) ? texts.slice(0, 1) : texts;
+  row: RowIdentity;
 }
 
 /** A handle is bound to its node and to that node's role, name and row. */
@@ -35,7 +28,7 @@ export class Handles {
         element: new WeakRef(element),
         role: roleOf(element),
         name: nameOf(element),
-        row: rowBinding(element),
+        row: identityOf(element),
       };
       this.numbers.set(element, handle);
     }
@@ -61,6 +54,6 @@ export class Handles {
 
   private mismatch(binding: Binding, element: Element): string {
     if (roleOf(element) !== binding.role || nameOf(element) !== binding.name) return "has been renamed";
-    return !binding.row.length || isSameRow(binding.row, rowBinding(element)) ? "" : "is in another row now";
+    return isSameRow(binding.row, identityOf(element)) ? "" : "is in another row now";
   }
 }

@@ -14,6 +14,7 @@ import {
 import { attr, clip, closest, contains, flatParent, inPageOrder, is, isFrame, queryAll, quote } from "./dom";
 import { durableTargets } from "./durable";
 import { fieldDetails, inferLabel } from "./form";
+import { hasHandler } from "./handlers";
 import { type Descent, type Line, Misuse, type Part } from "./messages";
 import { contextOf, rowOf } from "./rows";
 import { holders, inside, match, modalIn, type Page, shownName, validate } from "./target";
@@ -26,9 +27,6 @@ const MAX_BUTTONS = 500;
 const CONTEXT_ROLES = /^(heading|alert|status|dialog|alertdialog|iframe)$/;
 const LISTABLE = `${CONTROLS},h1,h2,h3,h4,h5,h6,dialog,output,iframe,frame`;
 const MAYBE_CLICKABLE = "li,div,span,a,img,svg,i,p,td,tr,label,article,[onclick],[tabindex]";
-
-/** The elements that were given a click listener while the agent watched. */
-export const listening = new WeakSet<object>();
 
 export interface OutlineParams {
   target?: Part[];
@@ -59,20 +57,13 @@ export function regionOf(page: Page, target: Part[] | undefined, enter = true): 
   return inside(element)[0] ?? [{ handle: page.handles.of(element), of: [] }];
 }
 
-function hasHandler(element: Element): boolean {
-  if (listening.has(element) || (element as HTMLElement).onclick) return true;
-  // React and Vue keep their handlers on the element, and React listens only at its root.
-  const own = element as unknown as Record<string, { onClick?: unknown } | undefined>;
-  return Object.keys(element).some((key) => /^(__reactProps|_vei)/.test(key) && own[key]?.onClick);
-}
-
 /** Whether an element with no role acts as a control. */
 function isCandidate(element: Element): boolean {
   if (!look(element).present || closest(element, isControl) || element.closest("label")?.control) return false;
   const parent = flatParent(element);
   const points = styleOf(element).cursor === "pointer" && !(parent && styleOf(parent).cursor === "pointer");
   if (points) return true;
-  if (!hasHandler(element) && !/^\d/.test(attr(element, "tabindex"))) return false;
+  if (!hasHandler(element, "click", "mousedown") && !/^\d/.test(attr(element, "tabindex"))) return false;
   // A container that listens on behalf of its children is not itself a control.
   return (
     !is(element, "body") && (element.textContent ?? "").length < 200 && !element.querySelector(`${CONTROLS},li,tr`)

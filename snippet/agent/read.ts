@@ -7,17 +7,21 @@ import { hasSecretValue } from "./secrets";
 import { inside, match, type Page } from "./target";
 import { lineOf, textOf } from "./text";
 import { filesOf } from "./uploads";
-import { isVisible, look } from "./visible";
+import { isOutOfSight, isTransparent, isVisible, look } from "./visible";
 
 /** Past this many, one more occurrence proves nothing. */
 const MAX_OCCURRENCES = 300;
 export const MAX_VALUE = 200_000;
 const MAX_VALUES = 2000;
+/** Among more matches than this, clipping is not looked into. */
+const MAX_EXAMINED = 200;
 
 /** Whether a person sees the element, or the label that stands in for it. */
-function isSeen(element: Element): boolean {
+function isSeen(element: Element, _: number, all: Element[]): boolean {
   const surface = surfaceOf(element);
-  return !!surface && (isToggle(element) || isVisible(surface));
+  return (
+    !!surface && (isToggle(element) || isVisible(surface)) && (all.length > MAX_EXAMINED || !isOutOfSight(surface))
+  );
 }
 
 /** The elements that a probe is about, or the reading that stands in their place. */
@@ -50,9 +54,9 @@ export function readProbe(page: Page, probe: Probe, subject: Element | null): Re
   if (read === "count") return { count };
   if (read === "visible") return { value: String(count > 0), count };
   if (read === "texts") {
-    const values = seen.slice(0, MAX_VALUES).map((element) => shownText(element, 500));
-    return count > MAX_VALUES
-      ? { count, problem: `over ${MAX_VALUES} elements match` }
+    const values = seen.slice(0, MAX_VALUES).map((element) => shownText(element, MAX_VALUE));
+    return count > MAX_VALUES || values.join("").length > MAX_VALUE
+      ? { count, problem: "too much text matches; name fewer elements" }
       : { values, count, missing: !count };
   }
   if (read === "occurrences") {
@@ -92,6 +96,7 @@ function occurrences(page: Page, scopes: Element[], text: string): Reading {
 function shownText(element: Element, limit: number): string {
   const typed = (is(element, "input") || is(element, "textarea")) && takesText(element);
   if (typed) return hasSecretValue(element) ? "" : element.value;
+  if (!element.firstElementChild && isTransparent(element)) return "";
   return textOf(isFrame(element) ? (inside(element)[0] ?? element) : element, { limit });
 }
 
@@ -143,6 +148,17 @@ export function bounded(value: string, secret: boolean): Reading {
     : { value, secret: secret || undefined };
 }
 
+/** The option of a native select that `value` names, by its label or its value. */
+export function nativeOption(select: HTMLSelectElement, value: string): HTMLOptionElement | undefined {
+  const wanted = squeeze(value);
+  const tests = [
+    (option: HTMLOptionElement) => squeeze(option.label) === wanted,
+    (option: HTMLOptionElement) => option.value === value,
+    (option: HTMLOptionElement) => squeeze(option.label).toLowerCase() === wanted.toLowerCase(),
+  ];
+  return tests.map((test) => [...select.options].find(test)).find(Boolean);
+}
+
 export const optionsOf = (select: Element): Element[] =>
   [select, ...referenced(select, "aria-controls"), ...referenced(select, "aria-owns")].flatMap((list) =>
     queryAll(list, "[role=option]"),
@@ -155,7 +171,9 @@ function chosen(element: Element): Reading {
     const options = [...element.selectedOptions];
     return {
       value: options.map(({ label }) => label).join(", "),
-      values: options.flatMap(({ label, value }) => [label, value]),
+      values: options.flatMap(({ label, value }) =>
+        nativeOption(element, value)?.selected ? [label, value] : [label],
+      ),
     };
   }
   const selected = optionsOf(element).filter((option) => attr(option, "aria-selected") === "true" && look(option).seen);
@@ -172,6 +190,9 @@ function chosen(element: Element): Reading {
   ) {
     shown = textOf(at, { limit: 500, skip });
   }
+  // While its list is still open, what an input shows is only what was typed to filter it.
+  if (is(element, "input") && element.value && attr(element, "aria-expanded") === "true")
+    return { value: shown, values };
   values.push(shown, ...shown.split(/[\n\t]|, /), shown.replace(/^\P{L}+\s|\s\P{L}+$/gu, ""));
   return { value: squeeze(shown) || values.join(" ").trim(), values };
 }

@@ -1,14 +1,14 @@
 // Finds a step's target, and says whether it is fit to be acted on.
 import { type Aim, aim, isMoving, scrollTo } from "./aim";
 import { checkedOf, isControl, isDisabled, isField, isReadOnly, isToggle, roleOf, surfaceOf, takesText } from "./aria";
-import { attr, closest, contains, flatParent, focusedIn, is, isFrame, queryAll, quote, sketch, squeeze } from "./dom";
+import { attr, closest, contains, flatParent, focusedIn, is, isFrame, queryAll, quote, sketch } from "./dom";
 import { durableTargets } from "./durable";
 import type { Part, Refusal } from "./messages";
 import { lineFor } from "./outline";
-import { fieldIn } from "./read";
+import { fieldIn, nativeOption } from "./read";
 import { holders, match, modalIn, type Page } from "./target";
 import { isFileInput } from "./uploads";
-import { look, styleOf } from "./visible";
+import { isOutOfSight, look, styleOf } from "./visible";
 
 const MAX_CANDIDATES = 6;
 
@@ -71,6 +71,7 @@ function narrow(page: Page, elements: Element[], { action, target = [] }: Intent
   const modal = modalIn(page.document);
   if (modal) prefer((element) => contains(modal, element));
   prefer((element) => !element.closest("[inert]"));
+  if (elements.length <= MAX_CANDIDATES) prefer((element) => !isOutOfSight(element));
   // A heading often repeats the words of its button.
   if (target.at(-1)?.kind === "text" && action !== "scroll")
     prefer((element) => closest(element, isControl) ?? element.closest("label"));
@@ -114,7 +115,9 @@ export function pick(page: Page, intent: Intent, target: Part[]): Element | Read
   }
   if (elements.length === 1) return element;
   const hint = `${elements.length} elements match. Use the ref of the one that you mean.`;
-  return { refusal: { reason: "multiple_matches", hint, candidates: candidates() }, final: true };
+  // One of them may be on a view that is fading out.
+  const passing = elements.slice(0, MAX_CANDIDATES).some((each) => isMoving(each, true));
+  return { refusal: { reason: "multiple_matches", hint, candidates: candidates() }, final: !passing };
 }
 
 export const isReadiness = (found: Element | Spot | Readiness): found is Readiness =>
@@ -151,17 +154,6 @@ export function coveredBy(hit: Element, surface: Element): Readiness {
   const modal = modalIn(surface.ownerDocument);
   const layer = modal && !contains(modal, surface) ? modal : (closest(hit, floating) ?? hit);
   return refuse("covered", `It is covered by ${sketch(layer)}. Close that first.`);
-}
-
-/** The option of a native select that `value` names, by its label or its value. */
-export function nativeOption(select: HTMLSelectElement, value: string): HTMLOptionElement | undefined {
-  const wanted = squeeze(value);
-  const tests = [
-    (option: HTMLOptionElement) => squeeze(option.label) === wanted,
-    (option: HTMLOptionElement) => option.value === value,
-    (option: HTMLOptionElement) => squeeze(option.label).toLowerCase() === wanted.toLowerCase(),
-  ];
-  return tests.map((test) => [...select.options].find(test)).find(Boolean);
 }
 
 function unfit(element: Element, { action, value = "" }: Intent): Readiness | null {

@@ -1,11 +1,12 @@
 // The row that tells one "Remove" button from the next.
-import { isControl } from "./aria";
-import { attr, flatParent, is, isFrame } from "./dom";
+import { fieldValue, isControl, isField, isToggle, nameOf } from "./aria";
+import { attr, contains, flatParent, is, isFrame } from "./dom";
 import { isEditor, lineOf, textOf } from "./text";
 import { perPass } from "./visible";
 
 const MAX_CLIMB = 8;
 const ROW_TEXT = 400;
+const MAX_MARKS = 20;
 
 const isNamedRow = (element: Element): boolean =>
   /^(tr|li|article)$/.test(element.localName) || /^(row|listitem|article)$/.test(attr(element, "role"));
@@ -23,14 +24,16 @@ function repeats(row: Element, control: Element): boolean {
   );
 }
 
-/** The list item, table row or repeated card around an element, if it has text of its own. */
-export const rowOf = perPass((element: Element): Element | null => {
+function rowAround(element: Element, fits: (row: Element) => boolean): Element | null {
   let at = flatParent(element);
   for (let level = 0; at && level < MAX_CLIMB && !is(at, "body") && !isFrame(at); level++, at = flatParent(at)) {
-    if ((isNamedRow(at) || repeats(at, element)) && rowTexts(at, element).length) return at;
+    if ((isNamedRow(at) || repeats(at, element)) && fits(at)) return at;
   }
   return null;
-});
+}
+
+/** The list item, table row or repeated card around an element, if it has text of its own. */
+export const rowOf = perPass((element: Element) => rowAround(element, (row) => rowTexts(row, element).length > 0));
 
 /** The row's lines and cells. Other buttons and what is typed are left out, since they change in use. */
 export function rowTexts(row: Element, element: Element): string[] {
@@ -58,12 +61,45 @@ export function contextOf(element: Element): string {
 const MEASURE =
   /^\W*\d{1,3}([.,:\s]\d{2,3})*\W*$|\b(ago|left|qty|quantity|total|items?|[ap]m)\b|\d\s?(s|sec|m|min|h|%)\b|[$€£¥]/i;
 
+/** What tells an element's row from the others. It holds typed values, so it stays in the page. */
+export interface RowIdentity {
+  texts: string[];
+  /** Some word of `texts` is this row's alone. */
+  named: boolean;
+  /** The row's other buttons, fields and pictures. */
+  marks: string[];
+}
+
+function marksOf(row: Element, element: Element): string[] {
+  const others = [...row.querySelectorAll("button,input,textarea,img")].slice(0, MAX_MARKS);
+  return others
+    .filter((other) => !contains(element, other) && !isToggle(other))
+    .map((other) => (is(other, "img") ? other.alt || other.src : (fieldValue(other) ?? other.textContent ?? "").trim()))
+    .filter(Boolean);
+}
+
+export function identityOf(element: Element): RowIdentity {
+  const row = rowOf(element) ?? rowAround(element, () => true);
+  if (!row) return { texts: [], named: true, marks: [] };
+  const texts = rowTexts(row, element);
+  const neighbours = [row.previousElementSibling, row.nextElementSibling];
+  const theirs = neighbours.flatMap((other) => (other ? rowTexts(other, element) : []));
+  const named = texts.some((text) => !MEASURE.test(text) && !theirs.includes(text));
+  // The messages under a named field come and go as it is filled.
+  if (isField(element) && nameOf(element)) return { texts: texts.slice(0, 1), named: true, marks: [] };
+  return { texts, named, marks: marksOf(row, element) };
+}
+
 /**
- * Whether a row still shows the same record. It may gain text, and its counts,
- * prices and times may move; any other change may mean that it was recycled.
+ * Whether a row still shows the same record. It may gain text, and if it has a
+ * name its counts, prices and times may move; any other change may mean that it was recycled.
  */
-export function isSameRow(before: string[], now: string[]): boolean {
+export function isSameRow(before: RowIdentity, now: RowIdentity): boolean {
   const shape = (text: string): string => text.replace(/\d[\d.,]*/g, "0").replace(/s\b/g, "");
-  const moved = (text: string): boolean => MEASURE.test(text) && now.some((other) => shape(other) === shape(text));
-  return before.every((text, index) => now.includes(text) || (index > 0 && moved(text)));
+  const moved = (text: string): boolean =>
+    MEASURE.test(text) && now.texts.some((other) => shape(other) === shape(text));
+  return (
+    before.texts.every((text, index) => now.texts.includes(text) || (before.named && index > 0 && moved(text))) &&
+    (before.named || before.marks.every((mark) => now.marks.includes(mark)))
+  );
 }

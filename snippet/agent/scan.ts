@@ -35,7 +35,11 @@ function stateOf(element: Element, role: string): string {
   let state = `${attr(element, "aria-label")}|${checkedOf(element)}|${fieldValue(element)}|${drawnText(element)}`;
   for (const name of STATE_ATTRIBUTES) state += element.getAttribute(name)?.replace("false", "-") ?? "-";
   if (is(element, "summary")) state += element.parentElement?.hasAttribute("open");
-  if (is(element, "select")) state += element.length;
+  if (is(element, "select"))
+    state += [...element.selectedOptions]
+      .map(({ index }) => index)
+      .concat(element.length)
+      .join();
   return role === "progressbar" ? state + attr(element, "value") : state;
 }
 

@@ -54,7 +54,7 @@ function patternFor(needle: string): string {
 /** Whether the match stands alone, and not inside a longer Latin word or number. */
 function isWhole(line: string, start: number, end: number): boolean {
   const runsOn = (inner: string, next: string, beyond: string): boolean =>
-    isLatin(inner) && (isLatin(next) || (isDigit(inner) && /^[.,]$/.test(next) && isDigit(beyond)));
+    isLatin(inner) && (isLatin(next) || (isDigit(inner) && /^[.,\u00a0\u202f]$/.test(next) && isDigit(beyond)));
   const at = (index: number): string => line[index] ?? "";
   return !runsOn(at(start), at(start - 1), at(start - 2)) && !runsOn(at(end - 1), at(end), at(end + 1));
 }

@@ -3,8 +3,10 @@
 import { animated, remaining, targetOf } from "./aim";
 import type { Cause } from "./cause";
 import { contains, is, isElement, isFrame, knownRoots } from "./dom";
+import { hasHandler } from "./handlers";
 import type { Request } from "./messages";
 import type { Touch } from "./mutations";
+import { awaitFrame } from "./track-navigation";
 import { SHORT_MS } from "./track-timers";
 import type { Tracker } from "./tracker";
 
@@ -101,7 +103,9 @@ export class Sequels {
       const pressed =
         target === subject && properties.every((property) => /^(transform|scale|translate)$/.test(property));
       const polish = pressed || (!!subject && contains(subject, target) && (pseudo || !target.textContent?.trim()));
-      if (polish || !properties.length) continue;
+      // Whatever it looks like, a script may be waiting for its end.
+      const scripted = !("transitionProperty" in animation || "animationName" in animation);
+      if ((polish || !properties.length) && !scripted && !hasHandler(target, "transitionend", "animationend")) continue;
       const end = causes.begin(cause);
       if (left > SHORT_MS) end();
       this.playing.add(animation);
@@ -123,12 +127,16 @@ export class Sequels {
       causes.expectSequel(cause);
     }
     if (causes.scope.loading) return;
-    for (const node of addedNodes ?? (attributeName === "src" && isFrame(target) ? [target] : [])) {
+    const redirected = isFrame(target) && /^src(doc)?$/.test(attributeName ?? "");
+    for (const node of redirected ? [target] : (addedNodes ?? [])) {
       if (!isElement(node) || !node.isConnected) continue;
+      for (const frame of isFrame(node) ? [node] : node.firstElementChild ? node.getElementsByTagName("iframe") : []) {
+        const loads = (frame.src.startsWith("http") || frame.srcdoc) && frame.loading !== "lazy";
+        if (loads && frame.checkVisibility?.()) awaitFrame(this.tracker, frame, cause, "GET", frame.src);
+      }
       const script =
         is(node, "script") && node.src !== "" && !node.noModule && /^(|module|.*javascript)$/.test(node.type);
-      const sheet = is(node, "link") && node.rel === "stylesheet";
-      if (!script && !sheet && !(isFrame(node) && node.src.startsWith("http") && node.loading !== "lazy")) continue;
+      if (!script && !(is(node, "link") && node.rel === "stylesheet")) continue;
       const end = causes.begin(cause);
       causes.route(node, cause);
       for (const type of ["load", "error"]) node.addEventListener(type, end, { once: true });

@@ -15,6 +15,9 @@ import { forgetFiles, trackUploads } from "./uploads";
 import { pass } from "./visible";
 import { type Terms, Watch } from "./watch";
 
+/** Scrolling, and the observers that it wakes, are over once it has rested this long. */
+const SCROLL_REST_MS = 50;
+
 interface WatchParams extends Terms {
   probes: (Probe | null)[];
   /** The action is aimed at a frame inside this one, so a press here has gone astray. */
@@ -38,6 +41,7 @@ export class Steps {
       if (!current?.scope.scrolls || !current.effects) return;
       current.effects.scrolled = true;
       current.stir(current.scope.action);
+      this.tracker().causes.expectSequel(current.scope.action, SCROLL_REST_MS);
     });
     realm.listen("invalid", ({ target }) => this.invalid(target as HTMLInputElement));
     trackUploads(realm, () => (watch()?.terms.action === "upload" ? (watch()?.subject ?? null) : null));
@@ -210,10 +214,12 @@ export class Steps {
       else watch.mark();
       return { missed: watch.gate.missed };
     },
-    // A script has loaded: the reply comes once it has had time to run, and the page has reported.
-    rest: (params: { watch: number }) => {
+    // A script or a message has arrived: the reply comes once it has had time to run, and the page has reported.
+    rest: (params: { watch: number; ms?: number }) => {
       const watch = this.current(params);
-      return new Promise((resolve) => this.tracker().clock.after(MODULE_RUN_MS, () => resolve(watch.rest())));
+      return new Promise((resolve) =>
+        this.tracker().clock.after(params.ms ?? MODULE_RUN_MS, () => resolve(watch.rest())),
+      );
     },
     close: ({ watch }: { watch: number }) => {
       const current = this.tracker().watch;

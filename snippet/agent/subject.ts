@@ -4,7 +4,7 @@ import { attr, clip, closest, is, isAttached } from "./dom";
 import { durableTargets } from "./durable";
 import type { Part } from "./messages";
 import { destinationOf } from "./outline";
-import { isSameRow, rowOf, rowTexts } from "./rows";
+import { rowOf, rowTexts } from "./rows";
 import { isPassword } from "./secrets";
 import { match, type Page, shownName } from "./target";
 
@@ -17,16 +17,16 @@ export interface Description {
   durable?: string[];
 }
 
-const rowTitle = (element: Element): string[] => {
+function rowTitle(element: Element): string | undefined {
   const row = rowOf(element);
-  return row ? rowTexts(row, element).slice(0, 1) : [];
-};
+  return row ? rowTexts(row, element)[0] : undefined;
+}
 
 export class Subject {
   private settled = false;
   private readonly role: string;
   private readonly name: string;
-  private readonly row: string[];
+  private readonly row: string | undefined;
 
   constructor(
     private readonly page: Page,
@@ -35,7 +35,7 @@ export class Subject {
   ) {
     this.role = current ? roleOf(current) : "";
     this.name = current && isField(current) ? nameOf(current) : "";
-    this.row = current ? rowTitle(current) : [];
+    this.row = current ? rowTitle(current) : undefined;
   }
 
   /** The element, or the one that has taken its place, or else the element as it was when it left. */
@@ -64,7 +64,7 @@ export class Subject {
     return (
       roleOf(element) === this.role &&
       (!this.name || nameOf(element) === this.name) &&
-      isSameRow(this.row, rowTitle(element))
+      (!this.row || rowTitle(element) === this.row)
     );
   }
 

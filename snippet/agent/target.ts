@@ -132,7 +132,7 @@ function byCss(scope: Element, selector: string): Element[] {
 const NO_MATCH = 4;
 const bare = (text: string): string => text.toLowerCase().replace(/^[\s*]+|[\s*:：]+$/g, "");
 
-/** 0 for the same text, 1 but for case, 2 for whole words inside it, 3 for any part. */
+/** 0 for the same text, 1 but for case, 2 for whole words inside it, 3 for the start of one. */
 function closeness(text: string, wanted: string, exact: boolean | undefined): number {
   if (text === wanted) return 0;
   const [have, want] = [bare(text), bare(wanted) || wanted];
@@ -142,7 +142,10 @@ function closeness(text: string, wanted: string, exact: boolean | undefined): nu
   const [before, after] = [have[at - 1] ?? "", have[at + want.length] ?? ""];
   // "Order 1" is no part of "Order 17": that is another record.
   if ((/\d$/.test(want) && /\d/.test(after)) || (/^\d/.test(want) && /\d/.test(before))) return NO_MATCH;
-  return /[\p{Script=Latin}\d]/u.test(before + after) ? 3 : 2;
+  // Nor is "Subscribe" any part of "Unsubscribe".
+  const latin = /[\p{Script=Latin}\d]/u;
+  if (latin.test(before) && latin.test(want[0] ?? "")) return NO_MATCH;
+  return latin.test(after) ? 3 : 2;
 }
 
 /** The closest matches that are shown, or else the closest of any. */

@@ -4,9 +4,12 @@ import { look, REPLACED } from "./visible";
 
 export const isEditor = (element: Element): boolean => (element as HTMLElement).isContentEditable === true;
 
-/** The words that a browser draws on a button-like input or a closed select. */
+/** The words that a browser draws on a button-like input or a select. */
 export function drawnText(element: Element): string {
-  if (is(element, "select")) return [...element.selectedOptions].map((option) => option.label).join(" ");
+  if (is(element, "select")) {
+    const open = element.multiple || element.size > 1;
+    return [...(open ? element.options : element.selectedOptions)].map((option) => option.label).join(" ");
+  }
   if (!is(element, "input") || !/^(button|submit|reset)$/.test(element.type)) return "";
   return element.getAttribute("value") ?? { submit: "Submit", reset: "Reset" }[element.type] ?? "";
 }

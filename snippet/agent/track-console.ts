@@ -13,8 +13,14 @@ export interface Entry extends Log {
   at_ms: number;
 }
 
-const isError = (value: unknown): value is Error =>
-  /^\[object (Error|DOMException)\]$/.test(Object.prototype.toString.call(value));
+/** True for an Error of any window, and of a class that only inherits from it. */
+function isError(value: unknown): value is Error {
+  for (let at = value, depth = 0; typeof at === "object" && at && depth < 10; depth++) {
+    at = Object.getPrototypeOf(at);
+    if (at && Object.getOwnPropertyDescriptor(at, "name")?.value === "Error") return true;
+  }
+  return false;
+}
 
 /** A short form of a logged value, which runs none of its getters. */
 function preview(value: unknown, depth = 0): string {

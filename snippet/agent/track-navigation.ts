@@ -17,6 +17,32 @@ interface NavigateEvent extends Event {
 /** The frames whose next load is being waited for. */
 const loading = new WeakSet<Element>();
 
+/** Counts a frame's navigation as work, if `cause` is the action's. */
+export function awaitFrame(
+  tracker: Tracker,
+  frame: HTMLIFrameElement,
+  cause: Cause,
+  method: string,
+  url: string,
+): void {
+  const { causes, network } = tracker;
+  if (!causes.isOurs(cause) || loading.has(frame)) return;
+  loading.add(frame);
+  tracker.watch?.leaving(cause, false);
+  // A browser connection reports a frame's navigation; without one, its load event has to do.
+  const exchange =
+    tracker.options.alone && url ? network.start(tracker.win, method, url, "navigation", null, cause) : null;
+  const end = causes.begin(cause);
+  causes.route(frame, cause);
+  const loaded = (): void => {
+    const win = frame.contentDocument?.defaultView;
+    if (exchange) network.finish(exchange, { status: (win && statusOf(win)) || undefined });
+    loading.delete(frame);
+    end();
+  };
+  frame.addEventListener("load", loaded, { once: true });
+}
+
 export function trackNavigation(realm: Realm, tracker: Tracker): void {
   const { causes, clock, network } = tracker;
   const top = realm.win === tracker.win;
@@ -33,27 +59,13 @@ export function trackNavigation(realm: Realm, tracker: Tracker): void {
   }
   realm.listen("popstate hashchange", moved);
 
-  const awaitFrame = (frame: HTMLIFrameElement, cause: Cause, method: string, url: string): void => {
-    if (!causes.isOurs(cause) || loading.has(frame)) return;
-    loading.add(frame);
-    tracker.watch?.leaving(cause, false);
-    // A browser connection reports a frame's navigation; without one, its load event has to do.
-    const exchange = tracker.options.alone ? network.start(realm, method, url, "navigation", null, cause) : null;
-    const end = causes.begin(cause);
-    const loaded = (): void => {
-      const win = frame.contentDocument?.defaultView;
-      if (exchange) network.finish(exchange, { status: (win && statusOf(win)) || undefined });
-      loading.delete(frame);
-      end();
-    };
-    frame.addEventListener("load", loaded, { once: true });
-  };
   // A frame that is still blank fires no navigate event.
   const submitted = (form: Element, cause: Cause): void => {
     causes.expectSequel(cause, DEPARTURE_MS);
     const target = attr(form, "target");
     const frame = target && [...form.ownerDocument.getElementsByName(target)].find(isFrame);
-    if (frame) awaitFrame(frame, cause, attr(form, "method") || "GET", attr(form, "action"));
+    if (frame)
+      awaitFrame(tracker, frame, cause, attr(form, "method") || "GET", attr(form, "action") || realm.win.location.href);
   };
 
   const departing = (original: (...args: unknown[]) => unknown, self: unknown, args: unknown[]): unknown => {
@@ -86,7 +98,7 @@ export function trackNavigation(realm: Realm, tracker: Tracker): void {
     tracker.watch?.leaving(cause, top);
     if (top && tracker.options.alone) causes.expectSequel(cause, DEPARTURE_MS);
     const frame = top ? null : realm.win.frameElement;
-    if (frame) awaitFrame(frame as HTMLIFrameElement, cause, formData ? "POST" : "GET", destination.url);
+    if (frame) awaitFrame(tracker, frame as HTMLIFrameElement, cause, formData ? "POST" : "GET", destination.url);
   };
   const { navigation } = realm.win as unknown as { navigation?: EventTarget };
   navigation?.addEventListener("navigate", navigating);
@@ -98,4 +110,10 @@ export function trackNavigation(realm: Realm, tracker: Tracker): void {
 export function statusOf(win: Window): number {
   const [entry] = win.performance.getEntriesByType("navigation") as (PerformanceEntry & { responseStatus?: number })[];
   return entry?.responseStatus ?? 0;
+}
+
+/** Whether a meta element is about to send the page elsewhere, as a short timer would. */
+export function refreshesSoon(document: Document): boolean {
+  const meta = document.querySelector("meta[http-equiv=refresh i]");
+  return !!meta && Number.parseFloat(attr(meta, "content")) <= 1;
 }

@@ -2,10 +2,11 @@
 import type { Cause, Causes } from "./cause";
 import { clip } from "./dom";
 import type { Request } from "./messages";
-import { apply, type Callable, type Realm } from "./realm";
+import { apply, type Callable, type Realm, type Win } from "./realm";
 
 const MAX_KEPT = 200;
 const MAX_ROUTINES = 500;
+const HASHED = 64 * 1024;
 const LEAVING_MS = 10_000;
 /** A refusal inside a 2xx is looked for in bodies up to this size. */
 const SMALL_BODY = 32 * 1024;
@@ -31,20 +32,31 @@ export interface Exchange {
 
 export const isWrite = ({ method }: Request): boolean => method !== "GET" && method !== "HEAD";
 
+/** Equal for a request and its retry. A body that cannot be read at once is like no other. */
 function digest(body: unknown): string {
-  const entries = typeof body === "object" && body && "entries" in body && !("length" in body);
-  const text = typeof body === "string" ? body : entries ? [...(body as FormData).entries()].join() : "";
+  const part = (value: unknown): string =>
+    typeof value === "string"
+      ? value
+      : `${(value as File).name} ${(value as File).size} ${(value as File).lastModified}`;
+  let text: string;
+  if (body === null || body === undefined || typeof body === "string") text = body ?? "";
+  else if (ArrayBuffer.isView(body))
+    text = new Uint8Array(body.buffer, body.byteOffset, Math.min(body.byteLength, HASHED + 1)).join();
+  else if (typeof (body as FormData).getAll === "function") text = [...(body as FormData)].flat().map(part).join();
+  else return String(Math.random());
+  if (text.length > HASHED) return String(Math.random());
   let hash = 0;
-  for (let i = 0; i < text.length && i < 65536; i++) hash = (Math.imul(hash, 31) + text.charCodeAt(i)) | 0;
-  return `${text.length || ((body as Blob | null)?.size ?? 0)}.${hash}`;
+  for (let i = 0; i < text.length; i++) hash = (Math.imul(hash, 31) + text.charCodeAt(i)) | 0;
+  return `${text.length}.${hash}`;
 }
 
 /** Keeps only what can say that a write failed, so that no other payload leaves the page. */
-function verdictIn(text: string): string | undefined {
+export function verdictIn(text: string): string | undefined {
   if (text.length > SMALL_BODY || !/^\s*\{/.test(text)) return undefined;
   try {
     const { errors, error, ok, success, message } = JSON.parse(text) as Record<string, unknown>;
-    return errors || error || ok === false || success === false
+    const filled = (value: unknown): boolean => !!value && (typeof value !== "object" || Object.keys(value).length > 0);
+    return filled(errors) || filled(error) || ok === false || success === false
       ? JSON.stringify({ errors, error, ok, success, message })
       : undefined;
   } catch {
@@ -77,13 +89,13 @@ export class Network {
     this.trackXhr(realm);
     realm.wrap(realm.prototypeOf("Navigator"), "sendBeacon", (original, self, args) => {
       const queued = apply(original, self, args);
-      this.finish(this.start(realm, "POST", args[0], "beacon", null), {});
+      this.finish(this.start(realm.win, "POST", args[0], "beacon", null), {});
       return queued;
     });
   }
 
   start(
-    realm: Realm,
+    win: Win,
     verb: unknown,
     address: unknown,
     kind: Request["kind"],
@@ -94,7 +106,7 @@ export class Network {
     const method = String(verb).toUpperCase();
     let url = String(address);
     try {
-      url = new realm.win.URL(url, realm.win.document.baseURI).href;
+      url = new win.URL(url, win.document.baseURI).href;
     } catch {
       // The request fails by itself, and is reported as it was written.
     }
@@ -173,7 +185,8 @@ export class Network {
       this.update(exchange, { status });
       peek(response).then(
         (text) => this.finish(exchange, { body: verdictIn(text) }),
-        () => this.finish(exchange, {}),
+        (error: Error) =>
+          this.finish(exchange, error?.name === "AbortError" ? {} : { failure: "the answer broke off" }),
       );
     };
     realm.wrap(realm.win, "fetch", (original, self, args) => {
@@ -182,7 +195,13 @@ export class Network {
       const init = (args[1] ?? {}) as RequestInit;
       const promise = apply(original, self, args);
       const kind = (init.mode ?? input?.mode) === "no-cors" ? "beacon" : "fetch";
-      const exchange = this.start(realm, init.method ?? input?.method ?? "GET", input?.url ?? input, kind, init.body);
+      const exchange = this.start(
+        realm.win,
+        init.method ?? input?.method ?? "GET",
+        input?.url ?? input,
+        kind,
+        init.body ?? (input?.bodyUsed ? input : null),
+      );
       exchange.request.keepalive = (init.keepalive ?? input?.keepalive) || undefined;
       return causes.carry(promise, exchange.cause, (value, failed) => {
         const error = value as Error | undefined;
@@ -244,6 +263,8 @@ export class Network {
     const bodyOf = (xhr: XMLHttpRequest, { request }: Exchange): string | undefined => {
       if (!isWrite(request)) return undefined;
       if (xhr.responseType === "json") return verdictIn(JSON.stringify(xhr.response));
+      if (xhr.responseType === "arraybuffer" && xhr.response?.byteLength <= SMALL_BODY)
+        return verdictIn(new TextDecoder().decode(xhr.response));
       return xhr.responseType === "" || xhr.responseType === "text" ? verdictIn(xhr.responseText) : undefined;
     };
     const prototype = realm.prototypeOf("XMLHttpRequest");
@@ -257,7 +278,7 @@ export class Network {
     realm.wrap<XMLHttpRequest>(prototype, "send", (original, xhr, args) => {
       const [method, url] = opened.get(xhr) ?? [];
       if (!method || xhr.readyState !== 1 || sent.has(xhr)) return apply(original, xhr, args);
-      const exchange = this.start(realm, method, url, "fetch", args[0]);
+      const exchange = this.start(realm.win, method, url, "fetch", args[0]);
       sent.set(xhr, exchange);
       causes.route(xhr, { ...exchange.cause, timer: 0 });
       try {

@@ -3,18 +3,19 @@
 import { type Cause, Causes, Scope } from "./cause";
 import { Clock } from "./clock";
 import { discoverRoots, isFrame, knownRoots, noteRoot, onRoot, type Root, stringify } from "./dom";
+import { trackHandlers } from "./handlers";
 import { Handles } from "./handles";
 import type { Log } from "./messages";
 import { Mutations } from "./mutations";
-import { listening } from "./outline";
 import { apply, Realm, type Win } from "./realm";
 import { passwordsIn, scrub } from "./secrets";
 import type { Page } from "./target";
+import { trackAsync } from "./track-async";
 import { Console } from "./track-console";
 import { Messages } from "./track-messages";
 import { trackNavigation } from "./track-navigation";
-import { type Exchange, isWrite, Network } from "./track-network";
-import { Timers, trackAsync } from "./track-timers";
+import { type Exchange, isWrite, Network, verdictIn } from "./track-network";
+import { Timers } from "./track-timers";
 import type { Watch } from "./watch";
 
 export interface Options {
@@ -44,6 +45,8 @@ export class Tracker {
   readonly console: Console;
   readonly mutations: Mutations;
   watch: Watch | null = null;
+  /** What this document says went wrong, if it is a JSON answer. */
+  refusal: string | undefined;
   /** The scope of the last step that acted. */
   acted: Scope | null = null;
 
@@ -108,6 +111,7 @@ export class Tracker {
       for (const part of [this.timers, this.messages, this.network, this.console]) part.track(realm);
       trackAsync(realm, this.causes);
       trackNavigation(realm, this);
+      trackHandlers(realm);
       this.trackElements(realm);
       this.equip(realm);
     }
@@ -135,10 +139,6 @@ export class Tracker {
       const root = apply(original, self, args) as ShadowRoot;
       return root.mode === "open" ? noteRoot(root) : root;
     });
-    realm.wrap<object | undefined>(realm.prototypeOf("EventTarget"), "addEventListener", (original, self, args) => {
-      if (self && (args[0] === "click" || args[0] === "mousedown")) listening.add(self);
-      return apply(original, self, args);
-    });
     // A field's state changes with no mutation.
     const set = (target: Element): void => {
       const cause = this.causes.current();
@@ -149,7 +149,10 @@ export class Tracker {
       for (const key of ["value", "checked"]) realm.wrapSetter(realm.prototypeOf(owner), key, set);
     }
     realm.listen("DOMContentLoaded", () => {
-      discoverRoots(realm.win.document);
+      const { document } = realm.win;
+      discoverRoots(document);
+      if (realm.win === this.win && document.contentType.endsWith("json"))
+        this.refusal = verdictIn(document.querySelector("pre")?.textContent ?? "");
       this.watch?.stir(this.causes.scope.action);
     });
     if (realm.win !== this.win) return;

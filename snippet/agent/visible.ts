@@ -169,42 +169,60 @@ export function isPresent(element: Element): boolean {
   return (seen || (present && styleOf(element).pointerEvents !== "none")) && hasArea(element);
 }
 
+/** Whether an element's text is drawn in no colour at all. */
+export function isTransparent(element: Element): boolean {
+  const { color, textShadow } = styleOf(element);
+  if (!/^rgba\(.*, 0\)$/.test(color) || textShadow !== "none" || element.namespaceURI?.endsWith("svg")) return false;
+  return !closest(element, (at) => styleOf(at).backgroundClip === "text");
+}
+
 /** The costly half of "a person could read it", for text whose element is seen. */
 export function isLegible(node: Node, parent: Element): boolean {
-  const style = styleOf(parent);
-  const svg = parent.namespaceURI === "http://www.w3.org/2000/svg";
-  const transparent = /^rgba\(.*, 0\)$/.test(style.color) && style.textShadow === "none";
-  if (transparent && !svg && !closest(parent, (at) => styleOf(at).backgroundClip === "text")) return false;
+  if (isTransparent(parent)) return false;
   const range = parent.ownerDocument.createRange();
   range.selectNode(node);
   const rect = range.getBoundingClientRect();
   return rect.width > 0 && rect.height > 0 && !isClippedOut(rect, parent);
 }
 
+/** The costly half of "a person could see it": a slide outside its carousel, the back of a card. */
+export function isOutOfSight(element: Element): boolean {
+  const rect = element.getBoundingClientRect();
+  return rect.width > 0 && rect.height > 0 && isClippedOut(rect, element);
+}
+
+const hides = (overflow: string): boolean => overflow === "hidden" || overflow === "clip";
+
+function facesAway(element: Element): boolean {
+  const { DOMMatrix } = windowOf(element);
+  let matrix = new DOMMatrix();
+  for (let at: Element | null = element; at; at = flatParent(at))
+    matrix = new DOMMatrix(styleOf(at).transform).multiply(matrix);
+  return matrix.m33 < 0;
+}
+
 /** Whether no scrolling that a person can do brings `rect`, inside `start`, into view. */
-export function isClippedOut(rect: DOMRect, start: Element): boolean {
+function isClippedOut(rect: DOMRect, start: Element): boolean {
+  const { documentElement: root, body } = start.ownerDocument;
   let escaping = false;
-  for (let at: Element | null = start; at && at !== start.ownerDocument.documentElement; at = flatParent(at)) {
-    const { position, overflowX, overflowY, display } = styleOf(at);
+  for (let at: Element | null = start; at && at !== root; at = flatParent(at)) {
+    const { position, overflowX, overflowY, display, clipPath, backfaceVisibility } = styleOf(at);
+    if (/^(inset\(.*\b100%|circle\(0(px|%)?[ )])/.test(clipPath)) return true;
+    if (backfaceVisibility === "hidden" && facesAway(at)) return true;
     if (escaping && position === "static") continue;
-    if (
-      overflowX + overflowY !== "visiblevisible" &&
-      display !== "inline" &&
-      display !== "contents" &&
-      !is(at, "body")
-    ) {
+    if (overflowX + overflowY !== "visiblevisible" && display !== "inline" && display !== "contents" && at !== body) {
       const box = at.getBoundingClientRect();
       const outX = rect.right <= box.left || rect.left >= box.right;
       const outY = rect.bottom <= box.top || rect.top >= box.bottom;
-      const hides = (overflow: string): boolean => overflow === "hidden" || overflow === "clip";
       if ((outX && hides(overflowX)) || (outY && hides(overflowY))) return true;
       if (/auto|scroll/.test(overflowX + overflowY)) return false;
     }
-    if (position === "fixed" || at.matches(":modal, :popover-open")) return false;
-    escaping = position === "absolute";
+    // A fixed element that a transformed one holds has an offset parent, and moves with the page.
+    if (position === "fixed" && !(at as HTMLElement).offsetParent) return false;
+    escaping = position === "absolute" || position === "fixed";
   }
   const win = windowOf(start);
-  const scrolled = start.ownerDocument.body?.scrollTop ?? 0;
-  const leftOfPage = rect.right + win.scrollX <= 0 && styleOf(start.ownerDocument.documentElement).direction === "ltr";
-  return leftOfPage || rect.bottom + win.scrollY + scrolled <= 0;
+  const beside = rect.left >= win.innerWidth && [root, body].some((at) => at && hides(styleOf(at).overflowX));
+  const before = rect.right + win.scrollX <= 0 && styleOf(root).direction === "ltr";
+  return beside || before || rect.bottom + win.scrollY + (body?.scrollTop ?? 0) <= 0;
 }

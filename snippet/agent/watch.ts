@@ -2,7 +2,7 @@
 // what it sees each time that the page comes to rest. It never judges.
 import { type Cause, type Listener, Scope } from "./cause";
 import { Changes } from "./changes";
-import { isFrame, stringify } from "./dom";
+import { stringify } from "./dom";
 import { Effects } from "./effects";
 import { Evidence } from "./evidence";
 import { Gate, type Passage } from "./gate";
@@ -11,7 +11,7 @@ import type { Sink, Touch } from "./mutations";
 import type { Probes } from "./probes";
 import { Sequels } from "./sequels";
 import type { Subject } from "./subject";
-import { statusOf } from "./track-navigation";
+import { refreshesSoon, statusOf } from "./track-navigation";
 import type { Exchange } from "./track-network";
 import type { Tracker } from "./tracker";
 import { pass } from "./visible";
@@ -57,6 +57,8 @@ export class Watch implements Listener, Sink, Passage {
   private unloading = false;
   private left: Label | undefined;
   private frameLeft = false;
+  /** The cause that last changed the URL or left the page, which ends any notice on it. */
+  private movedBy: Cause | undefined;
 
   /** The last of the action's causes to run, and how often one has. */
   private cause: Cause;
@@ -145,7 +147,7 @@ export class Watch implements Listener, Sink, Passage {
 
   /** Resolves once the page has next come to rest, and that has been reported. */
   rest(): Promise<void> {
-    this.stir(this.cause);
+    this.stir(this.subject || this.terms.inherit ? this.cause : undefined);
     return new Promise((resolve) => (this.closed ? resolve() : this.resting.push(resolve)));
   }
 
@@ -261,7 +263,6 @@ export class Watch implements Listener, Sink, Passage {
     if (label !== "action") return;
     this.touchedSinceLook = true;
     this.scope.doings++;
-    this.frameLeft ||= touch.attributeName === "src" && isFrame(touch.target);
     this.sequels.inspect(touch, this.tracker.causes.isOurs(cause) ? cause : this.scope.follow);
   }
 
@@ -296,7 +297,8 @@ export class Watch implements Listener, Sink, Passage {
     const ours = causes.isOurs(cause) || (causes.label(cause) === "unknown" && this.scope.async);
     this.effects?.attribute(ours ? "action" : "background");
     if (!ours) this.deferred = causes.label(cause);
-    this.stir(ours ? this.scope.action : undefined);
+    this.movedBy = cause;
+    this.stir(!ours ? undefined : causes.isOurs(cause) ? cause : this.scope.action);
   }
 
   leaving(cause: Cause, top: boolean): void {
@@ -305,6 +307,7 @@ export class Watch implements Listener, Sink, Passage {
     else this.frameLeft ||= ours;
     // The document may be gone before it next comes to rest.
     if (top && ours) this.sample("action");
+    if (top) this.movedBy = cause;
     this.report();
   }
 
@@ -362,7 +365,7 @@ export class Watch implements Listener, Sink, Passage {
     this.sent.readings = key;
     // A timer that puts new words in a notice's place is taking it back, not tidying it away.
     const { timer } = this.cause;
-    const tidied = label === "action" && timer >= TOAST_MS && !this.look();
+    const tidied = label === "action" && timer >= TOAST_MS && (!this.look() || this.movedBy === this.cause);
     if (this.samples.length >= MAX_SAMPLES) this.samples.pop();
     this.samples.push({ readings, cause: label, timer_ms: tidied ? timer : undefined });
   }
@@ -409,7 +412,7 @@ export class Watch implements Listener, Sink, Passage {
       rendering: this.hops > 0 || stale,
       loading: this.unloading || (arriving && readyState === "loading"),
       loaded: readyState === "complete",
-      busy: this.scope.work > 0 || (arriving && readyState !== "complete"),
+      busy: this.scope.work > 0 || (arriving && (readyState !== "complete" || refreshesSoon(page.document))),
       live: !options.early || pending || messages.anyOpen() || timers.anyDueBefore(this.deadline),
       messaged: this.scope.messaged,
       navigated: !!this.effects?.navigated,
@@ -425,7 +428,16 @@ export class Watch implements Listener, Sink, Passage {
     const { tracker, sent } = this;
     const status = this.terms.inherit && tracker.options.alone ? statusOf(tracker.win) : 0;
     const { blocked, left, frameLeft: frame_left } = this;
-    const state = { work: this.work(), missed: this.delivered && this.gate.missed, blocked, left, frame_left, status };
+    const state = {
+      work: this.work(),
+      missed: this.delivered && this.gate.missed,
+      blocked,
+      left,
+      left_timer_ms: left && this.movedBy?.timer,
+      frame_left,
+      status,
+      refusal: (this.terms.inherit && tracker.refusal) || undefined,
+    };
     const news: Record<string, unknown> = { ...this.evidence.take() };
     if (this.samples.length) news.samples = this.samples.splice(0);
     const changes = stringify(this.found.changes);
