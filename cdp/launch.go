@@ -152,6 +152,7 @@ func (i *instance) prepare(ctx context.Context) error {
 		return err
 	}
 	if i.profile != nil {
+		i.profile.used = true
 		if err := i.profile.restoreSession(ctx, b); err != nil {
 			i.state.Notice = fmt.Sprintf("Session cookies were not restored: %v.", err)
 		}

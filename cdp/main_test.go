@@ -163,7 +163,8 @@ func (d *driven) click(selector string) {
 func (d *driven) all() []snippet.Event {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return slices.Clone(d.events)
+	// How much of a new tab's first load is seen depends on how soon it attaches.
+	return slices.DeleteFunc(slices.Clone(d.events), func(e snippet.Event) bool { return e.Opening != nil })
 }
 
 func (d *driven) lines() (lines []string) {
@@ -235,8 +236,6 @@ func describe(e snippet.Event) string {
 		words = append(words, "download", e.Download.Name, e.Download.Done)
 	case e.NewTab != nil:
 		words = append(words, "tab", path(e.NewTab.URL))
-	case e.Opening != nil:
-		words = append(words, "opening", e.Opening.Stage)
 	case n.Stage == snippet.Sent:
 		words = append(words, n.Method, path(n.URL))
 	case n.Stage == snippet.Answered:

@@ -39,6 +39,8 @@ type profile struct {
 	lock      *flock.Flock
 	temporary bool
 	notice    string
+	// used says that our browser ran on it, so the socket that it links to is not another's.
+	used bool
 	// foreign says that the session file is a later version's, and must stay.
 	foreign bool
 }
@@ -94,18 +96,25 @@ func lockProfile(dir string) (*profile, error) {
 }
 
 func (p *profile) release() {
+	if p.used {
+		removeSocket(p.dir)
+	}
 	_ = p.lock.Unlock()
 	if p.temporary {
 		removeProfile(p.dir)
 	}
 }
 
-func removeProfile(dir string) {
-	// A killed Chrome also leaves the folder of a socket, which the profile links to.
+// removeSocket removes the folder of the socket that a profile links to, which a killed Chrome leaves.
+func removeSocket(dir string) {
 	if socket, err := os.Readlink(filepath.Join(dir, "SingletonSocket")); err == nil && filepath.Base(socket) == "SingletonSocket" {
 		folder := filepath.Dir(socket)
 		_, _, _ = os.Remove(socket), os.Remove(filepath.Join(folder, "SingletonCookie")), os.Remove(folder)
 	}
+}
+
+func removeProfile(dir string) {
+	removeSocket(dir)
 	for try := 1; os.RemoveAll(dir) != nil && try < removeTries; try++ {
 		time.Sleep(removePause)
 	}

@@ -34,7 +34,8 @@ func TestActionsInManagedChrome(t *testing.T) {
 		{"right", mouse, `"action":"click","target":"button","button":"right"`, "button 2"},
 		{"double", mouse, `"action":"click","target":"button","count":2`, "double"},
 		{"shift click", mouse, `"action":"click","target":"button","modifiers":"shift"`, "shift true"},
-		{"hover", `<style>b{display:none}a:hover b{display:block}</style><a href=#>Menu<b>Opened</b></a>`, `"action":"hover","target":"a"`, "Opened"},
+		// The pointer stays where the last case left it, so this link stands elsewhere.
+		{"hover", `<style>b{display:none}a:hover b{display:block}</style><a href=# style="margin-left:400px">Menu<b>Opened</b></a>`, `"action":"hover","target":"a"`, "Opened"},
 		{"focus", `<input onfocus="say('focused')">`, `"action":"focus","target":"input"`, "focused"},
 		{"chord", `<script>onkeydown = e => say([e.ctrlKey, e.shiftKey, e.code].join(' '))</script>`, `"action":"press","value":"ctrl+shift+k"`, "true true KeyK"},
 		{"select all", `<input value=abc onselect="say('selected '+(selectionEnd-selectionStart))">`, `"action":"press","target":"input","value":"Control+A"`, "selected 3"},

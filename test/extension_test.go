@@ -33,14 +33,13 @@ func extensionPress(t *testing.T, b *harness.Browser, label string) {
 	popup.Until(t, "[...document.querySelectorAll('button')].some(b => b.textContent == `"+label+"` && (b.click(), true))")
 }
 
-func extensionOnlyTab(t *testing.T, p *harness.Product) string {
+func extensionOnlyTab(t *testing.T, p *harness.Product) {
 	t.Helper()
 	harness.Until(t, "the shared tab", func() bool { return len(p.Tabs(t)) > 0 })
 	tabs := p.Tabs(t)
 	if len(tabs) != 1 || tabs[0].Kind != "extension" {
 		t.Fatalf("the tabs are %+v, want only the shared one", tabs)
 	}
-	return tabs[0].ID
 }
 
 func extensionAdd(t *testing.T, p *harness.Product, want string) {

@@ -66,6 +66,8 @@ export class Changes {
   private readonly scanner: Scanner;
   private readonly before: Item[];
   private readonly labels = new WeakMap<Node, Label>();
+  /** The label of the changes of content below each element. */
+  private readonly within = new WeakMap<Node, Label>();
   /** What the action added at the last look, and the notices that a timer has since removed. */
   private added: Item[] = [];
   private readonly notices: Change[] = [];
@@ -103,6 +105,11 @@ export class Changes {
     for (const node of touch.addedNodes ?? []) this.mark(node, label);
     for (const node of touch.removedNodes ?? []) this.mark(node, label);
     const element = isElement(target) ? target : flatParent(target);
+    for (let at = type === "attributes" ? null : element; at; at = flatParent(at)) {
+      const known = this.within.get(at);
+      if (known === label || known === "action") break;
+      this.within.set(at, label);
+    }
     if (label === "action" && !this.unseen && element && !this.isPolish(touch, element)) this.unseen = true;
   }
 
@@ -127,21 +134,15 @@ export class Changes {
 
   private isActions({ before, after }: Difference, otherwise: Label): boolean {
     const item = (after ?? before) as Item;
+    // A row of a long list is pictured whole, so what changed it lies inside it.
+    const inner = item.kind === "row" && !this.labels.has(item.element) && this.within.get(item.element);
+    if (inner) return inner === "action";
     const only = (a: Item | undefined, b: Item | undefined): Node[] =>
       a?.nodes.filter((node, index) => b?.data[b.nodes.indexOf(node)] !== a.data[index]) ?? [];
     const texts = [...only(after, before), ...only(before, after)];
     const restated = item.kind !== "text" && before?.key.split("\n")[0] !== after?.key.split("\n")[0];
     const nodes = texts.length && !restated ? texts : [item.element, ...texts];
-    return (
-      nodes.some((node) => this.labelOf(node, otherwise) === "action") || (item.kind === "row" && this.isInside(item))
-    );
-  }
-
-  private isInside({ element }: Item): boolean {
-    const walker = element.ownerDocument.createTreeWalker(element);
-    for (let node = walker.nextNode(); node; node = walker.nextNode())
-      if (this.labels.get(node) === "action") return true;
-    return false;
+    return nodes.some((node) => this.labelOf(node, otherwise) === "action");
   }
 
   /**
