@@ -49,6 +49,7 @@ func (t *Tab) Drag(ctx context.Context, from, to snippet.Point) error {
 
 	d := drag{tab: t, started: started}
 	press := mouseEvent{Type: "mousePressed", X: from.X, Y: from.Y, Button: "left", Buttons: 1, ClickCount: 1, Force: pressure}
+	t.clicked.Store(nil)
 	if err := dispatch(ctx, t, input.DispatchMouseEvent, move(from), press); err != nil {
 		return err
 	}

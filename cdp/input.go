@@ -64,6 +64,11 @@ func dispatch[P any](ctx context.Context, t *Tab, command protocol.Command[P, pr
 	return cause(ctx, first)
 }
 
+type click struct {
+	at   snippet.Point
+	page *document
+}
+
 func move(to snippet.Point) mouseEvent { return mouseEvent{Type: "mouseMoved", X: to.X, Y: to.Y} }
 
 // Click moves to a point, and presses and releases a button count times.
@@ -73,7 +78,12 @@ func (t *Tab) Click(ctx context.Context, at snippet.Point, button string, count 
 		return verify.Errorf(verify.BadArgument, "%q is not a button; use left, right or middle", button)
 	}
 	down, up, held := hold(modifiers)
-	events := []mouseEvent{{Type: "mouseMoved", X: at.X, Y: at.Y, Modifiers: held}}
+	var events []mouseEvent
+	// A move costs Chrome a frame, and a person who clicks again makes none.
+	page, _ := t.document("") // With no document, the input fails by itself.
+	if last := t.clicked.Swap(&click{at, page}); last == nil || *last != (click{at, page}) {
+		events = append(events, mouseEvent{Type: "mouseMoved", X: at.X, Y: at.Y, Modifiers: held})
+	}
 	for n := range max(count, 1) {
 		release := mouseEvent{Type: "mouseReleased", X: at.X, Y: at.Y, Modifiers: held, Button: input.MouseButton(button), ClickCount: int64(n + 1)}
 		press := release
@@ -99,11 +109,13 @@ func (t *Tab) Click(ctx context.Context, at snippet.Point, button string, count 
 
 // Hover moves the mouse to a point.
 func (t *Tab) Hover(ctx context.Context, at snippet.Point) error {
+	t.clicked.Store(nil)
 	return dispatch(ctx, t, input.DispatchMouseEvent, move(at))
 }
 
 // Wheel turns the wheel over a point, by CSS pixels.
 func (t *Tab) Wheel(ctx context.Context, at snippet.Point, dx, dy float64) error {
+	t.clicked.Store(nil)
 	// Chrome wants both deltas, and cdproto's type leaves out a zero.
 	type event struct {
 		Type   string  `json:"type"`

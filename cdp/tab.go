@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/chromedp/cdproto"
 	protocol "github.com/chromedp/cdproto/cdp"
@@ -49,6 +50,9 @@ type Tab struct {
 	filmed   bool                 // see film
 	closing  bool
 	awaited  map[cdproto.MethodType]chan occurrence
+
+	// clicked is where the last click left the pointer, or nil if it has moved since.
+	clicked atomic.Pointer[click]
 
 	mu        sync.Mutex // guards documents and dialogs; writing documents also needs the turn
 	documents map[protocol.FrameID]*document

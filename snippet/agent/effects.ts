@@ -37,7 +37,7 @@ export class Effects {
   ) {
     const { document } = page;
     this.focus = focusedIn(document);
-    this.selection = selectionIn(document);
+    this.selection = action === "press" || action === "drag" || clicks > 1 ? selectionIn(document) : [];
     this.address = addressOf(document);
     this.title = document.title;
   }

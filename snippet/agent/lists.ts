@@ -1,6 +1,7 @@
 // Long lists, such as a table of thousands of rows. Their text is kept until they
 // change, so that a step elsewhere on the page does not pay for them.
 import { isElement, shadowsIn, windowOf } from "./dom";
+import { Haystack, type Word } from "./needle";
 
 const LONG = 200;
 
@@ -8,7 +9,7 @@ export interface List {
   nodes: Node[];
   texts: string[];
   /** The texts joined, and where each ends in that. */
-  whole: string;
+  whole: Haystack;
   ends: number[];
   /** Its text is all that it shows: no frame, slot or button-like input draws more. */
   plain: boolean;
@@ -22,7 +23,7 @@ export const isLong = (element: Element): boolean => element.childElementCount >
 export function listOf(element: Element): List {
   const known = kept.get(element);
   if (known && !known.changed()) return known.list;
-  const list: List = { nodes: [], texts: [], whole: "", ends: [], plain: isPlain(element) };
+  const list: List = { nodes: [], texts: [], whole: new Haystack(""), ends: [], plain: isPlain(element) };
   for (let node = element.firstChild; node; node = node.nextSibling) {
     if (node.nodeType !== 3 && !isElement(node)) continue;
     const text = node.textContent ?? "";
@@ -30,8 +31,8 @@ export function listOf(element: Element): List {
     list.texts.push(text);
     list.ends.push((list.ends.at(-1) ?? 0) + text.length);
   }
-  list.whole = list.texts.join("");
-  list.plain &&= !/[\u0300-\u036f\u3099\u309a]/.test(list.whole);
+  list.whole = new Haystack(list.texts.join(""));
+  list.plain &&= !/[\u0300-\u036f\u3099\u309a]/.test(list.whole.text);
 
   let changed = false;
   const observer = new (windowOf(element).MutationObserver)(() => spoil());
@@ -58,26 +59,14 @@ function isPlain(element: Element): boolean {
  * The children of a long list that a match for all of `words` could touch: those
  * near its rarest word, and both ends, since a match may run in from outside.
  */
-export function nodesNear(element: Element, words: RegExp[], reach: number): Node[] {
+export function nodesNear(element: Element, words: Word[], reach: number): Node[] {
   const { nodes, whole, ends, plain } = listOf(element);
   if (!plain || shadowsIn(element).length) return nodes;
   const near: Node[] = [];
   let index = 0;
-  for (const at of [0, ...startsOfRarest(whole, words), whole.length]) {
+  for (const at of [0, ...whole.startsOfRarest(words), whole.text.length]) {
     while ((ends[index] ?? Infinity) < at - reach) index++;
     for (; index < nodes.length && (ends[index - 1] ?? 0) <= at + reach; index++) near.push(nodes[index] as Node);
   }
   return near;
-}
-
-/** Where the word with the fewest occurrences in `text` begins. */
-export function startsOfRarest(text: string, words: RegExp[]): number[] {
-  let rarest: number[] | null = null;
-  for (const word of words) {
-    const starts: number[] = [];
-    for (const match of text.matchAll(word)) if (starts.push(match.index) > (rarest?.length ?? Infinity)) break;
-    if (!rarest || starts.length < rarest.length) rarest = starts;
-    if (!rarest.length) break;
-  }
-  return rarest ?? [];
 }

@@ -15,6 +15,7 @@ export class Realm {
   private readonly undo: (() => void)[] = [];
   private readonly listeners: [string, EventListener][] = [];
   private active = true;
+  private root: Element | null = null;
 
   constructor(readonly win: Win) {}
 
@@ -57,8 +58,11 @@ export class Realm {
     for (const type of types.split(" ")) this.listeners.push([type, listener as EventListener]);
   }
 
-  /** Adds the listeners. document.open() drops them, so this is safe to repeat. */
+  /** Adds the listeners, and again after a document.open(), which drops them with the root element. */
   attach(): void {
+    const root = this.win.document.documentElement;
+    if (root && root === this.root) return;
+    this.root = root;
     for (const [type, listener] of this.listeners) this.win.addEventListener(type, listener, true);
   }
 

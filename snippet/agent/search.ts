@@ -1,17 +1,14 @@
 // Finds text on the page. The walk reads no styles; only places that hold the
 // rarest word of the text are looked at closely, so a long page stays cheap.
 import { eachChild, flatParent, isElement, isFrame, isText, squeeze } from "./dom";
-import { isLong, nodesNear, startsOfRarest } from "./lists";
+import { isLong, nodesNear } from "./lists";
+import { GAP, Haystack, isWhole, Needle } from "./needle";
 import { drawnText, isEditor } from "./text";
 import { isExcluded, isLegible, look, REPLACED, styleOf, UNDRAWN } from "./visible";
 
-/** Stands between the texts of two boxes: a word ends there, or goes on in the next. */
-const GAP = "\u0001";
-const BLANK = `[\\s${GAP}\\u00ad\\u200b\\u200e\\u200f\\u2060\\ufeff]`;
-const JOINT = `[${GAP}\\u00ad\\u200b]?`;
-const LATIN = /^[\p{Script=Latin}\d]/u;
 const LIST_MARGIN = 200;
 const MAX_NEIGHBOURS = 300;
+const MAX_MISSES = 20;
 
 export interface SearchOptions {
   /** For finding a target: any case, inside words too, and transparent text counts. */
@@ -26,66 +23,6 @@ export interface Search {
   foreign: Element[];
   /** The closest miss, when there is no match. */
   near: string;
-}
-
-const escapeChar = (char: string): string => char.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&");
-const isLatin = (char: string): boolean => LATIN.test(char);
-const isDigit = (char: string): boolean => char >= "0" && char <= "9";
-
-/** Spacing does not count, except that it never joins or splits numbers, or splits a word. */
-function patternFor(needle: string): string {
-  let source = "";
-  let last = "";
-  let spaced = false;
-  for (const char of needle) {
-    if (char === " ") {
-      spaced = true;
-      continue;
-    }
-    if (isDigit(last) && isDigit(char)) source += spaced ? `${BLANK}+` : "";
-    else if (last) source += !spaced && isLatin(last) && isLatin(char) ? JOINT : `${BLANK}*`;
-    source += escapeChar(char);
-    last = char;
-    spaced = false;
-  }
-  return source;
-}
-
-/** Whether the match stands alone, and not inside a longer Latin word or number. */
-function isWhole(line: string, start: number, end: number): boolean {
-  const runsOn = (inner: string, next: string, beyond: string): boolean =>
-    isLatin(inner) && (isLatin(next) || (isDigit(inner) && /^[.,\u00a0\u202f]$/.test(next) && isDigit(beyond)));
-  const at = (index: number): string => line[index] ?? "";
-  return !runsOn(at(start), at(start - 1), at(start - 2)) && !runsOn(at(end - 1), at(end), at(end + 1));
-}
-
-interface Needle {
-  words: RegExp[];
-  exact: RegExp;
-  loose: RegExp;
-  length: number;
-}
-
-const needles = new Map<string, Needle>();
-
-function compile(text: string): Needle {
-  let needle = needles.get(text);
-  if (!needle) {
-    const tidy = squeeze(text).normalize();
-    const words = tidy.split(/[^\p{L}\p{N}\p{M}]+/u).filter(Boolean);
-    const longest = (words.length ? words : [tidy]).sort((a, b) => b.length - a.length).slice(0, 4);
-    // Matches consume nothing, so that "Delete" before "Deleted" cannot swallow its "D".
-    const ahead = (source: string, flags: string): RegExp => new RegExp(`(?=(${source}))`, flags);
-    needle = {
-      words: longest.map((word) => ahead(patternFor(word), "gi")),
-      exact: ahead(patternFor(tidy), "g"),
-      loose: ahead(patternFor(tidy), "gi"),
-      length: tidy.length,
-    };
-    if (needles.size > 40) needles.clear();
-    needles.set(text, needle);
-  }
-  return needle;
 }
 
 /** Every piece of text under a root, whether it is seen or not. */
@@ -114,7 +51,7 @@ class Pieces {
       else if (look(node).seen) this.foreign.push(node);
     } else if (isLong(node) && tag !== "slot") {
       // Markup's indentation counts towards the distance, so the reach is generous.
-      for (const child of nodesNear(node, this.needle.words, this.needle.length + LIST_MARGIN)) this.add(child);
+      for (const child of nodesNear(node, this.needle.words, this.needle.text.length + LIST_MARGIN)) this.add(child);
     } else if (!UNDRAWN.has(tag)) {
       eachChild(node, this.add);
     }
@@ -130,7 +67,7 @@ class Pieces {
     const found = new Set<number>();
     let index = -1;
     let end = 0;
-    for (const start of startsOfRarest(this.texts.join(""), this.needle.words)) {
+    for (const start of new Haystack(this.texts.join("")).startsOfRarest(this.needle.words)) {
       while (end <= start) end += this.texts[++index]?.length ?? Infinity;
       found.add(index);
     }
@@ -154,7 +91,7 @@ function transformed(text: string, parent: Element): string {
 
 /** Finds the occurrences of `text` that a person could read inside `root`. */
 export function search(root: Element, text: string, { loose = false, limit = Infinity }: SearchOptions = {}): Search {
-  const needle = compile(text);
+  const needle = Needle.of(text);
   const pieces = new Pieces(needle, !loose);
   pieces.add(root);
   const { nodes, texts } = pieces;
@@ -172,7 +109,7 @@ export function search(root: Element, text: string, { loose = false, limit = Inf
     let length = 0;
     for (
       let at = from + step;
-      nodes[at] && length <= needle.length + 2 && Math.abs(at - from) < MAX_NEIGHBOURS;
+      nodes[at] && length <= needle.text.length + 2 && Math.abs(at - from) < MAX_NEIGHBOURS;
       at += step
     ) {
       if (!shownIn(at)) continue;
@@ -196,16 +133,15 @@ export function search(root: Element, text: string, { loose = false, limit = Inf
   };
 
   const found = new Map<string, Node[]>();
-  let near = "";
+  const misses: [line: string, candidate: number][] = [];
   for (const candidate of pieces.candidates()) {
     if (found.size >= limit) break;
     if (!shownIn(candidate)) continue;
     const indexes = [...neighbours(candidate, -1).reverse(), candidate, ...neighbours(candidate, 1)];
     const source = spell(indexes, false);
-    if (source.line.search(needle.loose) < 0) continue;
-    near ||= squeeze(texts[candidate] ?? "");
+    if (misses.length < MAX_MISSES) misses.push([source.line, candidate]);
     for (const { line, spans } of loose ? [source] : [source, spell(indexes, true)]) {
-      for (const match of line.matchAll(loose ? needle.loose : needle.exact)) {
+      for (const match of line.matchAll(needle.pattern(loose))) {
         const end = match.index + (match[1]?.length ?? 0);
         if (!loose && !isWhole(line, match.index, end)) continue;
         const parts = spans.filter((span) => span.start < end && span.end > match.index && texts[span.index]?.trim());
@@ -219,5 +155,6 @@ export function search(root: Element, text: string, { loose = false, limit = Inf
       }
     }
   }
-  return { matches: [...found.values()], foreign: pieces.foreign, near: found.size ? "" : near };
+  const near = found.size ? undefined : misses.find(([line]) => line.search(needle.pattern(true)) >= 0);
+  return { matches: [...found.values()], foreign: pieces.foreign, near: near ? squeeze(texts[near[1]] ?? "") : "" };
 }

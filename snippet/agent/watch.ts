@@ -54,6 +54,9 @@ export class Watch implements Listener, Sink, Passage {
   private changes: Changes | null = null;
   private closed = false;
   private delivered = false;
+  private markNext = false;
+  /** The action has changed the page since the last sample. */
+  private unsampled = false;
   private unloading = false;
   private left: Label | undefined;
   private frameLeft = false;
@@ -167,14 +170,14 @@ export class Watch implements Listener, Sink, Passage {
 
   released(): void {
     // The click follows the release in the same task, and must still pass the gate.
-    this.tracker.clock.hop(() => this.mark());
+    this.markNext = true;
   }
 
   switching(next: Cause): void {
     const { causes, mutations } = this.tracker;
     mutations.drain();
     if (causes.isOurs(next)) {
-      if (this.deferred) this.sample(this.deferred);
+      if (this.deferred || this.unsampled) this.sample(this.deferred ?? "action");
     } else if (this.seen.sample !== this.activity) {
       this.sample("action");
     }
@@ -204,6 +207,7 @@ export class Watch implements Listener, Sink, Passage {
     const { causes, clock, mutations } = this.tracker;
     mutations.drain();
     causes.input = null;
+    if (this.markNext && !this.delivered) this.mark();
     if (++this.quiet < QUIET_HOPS) {
       if (++this.hops % BUSY_HOPS === 0) this.flush();
       clock.hop(this.tick);
@@ -271,6 +275,12 @@ export class Watch implements Listener, Sink, Passage {
     if (label === "action") this.stir(causes.isOurs(cause) ? cause : this.scope.follow);
     // A menu that opens as the pointer arrives is what a check of it asks about.
     else if (label === "unknown" && !this.effects && this.gate.hovered) label = "action";
+    // The action's task may not be over, and what it shows only in passing is never drawn.
+    // An agent that came late cannot put this off, as an untraced timer may run next.
+    if (label === "action" && this.tracker.options.early && !this.scope.loading && !this.deferred) {
+      this.unsampled = true;
+      return;
+    }
     const deferrable = label !== "action" || this.scope.loading;
     if (deferrable && clock.now() < this.next.sample) {
       if (this.deferred !== "background") this.deferred = label;
@@ -355,6 +365,7 @@ export class Watch implements Listener, Sink, Passage {
     if (this.terms.inherit && page.document.readyState === "loading") return;
     const start = clock.now();
     this.deferred = null;
+    this.unsampled = false;
     this.seen.sample = this.activity;
     this.effects?.attribute(label);
     const readings = this.probes.read(this.subject?.element() ?? null);
