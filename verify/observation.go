@@ -136,7 +136,8 @@ type Work struct {
 	Delivered bool `json:"delivered,omitempty"`
 	// Rendering is set from a change until the page has come to rest.
 	Rendering bool `json:"rendering,omitempty"`
-	// Loading is set from the start of a navigation until its document is parsed.
+	// Loading is set from the start of a navigation until its document is parsed,
+	// and while the tab does not answer.
 	Loading bool `json:"loading,omitempty"`
 	// Loaded is set once a new document has fired its load event.
 	Loaded bool `json:"loaded,omitempty"`

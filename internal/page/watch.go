@@ -52,8 +52,10 @@ type watch struct {
 	begunAt           time.Time
 	delivered, missed bool
 	messaged          bool
-	stopDialogs       func()
-	journey           journey
+	// stalled is set while the page leaves a ping unanswered.
+	stalled     bool
+	stopDialogs func()
+	journey     journey
 	// last holds the latest readings, which outlive a subject's document.
 	last []verify.Reading
 }
@@ -82,13 +84,7 @@ func (t *Tab) newWatch(ctx context.Context, plan *verify.Plan, observe func(veri
 		t.watches++
 		w.id, t.watch = t.watches, w
 	})
-	go func() {
-		select {
-		case <-t.conn.Done():
-			t.update(func() { w.emitLocked(verify.Observation{Lost: true}) })
-		case <-w.life.Done():
-		}
-	}()
+	go w.keepPulse()
 	return w
 }
 
@@ -178,6 +174,7 @@ func (w *watch) reportLocked(frame string, r push) {
 	}
 	w.journey.hear(w, frame, r, &o)
 	p.work, p.reported = r.Work, true
+	w.stalled = w.stalled && frame != w.home
 	w.messaged = w.messaged || r.Work.Messaged
 	if frame == w.home && r.Work.Delivered {
 		if !w.delivered && !r.Missed {
@@ -276,7 +273,7 @@ func (w *watch) emitLocked(o verify.Observation) {
 	if w.tab.watch != w {
 		return
 	}
-	work := verify.Work{Delivered: w.delivered, Messaged: w.messaged, Rendering: w.calls > 0}
+	work := verify.Work{Delivered: w.delivered, Messaged: w.messaged, Rendering: w.calls > 0, Loading: w.stalled}
 	for frame, p := range w.parts {
 		work.Rendering = work.Rendering || p.work.Rendering
 		work.Live = work.Live || p.work.Live

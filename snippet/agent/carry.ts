@@ -1,6 +1,7 @@
 // Moves a page's state from a pasted tab to managed Chrome: read in the one, restored in the other.
 import type { Win } from "./agent";
-import { announceChange, is, setValue } from "./synthetic-dom";
+import { is } from "./dom";
+import { announceChange, setValue } from "./synthetic-dom";
 
 /** Characters of state in one reply. Escaped and as UTF-8 they stay under the 2 MiB of a message. */
 const CHUNK_CHARACTERS = 300_000;

@@ -164,6 +164,7 @@ function unfit(element: Element, { action, value = "" }: Intent): Readiness | nu
       return refuse(
         "not_editable",
         `${what} takes no text.${isChooser(element) ? " Use select." : isToggle(element) ? " Use check." : ""}`,
+        isControl(element),
       );
     }
   } else if (action === "check" || action === "uncheck") {

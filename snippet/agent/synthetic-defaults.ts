@@ -1,9 +1,12 @@
 // What the browser does for a real key that the page does not cancel.
+
+import { is, windowOf } from "./dom";
 import type { Chord } from "./synthetic";
-import { ancestry, announceChange, is, isRich, isTextField, modifierState, viewOf } from "./synthetic-dom";
+import { ancestry, announceChange, isTextField, modifierState } from "./synthetic-dom";
 import { clipboard, edit, type InputType, moveCaret, selectAll, type Unit } from "./synthetic-edit";
 import { commit, moveFocus, radioGroup, tabFrom } from "./synthetic-focus";
 import { lightPopovers } from "./synthetic-pointer";
+import { isEditor } from "./text";
 
 const BUTTONS = "button, summary, input:is([type=button], [type=submit], [type=reset], [type=image], [type=file])";
 const TOGGLES = "input:is([type=checkbox], [type=radio])";
@@ -31,7 +34,7 @@ const MOVES: Record<string, Move> = {
 };
 
 const holds = (chord: Chord, ...names: string[]) => names.some((name) => chord.modifiers?.includes(name));
-const takesText = (element: Element) => isTextField(element) || isRich(element);
+const takesText = (element: Element) => isTextField(element) || isEditor(element);
 
 /** For a key that types nothing. */
 export function onKeyDown(element: Element, chord: Chord): void {
@@ -59,14 +62,14 @@ export function onKeyUp(element: Element, chord: Chord): void {
 
 function activate(element: Element, chord: Chord): void {
   if (element.matches(":disabled")) return;
-  const view = viewOf(element);
+  const view = windowOf(element);
   const init = { view, bubbles: true, cancelable: true, composed: true, pointerId: -1 };
   element.dispatchEvent(new view.PointerEvent("click", { ...init, ...modifierState(chord.modifiers ?? []) }));
 }
 
 function enter(element: Element, chord: Chord): void {
   if (is(element, "textarea")) edit(element, "insertLineBreak");
-  else if (isRich(element)) edit(element, holds(chord, "Shift") ? "insertLineBreak" : "insertParagraph");
+  else if (isEditor(element)) edit(element, holds(chord, "Shift") ? "insertLineBreak" : "insertParagraph");
   else if (element.matches(`${BUTTONS}, a[href], area[href]`)) activate(element, chord);
   else if (is(element, "input")) {
     commit(element);
@@ -81,7 +84,7 @@ function submitImplicitly(field: HTMLInputElement, form: HTMLFormElement, chord:
   const submitter = controls.find(({ type }) => type === "submit" || type === "image");
   if (submitter) activate(submitter, chord);
   else if (controls.filter(({ type }) => BLOCKS_ENTER.test(type)).length <= 1) {
-    viewOf(field).HTMLFormElement.prototype.requestSubmit.call(form);
+    windowOf(field).HTMLFormElement.prototype.requestSubmit.call(form);
   }
 }
 
@@ -105,7 +108,7 @@ function shortcut(element: Element, chord: Chord): void {
   else if (key === "v") clipboard(element, "paste");
   else if (key === "z") edit(element, holds(chord, "Shift") ? "historyRedo" : "historyUndo");
   else if (key === "y") edit(element, "historyRedo");
-  else if (format && isRich(element)) edit(element, format);
+  else if (format && isEditor(element)) edit(element, format);
 }
 
 function dismiss(element: Element): void {
@@ -120,7 +123,7 @@ function dismiss(element: Element): void {
     edit(element, "deleteContentBackward");
   } else if (popover && !(modal && popover.contains(modal))) popover.hidePopover();
   else if (modal && modal.getAttribute("closedby") !== "none") {
-    if (modal.dispatchEvent(new (viewOf(modal).Event)("cancel", { cancelable: true }))) modal.close();
+    if (modal.dispatchEvent(new (windowOf(modal).Event)("cancel", { cancelable: true }))) modal.close();
   }
 }
 
@@ -186,7 +189,7 @@ function choose(select: HTMLSelectElement, option: HTMLOptionElement | undefined
 
 /** Scrolls the nearest box that has room to move that way. */
 function scroll(element: Element, { forward, by }: Move): void {
-  const view = viewOf(element);
+  const view = windowOf(element);
   const scrolls = (box: Element) => /auto|scroll/.test(view.getComputedStyle(box).overflow);
   for (const box of [...ancestry(element).filter(scrolls), element.ownerDocument.scrollingElement]) {
     if (!box) return;

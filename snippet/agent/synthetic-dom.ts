@@ -1,5 +1,6 @@
 // What synthetic input asks of elements. They may belong to any window, so none of it uses instanceof.
-import type { Win } from "./agent";
+import { focusedIn, is, windowOf } from "./dom";
+import { isEditor } from "./text";
 
 export type Pause = (ms: number) => Promise<void>;
 export type TextField = HTMLInputElement | HTMLTextAreaElement;
@@ -9,29 +10,12 @@ export const BADGE_TAG = "tabproof-badge";
 
 const TEXT_TYPES = new Set(["text", "search", "url", "tel", "email", "password", "number"]);
 
-export function viewOf(element: Element): Win {
-  const view = element.ownerDocument.defaultView;
-  if (!view) throw new Error("the element's document has gone");
-  return view;
-}
-
-export function is<K extends keyof HTMLElementTagNameMap>(
-  element: Element,
-  tag: K,
-): element is HTMLElementTagNameMap[K] {
-  return element.localName === tag;
-}
-
 export function isTextField(element: Element): element is TextField {
   return is(element, "textarea") || (is(element, "input") && TEXT_TYPES.has(element.type));
 }
 
-export function isRich(element: Element): boolean {
-  return (element as HTMLElement).isContentEditable === true;
-}
-
 export function isEditable(element: Element): boolean {
-  return isTextField(element) ? !element.readOnly && !element.disabled : isRich(element);
+  return isTextField(element) ? !element.readOnly && !element.disabled : isEditor(element);
 }
 
 /** The element and its ancestors as they are drawn, through slots and shadow roots. */
@@ -45,14 +29,7 @@ export function ancestry(element: Element): Element[] {
 }
 
 /** Where keys go: the focused element, inside shadow roots and same-origin frames. */
-export function focusedIn(doc: Document): Element {
-  let at = doc.activeElement ?? doc.documentElement;
-  for (;;) {
-    const inner = at.shadowRoot?.activeElement ?? (is(at, "iframe") ? at.contentDocument?.activeElement : null);
-    if (!inner) return at;
-    at = inner;
-  }
-}
+export const keyTarget = (doc: Document): Element => focusedIn(doc) ?? doc.documentElement;
 
 export function topDocument(element: Element): Document {
   let doc = element.ownerDocument;
@@ -80,14 +57,14 @@ export function modifierState(modifiers: readonly string[]): EventModifierInit {
 
 /** Tells the page that a control has a new value, as the browser does after a choice. */
 export function announceChange(control: Element): void {
-  const { Event } = viewOf(control);
+  const { Event } = windowOf(control);
   control.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   control.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
 /** Sets a value past the setter that React puts on the element, which would hide the change from it. */
 export function setValue(field: TextField, value: string): void {
-  const view = viewOf(field);
+  const view = windowOf(field);
   const { prototype } = is(field, "textarea") ? view.HTMLTextAreaElement : view.HTMLInputElement;
   Reflect.set(prototype, "value", value, field);
 }

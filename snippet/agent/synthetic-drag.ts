@@ -1,5 +1,6 @@
 // Dragging: HTML drag and drop where the source is draggable, and else plain pointer moves.
-import { ancestry, type Pause, viewOf } from "./synthetic-dom";
+import { windowOf } from "./dom";
+import { ancestry, type Pause } from "./synthetic-dom";
 import { again, Mouse, type Spot } from "./synthetic-pointer";
 
 const STEPS = 8;
@@ -58,7 +59,7 @@ export class Transfer {
     private readonly mouse: Mouse,
     source: Element,
   ) {
-    this.data = new (viewOf(source).DataTransfer)();
+    this.data = new (windowOf(source).DataTransfer)();
     // On a DataTransfer made by script, Chromium ignores writes to these two.
     Object.defineProperties(this.data, {
       effectAllowed: { value: "all", writable: true },

@@ -1,16 +1,9 @@
 // Changing text. The browser's own editor does it where it can, since that honours
 // maxlength and undo, and fires the input event that frameworks expect.
-import {
-  focusedIn,
-  isEditable,
-  isRich,
-  isTextField,
-  type Pause,
-  setValue,
-  type TextField,
-  viewOf,
-} from "./synthetic-dom";
+import { windowOf } from "./dom";
+import { isEditable, isTextField, keyTarget, type Pause, setValue, type TextField } from "./synthetic-dom";
 import { beginEdit } from "./synthetic-focus";
+import { isEditor } from "./text";
 
 /** The editor's command for each type of input event. */
 const COMMANDS = {
@@ -36,27 +29,28 @@ const copied = new WeakMap<Document, Map<string, string>>();
 
 /** Replaces the selection with text, or deletes it. */
 export async function insert(element: Element, text: string, pause: Pause): Promise<void> {
-  if (isRich(element)) {
+  if (isEditor(element)) {
     announceSelection(element);
     await pause(0);
   }
   if (text !== "") edit(element, "insertText", text);
-  else if (isRich(element) || (isTextField(element) && (element.value !== "" || element.validity.badInput))) {
+  else if (isEditor(element) || (isTextField(element) && (element.value !== "" || element.validity.badInput))) {
     edit(element, "deleteContentBackward");
   }
 }
 
 /** Rich editors keep their own copy of the selection, and the browser tells them of a move only later. */
 export function announceSelection(element: Element): void {
-  element.ownerDocument.dispatchEvent(new (viewOf(element).Event)("selectionchange"));
+  element.ownerDocument.dispatchEvent(new (windowOf(element).Event)("selectionchange"));
 }
 
 export function edit(element: Element, inputType: InputType, data: string | null = null): void {
   if (!isEditable(element)) return;
-  const view = viewOf(element);
+  const view = windowOf(element);
   const doc = element.ownerDocument;
   const selection = doc.getSelection();
-  const targetRanges = isRich(element) && selection?.rangeCount ? [new view.StaticRange(selection.getRangeAt(0))] : [];
+  const targetRanges =
+    isEditor(element) && selection?.rangeCount ? [new view.StaticRange(selection.getRangeAt(0))] : [];
   const init = { view, bubbles: true, composed: true, inputType, data };
   if (!element.dispatchEvent(new view.InputEvent("beforeinput", { ...init, cancelable: true, targetRanges }))) return;
 
@@ -66,7 +60,7 @@ export function edit(element: Element, inputType: InputType, data: string | null
   }
   beginEdit(element);
   // The command follows the focus, and would report success having typed elsewhere.
-  if (focusedIn(doc) === element && doc.execCommand(COMMANDS[inputType], false, data ?? undefined)) return;
+  if (keyTarget(doc) === element && doc.execCommand(COMMANDS[inputType], false, data ?? undefined)) return;
   if (splice(element, inputType, data)) element.dispatchEvent(new view.InputEvent("input", init));
 }
 
@@ -92,7 +86,7 @@ export function selectAll(element: Element): void {
 }
 
 export function clipboard(element: Element, type: "copy" | "cut" | "paste"): void {
-  const view = viewOf(element);
+  const view = windowOf(element);
   const doc = element.ownerDocument;
   const data = new view.DataTransfer();
   if (type === "paste") for (const [format, text] of copied.get(doc) ?? []) data.setData(format, text);

@@ -1,5 +1,7 @@
 // Moving the focus, with the events that go with it.
-import { ancestry, focusedIn, is, isRich, isTextField, type TextField, topDocument, viewOf } from "./synthetic-dom";
+import { is, windowOf } from "./dom";
+import { ancestry, isTextField, keyTarget, type TextField, topDocument } from "./synthetic-dom";
+import { isEditor } from "./text";
 
 const FOCUSABLE = `a[href], area[href], button, input:not([type="hidden"]), select, textarea, iframe,
   details > summary:first-of-type, audio[controls], video[controls], [tabindex]`;
@@ -19,7 +21,7 @@ export function commit(field: Element): void {
   committed.delete(field);
   if (!isTextField(field) || before === undefined || before === field.value) return;
   const { value } = field;
-  field.dispatchEvent(new (viewOf(field).Event)("change", { bubbles: true }));
+  field.dispatchEvent(new (windowOf(field).Event)("change", { bubbles: true }));
   if (watched.has(field)) return;
   // The browser may fire its own when the field is left, and a page that saves on change would save twice.
   watched.add(field);
@@ -36,7 +38,7 @@ export function commit(field: Element): void {
  * front fires no focus events, so those that do not come are made up.
  */
 export function moveFocus(doc: Document, to: Element | null, options: FocusOptions = { preventScroll: true }): void {
-  const from = focusedIn(topDocument(doc.documentElement));
+  const from = keyTarget(topDocument(doc.documentElement));
   if (from === to) return;
   const fired = new Set<string>();
   const note = (event: Event) => fired.add(event.type);
@@ -50,7 +52,7 @@ export function moveFocus(doc: Document, to: Element | null, options: FocusOptio
   else if (!is(from, "body")) (from as HTMLElement).blur();
   for (const [element, type] of listened) element?.removeEventListener(type, note, true);
 
-  const now = focusedIn(topDocument(doc.documentElement));
+  const now = keyTarget(topDocument(doc.documentElement));
   if (now === from) return;
   if (fired.has("change")) committed.delete(from);
   if (from.isConnected && !is(from, "body")) {
@@ -61,13 +63,13 @@ export function moveFocus(doc: Document, to: Element | null, options: FocusOptio
 }
 
 function fireFocus(element: Element, plain: string, bubbling: string, relatedTarget: Element | null): void {
-  const view = viewOf(element);
+  const view = windowOf(element);
   element.dispatchEvent(new view.FocusEvent(plain, { view, composed: true, relatedTarget }));
   element.dispatchEvent(new view.FocusEvent(bubbling, { view, composed: true, bubbles: true, relatedTarget }));
 }
 
 export function isFocusable(element: Element): boolean {
-  const editingHost = isRich(element) && !(element.parentElement && isRich(element.parentElement));
+  const editingHost = isEditor(element) && !(element.parentElement && isEditor(element.parentElement));
   return (editingHost || element.matches(FOCUSABLE)) && !element.matches(":disabled");
 }
 
@@ -78,7 +80,7 @@ export function tabFrom(from: Element, backwards: boolean): void {
   collectStops(root ?? topDocument(from).documentElement, from, stops);
   stops.sort((a, b) => rank(a) - rank(b));
   if (backwards) stops.reverse();
-  const start = is(from, "body") && !isRich(from) ? 0 : stops.indexOf(from) + 1;
+  const start = is(from, "body") && !isEditor(from) ? 0 : stops.indexOf(from) + 1;
   const next = stops.slice(start).find((stop) => stop !== from) ?? null;
   moveFocus((next ?? from).ownerDocument, next, {});
   if (next && is(next, "input") && isTextField(next)) next.select();

@@ -1,8 +1,9 @@
 // The keyboard's events. What the keys then do is in synthetic-defaults.ts.
 import type { Chord } from "./synthetic";
 import { onKeyDown, onKeyPress, onKeyUp } from "./synthetic-defaults";
-import { focusedIn, isRich, modifierState, type Pause, topDocument } from "./synthetic-dom";
+import { keyTarget, modifierState, type Pause, topDocument } from "./synthetic-dom";
 import { announceSelection } from "./synthetic-edit";
+import { isEditor } from "./text";
 
 const MODIFIER_CODES: Record<string, number> = { Shift: 16, Control: 17, Alt: 18, Meta: 91 };
 
@@ -40,17 +41,17 @@ export async function type(element: Element, text: string, pause: Pause): Promis
   let target = element;
   for (const character of text.replace(/\r\n?/g, "\n")) {
     await press(target, keyFor(character), pause);
-    target = focusedIn(doc);
+    target = keyTarget(doc);
   }
 }
 
 export async function press(element: Element, chord: Chord, pause: Pause): Promise<void> {
   const doc = topDocument(element);
-  const first = focusedIn(doc);
-  const target = () => (focusedIn(doc) === first && element.isConnected ? element : focusedIn(doc));
+  const first = keyTarget(doc);
+  const target = () => (keyTarget(doc) === first && element.isConnected ? element : keyTarget(doc));
   const modifiers = chord.modifiers ?? [];
   const modifierKey = (key: string): Chord => ({ key, code: `${key}Left`, key_code: MODIFIER_CODES[key] ?? 0 });
-  if (isRich(element)) announceSelection(element);
+  if (isEditor(element)) announceSelection(element);
 
   for (const [i, key] of modifiers.entries()) fire(target(), "keydown", modifierKey(key), modifiers.slice(0, i + 1));
   const pressed = target();

@@ -1,16 +1,8 @@
 // The mouse: moving, pressing and clicking.
-import {
-  ancestry,
-  elementAt,
-  is,
-  isRich,
-  isTextField,
-  modifierState,
-  type Pause,
-  viewOf,
-  withMethods,
-} from "./synthetic-dom";
+import { is, windowOf } from "./dom";
+import { ancestry, elementAt, isTextField, modifierState, type Pause, withMethods } from "./synthetic-dom";
 import { isFocusable, moveFocus } from "./synthetic-focus";
+import { isEditor } from "./text";
 
 export interface Spot {
   element: Element;
@@ -49,11 +41,11 @@ export class Mouse {
         return mouse.captor === this;
       },
     };
-    return withMethods(viewOf(element).Element.prototype, methods, gesture);
+    return withMethods(windowOf(element).Element.prototype, methods, gesture);
   }
 
   init({ element, x, y }: Spot): MouseEventInit {
-    const view = viewOf(element);
+    const view = windowOf(element);
     return {
       ...modifierState(this.modifiers),
       view,
@@ -204,7 +196,7 @@ function placeCaret({ element, x, y }: Spot, count: number): void {
   const selection = doc.getSelection();
   if (!position || !selection || !element.contains(position.offsetNode)) return;
   if (
-    !isRich(element) &&
+    !isEditor(element) &&
     (count === 1 || ancestry(element).some((ancestor) => ancestor.matches("button, input, select")))
   )
     return;

@@ -1,5 +1,6 @@
 // Giving files to a file input, to a button that opens a chooser, or to a drop zone.
-import { announceChange, is, type Pause, viewOf, withMethods } from "./synthetic-dom";
+import { is, windowOf } from "./dom";
+import { announceChange, type Pause, withMethods } from "./synthetic-dom";
 import { Transfer } from "./synthetic-drag";
 import { click, Mouse, type Spot } from "./synthetic-pointer";
 
@@ -14,7 +15,7 @@ const CHOOSER_MS = 500;
 const CHOOSER_LOOK_MS = 25;
 
 export async function upload(element: Element, uploads: Upload[], pause: Pause): Promise<void> {
-  const view = viewOf(element);
+  const view = windowOf(element);
   const box = element.getBoundingClientRect();
   const spot = { element, x: box.x + box.width / 2, y: box.y + box.height / 2 };
   const control = is(element, "label") ? element.control : element;
@@ -41,7 +42,7 @@ function isFileInput(element: Element): element is HTMLInputElement {
 
 /** Clicks, and returns the input whose chooser would have opened. It need not be in the document. */
 async function chooserOpenedBy(spot: Spot, pause: Pause): Promise<HTMLInputElement | undefined> {
-  const view = viewOf(spot.element);
+  const view = windowOf(spot.element);
   let opened: HTMLInputElement | undefined;
   const intercept = (event: Event) => {
     const [target] = event.composedPath() as Element[];
