@@ -59,8 +59,8 @@ type Event struct {
 	Navigation *Navigation
 	// Opening is a stage in the first load of a tab that this one opened. Frame is that tab's ID.
 	Opening *Navigation
-	Script     *Script
-	Dialog     *verify.Dialog
+	Script  *Script
+	Dialog  *verify.Dialog
 	// Download comes when one begins, and again when it is Done.
 	Download *verify.Download
 	// NewTab comes when the tab opens another, and again when that one's URL

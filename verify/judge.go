@@ -183,7 +183,7 @@ func (t *Trial) alreadyTrue() bool {
 // unattributed reports whether something else made a check true, while the
 // action did nothing that could have led to that out of sight.
 func (t *Trial) unattributed() bool {
-	if t.work.Messaged || t.work.Navigated || t.anyRequest(func(r request) bool { return r.Cause == ByAction && r.isWrite() }) {
+	if t.work.Messaged || t.work.Navigated || t.anyRequest(func(r request) bool { return r.Cause == ByAction && r.IsWrite() }) {
 		return false
 	}
 	for i, h := range t.courses {

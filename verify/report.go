@@ -180,7 +180,7 @@ func (t *Trial) requestResults(o outcome) []RequestResult {
 			return -1
 		case r.noise:
 			return 3
-		case r.isWrite() && (!r.Loading || !r.Answered):
+		case r.IsWrite() && (!r.Loading || !r.Answered):
 			return 1
 		case r.Status >= 400 || r.Failure != "" && !r.Aborted:
 			return 2

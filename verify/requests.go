@@ -45,12 +45,13 @@ func isNoise(r Request, ignore []string) bool {
 		slices.ContainsFunc(telemetryPaths, func(p string) bool { return strings.HasPrefix(u.Path, p) })
 }
 
-func (r Request) isWrite() bool { return r.Method != "GET" && r.Method != "HEAD" }
+// IsWrite reports whether the method is other than GET or HEAD.
+func (r Request) IsWrite() bool { return !slices.Contains([]string{"GET", "HEAD"}, r.Method) }
 
 // problem is what a request's status does not say: a network error, or a
 // refusal inside a 2xx.
 func (r Request) problem() string {
-	if r.isWrite() && r.Status/100 == 2 {
+	if r.IsWrite() && r.Status/100 == 2 {
 		return cmp.Or(r.Failure, bodyFailure(r.Body))
 	}
 	return r.Failure
@@ -58,7 +59,7 @@ func (r Request) problem() string {
 
 // failed applies the rules that need no other request or check.
 func (r Request) failed() bool {
-	if !r.Answered || r.Aborted || r.Status == 404 && r.Method == "GET" && r.Kind != "navigation" {
+	if !r.Answered || r.Aborted || r.Status == 404 && !r.IsWrite() && r.Kind != "navigation" {
 		return false
 	}
 	return r.Status >= 400 || r.problem() != ""
@@ -146,7 +147,7 @@ func (c check) metBy(r Request) bool {
 
 // blame says whose error r is, or "" if it is not one.
 func (t *Trial) blame(r request) Cause {
-	if r.noise || !r.failed() || r.Loading && !r.isWrite() {
+	if r.noise || !r.failed() || r.Loading && !r.IsWrite() {
 		return ""
 	}
 	asked := r.Status >= 400 && slices.ContainsFunc(t.plan.checks, func(c check) bool { return c.status != 0 && c.metBy(r.Request) })
@@ -159,7 +160,7 @@ func (t *Trial) blame(r request) Cause {
 		return ""
 	case r.Cause == ByAction && !r.Loading:
 		return ByAction
-	case r.Cause == Background || !r.isWrite():
+	case r.Cause == Background || !r.IsWrite():
 		return ""
 	}
 	return Unknown
@@ -170,7 +171,7 @@ func (t *Trial) anyRequest(test func(request) bool) bool {
 }
 
 func (t *Trial) writePending() bool {
-	return t.anyRequest(func(r request) bool { return r.isWrite() && !r.Answered })
+	return t.anyRequest(func(r request) bool { return r.IsWrite() && !r.Answered })
 }
 
 func (t *Trial) requestOpen() bool {

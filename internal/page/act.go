@@ -199,7 +199,8 @@ func (w *watch) mark(ctx context.Context, clicked bool) error {
 
 func (w *watch) navigate(ctx context.Context) error {
 	t := w.tab
-	moved, err := true, error(nil)
+	moved := true
+	var err error
 	delta := map[string]int{"back": -1, "forward": 1}[w.plan.Action]
 	switch {
 	case t.browser == nil:

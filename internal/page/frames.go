@@ -181,7 +181,7 @@ func (t *Tab) WithoutRefs(ctx context.Context, plan *verify.Plan) error {
 		if err != nil {
 			return outline.Stale(ref.N, reply.Stale)
 		}
-		*target = append(durable, (*target)[1:]...)
+		*target = slices.Concat(durable, (*target)[1:])
 	}
 	return nil
 }

@@ -256,10 +256,10 @@ func (w *watch) goneLocked(frame string) {
 // cutOff is what becomes of a request whose page has left. Nobody will learn
 // whether a write was accepted, and that doubt must not pass.
 func cutOff(r request) verify.Request {
-	switch write := r.Method != "GET" && r.Method != "HEAD"; {
+	switch {
 	case r.Keepalive && !r.Answered:
 		r.Kind = "beacon"
-	case write && r.Status == 0:
+	case r.IsWrite() && r.Status == 0:
 		r.Cause, r.Failure = verify.Unknown, "the page left before the answer"
 	default:
 		r.Aborted = r.Status == 0

@@ -132,26 +132,25 @@ func resolveAddress(plan *verify.Plan, current string) error {
 // runTrusted runs the step in a managed copy of a tab that has only synthetic input.
 func (r *Runner) runTrusted(ctx context.Context, tab Tab, o *order) (verify.Result, error) {
 	const wayOut = "Share the tab through the extension (tabproof extension DIR), which has trusted input where the person is signed in."
+	record := Record{At: time.Now(), URL: tab.URL()}
 	refuse := func(why string) (verify.Result, error) {
-		refusal := verify.Refusal{Reason: "needs_trusted_input", Hint: why + " " + wayOut}
-		return r.finish(tab, o, Record{At: time.Now(), URL: tab.URL()}, refusal.Result()), nil
+		return r.refused(tab, o, record, &verify.Refusal{Reason: "needs_trusted_input", Hint: why + " " + wayOut})
 	}
 	if r.config.Trusted == nil || o.plan.Strict {
 		return refuse("This tab has only synthetic input.")
 	}
 	if !r.config.Guard.Allows(tab.URL()) {
-		return r.finish(tab, o, Record{At: time.Now(), URL: tab.URL()}, blockedOrigin(tab.URL()).Result()), nil
+		return r.refused(tab, o, record, blockedOrigin(tab.URL()))
 	}
 	if translator, ok := tab.(refTranslator); ok {
 		if err := translator.WithoutRefs(ctx, &o.plan); err != nil {
-			return r.refused(tab, o, Record{At: time.Now(), URL: tab.URL()}, err)
+			return r.refused(tab, o, record, err)
 		}
 	}
 	managed, err := r.config.Trusted(ctx, tab)
-	if err != nil {
-		if ctx.Err() != nil {
-			return verify.Result{}, ctx.Err()
-		}
+	if _, refused := errors.AsType[*verify.Refusal](err); refused || errors.Is(err, ErrLost) || ctx.Err() != nil {
+		return r.refused(tab, o, record, errors.Join(ctx.Err(), err))
+	} else if err != nil {
 		return refuse(fmt.Sprintf("The page could not be copied to managed Chrome: %v.", err))
 	}
 	ctx, release, err := r.Hold(ctx, managed)
