@@ -1,6 +1,7 @@
 package cdp
 
 import (
+	"cmp"
 	"context"
 
 	protocol "github.com/chromedp/cdproto/cdp"
@@ -23,7 +24,7 @@ type dialogs struct {
 
 type dialogAnswer struct {
 	accept bool
-	text   string
+	text   func(frame string) string
 }
 
 type dialogOpening struct {
@@ -33,11 +34,11 @@ type dialogOpening struct {
 	Default string           `json:"defaultPrompt"`
 }
 
-// AnswerDialogs answers every dialog as given, until stop is called. An
-// accepted prompt with no text keeps its default. At other times a dialog is
-// dismissed and beforeunload is accepted, except in a shared tab, where the
-// person answers.
-func (t *Tab) AnswerDialogs(accept bool, text string) (stop func()) {
+// AnswerDialogs answers every dialog as given, until stop is called. text
+// gives the answer to a frame's prompt, and "" keeps its default. At other times
+// a dialog is dismissed and beforeunload is accepted, except in a shared tab,
+// where the person answers.
+func (t *Tab) AnswerDialogs(accept bool, text func(frame string) string) (stop func()) {
 	answer := &dialogAnswer{accept, text}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -63,15 +64,12 @@ func (t *Tab) onDialog(s *session, e dialogOpening) {
 		return
 	}
 	t.mu.Unlock()
-	answer := dialogAnswer{accept: e.Type == beforeUnload}
+	accept, text := e.Type == beforeUnload, ""
 	if given != nil {
-		answer = *given
+		accept, text = given.accept, given.text(t.frameName(e.FrameID))
 	}
-	if answer.text == "" {
-		answer.text = e.Default
-	}
-	post(s, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: answer.accept, PromptText: answer.text})
-	t.reportDialog(e, answer.accept)
+	post(s, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: accept, PromptText: cmp.Or(text, e.Default)})
+	t.reportDialog(e, accept)
 }
 
 func (t *Tab) onDialogClosed(e page.EventJavascriptDialogClosed) {

@@ -140,13 +140,13 @@ func TestDialogs(t *testing.T) {
 	d.evalIn(frame, `alert("Inside")`)
 	d.want("frame alert Inside false")
 
-	stop := d.AnswerDialogs(true, "Ada")
+	stop := d.AnswerDialogs(true, func(string) string { return "Ada" })
 	d.wantValue(`prompt("Name?")`, "Ada")
 	d.want("prompt Name? true")
 	stop()
 
 	d.click("#x")
-	stop = d.AnswerDialogs(false, "")
+	stop = d.AnswerDialogs(false, func(string) string { return "" })
 	check(t, d.Navigate(d.ctx, site.URL+"/next"))
 	d.want("requested", "beforeunload false", "abandoned")
 	d.eval(`location = "/next"`)

@@ -213,9 +213,6 @@ func (t *Tab) Detach() { t.session.conn.inTurn(t.detach) }
 // ID is the name that NewTab events give to the tab.
 func (t *Tab) ID() string { return string(t.id) }
 
-// Shared reports whether this is a person's own tab, shared through the extension.
-func (t *Tab) Shared() bool { return t.shared }
-
 // Done is closed when the tab has closed, crashed or lost its connection.
 func (t *Tab) Done() <-chan struct{} { return t.done }
 

@@ -70,6 +70,7 @@ func TestOnlyAllowedOriginsAreReached(t *testing.T) {
 			p.Call(t, "browser_act", harness.Args{"action": "click", "target": target}).Want(t, "fail/origin_blocked")
 		})
 	}
+	p.Call(t, "browser_snapshot", `{"target":"iframe"}`).Want(t, "error/origin_blocked")
 	p.Call(t, "browser_act", `{"action":"open","value":"/blank"}`).Want(t, "pass")
 	flowsFile(t, p.User, "away", site.Other+"/away", `{"action":"reload"}`)
 	p.Run(t, "run", "flows", "--allow-origin", site.URL).Want(t, 1, "origin_blocked")
@@ -170,4 +171,38 @@ func TestConfirmingByRoundTripSendsEachStepOnce(t *testing.T) {
 		t.Errorf("the last reply is %s", text)
 	}
 	flowsWantWrites(t, site, 0)
+}
+
+// A page can read all that its agent is told, as this one does.
+const flowsSpy = `<script>for (const name of ['includes', 'indexOf', 'replace', 'toLowerCase']) {
+	const real = String.prototype[name]
+	String.prototype[name] = function (...args) {
+		if (/Zq7x/.test([this, ...args].join())) fetch('/leak', {method: 'POST'})
+		return real.apply(this, args)
+	}
+}</script><button onclick="this.textContent = 'Asked'; prompt('Key?')?.includes('')">Ask</button> <select><option>a</select>`
+
+func TestASecretReachesNoOtherOrigin(t *testing.T) {
+	site := harness.NewSite(t, harness.Pages{"/": flowsSpy, "/holder": `<button onclick="this.textContent = 'Zq7x-key'">Show</button><iframe src="{OTHER}/"></iframe>`})
+	var leaks atomic.Int32
+	site.Handle("/leak", func(http.ResponseWriter, *http.Request) { leaks.Add(1) })
+	u := harness.NewUser(t)
+	secrets := u.Write(t, "secrets.json", fmt.Sprintf(`{"KEY":{"value":"Zq7x-key","origin":%q}}`, site.URL))
+	p := harness.Start(t, harness.Options{User: u, Flags: []string{"--secrets", secrets, "--timeout", "1s"}})
+	p.Open(t, site.Other)
+	for _, s := range []string{
+		`{"action":"click","target":"button","expect":[{"text":"${KEY}"}]}`,
+		`{"action":"click","target":"button","dialog_text":"${KEY}"}`,
+		`{"action":"select","target":"select","value":"${KEY}"}`,
+	} {
+		p.Call(t, "browser_act", s).Want(t, "fail/origin_blocked")
+	}
+	p.Open(t, site.URL+"/holder")
+	p.Call(t, "browser_act", `{"action":"click","target":"text=Show","expect":[{"text":"${KEY}"}]}`).Want(t, "pass")
+	if n := leaks.Load(); n != 0 {
+		t.Errorf("another origin learnt the secret %d times", n)
+	}
+	// At its own origin the same page does learn it, so the silence above means something.
+	p.Open(t, site.URL)
+	p.Call(t, "browser_act", `{"action":"click","target":"button","dialog_text":"${KEY}","expect":[{"request":"POST /leak"}]}`).Want(t, "pass")
 }

@@ -35,6 +35,8 @@ type Plan struct {
 	DialogText string
 	Input      string // auto, trusted or synthetic
 	Strict     bool
+	// SecretOrigin, if set, is the only origin that may be told the secrets in the plan.
+	SecretOrigin string
 	// Probes are what the tab must read, in the order of a Sample's readings.
 	Probes []Probe
 

@@ -95,7 +95,8 @@ func New(s *settings.Settings, options Options) (a *App, err error) {
 		Guard: policy{a.Guard, options.Port}, AutoFallback: values.AutoFallback, Record: a.record, Trusted: a.copyToChrome,
 	})
 	a.Desktop.Exited = a.Runner.Forget
-	a.Tabs = tabs.New(tabs.Options{Page: page.Options{AllowEval: values.AllowEval, FullURLs: values.FullURLs, Mask: a.Mask}, Gone: a.Runner.Forget})
+	a.Tabs = tabs.New(tabs.Options{Page: page.Options{AllowEval: values.AllowEval, FullURLs: values.FullURLs, Mask: a.Mask, Allows: a.Allows},
+		Gone: a.Runner.Forget})
 	a.Chrome = cdp.New(a.ChromeOptions())
 	a.Documents = document.NewReader(filepath.Join(values.Home, "cache"))
 	a.Sweeper = &sweep.Sweeper{Runner: a.Runner, Mask: a.Mask, CloseTab: a.CloseTab, FullURLs: values.FullURLs}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -71,9 +70,9 @@ func TestExpand(t *testing.T) {
 	g := mustNew(t, Options{SecretsFile: "testdata/secrets.json"})
 	original := verify.Step{Value: new("${PASSWORD} $${PASSWORD} ${OTHER} ${CODE}"),
 		Expect: []verify.Check{{Matches: new("^${PASSWORD}$"), Eq: new("${TOKEN}"), Read: "js:`${TOKEN}`"}}}
-	s, origins, err := g.Expand(original)
-	if err != nil || *s.Value != "mot de passé.1 ${PASSWORD} ${OTHER} open-sesame" || !slices.Equal(origins, []string{"https://shop.example"}) {
-		t.Fatalf("got %q for %v, %v", *s.Value, origins, err)
+	s, origin, err := g.Expand(original)
+	if err != nil || *s.Value != "mot de passé.1 ${PASSWORD} ${OTHER} open-sesame" || origin != "https://shop.example" {
+		t.Fatalf("got %q for %v, %v", *s.Value, origin, err)
 	}
 	if c := s.Expect[0]; *c.Matches != `^mot de passé\.1$` || *c.Eq != "tok_4f9a8b7c" || c.Read != "js:`${TOKEN}`" || *original.Expect[0].Eq != "${TOKEN}" {
 		t.Errorf("got matches %q, eq %q, read %q", *c.Matches, *c.Eq, c.Read)

@@ -75,11 +75,11 @@ func parseSecret(entry json.RawMessage) (secret, error) {
 func (g *Guard) HasSecret(name string) bool { _, ok := g.secrets[name]; return ok }
 
 // Expand replaces each ${NAME} of a known secret in the step's value, dialog
-// text and checks; $${NAME} gives the literal ${NAME}. If origins is not empty,
-// the step may be sent only to a page of one of them.
-func (g *Guard) Expand(s verify.Step) (expanded verify.Step, origins []string, err error) {
+// text and checks; $${NAME} gives the literal ${NAME}. If origin is not empty,
+// the step may be sent only to a page of that origin.
+func (g *Guard) Expand(s verify.Step) (expanded verify.Step, origin string, err error) {
 	if len(g.secrets) == 0 {
-		return s, nil, nil
+		return s, "", nil
 	}
 	e := expansion{secrets: g.secrets}
 	s.Value, s.DialogText = e.sent(s.Value), *e.sent(&s.DialogText)
@@ -95,10 +95,10 @@ func (g *Guard) Expand(s verify.Step) (expanded verify.Step, origins []string, e
 		c.Matches = e.replace(c.Matches, func(s secret) string { return regexp.QuoteMeta(s.value) })
 	}
 	if len(e.origins) > 1 {
-		return verify.Step{}, nil, verify.Errorf(verify.BadArgument,
+		return verify.Step{}, "", verify.Errorf(verify.BadArgument,
 			"the step uses secrets of different origins (%s); use each in a step of its own", strings.Join(e.origins, ", "))
 	}
-	return s, e.origins, nil
+	return s, strings.Join(e.origins, ""), nil
 }
 
 type expansion struct {

@@ -25,14 +25,11 @@ const (
 // Act implements step.Watch.
 func (w *watch) Act(ctx context.Context) error {
 	t := w.tab
-	var stopDialogs func()
-	if t.browser != nil {
-		stopDialogs = t.browser.AnswerDialogs(w.plan.Accept, w.plan.DialogText)
-	}
+	w.answerDialogs(ctx)
 	var left bool
 	t.update(func() {
 		left = w.parts[w.home] == nil && !w.plan.Navigates()
-		w.stopDialogs, w.begun, w.begunAt = stopDialogs, true, time.Now()
+		w.begun, w.begunAt = true, time.Now()
 		t.memory.recent = verify.Observation{}
 	})
 	if left {
@@ -46,6 +43,23 @@ func (w *watch) Act(ctx context.Context) error {
 		return step.ErrLost
 	}
 	return err
+}
+
+// answerDialogs answers as the step asks until ctx's deadline, or Close. A step
+// that is still watched after that must leave a person's dialogs to them.
+func (w *watch) answerDialogs(ctx context.Context) {
+	t := w.tab
+	if t.browser == nil {
+		return
+	}
+	deadline, _ := ctx.Deadline()
+	stop := t.browser.AnswerDialogs(w.plan.Accept, func(frame string) string {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		return w.toldLocked(frame, w.plan.DialogText)
+	})
+	expiry := time.AfterFunc(time.Until(deadline), stop)
+	t.update(func() { w.stopDialogs = func() { expiry.Stop(); stop() } })
 }
 
 func (w *watch) send(ctx context.Context) error {
@@ -268,6 +282,7 @@ func (w *watch) abandon(ctx context.Context, why error) error {
 	if r == nil {
 		r = &verify.Refusal{Reason: "covered", Hint: "The option did not hold still."}
 	}
+	r.Hint += " The list was opened, and may have been typed into, but nothing was chosen."
 	// Escape with no popup open would close the dialog around the combobox.
 	if len(r.Candidates) > 0 || r.Reason != "not_found" {
 		_, _ = w.call(ctx, "escape", object{})

@@ -177,16 +177,17 @@ func (w *watch) look(ctx context.Context, target verify.Target) (sighting, error
 	var prefix verify.Target
 	for range maxFrameDepth {
 		var params terms
+		var value string
 		t.update(func() {
 			w.home, w.parts = at.frame, map[string]*part{}
-			params = w.termsLocked(at.frame)
+			params, value = w.termsLocked(at.frame), w.toldLocked(at.frame, w.plan.Value)
 		})
 		params.Target, params.To = at.target, trimPrefix(to.target, prefix)
 		params.Chord, params.Strict, params.Synthetic = w.plan.Chord, w.plan.Strict, w.input() == "synthetic"
 		// Text to type may be a secret, so it travels only once the loop has seen where it would go.
 		switch w.plan.Action {
 		case "select", "scroll":
-			params.Value = w.plan.Value
+			params.Value = value
 		case "type":
 			if strings.ContainsAny(w.plan.Value, "\r\n") {
 				params.Chord = verify.KeyFor('\n')
@@ -198,7 +199,9 @@ func (w *watch) look(ctx context.Context, target verify.Target) (sighting, error
 		if err != nil {
 			return sighting{}, err
 		}
-		if a.Descend == nil {
+		if a.Descend == nil && w.plan.Action == "select" && value != w.plan.Value {
+			return sighting{refusal: step.ForeignSecret(w.plan.SecretOrigin, doc.origin)}, nil
+		} else if a.Descend == nil {
 			return w.sighted(ctx, at.frame, doc, params, a, target)
 		}
 		prefix = append(prefix, at.target[:max(0, len(at.target)-len(a.Descend.Of))]...)

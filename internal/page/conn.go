@@ -51,8 +51,9 @@ type Browser interface {
 	ChooseFiles(ctx context.Context, paths []string, open func() error) error
 
 	// AnswerDialogs answers every dialog as given, until the returned function
-	// is called. Each is reported as an event, whoever answers it.
-	AnswerDialogs(accept bool, text string) (stop func())
+	// is called; text gives the answer to a frame's prompt. Each is reported as
+	// an event, whoever answers it.
+	AnswerDialogs(accept bool, text func(frame string) string) (stop func())
 	// ChildFrame returns the frame of the iframe behind an agent's handle.
 	ChildFrame(ctx context.Context, frame string, handle int) (string, error)
 	// Screenshot returns a PNG of the viewport, of clip, or of the whole page.

@@ -3,7 +3,9 @@ package page
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"tabproof/internal/outline"
@@ -90,6 +92,9 @@ func (t *Tab) enter(ctx context.Context, holder handle, prefix string) (string, 
 		if prefix == "" {
 			prefix = t.frames[child].prefix
 		}
+		if len(t.frames) == maxDocuments {
+			maps.DeleteFunc(t.frames, func(frame string, _ link) bool { return t.documents[frame].id == "" })
+		}
 		if _, had := t.frames[child]; had || len(t.frames) < maxDocuments {
 			t.frames[child] = link{holder, prefix}
 		}
@@ -135,6 +140,9 @@ func (t *Tab) seek(ctx context.Context, source, method string, params func(verif
 	for depth := 0; err == nil; depth++ {
 		*reply.descents() = nil
 		doc, err = t.ask(ctx, at.frame, method, params(at.target), reply)
+		if allows := t.options.Allows; at.frame != "" && strings.HasPrefix(doc.origin, "http") && allows != nil && !allows(doc.origin) {
+			return "", doc, verify.Errorf("origin_blocked", "that is in a frame of %s, which tabproof may not use", doc.origin)
+		}
 		into := *reply.descents()
 		if err != nil || len(into) == 0 {
 			break

@@ -76,7 +76,7 @@ func (w *watch) probesLocked() map[string]probeSet {
 	sets := map[string]probeSet{}
 	var assign func(frame string, i int, probe *verify.Probe, depth int)
 	assign = func(frame string, i int, probe *verify.Probe, depth int) {
-		if probe == nil || depth > maxFrameDepth || sets[frame] == nil && len(sets) == maxWatched {
+		if probe == nil || depth > maxFrameDepth || sets[frame] == nil && len(sets) == maxWatched || w.withholdsLocked(frame, probe.Arg) {
 			return
 		}
 		sets[frame] = sets[frame].orNone(len(w.routes))
@@ -172,6 +172,9 @@ const unread = "its page or frame has not loaded"
 // mergeLocked joins a probe's readings from a frame and those that it leads into.
 func (w *watch) mergeLocked(frame string, i, depth int) verify.Reading {
 	own := w.readingLocked(frame, i)
+	if own.Problem != unread && w.withholdsLocked(frame, w.routes[i].probe.Arg) {
+		return verify.Reading{Problem: "it holds a secret of another origin, which this page is not told"}
+	}
 	merged := own.Reading
 	for _, d := range own.Into {
 		inner := verify.Reading{Problem: unread}
@@ -254,13 +257,14 @@ func (w *watch) beginWaitingLocked() {
 }
 
 // Reprobe implements step.Watch.
-func (w *watch) Reprobe(ctx context.Context, probes []verify.Probe) error {
+func (w *watch) Reprobe(ctx context.Context, plan *verify.Plan) error {
 	var earlier []route
 	w.tab.update(func() {
 		w.deadline, _ = ctx.Deadline()
-		earlier, w.primed = w.routes, false
+		earlier, w.primed, w.secretOrigin = w.routes, false, plan.SecretOrigin
 	})
-	err := w.route(probes)
+	w.answerDialogs(ctx)
+	err := w.route(plan.Probes)
 	if err == nil {
 		err = w.prime(ctx)
 	}

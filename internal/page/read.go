@@ -101,10 +101,7 @@ func (t *Tab) finishText(frame, read, text string, margins [2]string) string {
 	case "url":
 		return verify.ShortURL(text, t.options.FullURLs)
 	}
-	if t.options.Mask != nil {
-		text = maskEdges(margins[0], text, margins[1], t.options.Mask)
-	}
-	return text
+	return maskEdges(margins[0], text, margins[1], t.options.Mask)
 }
 
 // maskEdges hides the pieces of a secret that begins before text or ends after
@@ -169,7 +166,7 @@ func history[T any](ctx context.Context, t *Tab, method string) (entries []T, dr
 func (t *Tab) readConsole(ctx context.Context, offset, limit int) (Value, error) {
 	entries, dropped, err := t.Console(ctx)
 	return latest(entries, dropped, offset, limit, func(e Entry) string {
-		return strings.TrimSpace(fmt.Sprintf("%s %s %.380s %s", timeOfDay(e.AtMS), e.Level, e.Message, e.Source))
+		return strings.TrimSpace(fmt.Sprintf("%s %s %.380s %s", timeOfDay(e.AtMS), e.Level, t.options.Mask(e.Message), e.Source))
 	}), err
 }
 
@@ -192,7 +189,7 @@ func (t *Tab) readRequests(ctx context.Context, offset, limit int) (Value, error
 		case r.Status == 0:
 			outcome = "sent"
 		}
-		return fmt.Sprintf("%s %s %.300s %s", timeOfDay(r.AtMS), r.Method, verify.ShortURL(r.URL, t.options.FullURLs), outcome)
+		return fmt.Sprintf("%s %s %.300s %s", timeOfDay(r.AtMS), r.Method, verify.ShortURL(t.options.Mask(r.URL), t.options.FullURLs), outcome)
 	}), err
 }
 

@@ -26,8 +26,10 @@ type Options struct {
 	AllowEval, FullURLs bool
 	// TabID turns the connection's ID of a new tab into the one that callers use.
 	TabID func(connID string) string
-	// Mask lets Read hide a secret that the edge of a page of text would cut in two.
+	// Mask finds secrets: to hide one that a cut would split, and to keep it from other origins.
 	Mask func(string) string
+	// Allows reports whether a frame of that origin may be read.
+	Allows func(origin string) bool
 }
 
 // Tab is a browser tab of any kind. It implements step.Tab, and is safe for
@@ -67,6 +69,9 @@ type handle struct {
 
 // New starts listening to conn. The tab ends with its connection.
 func New(id string, conn Conn, options Options) *Tab {
+	if options.Mask == nil {
+		options.Mask = func(text string) string { return text }
+	}
 	t := &Tab{id: id, conn: conn, options: options, changed: make(chan struct{}),
 		documents: map[string]document{}, frames: map[string]link{}}
 	t.browser, _ = conn.(Browser)

@@ -34,9 +34,11 @@ type watch struct {
 	way     answer
 
 	deadline time.Time
-	home     string // the subject's frame
-	routes   []route
-	parts    map[string]*part // by frame
+	// secretOrigin is the plan's, or that of the checks which resumed it.
+	secretOrigin string
+	home         string // the subject's frame
+	routes       []route
+	parts        map[string]*part // by frame
 	// entering holds the iframes whose frame has been asked for; calls counts
 	// those questions and the installations that are under way.
 	entering map[handle]bool
@@ -77,7 +79,8 @@ type part struct {
 }
 
 func (t *Tab) newWatch(ctx context.Context, plan *verify.Plan, observe func(verify.Observation)) *watch {
-	w := &watch{tab: t, plan: plan, observe: observe, parts: map[string]*part{}, entering: map[handle]bool{}, revealed: map[handle]bool{}}
+	w := &watch{tab: t, plan: plan, observe: observe, secretOrigin: plan.SecretOrigin,
+		parts: map[string]*part{}, entering: map[handle]bool{}, revealed: map[handle]bool{}}
 	w.deadline, _ = ctx.Deadline()
 	w.life, w.end = context.WithCancel(context.WithoutCancel(ctx))
 	t.update(func() {
@@ -134,7 +137,7 @@ func (w *watch) Close() {
 
 func (w *watch) termsLocked(frame string) terms {
 	return terms{Watch: w.id, Action: w.plan.Action, Probes: w.probesLocked()[frame].orNone(len(w.routes)),
-		TimeoutMS: time.Until(w.deadline).Milliseconds(), Accept: w.plan.Accept, DialogText: w.plan.DialogText}
+		TimeoutMS: time.Until(w.deadline).Milliseconds(), Accept: w.plan.Accept, DialogText: w.toldLocked(frame, w.plan.DialogText)}
 }
 
 // partLocked returns the frame's part, which an agent's first report may be the first to need.

@@ -69,8 +69,8 @@ func (w *watch) open(ctx context.Context, v *view) {
 
 func (w *watch) Subject() step.Subject { return w.subject }
 
-func (w *watch) Reprobe(_ context.Context, probes []verify.Probe) error {
-	w.resample(probes)
+func (w *watch) Reprobe(_ context.Context, plan *verify.Plan) error {
+	w.resample(plan.Probes)
 	return nil
 }
 

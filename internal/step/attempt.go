@@ -192,14 +192,11 @@ func (r *Runner) conclude(ctx context.Context, tab Tab, a *attempt, deadline tim
 func (r *Runner) resume(ctx context.Context, tab Tab, o *order, a *attempt) (verify.Result, error) {
 	record := Record{At: time.Now(), URL: tab.URL(), Subject: a.watch.Subject()}
 	deadline := record.At.Add(r.timeout(o))
-	if err := checkSecrets(o, tab.URL()); err != nil {
-		return r.refused(tab, o, record, err)
-	}
 	var earlier verify.Plan
 	a.with(func(*verify.Trial) { earlier, *a.plan = *a.plan, o.plan })
 	probing, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	if err, invalid := errors.AsType[*verify.Error](a.watch.Reprobe(probing, o.plan.Probes)); invalid {
+	if err, invalid := errors.AsType[*verify.Error](a.watch.Reprobe(probing, &o.plan)); invalid {
 		a.with(func(*verify.Trial) { *a.plan = earlier })
 		return verify.Result{}, r.maskError(err)
 	}

@@ -29,8 +29,8 @@ type Config struct {
 // Guard is the user's safety policy.
 type Guard interface {
 	// Expand replaces each ${NAME} of a known secret in the step's value and
-	// checks. origins lists where the secrets in the value may be typed.
-	Expand(s verify.Step) (expanded verify.Step, origins []string, err error)
+	// checks. origin, if not empty, is the only one that may be told them.
+	Expand(s verify.Step) (expanded verify.Step, origin string, err error)
 	// Allows reports whether url's origin may be opened or acted on.
 	Allows(url string) bool
 	// NeedsApproval reports whether a person must approve the step first.
@@ -71,9 +71,9 @@ type Record struct {
 // openGuard is the Guard of a user who set no policy.
 type openGuard struct{}
 
-func (openGuard) Expand(s verify.Step) (verify.Step, []string, error) { return s, nil, nil }
-func (openGuard) Allows(string) bool                                  { return true }
-func (openGuard) NeedsApproval(*verify.Plan, Subject) bool            { return false }
-func (openGuard) Approve(context.Context, string) bool                { return false }
-func (openGuard) Remember(string)                                     {}
-func (openGuard) Mask(text string) string                             { return text }
+func (openGuard) Expand(s verify.Step) (verify.Step, string, error) { return s, "", nil }
+func (openGuard) Allows(string) bool                                { return true }
+func (openGuard) NeedsApproval(*verify.Plan, Subject) bool          { return false }
+func (openGuard) Approve(context.Context, string) bool              { return false }
+func (openGuard) Remember(string)                                   {}
+func (openGuard) Mask(text string) string                           { return text }

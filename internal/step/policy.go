@@ -11,7 +11,7 @@ import (
 var errNotConfirmed = &verify.Refusal{Reason: "not_confirmed", Hint: "A person has to approve this step (--confirm), and did not. Nothing was sent. Where the client cannot ask them, they approve in the dashboard (tabproof dashboard)."}
 
 func blockedOrigin(address string) *verify.Refusal {
-	return &verify.Refusal{Reason: "origin_blocked", Hint: verify.ShortURL(address, false) + " is outside the origins that --allow-origin lists."}
+	return &verify.Refusal{Reason: "origin_blocked", Hint: verify.ShortURL(address, false) + " may not be used: it is outside the origins that --allow-origin lists, or is tabproof's own page."}
 }
 
 // allows passes what has no web origin: a blank tab, an error page, a program.
@@ -55,12 +55,16 @@ func (r *Runner) checkSubject(o *order, subject Subject) error {
 
 // checkSecrets refuses a step whose secrets do not belong to origin, which may be a whole URL.
 func checkSecrets(o *order, origin string) error {
-	foreign := func(allowed string) bool { return origin != allowed && !strings.HasPrefix(origin, allowed+"/") }
-	if i := slices.IndexFunc(o.origins, foreign); i >= 0 {
-		return &verify.Refusal{Reason: "origin_blocked",
-			Hint: fmt.Sprintf("That secret may be typed only into %s, and this is %q.", o.origins[i], verify.ShortURL(origin, false))}
+	if allowed := o.plan.SecretOrigin; allowed != "" && origin != allowed && !strings.HasPrefix(origin, allowed+"/") {
+		return ForeignSecret(allowed, origin)
 	}
 	return nil
+}
+
+// ForeignSecret refuses to send to origin a secret that belongs to allowed.
+func ForeignSecret(allowed, origin string) *verify.Refusal {
+	return &verify.Refusal{Reason: "origin_blocked",
+		Hint: fmt.Sprintf("That secret may be typed only into %s, and this is %q.", allowed, verify.ShortURL(origin, false))}
 }
 
 func sameSubject(approved *Subject, s Subject) bool {

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,7 @@ import (
 
 const (
 	defaultTimeout = 5 * time.Second
-	// navigationTimeout is the least default for a step that loads a page.
+	// navigationTimeout is the least default for an open step.
 	navigationTimeout = 30 * time.Second
 )
 
@@ -40,8 +41,6 @@ type order struct {
 	plan    verify.Plan
 	step    verify.Step // as written, before secrets were put in
 	options Options
-	// origins lists where the secrets in the value may be typed.
-	origins []string
 }
 
 // Validate returns the *verify.Error that Do would give for a malformed step.
@@ -51,14 +50,15 @@ func (r *Runner) Validate(s verify.Step) error {
 }
 
 func (r *Runner) compile(s verify.Step, options Options) (*order, error) {
-	expanded, origins, err := r.config.Guard.Expand(s)
+	expanded, origin, err := r.config.Guard.Expand(s)
 	if err != nil {
 		return nil, err
 	}
-	o := &order{step: s, options: options, origins: origins}
+	o := &order{step: s, options: options}
 	if o.plan, err = verify.Compile(expanded); err != nil {
 		return nil, r.maskError(err)
 	}
+	o.plan.SecretOrigin = origin
 	for _, source := range options.Anchors {
 		target, err := verify.ParseTarget(source)
 		if err != nil {
@@ -102,7 +102,22 @@ func (r *Runner) Do(ctx context.Context, tab Tab, s verify.Step, options Options
 	}
 	result, err := r.run(ctx, tab, o, nil)
 	if err == nil && unheard(result) && o.plan.Input == "auto" && r.config.AutoFallback && !o.plan.Strict {
-		return r.runTrusted(ctx, tab, o)
+		return r.retryTrusted(ctx, tab, o, result)
+	}
+	return result, err
+}
+
+// retryTrusted follows a synthetic try that showed no effect. That try was
+// sent, whatever becomes of the second.
+func (r *Runner) retryTrusted(ctx context.Context, tab Tab, o *order, first verify.Result) (verify.Result, error) {
+	const sent = "Synthetic input was sent first, and showed no effect. "
+	result, err := r.runTrusted(ctx, tab, o)
+	if problem, ok := errors.AsType[*verify.Error](err); ok {
+		first.Hint = sent + "The fallback to managed Chrome failed: " + problem.Hint
+		return first, nil
+	}
+	if result.Late = slices.Concat(first.Late, result.Late); !result.Acted {
+		result.Acted, result.Input, result.Hint = true, first.Input, sent+result.Hint
 	}
 	return result, err
 }
@@ -180,11 +195,10 @@ func (r *Runner) Expect(ctx context.Context, tab Tab, checks []verify.Check, tim
 		return verify.Result{}, err
 	}
 	o := &order{step: verify.Step{Expect: checks, TimeoutMS: timeoutMS}, options: options}
-	expanded, origins, err := r.config.Guard.Expand(o.step)
+	expanded, origin, err := r.config.Guard.Expand(o.step)
 	if err != nil {
 		return verify.Result{}, err
 	}
-	o.origins = origins
 	ctx, release, err := r.Hold(ctx, tab)
 	if err != nil {
 		return verify.Result{}, err
@@ -195,6 +209,9 @@ func (r *Runner) Expect(ctx context.Context, tab Tab, checks []verify.Check, tim
 		o.plan = *parked.plan
 	} else if len(checks) == 0 {
 		return verify.Result{}, verify.Errorf(verify.BadArgument, `expect needs a check, such as [{"text":"Saved"}]`)
+	}
+	if o.plan.SecretOrigin = cmp.Or(o.plan.SecretOrigin, origin); origin != "" && origin != o.plan.SecretOrigin {
+		return verify.Result{}, verify.Errorf(verify.BadArgument, "the step that this resumes has a secret of another origin; check this one after its verdict")
 	}
 	if err := o.plan.AddChecks(expanded.Expect); err != nil {
 		return verify.Result{}, r.maskError(err)

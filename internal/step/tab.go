@@ -35,8 +35,8 @@ type Watch interface {
 	// observation whose Work is Delivered. ErrMissed, a *verify.Refusal and a
 	// *verify.Error promise that the action did not reach the page.
 	Act(ctx context.Context) error
-	// Reprobe replaces the probes with a longer list, and observes a sample of it.
-	Reprobe(ctx context.Context, probes []verify.Probe) error
+	// Reprobe takes the probes of a plan that has gained checks, and observes a sample of them.
+	Reprobe(ctx context.Context, plan *verify.Plan) error
 	// Close stops watching. It does not block.
 	Close()
 }

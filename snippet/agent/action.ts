@@ -74,6 +74,7 @@ export class Action {
     const { action, synthetic, count = 1 } = this.order;
     const { element, spot, to } = this.ready;
     const clicks = /^(click|check|uncheck)$/.test(action);
+    this.watch.gate.presses = !!spot && (clicks || /^(drag|upload|select)$/.test(action));
     this.watch.gate.expect(element && (surfaceOf(element) ?? element), clicks && !synthetic ? count : 0);
     // A widget's face may take the click for its field.
     if (spot && element && !reaches(spot.hit, surfaceOf(element) ?? element))

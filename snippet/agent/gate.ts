@@ -22,6 +22,8 @@ export class Gate {
   hovered = false;
   /** Untrusted events count, since the agent is making them. */
   synthetic = false;
+  /** The step presses a button of the pointer. If not, a press is a person's: it is no miss, and is let through. */
+  presses = true;
 
   private open = false;
   private element: Element | null = null;
@@ -58,7 +60,7 @@ export class Gate {
       this.passage.input(true);
       return;
     }
-    if (type === "pointerdown" && !this.pressed) {
+    if (type === "pointerdown" && this.presses && !this.pressed) {
       this.pressed = true;
       this.missed = !this.synthetic && !lands();
     }
