@@ -116,7 +116,7 @@ func writeJSON(path string, value any) error {
 		return err
 	}
 	_, err = draft.Write(append(data, '\n'))
-	if err = errors.Join(err, draft.Close()); err == nil {
+	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
 		err = os.Rename(draft.Name(), path)
 	}
 	if err != nil {

@@ -181,7 +181,7 @@ func (p *Plan) addOwnCheck() {
 	switch p.Action {
 	case "fill", "clear":
 		want := fieldText(p.Value)
-		c.label = fmt.Sprintf("value eq %q", clip(p.Value, maxActual))
+		c.label = fmt.Sprintf("value eq %q", Clip(p.Value, maxActual))
 		holds = func(r Reading) bool { return fieldText(r.Value) == want }
 	case "select":
 		want := squeeze(p.Value)

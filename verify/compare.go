@@ -57,7 +57,7 @@ func (p *Plan) addComparison(c Check) error {
 		if err != nil {
 			return err
 		}
-		compiled.label = strings.TrimSpace(fmt.Sprintf("%s %s %s %q", c.Of, clip(cmp.Or(c.Read, "text"), maxActual), op.name, *op.operand))
+		compiled.label = strings.TrimSpace(fmt.Sprintf("%s %s %s %q", c.Of, Clip(cmp.Or(c.Read, "text"), maxActual), op.name, *op.operand))
 		compiled.redacted = strings.TrimSpace(fmt.Sprintf("%s %s %s (hidden)", c.Of, probe.Read, op.name))
 		compiled.ofValue = onTarget && (probe.Read == sets || probe.Read == "value" && sets == ReadChosen)
 		p.add(compiled, probe)

@@ -94,7 +94,7 @@ func shown[T any](r *Result, name string, list []T, limit int, earlier map[strin
 
 // text makes page text fit for a reply.
 func (t *Trial) text(s string, limit int) string {
-	return clip(ShortURLsIn(t.rules.Mask(s), t.rules.FullURLs), limit)
+	return Clip(ShortURLsIn(t.rules.Mask(s), t.rules.FullURLs), limit)
 }
 
 func (t *Trial) hint(o outcome) string {
@@ -116,7 +116,7 @@ func (t *Trial) checkResults() []CheckResult {
 	var results []CheckResult
 	for i, h := range t.courses {
 		c := t.plan.checks[i]
-		result := CheckResult{Check: clip(t.rules.Mask(c.label), maxMessage), OK: h.ok || h.toast}
+		result := CheckResult{Check: Clip(t.rules.Mask(c.label), maxMessage), OK: h.ok || h.toast}
 		secret := h.first.Secret || h.last.Secret
 		if secret {
 			result.Check = c.redacted
@@ -195,7 +195,7 @@ func (t *Trial) requestResults(o outcome) []RequestResult {
 			if rank(r) != want {
 				continue
 			}
-			result := RequestResult{Method: clip(r.Method, 12), URL: t.path(r.URL), Status: r.Status,
+			result := RequestResult{Method: Clip(r.Method, 12), URL: t.path(r.URL), Status: r.Status,
 				Error: t.text(r.problem(), maxActual), Pending: !r.noise && (!r.Answered || r.Open)}
 			if r.Cause == Unknown {
 				result.Cause = Unknown
@@ -236,5 +236,5 @@ func (t *Trial) path(address string) string {
 			address = "/" + rest
 		}
 	}
-	return clip(address, maxActual)
+	return Clip(address, maxActual)
 }

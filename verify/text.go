@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 // maxActual bounds, in characters, a value that a reply quotes.
@@ -12,7 +13,8 @@ const maxActual = 160
 // squeeze collapses white space, since spacing never counts in a text check.
 func squeeze(s string) string { return strings.Join(strings.Fields(s), " ") }
 
-func clip(s string, limit int) string {
+// Clip cuts s to limit characters, and marks the cut.
+func Clip(s string, limit int) string {
 	count := 0
 	for i := range s {
 		if count++; count > limit {
@@ -20,6 +22,17 @@ func clip(s string, limit int) string {
 		}
 	}
 	return s
+}
+
+// Printable turns into spaces the characters by which a page's text could drive
+// a terminal or reorder a line. Line ends stay.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			return ' '
+		}
+		return r
+	}, text)
 }
 
 // urlContains reports whether address holds pattern. The query counts only if

@@ -125,7 +125,7 @@ func printVerdict(env *environment, s verify.Step, result verify.Result) {
 	fmt.Fprintf(env.Stdout, "  %s %-35s %-16s %s\n", mark, s.Action+" "+s.Target, result.Reason,
 		env.paint(faint, fmt.Sprintf("%4d ms", result.Cost.ElapsedMS)))
 	for _, line := range evidence(result) {
-		first, _, _ := strings.Cut(printable(line), "\n")
+		first, _, _ := strings.Cut(verify.Printable(line), "\n")
 		fmt.Fprintf(env.Stdout, "              %s\n", env.paint(faint, first))
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"tabproof/internal/app"
 	"tabproof/internal/doctor"
+	"tabproof/verify"
 	"tabproof/web"
 )
 
@@ -68,7 +69,7 @@ func printReport(env *environment, report doctor.Report) {
 	marks := map[doctor.Status]string{doctor.OK: env.paint(green, "✓"), doctor.Off: env.paint(faint, "–"), doctor.Failed: env.paint(red, "✗")}
 	fmt.Fprintf(env.Stdout, "tabproof %s on %s\n\n", report.Version, report.System)
 	for _, check := range report.Checks {
-		detail := strings.ReplaceAll(printable(check.Detail), "\n", "\n             ")
+		detail := strings.ReplaceAll(verify.Printable(check.Detail), "\n", "\n             ")
 		fmt.Fprintf(env.Stdout, "%s %-10s %s\n", marks[check.Status], check.Name, detail)
 	}
 	if report.OK {

@@ -5,8 +5,6 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
-	"strings"
-	"unicode"
 
 	"golang.org/x/term"
 
@@ -65,14 +63,4 @@ func (e *environment) paint(style, text string) string {
 		return text
 	}
 	return "\x1b[" + style + "m" + text + "\x1b[0m"
-}
-
-// printable strips text, which may be a page's, of terminal controls.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			return ' '
-		}
-		return r
-	}, text)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"tabproof/internal/extension"
+	"tabproof/verify"
 )
 
 type extensionCommands struct {
@@ -32,6 +33,6 @@ func (c extensionCommand) Run(env *environment) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(env.Stdout, extensionSteps, printable(folder))
+	_, err = fmt.Fprintf(env.Stdout, extensionSteps, verify.Printable(folder))
 	return err
 }

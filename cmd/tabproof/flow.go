@@ -32,7 +32,7 @@ func (e *environment) flows() *flow.Store { return flow.NewStore(e.Settings.Get(
 // sayf prints a line that may hold a flow's or a page's text. A reader that has
 // gone away is no reason to stop.
 func sayf(w io.Writer, format string, values ...any) {
-	_, _ = fmt.Fprintln(w, printable(fmt.Sprintf(format, values...)))
+	_, _ = fmt.Fprintln(w, verify.Printable(fmt.Sprintf(format, values...)))
 }
 
 func printFlowJSON(w io.Writer, value any) error {
@@ -71,7 +71,7 @@ func (c flowListCommand) Run(env *environment) error {
 		cells := []string{e.Name, revision, e.Status(), cmp.Or(e.App, e.Site, "any site") + e.Path,
 			cmp.Or(strings.Join(e.ParameterNames(), ","), "-"), fmt.Sprintf("%.60s", e.Task)}
 		for i, cell := range cells {
-			cells[i] = strings.Join(strings.Fields(printable(cell)), " ")
+			cells[i] = strings.Join(strings.Fields(verify.Printable(cell)), " ")
 		}
 		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}

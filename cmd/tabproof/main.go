@@ -100,7 +100,7 @@ func report(ctx context.Context, err error) exitStatus {
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		return exitInterrupted
 	}
-	fmt.Fprintln(os.Stderr, "tabproof:", printable(err.Error()))
+	fmt.Fprintln(os.Stderr, "tabproof:", verify.Printable(err.Error()))
 	if _, ok := errors.AsType[*verify.Error](err); ok {
 		return exitBadInput
 	}

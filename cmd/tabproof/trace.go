@@ -45,7 +45,7 @@ func (c traceListCommand) Run(env *environment) error {
 	}
 	table := tabwriter.NewWriter(env.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ID\tSTARTED\tCOMMAND\tPASS\tFAIL\tAMBIGUOUS\tPAGE")
-	oneLine := func(text string) string { return strings.ReplaceAll(printable(text), "\n", " ") }
+	oneLine := func(text string) string { return strings.ReplaceAll(verify.Printable(text), "\n", " ") }
 	for _, run := range runs {
 		about := cmp.Or(run.Problem, run.URL)
 		if run.Live {

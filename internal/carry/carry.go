@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"tabproof/cdp"
+	"tabproof/internal/guard"
 	"tabproof/internal/step"
 	"tabproof/internal/tabs"
 	"tabproof/verify"
@@ -69,7 +70,7 @@ func handshakeOrigin(tab *tabs.Tab) string {
 	return ""
 }
 
-func originOf(address *url.URL) string { return address.Scheme + "://" + address.Host }
+func originOf(address *url.URL) string { return guard.Origin(address.String()) }
 
 func refuse(format string, args ...any) error {
 	return &verify.Refusal{Reason: "needs_trusted_input", Hint: fmt.Sprintf(format, args...) + "; " + useExtension}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"tabproof/internal/guard"
 	"tabproof/verify"
 )
 
@@ -70,7 +71,7 @@ func (s Source) request(ctx context.Context, where place) (response, error) {
 	if s.Identity != nil || s.Agent == nil {
 		return s.fetch(ctx, where.address)
 	}
-	own := origin(where.address) == origin(s.URL)
+	own := guard.Origin(where.address) == guard.Origin(s.URL)
 	// A page follows redirects unseen, so under an allow-list it may not leave its origin.
 	if own || !s.Restricted {
 		answer, err := s.fetchInPage(ctx, where.address)

@@ -93,11 +93,3 @@ func (s Source) vet(address string) error {
 	return verify.Errorf(reasonBlocked, "%s was not read: it is outside --allow-origin, or is tabproof's own; only the person can allow another origin",
 		verify.ShortURL(address, false))
 }
-
-func origin(address string) string {
-	u, err := url.Parse(address)
-	if err != nil {
-		return ""
-	}
-	return u.Scheme + "://" + u.Host
-}

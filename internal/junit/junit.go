@@ -4,11 +4,10 @@ package junit
 import (
 	"encoding/xml"
 	"fmt"
-	"strings"
 	"time"
-	"unicode"
 
 	"tabproof/internal/jsonfile"
+	"tabproof/verify"
 )
 
 // Case is one test. It passed unless Failure, Error or Skipped holds a message;
@@ -66,6 +65,7 @@ type outcome struct {
 func Marshal(suite string, cases []Case) ([]byte, error) {
 	var r report
 	var elapsed time.Duration
+	plain := verify.Printable
 	for _, c := range cases {
 		t := testCase{Name: plain(c.Name), Class: plain(c.Class), File: plain(c.File), Time: seconds(c.Time), Output: plain(c.Output)}
 		if t.Class == "" {
@@ -104,12 +104,3 @@ func Write(path, suite string, cases []Case) error {
 }
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds()) }
-
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
-}

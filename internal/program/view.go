@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tabproof/desktop"
+	"tabproof/verify"
 )
 
 // view is a program at one moment. It does not change once made.
@@ -229,13 +230,4 @@ func containsFold(s, part string) bool {
 }
 
 // clip bounds text that a reply quotes.
-func clip(s string) string {
-	const most = 160
-	count := 0
-	for i := range s {
-		if count++; count > most {
-			return s[:i] + "…"
-		}
-	}
-	return s
-}
+func clip(s string) string { return verify.Clip(s, 160) }

@@ -100,19 +100,8 @@ func (out *Outcome) add(s flow.Step, result verify.Result, note string) {
 		line += ", healed"
 		out.Healed = append(out.Healed, fmt.Sprintf("step %d was healed by %s; update its target", out.Step, result.Fallback[i]))
 	}
-	result.Steps = slices.Concat(out.Steps, []string{line})
-	result.Fallback, result.Downloads = carried(out.Fallback, result.Fallback), carried(out.Downloads, result.Downloads)
-	result.NewTabs = carried(out.NewTabs, result.NewTabs)
-	if result.URL == "" && result.Tab == out.Tab {
-		result.URL = out.URL
-	}
-	out.Result = result
-}
-
-// carried puts the last of what earlier steps reported before a step's own.
-func carried[T comparable](earlier, own []T) []T {
-	const maxCarried = 10
-	return slices.Compact(slices.Concat(earlier[max(0, len(earlier)-maxCarried):], own))
+	result.Fallback = slices.Compact(slices.Concat(out.Fallback, result.Fallback))
+	out.Result = step.Carry(out.Result, result, line)
 }
 
 // play runs one step in its tab. The note ends the step's line.

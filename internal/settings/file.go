@@ -10,7 +10,6 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"tabproof/internal/args"
+	"tabproof/internal/jsonfile"
 	"tabproof/verify"
 )
 
@@ -148,18 +148,9 @@ func writeFile(path string, file Given) error {
 			content[name] = text
 		}
 	}
-	data, err := json.MarshalIndent(content, "", "  ")
+	data, err := jsonfile.Marshal(content)
 	if err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".settings-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	_, err = draft.Write(append(data, '\n'))
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return jsonfile.Write(path, data, 0o600)
 }

@@ -1,10 +1,8 @@
 package step
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -98,18 +96,4 @@ func maskedStep(s verify.Step, subject Subject, mask func(string) string) verify
 		}
 	}
 	return s
-}
-
-// Summary is the line that stands for a step in a list, such as
-// `2. click text=Pay: pass expected`. It never holds a typed value.
-func Summary(number int, s verify.Step, result verify.Result) string {
-	what := strings.TrimSpace(cmp.Or(s.Action, "expect") + " " + s.Target)
-	line := fmt.Sprintf("%d. %s: %s %s", number, what, result.Verdict, result.Reason)
-	if len(result.Fallback) > 0 {
-		line += " (" + strings.Join(result.Fallback, "; ") + ")"
-	}
-	if len(result.Late) > 0 {
-		line += "; late: " + strings.Join(result.Late, "; ")
-	}
-	return line
 }

@@ -52,7 +52,7 @@ func judge(result verify.Result) Button {
 	case result.Reason == "met_with_errors", result.Verdict == verify.Pass && len(doubtful) > 0:
 		return unsure("met_with_errors", "the page changed, but with an error that may be the click's: "+list(append(failed, doubtful...)))
 	case result.Verdict == verify.Pass:
-		return Button{Status: OK, Reason: result.Reason, Detail: clip(effect(result), maxEffect)}
+		return Button{Status: OK, Reason: result.Reason, Detail: verify.Clip(effect(result), maxEffect)}
 	}
 	return unsure(result.Reason, cmp.Or(list(append(failed, doubtful...)), whyUnsure(result)))
 }
@@ -63,7 +63,7 @@ func loggedErrors(result verify.Result) (own, doubtful []string) {
 		if log.Level != "error" {
 			continue
 		}
-		line := clip(log.Message, maxDetail/2)
+		line := verify.Clip(log.Message, maxDetail/2)
 		if log.Source != "" {
 			line += " (" + log.Source + ")"
 		}
@@ -156,19 +156,8 @@ func (s *Sweeper) mask(text string) string {
 
 // text makes the page's text fit for a report: masked, on one line, and short.
 func (s *Sweeper) text(text string, limit int) string {
-	return clip(plain(verify.ShortURLsIn(s.mask(text), s.FullURLs)), limit)
+	return verify.Clip(plain(verify.ShortURLsIn(s.mask(text), s.FullURLs)), limit)
 }
 
 // plain drops what could steer a terminal or reorder a line.
-func plain(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Bidi_Control)
-	}), " ")
-}
-
-func clip(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
-	}
-	return text
-}
+func plain(text string) string { return strings.Join(strings.Fields(verify.Printable(text)), " ") }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"tabproof/internal/guard"
 	"tabproof/internal/page"
 	"tabproof/verify"
 )
@@ -111,7 +112,7 @@ func (r *run) cleanUp(ctx context.Context, click verify.Result) (held string, er
 			_ = r.CloseTab(ctx, opened.ID) // It may have closed itself.
 		}
 	}
-	if !r.pasted && click.URL != "" && origin(r.tab.URL()) != origin(r.home) {
+	if !r.pasted && click.URL != "" && guard.Origin(r.tab.URL()) != guard.Origin(r.home) {
 		return "", r.restore(ctx)
 	}
 	patience := callPatience
@@ -135,11 +136,6 @@ func (r *run) cleanUp(ctx context.Context, click verify.Result) (held string, er
 		err = r.restore(ctx)
 	}
 	return held, err
-}
-
-func origin(address string) string {
-	parts := strings.SplitN(address, "/", 4)
-	return strings.Join(parts[:min(len(parts), 3)], "/")
 }
 
 func (r *run) pressEscape(ctx context.Context, _ []string) error {

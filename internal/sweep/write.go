@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/width"
 
 	"tabproof/internal/junit"
+	"tabproof/verify"
 )
 
 // maxLabelColumns bounds the column of names, so that one long name does not push all details right.
@@ -29,7 +30,7 @@ func (b Button) Label() string {
 
 // Line is the button's outcome in brief, such as "✗ Save: page_error".
 func (b Button) Line() string {
-	return looks[b.Status].mark + " " + clip(b.Label(), maxName) + ": " + b.Reason
+	return looks[b.Status].mark + " " + verify.Clip(b.Label(), maxName) + ": " + b.Reason
 }
 
 // Text is the report for a terminal: a line a button, with the broken ones

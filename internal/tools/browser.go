@@ -23,7 +23,7 @@ func (s *Server) addBrowserTools() {
 		description: "Open a URL; returns a verdict and the page's outline.",
 		params: []param{text("url", "").required(), boolean("new_tab", ""),
 			choice("via", "extension: the person's browser", "managed", "extension"),
-			expectParam, boolean("snapshot", "Default true"), tabParam},
+			expectParam, integer("timeout_ms", ""), boolean("snapshot", "Default true"), tabParam},
 	}, browserOpen)
 	add(s, tool{name: "browser_act",
 		description: "Act and verify in one call: pass, fail or ambiguous, with evidence.",

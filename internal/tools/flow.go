@@ -56,15 +56,17 @@ func flowList(_ context.Context, c *call, a struct {
 		return nil, err
 	}
 	reply := struct {
-		Flows []listedFlow `json:"flows"`
+		Flows []listedFlow `json:"flows,omitempty"`
 		Hint  string       `json:"hint,omitempty"`
-	}{Flows: []listedFlow{}}
+	}{}
 	for _, e := range found[:min(len(found), maxListedFlows)] {
 		reply.Flows = append(reply.Flows, listedFlow{e.Name, fmt.Sprintf("%.*s", maxTask, e.Task), e.Site, e.App, e.Path,
 			e.ParameterNames(), len(e.Steps), e.Suspected})
 	}
 	if left := len(found) - len(reply.Flows); left > 0 {
 		reply.Hint = fmt.Sprintf("%d more; narrow with url or query", left)
+	} else if len(found) == 0 {
+		reply.Hint = "no enabled flow fits"
 	}
 	return c.json(reply)
 }

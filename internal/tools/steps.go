@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -15,11 +14,7 @@ import (
 	"tabproof/verify"
 )
 
-const (
-	maxSteps = 100
-	// maxCarried bounds each list that the last result takes over from earlier steps.
-	maxCarried = 10
-)
+const maxSteps = 100
 
 // actArgs are the arguments of a tool that takes one step or a list. Embed it.
 type actArgs struct {
@@ -141,7 +136,8 @@ func (c *call) run(ctx context.Context, tab step.Tab, b batch) (*mcp.CallToolRes
 		// If the fallback's tab has gone already, the verdict says so and ends the list.
 		held, tab, _ = c.moveTo(ctx, held, tab, result.Tab)
 		if b.listed {
-			result = carry(last, result, step.Summary(i+1, s, result))
+			s.Target = c.app.Mask(s.Target)
+			result = step.Carry(last, result, step.Summary(i+1, s, result))
 			result.Cost.ElapsedMS = time.Since(began).Milliseconds()
 			c.progress(ctx, i+1, len(b.steps), result.Steps[i])
 		}
@@ -162,23 +158,6 @@ func (c *call) moveTo(ctx, held context.Context, tab step.Tab, id string) (conte
 		return held, tab, err
 	}
 	return nextHeld, next.Tab, nil
-}
-
-// carry adds to a step's result its line, and what earlier steps reported that
-// the caller could learn nowhere else.
-func carry(earlier, result verify.Result, line string) verify.Result {
-	result.Steps = slices.Concat(earlier.Steps, []string{line})
-	result.Late = newest(earlier.Late, result.Late)
-	result.NewTabs = newest(earlier.NewTabs, result.NewTabs)
-	result.Downloads = newest(earlier.Downloads, result.Downloads)
-	if result.URL == "" && result.Tab == earlier.Tab {
-		result.URL = earlier.URL
-	}
-	return result
-}
-
-func newest[T any](earlier, later []T) []T {
-	return slices.Concat(earlier[max(0, len(earlier)-maxCarried):], later)
 }
 
 // outliner is a tab or a program.

@@ -1,5 +1,5 @@
 // What synthetic input asks of elements. They may belong to any window, so none of it uses instanceof.
-import { focusedIn, is, windowOf } from "./dom";
+import { flatParent, focusedIn, is, windowOf } from "./dom";
 import { isEditor } from "./text";
 
 export type Pause = (ms: number) => Promise<void>;
@@ -21,10 +21,8 @@ export function isEditable(element: Element): boolean {
 /** The element and its ancestors as they are drawn, through slots and shadow roots. */
 export function ancestry(element: Element): Element[] {
   const chain: Element[] = [];
-  for (let at: Element | undefined = element; at; ) {
+  for (let at: Element | null = element; at?.ownerDocument === element.ownerDocument; at = flatParent(at))
     chain.push(at);
-    at = at.assignedSlot ?? at.parentElement ?? (at.parentNode as ShadowRoot | null)?.host;
-  }
   return chain;
 }
 

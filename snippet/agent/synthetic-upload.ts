@@ -3,6 +3,7 @@ import { is, windowOf } from "./dom";
 import { announceChange, type Pause, withMethods } from "./synthetic-dom";
 import { Transfer } from "./synthetic-drag";
 import { click, Mouse, type Spot } from "./synthetic-pointer";
+import { isFileInput } from "./uploads";
 
 interface Upload {
   name: string;
@@ -34,10 +35,6 @@ export async function upload(element: Element, uploads: Upload[], pause: Pause):
   } else {
     transfer.drop(spot);
   }
-}
-
-function isFileInput(element: Element): element is HTMLInputElement {
-  return is(element, "input") && element.type === "file";
 }
 
 /** Clicks, and returns the input whose chooser would have opened. It need not be in the document. */
