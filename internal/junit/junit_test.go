@@ -19,7 +19,7 @@ func TestMarshal(t *testing.T) {
       <system-out>fine</system-out>
     </testcase>
     <testcase name="&lt;b&gt;&#34;" classname="shop" file="a.json" time="0.000">
-      <failure message="red[31m" type="page_error">]]&gt;&lt;/failure&gt;</failure>
+      <failure message="red [31m" type="page_error">]]&gt;&lt;/failure&gt; </failure>
     </testcase>
     <testcase name="broken" classname="other" time="0.000">
       <error message="no browser"></error>
