@@ -212,6 +212,7 @@ func (t *Tab) onRequest(e loadEvent) {
 	} else if t.allows(next.url) {
 		t.report(f, next.stage(snippet.Sent))
 		t.popupMoved(next.url)
+		t.popup.forgetUnseen()
 	}
 }
 
@@ -310,6 +311,9 @@ func (t *Tab) onCommitted(e loadEvent) {
 	if t.popup != nil && url != blankURL {
 		t.popup.committed = true
 		t.popupMoved(url)
+		if t.popup.unseen != nil {
+			t.catchUp()
+		}
 	}
 	if kept || restored {
 		for _, d := range t.documents {

@@ -2,7 +2,9 @@ package cdp
 
 import (
 	"crypto/rand"
+	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp/jsonv2"
@@ -16,6 +18,8 @@ const (
 	// openingWait is how long a tab that a page asked for may take to appear.
 	// Nothing says that the popup blocker has stopped it.
 	openingWait = time.Second
+	// unseenWait is how long a request that we did not see sent may count as work.
+	unseenWait  = 5 * time.Second
 	maxOpenings = 32
 )
 
@@ -25,6 +29,7 @@ type opening struct {
 	opener  *Tab
 	id, url string
 	timer   *time.Timer
+	ended   bool
 }
 
 // popup is the first load of a tab that a page opened.
@@ -34,6 +39,8 @@ type popup struct {
 	// unwanted says that it was asked for at a URL that is not allowed.
 	unwanted  bool
 	committed bool
+	// unseen stands for its request while that is known only from the page that it brings.
+	unseen *opening
 }
 
 func (t *Tab) expectPopup(url string) {
@@ -41,18 +48,26 @@ func (t *Tab) expectPopup(url string) {
 	if len(b.openings) == maxOpenings || slices.ContainsFunc(b.openings, func(o *opening) bool { return o.opener == t && o.url == url }) {
 		return
 	}
-	o := &opening{opener: t, id: rand.Text(), url: url}
-	o.timer = time.AfterFunc(openingWait, func() { b.conn.inTurn(func() { b.endOpening(o) }) })
-	b.openings = append(b.openings, o)
-	t.emit(snippet.Event{Script: &snippet.Script{ID: o.id}})
+	b.openings = append(b.openings, t.beginOpening(url, openingWait))
 }
 
+func (t *Tab) beginOpening(url string, wait time.Duration) *opening {
+	b := t.browser
+	o := &opening{opener: t, id: rand.Text(), url: url}
+	o.timer = time.AfterFunc(wait, func() { b.conn.inTurn(func() { b.endOpening(o) }) })
+	t.emit(snippet.Event{Script: &snippet.Script{ID: o.id}})
+	return o
+}
+
+// endOpening may be given nil, or an opening that has ended.
 func (b *browser) endOpening(o *opening) {
-	if i := slices.Index(b.openings, o); i >= 0 {
-		o.timer.Stop()
-		b.openings = slices.Delete(b.openings, i, i+1)
-		o.opener.emit(snippet.Event{Script: &snippet.Script{ID: o.id, Done: true}})
+	if o == nil || o.ended {
+		return
 	}
+	o.timer.Stop()
+	o.ended = true
+	b.openings = slices.DeleteFunc(b.openings, func(other *opening) bool { return other == o })
+	o.opener.emit(snippet.Event{Script: &snippet.Script{ID: o.id, Done: true}})
 }
 
 func (b *browser) dropOpenings(opener *Tab) {
@@ -80,6 +95,9 @@ func (b *browser) adoptPopup(a attachment, opener *Tab) {
 	if t.allows(url) {
 		b.announce(t, opener)
 		t.popupMoved(url)
+		if isWebOrigin(url) {
+			t.popup.unseen = opener.beginOpening(url, unseenWait)
+		}
 		t.catchUp()
 		return
 	}
@@ -95,18 +113,25 @@ func (b *browser) adoptPopup(a attachment, opener *Tab) {
 // catchUp asks a popup how far its first load has come. After a middle click,
 // and always through the extension, the load starts before we are attached.
 func (t *Tab) catchUp() {
-	params := runtime.EvaluateParams{Expression: `({url: location.href, state: document.readyState})`, ReturnByValue: new(true)}
+	const ask = `({url: location.href, state: document.readyState,
+		status: performance.getEntriesByType("navigation")[0]?.responseStatus})`
 	type progress struct {
 		Result struct {
 			Value struct {
-				URL   string `json:"url"`
-				State string `json:"state"`
+				URL    string `json:"url"`
+				State  string `json:"state"`
+				Status int    `json:"status"`
 			} `json:"value"`
 		} `json:"result"`
 	}
-	t.session.send(runtime.CommandEvaluate, params, func(reply jsonv2.Value, _ error) {
+	first := t.popup
+	t.session.send(runtime.CommandEvaluate, runtime.EvaluateParams{Expression: ask, ReturnByValue: new(true)}, func(reply jsonv2.Value, _ error) {
 		on(reply, func(p progress) {
 			page := p.Result.Value
+			broken := strings.HasPrefix(page.URL, "chrome-error:")
+			if broken || isWebOrigin(page.URL) {
+				t.settleUnseen(first, page.Status, broken)
+			}
 			switch {
 			case t.popup == nil || t.popup.committed || !isWebOrigin(page.URL):
 			case !t.allows(page.URL):
@@ -120,6 +145,31 @@ func (t *Tab) catchUp() {
 			}
 		})
 	})
+}
+
+// settleUnseen tells the opener if a request that we did not see sent has failed.
+func (t *Tab) settleUnseen(p *popup, status int, broken bool) {
+	if p.unseen == nil {
+		return
+	}
+	if broken || status >= http.StatusBadRequest {
+		request := pageRequest{id: p.unseen.id, method: "?", url: p.url}
+		sent, outcome := request.stage(snippet.Sent), request.stage(snippet.Answered)
+		if outcome.Status = status; status < http.StatusBadRequest {
+			outcome.Stage, outcome.Status, outcome.Failure = snippet.Failed, 0, "the page did not load"
+		}
+		p.opener.emit(snippet.Event{Frame: t.ID(), Opening: &sent})
+		p.opener.emit(snippet.Event{Frame: t.ID(), Opening: &outcome})
+	}
+	p.forgetUnseen()
+}
+
+// forgetUnseen may be called on a nil popup.
+func (p *popup) forgetUnseen() {
+	if p != nil {
+		p.opener.browser.endOpening(p.unseen)
+		p.unseen = nil
+	}
 }
 
 // popupMoved tells the opener, during the first load, where the tab is going.

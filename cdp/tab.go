@@ -185,6 +185,7 @@ func (t *Tab) onSessionEnd(s *session) {
 	for _, f := range t.frames {
 		f.stopDoubting()
 	}
+	t.popup.forgetUnseen()
 	t.browser.dropOpenings(t)
 }
 

@@ -28,6 +28,8 @@ type journey struct {
 	lingering bool
 	// sent holds each frame's navigation request until it has an outcome.
 	sent map[string]verify.Request
+	// unclaimed holds the frames' requests that ended before any agent said that the action moved a frame.
+	unclaimed []verify.Request
 	// answer is the top frame's last request that was answered.
 	answer verify.Request
 	hops   int
@@ -45,7 +47,13 @@ type journey struct {
 
 // hear takes from an agent's report what bears on navigation.
 func (j *journey) hear(w *watch, frame string, r push, o *verify.Observation) {
-	j.frameLeft = j.frameLeft || r.FrameLeft
+	if r.FrameLeft {
+		for _, request := range j.unclaimed {
+			request.Cause = verify.ByAction
+			o.Requests = append(o.Requests, request)
+		}
+		j.frameLeft, j.unclaimed = true, nil
+	}
 	if frame == "" && r.Left != "" && !j.committed {
 		j.stray, j.timerMS = r.Left == verify.Background, r.LeftTimerMS
 	}
@@ -135,9 +143,11 @@ func (w *watch) navigationLocked(frame string, n snippet.Navigation, opened bool
 	var o verify.Observation
 	r, pending := j.sent[frame]
 	settle := func() {
-		// The agent's word that the action moved a frame can come after the request has begun.
+		// The agent's word that the action moved a frame can come after the request has begun, or ended.
 		if r.Cause = j.causeOf(major, opened, r.Method); r.Cause != verify.Background {
 			o.Requests = append(o.Requests, r)
+		} else if !major {
+			j.unclaimed = remember(j.unclaimed, r)
 		}
 		delete(j.sent, frame)
 	}

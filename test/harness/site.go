@@ -47,7 +47,7 @@ func NewSite(t TB, pages Pages) *Site {
 	s := &Site{}
 	s.Show(pages, nil)
 	ctx, hangUp := context.WithCancel(context.Background())
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.serve(w, r.WithContext(ctx))
 	}))
 	t.Cleanup(func() {
@@ -55,7 +55,9 @@ func NewSite(t TB, pages Pages) *Site {
 		server.CloseClientConnections()
 		server.Close()
 	})
-	s.URL, s.Other = server.URL, strings.Replace(server.URL, "127.0.0.1", "localhost", 1)
+	s.URL = "http://" + server.Listener.Addr().String()
+	s.Other = strings.Replace(s.URL, "127.0.0.1", "localhost", 1)
+	server.Start()
 	return s
 }
 
