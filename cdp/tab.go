@@ -30,6 +30,11 @@ const (
 	defaultWidth, defaultHeight = 1280, 800
 )
 
+// withoutBodies keeps Chrome from buffering what we never read. 0 would mean the large default.
+var withoutBodies = network.EnableParams{
+	MaxTotalBufferSize: new(int64(1)), MaxResourceBufferSize: new(int64(1)), MaxPostDataSize: new(int64(1)),
+}
+
 // Tab is a connection to one tab and the agents in its frames. It is safe for
 // concurrent use. The methods that it shares with page.Browser are specified
 // there. Once Done is closed, they fail with snippet.ErrClosed.
@@ -109,9 +114,7 @@ func (t *Tab) instrument(s *session, then func()) {
 	post(s, page.Enable, page.EnableParams{})
 	post(s, runtime.Enable, protocol.Empty{})
 	post(s, runtime.AddBinding, runtime.AddBindingParams{Name: snippet.Binding})
-	// We read no bodies, and 0 would mean the large default.
-	tiny := new(int64(1))
-	post(s, network.Enable, network.EnableParams{MaxTotalBufferSize: tiny, MaxResourceBufferSize: tiny, MaxPostDataSize: tiny})
+	post(s, network.Enable, withoutBodies)
 	post(s, target.SetAutoAttach, target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true)})
 	script := page.AddScriptToEvaluateOnNewDocumentParams{Source: t.browser.agent, RunImmediately: new(true)}
 	s.send(page.CommandAddScriptToEvaluateOnNewDocument, script, func(_ jsonv2.Value, err error) {
@@ -157,11 +160,14 @@ func (t *Tab) onEvent(s *session, method cdproto.MethodType, params jsonv2.Value
 }
 
 func (t *Tab) onChild(parent *session, a attachment) {
-	if a.Target.Type != "iframe" {
+	switch a.Target.Type {
+	case "iframe":
+		t.instrument(t.addSession(parent, a.SessionID), func() {})
+	case "worker":
+		t.adoptWorker(parent, a.SessionID)
+	default:
 		release(parent, a.SessionID)
-		return
 	}
-	t.instrument(t.addSession(parent, a.SessionID), func() {})
 }
 
 func (t *Tab) onCrash(s *session) {

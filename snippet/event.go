@@ -61,6 +61,8 @@ type Event struct {
 	Opening *Navigation
 	Script  *Script
 	Dialog  *verify.Dialog
+	// WorkerWrite comes when a worker of the page sends one, and again with its outcome.
+	WorkerWrite *verify.Request
 	// Download comes when one begins, and again when it is Done.
 	Download *verify.Download
 	// NewTab comes when the tab opens another, and again when that one's URL

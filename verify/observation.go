@@ -78,6 +78,8 @@ type Request struct {
 	// Failure is a network error's text. Body is a write's small JSON answer.
 	Failure string `json:"failure,omitempty"`
 	Body    string `json:"body,omitempty"`
+	// Redirect is the path at which a redirected write ended.
+	Redirect string `json:"redirect,omitempty"`
 	// Loading marks what a new document asked for while it loaded.
 	Loading bool `json:"loading,omitempty"`
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -48,9 +49,23 @@ func isNoise(r Request, ignore []string) bool {
 // IsWrite reports whether the method is other than GET or HEAD.
 func (r Request) IsWrite() bool { return !slices.Contains([]string{"GET", "HEAD"}, r.Method) }
 
+var (
+	signInPattern  = regexp.MustCompile(`(?i)/(log|sign)[-_]?(in|on)(\.\w+)?/?$`)
+	sessionPattern = regexp.MustCompile(`(?i)(log|sign)[-_]?(in|on|out|off|up)|auth|session|password|register`)
+)
+
+// bounced reports whether a write ended at a sign-in page, as it does once a
+// session has expired: the script that sent it sees only that page's 200.
+func (r Request) bounced() bool {
+	return r.IsWrite() && r.Status/100 == 2 && signInPattern.MatchString(r.Redirect) && !sessionPattern.MatchString(ShortURL(r.URL, false))
+}
+
 // problem is what a request's status does not say: a network error, or a
 // refusal inside a 2xx.
 func (r Request) problem() string {
+	if r.bounced() {
+		return "redirected to the sign-in page " + r.Redirect
+	}
 	if r.IsWrite() && r.Status/100 == 2 {
 		return cmp.Or(r.Failure, bodyFailure(r.Body))
 	}
@@ -158,7 +173,9 @@ func (t *Trial) blame(r request) Cause {
 	switch {
 	case asked || retried:
 		return ""
-	case r.Cause == ByAction && !r.Loading:
+	case r.bounced() && urlContains(cmp.Or(t.url, t.rules.PageURL), r.Redirect):
+		return "" // The page went there too, so it is that page which the checks judge.
+	case r.Cause == ByAction && !r.Loading && !r.bounced():
 		return ByAction
 	case r.Cause == Background || !r.IsWrite():
 		return ""

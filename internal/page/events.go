@@ -23,6 +23,8 @@ type memory struct {
 	lateRequests []verify.Request
 	downloads    []verify.Download
 	newTabs      []verify.NewTab
+	// workerRoutines names the writes that workers have made between steps.
+	workerRoutines []string
 	// recent holds the events since the last action, for a step that only waits.
 	recent verify.Observation
 }
@@ -72,6 +74,8 @@ func (t *Tab) hear(e snippet.Event) {
 			t.watch.navigationLocked(e.Frame, *e.Opening, len(t.memory.recent.NewTabs) > 0)
 		case e.Script != nil:
 			t.watch.scriptLocked(e.Frame, *e.Script)
+		case e.WorkerWrite != nil:
+			t.workerWriteLocked(*e.WorkerWrite)
 		default:
 			t.eventLocked(e)
 		}

@@ -45,6 +45,8 @@ type watch struct {
 	calls    int
 	// revealed says, of each iframe seen, whether it was the action that put it on show.
 	revealed map[handle]bool
+	// workerWrites holds the ids of the workers' writes that are awaited.
+	workerWrites map[string]bool
 	// problem is an agent's objection to the probes that it was given.
 	problem *verify.Error
 	// armed lets the watch spread to other frames, and primed lets samples through.
@@ -80,7 +82,7 @@ type part struct {
 
 func (t *Tab) newWatch(ctx context.Context, plan *verify.Plan, observe func(verify.Observation)) *watch {
 	w := &watch{tab: t, plan: plan, observe: observe, secretOrigin: plan.SecretOrigin,
-		parts: map[string]*part{}, entering: map[handle]bool{}, revealed: map[handle]bool{}}
+		parts: map[string]*part{}, entering: map[handle]bool{}, revealed: map[handle]bool{}, workerWrites: map[string]bool{}}
 	w.deadline, _ = ctx.Deadline()
 	w.life, w.end = context.WithCancel(context.WithoutCancel(ctx))
 	t.update(func() {

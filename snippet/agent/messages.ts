@@ -72,6 +72,8 @@ export interface Request {
   aborted?: boolean;
   failure?: string;
   body?: string;
+  /** The path at which a redirected write ended. */
+  redirect?: string;
   loading?: boolean;
   /** It is meant to outlive the page, so a navigation does not cut it off. */
   keepalive?: boolean;

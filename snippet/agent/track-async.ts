@@ -19,6 +19,32 @@ const PROMISED: Record<string, string> = {
   Scheduler: "yield",
   OffscreenCanvas: "convertToBlob",
   Element: "requestFullscreen",
+  Request: "json text blob arrayBuffer formData bytes",
+  IDBFactory: "databases",
+  StorageManager: "estimate getDirectory persist persisted",
+  FileSystemHandle: "queryPermission requestPermission remove",
+  FileSystemDirectoryHandle: "getFileHandle getDirectoryHandle removeEntry",
+  FileSystemFileHandle: "getFile createWritable",
+  FileSystemWritableFileStream: "write truncate",
+  WritableStream: "close",
+  WritableStreamDefaultWriter: "write close",
+  ReadableStream: "pipeTo",
+  CredentialsContainer: "get create store",
+  ServiceWorkerContainer: "register getRegistration getRegistrations",
+  PushManager: "subscribe getSubscription",
+  PushSubscription: "unsubscribe",
+  MediaDevices: "enumerateDevices getUserMedia",
+  NavigatorUAData: "getHighEntropyValues",
+  BaseAudioContext: "decodeAudioData",
+  FontFace: "load",
+  FontFaceSet: "load",
+};
+
+/** The same for functions that belong to a global itself. */
+const PROMISED_STATICS: Record<string, string> = {
+  window: "createImageBitmap",
+  Notification: "requestPermission",
+  WebAssembly: "compile instantiate compileStreaming instantiateStreaming",
 };
 
 /** The methods that take a callback and return a promise. */
@@ -30,11 +56,11 @@ const CALLING_BACK: [owner: string, method: string][] = [
 /** Follows storage, crypto and the like. Only an action's calls are touched. */
 export function trackAsync(realm: Realm, causes: Causes): void {
   const traced = (
-    owner: string,
+    owner: string | object | undefined,
     method: string,
     trace: (cause: Cause, call: () => unknown, self: object, args: unknown[]) => unknown,
   ) =>
-    realm.wrap<object>(realm.prototypeOf(owner), method, (original, self, args) => {
+    realm.wrap<object>(typeof owner === "string" ? realm.prototypeOf(owner) : owner, method, (original, self, args) => {
       const cause = causes.current();
       const call = (): unknown => apply(original, self, args);
       return causes.isOurs(cause) || causes.isDeliberate(cause) ? trace(cause, call, self, args) : call();
@@ -53,11 +79,19 @@ export function trackAsync(realm: Realm, causes: Causes): void {
     for (const type of types.split(" ")) target.addEventListener(type, over, { once: true });
   };
 
-  for (const [owner, methods] of Object.entries(PROMISED)) {
+  const promised = (owner: string | object | undefined, methods: string): void => {
     for (const method of methods.split(" ")) {
-      traced(owner, method, (cause, call) => causes.carry(call(), cause, causes.begin(cause)));
+      traced(owner, method, (cause, call) => {
+        const result = call();
+        // A polyfill that came before the agent may take only a callback.
+        return typeof (result as Promise<unknown> | undefined)?.then === "function"
+          ? causes.carry(result, cause, causes.begin(cause))
+          : result;
+      });
     }
-  }
+  };
+  for (const [owner, methods] of Object.entries(PROMISED)) promised(owner, methods);
+  for (const [name, methods] of Object.entries(PROMISED_STATICS)) promised(Reflect.get(realm.win, name), methods);
   for (const [owner, method] of CALLING_BACK) {
     traced(owner, method, (cause, call, _, args) => {
       bindAll(args, cause);

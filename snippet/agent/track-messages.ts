@@ -4,6 +4,8 @@ import type { Cause, Causes } from "./cause";
 import { apply, type Realm } from "./realm";
 
 const MAX_QUEUED = 1000;
+/** How long a broadcast is given to reach this page's other channels, since nobody need answer it. */
+const BROADCAST_MS = 50;
 
 interface Posted {
   cause: Cause;
@@ -55,6 +57,10 @@ export class Messages {
         return result;
       });
     }
+    realm.wrap(realm.prototypeOf("BroadcastChannel"), "postMessage", (original, self, args) => {
+      causes.expectSequel(causes.current(), BROADCAST_MS);
+      return apply(original, self, args);
+    });
     realm.wrapConstructor<MessageChannel>("MessageChannel", ({ port1, port2 }) => {
       this.pair(port1, port2);
       this.pair(port2, port1);

@@ -3,13 +3,12 @@ import type { Cause, Causes } from "./cause";
 import { clip } from "./dom";
 import type { Request } from "./messages";
 import { apply, type Callable, type Realm, type Win } from "./realm";
+import { mayRefuse, redirectOf, SMALL_BODY, verdictIn } from "./refusal";
 
 const MAX_KEPT = 200;
 const MAX_ROUTINES = 500;
 const HASHED = 64 * 1024;
 const LEAVING_MS = 10_000;
-/** A refusal inside a 2xx is looked for in bodies up to this size. */
-const SMALL_BODY = 32 * 1024;
 
 export interface Exchange {
   readonly request: Request;
@@ -48,20 +47,6 @@ function digest(body: unknown): string {
   let hash = 0;
   for (let i = 0; i < text.length; i++) hash = (Math.imul(hash, 31) + text.charCodeAt(i)) | 0;
   return `${text.length}.${hash}`;
-}
-
-/** Keeps only what can say that a write failed, so that no other payload leaves the page. */
-export function verdictIn(text: string): string | undefined {
-  if (text.length > SMALL_BODY || !/^\s*\{/.test(text)) return undefined;
-  try {
-    const { errors, error, ok, success, message } = JSON.parse(text) as Record<string, unknown>;
-    const filled = (value: unknown): boolean => !!value && (typeof value !== "object" || Object.keys(value).length > 0);
-    return filled(errors) || filled(error) || ok === false || success === false
-      ? JSON.stringify({ errors, error, ok, success, message })
-      : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 export class Network {
@@ -164,7 +149,7 @@ export class Network {
       const reader = clone.call(response).body?.getReader();
       const decoder = new realm.win.TextDecoder();
       let text = "";
-      while (reader && text.length <= SMALL_BODY && /^\s*(\{|$)/.test(text)) {
+      while (reader && mayRefuse(text)) {
         const { done, value } = await read.call(reader);
         if (done) return text;
         text += decoder.decode(value, { stream: true });
@@ -176,6 +161,7 @@ export class Network {
       const { status } = response;
       this.responses.set(response, exchange);
       this.streams.set(exchange.cause.scope, exchange);
+      exchange.request.redirect = redirectOf(exchange.request, response.url);
       const type = response.headers.get("content-type") ?? "";
       const sized = response.headers.has("content-length");
       if (!isWrite(exchange.request) || !response.ok || !(/[/+]json\b/.test(type) || (sized && !/stream/.test(type)))) {
@@ -253,7 +239,12 @@ export class Network {
       if (event.type === "abort") settle(xhr, { aborted: true });
       else if (event.type === "error") settle(xhr, { failure: "network error" });
       else if (event.type === "timeout") settle(xhr, { failure: "timed out" });
-      else if (xhr.readyState === 4 && xhr.status) settle(xhr, { status: xhr.status, body: bodyOf(xhr, exchange) });
+      else if (xhr.readyState === 4 && xhr.status)
+        settle(xhr, {
+          status: xhr.status,
+          body: bodyOf(xhr, exchange),
+          redirect: redirectOf(exchange.request, xhr.responseURL),
+        });
     };
     const settle = (xhr: XMLHttpRequest, outcome: Partial<Request>): void => {
       const exchange = sent.get(xhr);

@@ -4,6 +4,7 @@ import { apply, type Callable, type Realm } from "./realm";
 
 /** A pass waits for no timer longer than this. */
 export const SHORT_MS = 1000;
+const STRING_RUN_MS = 20;
 
 interface Pending {
   due: number;
@@ -79,9 +80,13 @@ export class Timers {
     const repeats = name === "setInterval";
     realm.wrap(realm.win, name, (original, self, args) => {
       const callback = args[0];
-      if (typeof callback !== "function") return apply(original, self, args);
       const now = causes.current();
       const delay = delayOf(args[1]);
+      if (typeof callback !== "function") {
+        // Code in a string cannot be wrapped.
+        if (delay <= SHORT_MS) causes.expectSequel(now, delay + STRING_RUN_MS);
+        return apply(original, self, args);
+      }
       const cause: Cause = now.kind === "action" && delay > now.timer ? { ...now, timer: delay } : now;
       const pending: Pending = { due: delay && causes.clock.now() + delay, end: causes.begin(cause) };
       if (delay > SHORT_MS) pending.end();

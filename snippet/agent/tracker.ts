@@ -8,13 +8,14 @@ import { Handles } from "./handles";
 import type { Log } from "./messages";
 import { Mutations } from "./mutations";
 import { apply, Realm, type Win } from "./realm";
+import { verdictIn } from "./refusal";
 import { passwordsIn, scrub } from "./secrets";
 import type { Page } from "./target";
 import { trackAsync } from "./track-async";
 import { Console } from "./track-console";
 import { Messages } from "./track-messages";
 import { trackNavigation } from "./track-navigation";
-import { type Exchange, isWrite, Network, verdictIn } from "./track-network";
+import { type Exchange, isWrite, Network } from "./track-network";
 import { Timers } from "./track-timers";
 import type { Watch } from "./watch";
 

@@ -206,7 +206,8 @@ function isClippedOut(rect: DOMRect, start: Element): boolean {
   const { documentElement: root, body } = start.ownerDocument;
   let escaping = false;
   for (let at: Element | null = start; at && at !== root; at = flatParent(at)) {
-    const { position, overflowX, overflowY, display, clipPath, backfaceVisibility } = styleOf(at);
+    const { position, overflowX, overflowY, display, clipPath, backfaceVisibility, filter } = styleOf(at);
+    if (filter.includes("opacity(0)")) return true;
     if (/^(inset\(.*\b100%|circle\(0(px|%)?[ )])/.test(clipPath)) return true;
     if (backfaceVisibility === "hidden" && facesAway(at)) return true;
     if (escaping && position === "static") continue;
@@ -223,6 +224,9 @@ function isClippedOut(rect: DOMRect, start: Element): boolean {
   }
   const win = windowOf(start);
   const beside = rect.left >= win.innerWidth && [root, body].some((at) => at && hides(styleOf(at).overflowX));
-  const before = rect.right + win.scrollX <= 0 && styleOf(root).direction === "ltr";
+  // The body's direction is the page's, and says on which sides it can overflow.
+  const { direction, writingMode } = styleOf(body ?? root);
+  if (writingMode !== "horizontal-tb") return beside;
+  const before = rect.right + win.scrollX <= 0 && direction === "ltr";
   return beside || before || rect.bottom + win.scrollY + (body?.scrollTop ?? 0) <= 0;
 }

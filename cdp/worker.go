@@ -1,0 +1,74 @@
+package cdp
+
+import (
+	"net/http"
+
+	"github.com/chromedp/cdproto"
+	protocol "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/target"
+
+	"tabproof/snippet"
+	"tabproof/verify"
+)
+
+const maxWorkerWrites = 200
+
+// worker reports the writes of a page's dedicated worker, where no agent runs.
+// It is guarded by the turn.
+type worker struct {
+	tab *Tab
+	// writes holds those that have no outcome yet, by Chrome's request id.
+	writes map[string]verify.Request
+}
+
+func (t *Tab) adoptWorker(parent *session, id target.SessionID) {
+	w := &worker{tab: t, writes: map[string]verify.Request{}}
+	s := &session{conn: parent.conn, id: id, parent: parent, onEvent: w.onEvent, onEnd: w.onEnd}
+	s.conn.sessions[id] = s
+	post(s, network.Enable, withoutBodies)
+	post(s, runtime.RunIfWaitingForDebugger, protocol.Empty{})
+}
+
+func (w *worker) onEvent(_ *session, method cdproto.MethodType, params jsonv2.Value) {
+	switch method {
+	case "Network.requestWillBeSent":
+		on(params, w.onRequest)
+	case "Network.responseReceived", "Network.loadingFailed":
+		on(params, func(e loadEvent) {
+			if e.Response != nil {
+				w.settle(e.RequestID, e.Response.Status, "")
+			} else {
+				w.settle(e.RequestID, 0, e.ErrorText)
+			}
+		})
+	}
+}
+
+func (w *worker) onRequest(e loadEvent) {
+	switch method := e.Request.Method; {
+	case method == http.MethodGet || method == http.MethodHead || e.Type == "Preflight":
+	case e.Redirect != nil || len(w.writes) == maxWorkerWrites:
+	default:
+		// Its body is not read, so no other request can be told to be its retry.
+		r := verify.Request{ID: e.RequestID, Key: e.RequestID, Method: method, URL: e.Request.URL, Kind: "fetch"}
+		w.writes[r.ID] = r
+		w.tab.emit(snippet.Event{WorkerWrite: &r})
+	}
+}
+
+func (w *worker) settle(id string, status int, failure string) {
+	if r, open := w.writes[id]; open {
+		delete(w.writes, id)
+		r.Answered, r.Status, r.Failure = true, status, failure
+		w.tab.emit(snippet.Event{WorkerWrite: &r})
+	}
+}
+
+func (w *worker) onEnd(*session) {
+	for id := range w.writes {
+		w.settle(id, 0, "its worker ended before the answer")
+	}
+}
