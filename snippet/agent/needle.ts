@@ -4,6 +4,7 @@ import { squeeze } from "./dom";
 /** Stands between the texts of two boxes: a word ends there, or goes on in the next. */
 export const GAP = "\u0001";
 const BLANK = `[\\s${GAP}\\u00ad\\u200b\\u200e\\u200f\\u2060\\ufeff]`;
+const BLANKS = new RegExp(BLANK, "g");
 const JOINT = `[${GAP}\\u00ad\\u200b]?`;
 const LATIN = /^[\p{Script=Latin}\d]/u;
 const MAX_COMPILED = 40;
@@ -42,6 +43,13 @@ export function isWhole(line: string, start: number, end: number): boolean {
 /** Matches consume nothing, so that "Delete" before "Deleted" cannot swallow its "D". */
 const ahead = (text: string, flags: string): RegExp => new RegExp(`(?=(${patternFor(text)}))`, flags);
 
+/** Where `part` begins in `text`, up to one more time than `most`. */
+function startsOf(text: string, part: string, most = Infinity): number[] {
+  const starts: number[] = [];
+  for (let at = part ? text.indexOf(part) : -1; at >= 0 && starts.push(at) <= most; ) at = text.indexOf(part, at + 1);
+  return starts;
+}
+
 /** One word of a needle. Compiling a pattern costs more than a small page's search, so it is put off. */
 export interface Word {
   /** Set where the word can be found by plain comparison. */
@@ -69,12 +77,19 @@ export class Needle {
     return needle;
   }
 
-  /** The first group of a match is the text that matched. */
-  pattern(anyCase: boolean): RegExp {
+  /** The start and the end of each match in `line`. */
+  matches(line: string, anyCase: boolean): [start: number, end: number][] {
+    const { text } = this;
+    if (!anyCase) {
+      // No pattern is needed where every match is spaced just as the needle is.
+      const exact = startsOf(line, text);
+      if (exact.length === startsOf(line.replace(BLANKS, ""), text.replace(BLANKS, "")).length)
+        return exact.map((start) => [start, start + text.length]);
+    }
     const flags = anyCase ? "gi" : "g";
-    const pattern = this.patterns.get(flags) ?? ahead(this.text, flags);
+    const pattern = this.patterns.get(flags) ?? ahead(text, flags);
     this.patterns.set(flags, pattern);
-    return pattern;
+    return [...line.matchAll(pattern)].map((match) => [match.index, match.index + (match[1]?.length ?? 0)]);
   }
 }
 
@@ -99,14 +114,10 @@ export class Haystack {
 
   private starts(word: Word, most: number): number[] {
     const { lower } = this;
+    if (lower !== null && word.lower !== null) return startsOf(lower, word.lower, most);
     const starts: number[] = [];
-    if (lower !== null && word.lower !== null) {
-      for (let at = lower.indexOf(word.lower); at >= 0 && starts.push(at) <= most; )
-        at = lower.indexOf(word.lower, at + 1);
-    } else {
-      word.pattern ??= ahead(word.text, "gi");
-      for (const match of this.text.matchAll(word.pattern)) if (starts.push(match.index) > most) break;
-    }
+    word.pattern ??= ahead(word.text, "gi");
+    for (const match of this.text.matchAll(word.pattern)) if (starts.push(match.index) > most) break;
     return starts;
   }
 }

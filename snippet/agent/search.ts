@@ -141,20 +141,19 @@ export function search(root: Element, text: string, { loose = false, limit = Inf
     const source = spell(indexes, false);
     if (misses.length < MAX_MISSES) misses.push([source.line, candidate]);
     for (const { line, spans } of loose ? [source] : [source, spell(indexes, true)]) {
-      for (const match of line.matchAll(needle.pattern(loose))) {
-        const end = match.index + (match[1]?.length ?? 0);
-        if (!loose && !isWhole(line, match.index, end)) continue;
-        const parts = spans.filter((span) => span.start < end && span.end > match.index && texts[span.index]?.trim());
+      for (const [start, end] of needle.matches(line, loose)) {
+        if (!loose && !isWhole(line, start, end)) continue;
+        const parts = spans.filter((span) => span.start < end && span.end > start && texts[span.index]?.trim());
         const first = parts[0];
         if (!first || !parts.some((part) => part.index === candidate)) continue;
         if (!loose && !parts.every((part) => isLegible(nodes[part.index] as Node, part.parent))) continue;
         found.set(
-          `${first.index}:${match.index - first.start}`,
+          `${first.index}:${start - first.start}`,
           parts.map((part) => nodes[part.index] as Node),
         );
       }
     }
   }
-  const near = found.size ? undefined : misses.find(([line]) => line.search(needle.pattern(true)) >= 0);
+  const near = found.size ? undefined : misses.find(([line]) => needle.matches(line, true).length > 0);
   return { matches: [...found.values()], foreign: pieces.foreign, near: near ? squeeze(texts[near[1]] ?? "") : "" };
 }

@@ -16,6 +16,9 @@ const (
 	minSamples = 3
 	// startSamples is lower than the rest since each starts a browser.
 	startSamples = 5
+	// clickRounds is how often the tools take turns at the small page. A round
+	// lasts a second, and a shared machine's speed drifts by more than the margin.
+	clickRounds = 5
 
 	saveButton = `<title>Bench</title><button id=b>Save</button><p id=o></p>`
 	counting   = `<script>let n=0;b.onclick=()=>o.textContent='Saved '+ ++n+' times'</script>`
@@ -39,15 +42,14 @@ func milliseconds(since time.Time) float64 { return time.Since(since).Seconds() 
 
 // sample times step, which gets the number of the attempt. The first attempt
 // warms up and is not counted.
-func (b *bench) sample(step func(n int)) figure {
+func (b *bench) sample(step func(n int)) (ms []float64) {
 	step(1)
-	var ms []float64
 	for start := time.Now(); len(ms) < b.samples && (len(ms) < minSamples || time.Since(start) < budget); {
 		before := time.Now()
 		step(len(ms) + 2)
 		ms = append(ms, milliseconds(before))
 	}
-	return timing(ms)
+	return ms
 }
 
 // show starts a tool with the page open and its browser at rest.
@@ -60,7 +62,7 @@ func show(t harness.TB, tl tool, page string) *session {
 }
 
 // clicks times a verified click on the page's Save button, and weighs its replies.
-func (b *bench) clicks(t harness.TB, tl tool, page string) (took, weight figure) {
+func (b *bench) clicks(t harness.TB, tl tool, page string) (took []float64, weight figure) {
 	s := show(t, tl, page)
 	target := s.target("#b", "Save")
 	took = b.sample(func(n int) { weight = size(len(s.do(s.click(target, saved(n), s.patience)...))) })
@@ -81,24 +83,37 @@ func (b *bench) start(t harness.TB) {
 			return figure{}
 		})
 	}
+	b.compare("from process start to first page", b.timings(ms), "level with the fastest peer (0.95×)", 0.95)
+}
+
+// timings makes a figure of each tool's samples.
+func (b *bench) timings(ms map[string][]float64) []figure {
 	figures := make([]figure, len(b.tools))
 	for i, tl := range b.tools {
 		if ms[tl.name] != nil {
 			figures[i] = timing(ms[tl.name])
 		}
 	}
-	b.compare("from process start to first page", figures, "level with the fastest peer (0.95×)", 0.95)
+	return figures
 }
 
 func (b *bench) click(t harness.TB) {
+	ms := map[string][]float64{}
+	var floor []float64
 	var weights []figure
-	figures := b.each(func(t harness.TB, tl tool) (took figure) {
-		weights = append(weights, figure{})
-		took, weights[len(weights)-1] = b.clicks(t, tl, smallPage)
-		return took
-	})
+	for range min(b.samples, clickRounds) {
+		within("bare CDP", func(t harness.TB) { floor = append(floor, b.bareClicks(t)...) })
+		weights = b.each(func(t harness.TB, tl tool) figure {
+			took, weight := b.clicks(t, tl, smallPage)
+			ms[tl.name] = append(ms[tl.name], took...)
+			return weight
+		})
+	}
+	if floor == nil {
+		t.Fatalf("no bare click was measured")
+	}
+	figures, bare := b.timings(ms), timing(floor)
 	b.compare("verified click, small page", figures, "8× the fastest peer", 8)
-	bare := b.bareClicks(t)
 	ratio := figures[0].value / bare.value
 	b.print("the same, beside a bare CDP click and read: "+bare.text, figures[:1], "within 3×",
 		result(figures[0], ratio <= 3, fmt.Sprintf(": %.2f×", ratio)))
@@ -107,7 +122,7 @@ func (b *bench) click(t harness.TB) {
 
 // bareClicks is the floor: a press and a release sent together to a known
 // point, and one read, with nothing between us and Chrome.
-func (b *bench) bareClicks(t harness.TB) figure {
+func (b *bench) bareClicks(t harness.TB) []float64 {
 	site := harness.NewSite(t, harness.Pages{"/": smallPage})
 	page := harness.StartBrowser(t, "--disable-features=DeferRendererTasksAfterInput").Open(t, site.URL)
 	time.Sleep(rest)
@@ -126,7 +141,7 @@ func (b *bench) bareClicks(t harness.TB) figure {
 func (b *bench) eachClicks(page string) []figure {
 	return b.each(func(t harness.TB, tl tool) figure {
 		took, _ := b.clicks(t, tl, page)
-		return took
+		return timing(took)
 	})
 }
 
@@ -137,7 +152,8 @@ func (b *bench) post(harness.TB) {
 func (b *bench) table(t harness.TB) {
 	figures := b.eachClicks(tablePage(5000))
 	b.compare("verified click, 5,000 rows", figures, "2× the fastest peer", 2)
-	larger, _ := b.clicks(t, b.tools[0], tablePage(50_000))
+	took, _ := b.clicks(t, b.tools[0], tablePage(50_000))
+	larger := timing(took)
 	ratio := larger.value / figures[0].value
 	b.print("verified click, 50,000 rows", []figure{larger}, "at most 10× that of 5,000",
 		result(figures[0], ratio <= 10, fmt.Sprintf(": %.2f×", ratio)))
@@ -148,13 +164,13 @@ func (b *bench) outline(harness.TB) {
 	figures := b.each(func(t harness.TB, tl tool) figure {
 		weights = append(weights, figure{})
 		s := show(t, tl, tablePage(5000))
-		return b.sample(func(int) {
+		return timing(b.sample(func(int) {
 			outline := s.do(s.outline)
 			if !strings.Contains(outline, "Open") {
 				t.Fatalf("the outline lacks the rows' buttons: %.300s", outline)
 			}
 			weights[len(weights)-1] = size(len(outline))
-		})
+		}))
 	})
 	b.compare("outline of 5,000 rows", figures, "10× the fastest peer", 10)
 	b.judge("the same", figures[:1], "under 200 ms", figures[0].value < 200)
@@ -169,10 +185,10 @@ func (b *bench) sweep(t harness.TB) {
 		fmt.Fprintf(&page, "<button>Option %d</button>", n)
 	}
 	s := show(t, b.tools[0], page.String())
-	took := b.sample(func(int) {
+	took := timing(b.sample(func(int) {
 		if report := s.do(call{"browser_sweep", nil}); strings.Count(report, `"status":"ok"`) != buttons {
 			t.Fatalf("want %d buttons ok: %s", buttons, report)
 		}
-	})
+	}))
 	b.judge("sweep of 50 buttons", []figure{took}, "under 10 s", took.value < 10_000)
 }
