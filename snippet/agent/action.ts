@@ -267,7 +267,8 @@ export class Action {
       const { page } = this.tracker;
       const box = this.ready.element as Element;
       const wanted = squeeze(this.order.value ?? "").toLowerCase();
-      let options = optionsOf(box).filter(surfaceOf);
+      // A closed combobox may draw its present choice as an option.
+      let options = !opened && attr(box, "aria-expanded") === "false" ? [] : optionsOf(box).filter(surfaceOf);
       if (!options.length && (opened || attr(box, "aria-expanded") === "true")) {
         options = queryAll(
           box.ownerDocument.documentElement,

@@ -188,7 +188,8 @@ export function statesOf(element: Element, role: string): string[] {
   if (checked === "mixed") states.push(checked);
   for (const flag of FLAGS) if (attr(element, `aria-${flag}`) === "true") states.push(flag);
   if (attr(element, "aria-expanded") === "false") states.push("collapsed");
-  if (is(element, "summary")) states.push(flatParent(element)?.hasAttribute("open") ? "expanded" : "collapsed");
+  if (is(element, "summary") && !element.hasAttribute("aria-expanded"))
+    states.push(flatParent(element)?.hasAttribute("open") ? "expanded" : "collapsed");
   if (!/^(false)?$/.test(attr(element, "aria-current"))) states.push("current");
   if (role === "slider") states.push(`at ${quote(fieldValue(element) ?? "", 24)}`);
   else if (takesText(element) || role === "file") {

@@ -1,7 +1,7 @@
 // The net effect of an action on the page: two pictures, compared, and each
 // difference traced to the change that made it.
 import { isControlRole, statesOf } from "./aria";
-import { clip, closest, contains, flatParent, isAttached, isElement, squeeze } from "./dom";
+import { attr, clip, closest, contains, flatParent, isAttached, isElement, squeeze } from "./dom";
 import type { Change, Label, Line } from "./messages";
 import type { Touch } from "./mutations";
 import { type Item, Scanner } from "./scan";
@@ -60,6 +60,21 @@ function compare(before: Item[], after: Item[]): Difference[] {
   // The same things in another order, as after a sort.
   const index = fresh.findIndex((item, at) => item.key !== old[at]?.key);
   return index < 0 ? [] : [{ before: old[index], after: fresh[index] }];
+}
+
+/** Pages from a server often mark their messages by class alone. */
+const MESSAGE_CLASS = /(^|[\s_-])(error(note|list|s)?|success|flash|alert|danger)($|[\s_-])/i;
+
+/** What a new page is first to tell: how the action went, and then where it is. */
+function headlinesIn(items: Item[]): Item[] {
+  const marked = (at: Element | null): boolean =>
+    !!at && MESSAGE_CLASS.test(attr(at, "class")) && !at.querySelector("input,select,textarea,h1");
+  const messages = items.filter(
+    ({ kind, role, element }) =>
+      /^(alert|status)$/.test(role) || (kind === "text" && (marked(element) || marked(element.parentElement))),
+  );
+  const headings = items.filter(({ role }) => role === "heading");
+  return [...new Set([...messages.slice(0, MAX_HEADLINES - 1), ...headings])].slice(0, MAX_HEADLINES);
 }
 
 export class Changes {
@@ -152,10 +167,7 @@ export class Changes {
    */
   look(otherwise: Label, byTimer: boolean): { changes: Change[]; omitted: number; news: boolean } {
     const differences = this.blank
-      ? this.scan()
-          .filter(({ role }) => /^(heading|alert|status)$/.test(role))
-          .slice(0, MAX_HEADLINES)
-          .map((after): Difference => ({ after }))
+      ? headlinesIn(this.scan()).map((after): Difference => ({ after }))
       : compare(this.before, this.scan()).filter((difference) => this.isActions(difference, otherwise));
     const added = differences.flatMap(({ after }) => after ?? []);
     const [keys, earlier] = [new Set(added.map(({ key }) => key)), new Set(this.added.map(({ key }) => key))];

@@ -180,6 +180,8 @@ function chosen(element: Element): Reading {
   // In an open popup, aria-selected may only mark the option under the pointer.
   const values =
     attr(element, "role") === "listbox" || element.closest("[aria-multiselectable=true]") ? selected.map(nameOf) : [];
+  if (attr(element, "aria-expanded") === "false")
+    values.push(...selected.filter((option) => contains(element, option)).map(nameOf));
   const skip = (inner: Element): boolean => /^(listbox|option)$/.test(attr(inner, "role")) || is(inner, "label");
   let shown = attr(element, "role") === "listbox" ? "" : fieldValue(element) || textOf(element, { limit: 500, skip });
   // Some widgets keep their input empty, and draw the choice beside it.

@@ -71,6 +71,8 @@ function narrow(page: Page, elements: Element[], { action, target = [] }: Intent
   const modal = modalIn(page.document);
   if (modal) prefer((element) => contains(modal, element));
   prefer((element) => !element.closest("[inert]"));
+  // A widget may keep a transparent twin of its field, for the form's sake.
+  prefer((element) => look(element).seen || attr(element, "aria-hidden") !== "true");
   if (elements.length <= MAX_CANDIDATES) prefer((element) => !isOutOfSight(element));
   // A heading often repeats the words of its button.
   if (target.at(-1)?.kind === "text" && action !== "scroll")
@@ -94,6 +96,18 @@ function notFound(page: Page, target: Part[], hidden: number): Readiness {
   return { refusal: { reason: "not_found", hint, candidates } };
 }
 
+/** What an action can use of a hidden element: a file input itself, or the widget that replaces a select. */
+function standIn(hidden: Element, action: string): Element | null {
+  if (action === "upload") return isFileInput(hidden) ? hidden : null;
+  if (!isField(hidden) || !/^(select|click)$/.test(action)) return null;
+  const COMBOBOX = "[role=combobox]";
+  const beside = hidden.nextElementSibling;
+  // A neighbour with a label or a select of its own is another field.
+  const inner = beside && !beside.querySelector("select,label") ? beside.querySelector(COMBOBOX) : null;
+  const widget = hidden.closest(COMBOBOX) ?? (hidden.matches("select[aria-hidden=true]") ? inner : null);
+  return widget && surfaceOf(widget);
+}
+
 /** The one element that `target` names. */
 export function pick(page: Page, intent: Intent, target: Part[]): Element | Readiness {
   const first = target[0];
@@ -103,7 +117,7 @@ export function pick(page: Page, intent: Intent, target: Part[]): Element | Read
   }
   const { all, shown, foreign, doubtful } = match(page, target);
   if (foreign) return descend(page, foreign.frame, foreign.rest);
-  const usable = shown.length || intent.action !== "upload" ? shown : all.filter(isFileInput);
+  const usable = shown.length ? shown : all.flatMap((hidden) => standIn(hidden, intent.action) ?? []);
   const elements = narrow(page, usable, { ...intent, target });
   const [element] = elements;
   if (!element) return notFound(page, target, all.length);
