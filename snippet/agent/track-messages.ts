@@ -1,6 +1,7 @@
 // Sockets, workers and message ports. A reply cannot be matched to its request,
 // so the first message that comes back is taken to follow from the action.
 import type { Cause, Causes } from "./cause";
+import type { Request } from "./messages";
 import { apply, type Realm } from "./realm";
 
 const MAX_QUEUED = 1000;
@@ -18,7 +19,11 @@ export class Messages {
   private readonly peers = new WeakMap<object, MessagePort>();
   private readonly queues = new WeakMap<object, Posted[]>();
 
-  constructor(private readonly causes: Causes) {}
+  constructor(
+    private readonly causes: Causes,
+    /** Is told when what the action gave to a socket cannot have arrived. */
+    private readonly lost: (request: Request) => void,
+  ) {}
 
   anyOpen(): boolean {
     for (const ref of this.sources) {
@@ -85,7 +90,18 @@ export class Messages {
     const cause = this.causes.current();
     if (!this.causes.isOurs(cause)) return;
     cause.scope.messaged ||= cause.kind === "action";
+    // A closed socket drops a message without an error.
+    const { readyState, CLOSING } = target as WebSocket;
+    if (readyState >= CLOSING && this.doubt(target, cause, "the socket is closed")) return;
     this.awaitReply(target, "message error close");
+  }
+
+  /** The page may have another way to its server, so this is never the action's error outright. */
+  private doubt(source: EventTarget, cause: Cause, failure: string): boolean {
+    const { url, CLOSING } = source as WebSocket;
+    if (!CLOSING || !this.causes.isOurs(cause) || !this.causes.isDeliberate(cause)) return false;
+    this.lost({ id: `socket ${url}`, method: "SEND", url, kind: "stream", cause: "unknown", answered: true, failure });
+    return true;
   }
 
   private awaitReply(source: EventTarget, types: string): void {
@@ -94,7 +110,8 @@ export class Messages {
     if (!causes.isOurs(cause)) return;
     const end = causes.begin(cause);
     const { follow } = cause.scope;
-    const replied = (): void => {
+    const replied = (event: Event): void => {
+      if (event.type === "error") this.doubt(source, cause, "the socket failed");
       for (const type of types.split(" ")) source.removeEventListener(type, replied);
       causes.ran(follow);
       causes.clock.hop(() => causes.route(source, null));

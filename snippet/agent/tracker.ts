@@ -68,7 +68,7 @@ export class Tracker {
     this.clock = new Clock(win);
     this.causes = new Causes(this.clock, options.early);
     this.timers = new Timers(this.causes);
-    this.messages = new Messages(this.causes);
+    this.messages = new Messages(this.causes, (request) => this.watch?.evidence.add(request));
     this.network = new Network(this.causes, (exchange) => this.exchanged(exchange));
     this.console = new Console(this.causes, (log, cause, usual) => this.logged(log, cause, usual));
     const roots = (): Root[] => [this.page.document, ...knownRoots().filter((root) => this.owns(root))];
