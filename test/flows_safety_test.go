@@ -70,6 +70,7 @@ func TestOnlyAllowedOriginsAreReached(t *testing.T) {
 			p.Call(t, "browser_act", harness.Args{"action": "click", "target": target}).Want(t, "fail/origin_blocked")
 		})
 	}
+	p.Call(t, "browser_open", harness.Args{"url": site.Other, "new_tab": true}).Want(t, "fail/origin_blocked") // and the tab in use stays
 	p.Call(t, "browser_snapshot", `{"target":"iframe"}`).Want(t, "error/origin_blocked")
 	p.Call(t, "browser_act", `{"action":"open","value":"/blank"}`).Want(t, "pass")
 	flowsFile(t, p.User, "away", site.Other+"/away", `{"action":"reload"}`)

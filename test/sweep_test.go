@@ -50,6 +50,7 @@ var sweepPages = harness.Pages{
 		<form onsubmit="return false"><input required><button>Apply</button></form>`,
 	"/risky": sweepScript + `<script>const risk = () => post('/api/200').then(say)</script>
 		<button onclick=risk()>Delete account</button> <button onclick=risk()>Payer</button> <button onclick=risk()>删除</button>
+		<button title=Delete onclick=risk()>×</button> <button aria-label="Row action" onclick=risk()>Remove</button>
 		<button id=trash-row onclick=risk()><svg width=9 height=9></svg></button>
 		<button onclick="say(); next.textContent = 'Send now'; next.onclick = risk">Review</button> <button id=next onclick=say()>Next</button>`,
 	"/overlays": sweepScript + `<style>.cover { position: fixed; inset: 0; background: #0008 } .cover > * { margin: 20vh 30vw; background: white }</style>
@@ -143,11 +144,13 @@ func TestSweep(t *testing.T) {
 				p.Call(t, "browser_sweep", `{"target":"#none"}`).Want(t, "error/not_found")
 			})
 			on("risky", func(t *testing.T) {
-				sweepWant(t, sweep(t, nil), "Delete account: unsure/skipped", "Payer: unsure/skipped", "删除: unsure/skipped", ": unsure/skipped",
+				sweepWant(t, sweep(t, nil), "Delete account: unsure/skipped", "Payer: unsure/skipped", "删除: unsure/skipped",
+					"×: unsure/skipped", "Row action: unsure/skipped", ": unsure/skipped",
 					"Review: ok", "Next: unsure/skipped")
 				wantWrites(t, 0)
-				sweepWant(t, sweep(t, `{"include_risky":true}`), "Delete account: ok", "Payer: ok", "删除: ok", ": ok", "Review: ok", "Send now: ok")
-				wantWrites(t, 5)
+				sweepWant(t, sweep(t, `{"include_risky":true}`), "Delete account: ok", "Payer: ok", "删除: ok", "×: ok", "Row action: ok", ": ok",
+					"Review: ok", "Send now: ok")
+				wantWrites(t, 7)
 			})
 			if mode == harness.Managed {
 				on("walled", func(t *testing.T) {

@@ -169,7 +169,7 @@ func (t *Trial) alreadyTrue() bool {
 	}
 	asked := false
 	for i, h := range t.courses {
-		if t.plan.checks[i].ofValue {
+		if c := t.plan.checks[i]; c.own || c.ofValue && h.always {
 			continue
 		}
 		if !h.always || h.renewed {

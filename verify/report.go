@@ -46,7 +46,7 @@ func (t *Trial) Judge(now time.Time) Result {
 	o := t.decide(now)
 	r := Result{Verdict: o.verdict, Reason: o.reason, Acted: t.acted, Hint: t.hint(o), Checks: t.checkResults()}
 	if t.url != "" && (t.url != t.rules.PageURL || t.plan.Navigates()) {
-		r.URL = t.text(ShortURL(t.url, t.rules.FullURLs), 2*maxMessage)
+		r.URL = t.text(ShortURL(t.rules.Mask(t.url), t.rules.FullURLs), 2*maxMessage)
 	}
 	if t.document != nil && t.plan.Navigates() {
 		r.Status, r.Redirected, r.ContentType = t.document.Status, &t.document.Redirected, t.document.ContentType
@@ -67,7 +67,7 @@ func (t *Trial) Judge(now time.Time) Result {
 		return d
 	}), shownEvents, nil)
 	r.NewTabs = shown(&r, "new_tabs", each(t.newTabs, func(n NewTab) NewTab {
-		n.URL = t.text(ShortURL(n.URL, t.rules.FullURLs), maxMessage)
+		n.URL = t.text(ShortURL(t.rules.Mask(n.URL), t.rules.FullURLs), maxMessage)
 		return n
 	}), shownEvents, nil)
 	return r
@@ -144,7 +144,7 @@ func (t *Trial) actual(c check, r Reading) string {
 	case r.Missing:
 		return "(missing)"
 	case read == "url" || read == "attr" && slices.Contains([]string{"href", "src", "action"}, t.plan.Probes[c.probe].Arg):
-		return ShortURL(r.Value, t.rules.FullURLs)
+		return ShortURL(t.rules.Mask(r.Value), t.rules.FullURLs)
 	case read == "texts":
 		return strings.Join(r.Values, " | ")
 	case read == ReadOccurrences && r.Count > 0:

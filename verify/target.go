@@ -2,6 +2,7 @@ package verify
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -28,6 +29,17 @@ var (
 	enginePattern = regexp.MustCompile(`(?s)^([a-zA-Z][\w-]*)\s*=\s*(.*)$`)
 	rolePattern   = regexp.MustCompile(`(?s)^([a-zA-Z]+)\s*(?:\[\s*name\s*=\s*(.*?)\s*\])?$`)
 )
+
+// roles holds ARIA's, and then those that outlines add. A misspelt role would
+// match nothing, and so meet any check of absence.
+var roles = strings.Fields(`alert alertdialog application article banner blockquote button caption cell checkbox code
+	columnheader combobox comment complementary contentinfo definition deletion dialog directory document emphasis feed
+	figure form generic grid gridcell group heading image img insertion link list listbox listitem log main mark marquee
+	math menu menubar menuitem menuitemcheckbox menuitemradio meter navigation note option paragraph progressbar radio
+	radiogroup region row rowgroup rowheader scrollbar search searchbox separator slider spinbutton status strong
+	subscript suggestion superscript switch tab table tablist tabpanel term textbox time timer toolbar tooltip tree
+	treegrid treeitem
+	canvas file iframe text window`)
 
 // ParseTarget parses a ref, CSS, text=, label=, placeholder=, testid=, role=
 // and nth=, joined by ">>". Only a browser can tell whether CSS is valid.
@@ -120,6 +132,9 @@ func parseRole(value string) (Part, error) {
 		return Part{}, Errorf(BadArgument, `write a role as role=button or role=button[name="Save"]`)
 	}
 	part := Part{Kind: "role", Value: strings.ToLower(m[1])}
+	if !slices.Contains(roles, part.Value) {
+		return Part{}, Errorf(BadArgument, "%s is not a role; use one that the outline shows, or CSS such as [role=%[1]s]", m[1])
+	}
 	if m[2] != "" {
 		name, _ := unquote(m[2])
 		part.Name = &name

@@ -101,7 +101,7 @@ func (t *Trial) Begin(now time.Time, acted bool) {
 // Observe adds what the tab saw at now.
 func (t *Trial) Observe(o Observation, now time.Time) {
 	// The budget for other work does not run while a write or a document is awaited.
-	if !t.actedAt.IsZero() && (t.writePending() || t.work.Loading || !t.work.Delivered) {
+	if !t.actedAt.IsZero() && (t.writePending() || t.work.Loading || t.acted && !t.work.Delivered) {
 		t.settleBy = t.settleBy.Add(now.Sub(t.lastSeen))
 	}
 	t.seen++

@@ -26,6 +26,9 @@ func (t *Trial) Wait(now time.Time) time.Duration {
 	case t.lost || t.forbidden != "":
 		return 0
 	case t.plan.Action == "" && t.holds() && !t.work.Loading:
+		if t.checksAbsence() && (t.work.Busy || t.work.Rendering) {
+			return until(t.settleBy)
+		}
 		return 0
 	case t.plan.Action == "" || t.pending():
 		return untilObserved

@@ -87,7 +87,7 @@ func (d *dashboard) describe(ctx context.Context, tab *tabs.Tab) tabRow {
 	logs, dropped, _ := tab.Console(ctx)
 	older := max(0, len(logs)-maxShownLogs)
 	row := tabRow{Dropped: dropped + older, Info: tabs.Info{
-		ID: tab.ID(), Kind: tab.Kind, Title: d.clean(tab.Title(ctx)), URL: d.app.Mask(d.app.ShortURL(tab.URL())),
+		ID: tab.ID(), Kind: tab.Kind, Title: d.clean(tab.Title(ctx)), URL: d.app.ShortURL(tab.URL()),
 	}}
 	for _, entry := range logs[older:] {
 		entry.Message, entry.Source = d.clean(entry.Message), d.clean(entry.Source)

@@ -136,6 +136,10 @@ func (c *runCommand) screenshot(ctx context.Context, a *app.App, last step.Tab, 
 	if err != nil || !a.Allows(tab.URL()) {
 		return ""
 	}
+	if a.Traces.MayShowSecret(tab.ID()) {
+		a.Log.Warn("the failure has no screenshot, since the tab may show a secret that was typed into it", "flow", name)
+		return ""
+	}
 	path := filepath.Join(c.Screenshots, name+".png")
 	image, err := tab.Screenshot(ctx, "", false)
 	if err == nil {

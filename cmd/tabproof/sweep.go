@@ -92,7 +92,7 @@ func (c *sweepCommand) open(ctx context.Context, a *app.App) (*tabs.Tab, error) 
 	case result.Reason == verify.StillPending:
 		why = "it did not load in time; a longer --timeout gives it more"
 	}
-	return nil, verify.Errorf(result.Reason, "cannot sweep %s: %s", a.Mask(a.ShortURL(c.URL)), why)
+	return nil, verify.Errorf(result.Reason, "cannot sweep %s: %s", a.ShortURL(c.URL), why)
 }
 
 func (c *sweepCommand) write(out io.Writer, report sweep.Report) (err error) {

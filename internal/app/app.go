@@ -122,7 +122,7 @@ func (a *App) Mask(text string) string { return a.Guard.Mask(text) }
 
 // ShortURL is an address as a reply may show it, but for Mask.
 func (a *App) ShortURL(address string) string {
-	return verify.ShortURL(address, a.Settings.Get().FullURLs)
+	return verify.ShortURL(a.Mask(address), a.Settings.Get().FullURLs)
 }
 
 // SaveSettings is Settings.Save, and also hands the browser its new options.

@@ -78,9 +78,18 @@ func decode(from string, data []byte, readErr error) (File, error) {
 // looksLikeFlow tells a flow, even a faulty one, from the package.json or the
 // storage state that shares its folder.
 func looksLikeFlow(data []byte) bool {
-	var fields map[string]json.RawMessage
-	return json.Unmarshal(data, &fields) == nil &&
-		slices.ContainsFunc([]string{"format", "steps", "site", "app", "task", "notes"}, func(key string) bool { return fields[key] != nil })
+	list := make([]map[string]json.RawMessage, 1)
+	if json.Unmarshal(data, &list[0]) != nil && json.Unmarshal(data, &list) != nil {
+		return false
+	}
+	for _, fields := range list {
+		for key := range fields {
+			if slices.Contains([]string{"format", "steps", "site", "app", "task", "notes"}, strings.ToLower(key)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Export writes the flow to path or, if that is a folder or has no extension,

@@ -212,9 +212,9 @@ func (s Step) check() error {
 	case s.Action == Expect && (len(s.Expect) == 0 || s.Target != "" || s.Value != nil):
 		return errors.New("an expect step takes checks in expect, and no target or value")
 	}
-	// "1" suits a number, a key and a text; "a" suits a role.
+	// "1" suits a number, a key and a text; "a" is CSS and a key too; "link" suits a role.
 	err := s.withSamples("1").compile()
-	if err != nil && s.withSamples("a").compile() == nil {
+	if err != nil && (s.withSamples("a").compile() == nil || s.withSamples("link").compile() == nil) {
 		return nil
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 )
 
 const recordedAnchors = 3
+
+// byLook matches the CSS that knows an element only by its tag within a scope, or by its classes.
+var byLook = regexp.MustCompile(`(^|>> )(#?[\w-]+ [\w-]+(\[type=\w+\])?|[\w-]+(\.[\w-]+)+)$`)
 
 // Fill gives f the client's last count steps that passed, with durable targets
 // for their refs and parameters for what they typed, and the site and path
@@ -72,6 +76,9 @@ func (r *recorder) add(e *event) (err error) {
 			return errors.New("its element has no target that would last; save steps with a target of your own")
 		}
 		s.Target, s.Anchors = choose(targets, e.step)
+		if hasRef(e.step.Target) && strings.Contains(s.Target, ":nth-") {
+			r.note("its target is only a position, and may find another element once the page changes; give it a target of your own")
+		}
 	}
 	if s.To != "" {
 		targets := r.durable([]string{s.To, e.durable[s.To]})
@@ -107,11 +114,12 @@ func choose(targets []string, original verify.Step) (target string, anchors []st
 	if i := slices.IndexFunc(targets, func(t string) bool { return !fixed(t) }); i == 0 || i > 0 && hasRef(original.Target) {
 		targets = slices.DeleteFunc(targets, fixed)
 	}
-	// Only a check can tell that what now stands in a position is still the right
+	// Only a check can tell that what now has a position or a look is still the right
 	// element, and in a list another row would satisfy that too.
 	trustsPosition := len(original.Expect) > 0 && !strings.Contains(original.Target, ">>")
 	for _, anchor := range targets[1:] {
-		if len(anchors) < recordedAnchors && (trustsPosition || !strings.Contains(anchor, ":nth-")) {
+		unsure := !trustsPosition && strings.Contains(anchor, ":nth-") || len(original.Expect) == 0 && byLook.MatchString(anchor)
+		if len(anchors) < recordedAnchors && !unsure {
 			anchors = append(anchors, anchor)
 		}
 	}

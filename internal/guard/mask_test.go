@@ -30,6 +30,7 @@ func TestMask(t *testing.T) {
 		{`a"b\c<d`, `"{\"v\":\"a\\\"b\\\\c\\u003cd\"}"`, `"{\"v\":\"***\"}"`},
 		{"it's<me>", "it&#x27;s&lt;me&gt; it&#39;s&#60;me>", "*** ***"},
 		{"密码😀abc", `\u5bc6\u7801\ud83d\ude00abc %E5%AF%86%E7%A0%81%F0%9F%98%80abc`, "*** ***"},
+		{"thé vert/密", "th%E9%20vert/%u5BC6", "***"},
 		{"two  words\n", "two words, two\n\t words", "***, ***"},
 		{"s3cret-token", "S3CRET-TOKEN", "***"},
 		{"password", `textbox "Password" password`, `textbox "Password" ***`},

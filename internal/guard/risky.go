@@ -87,7 +87,8 @@ func (g *Guard) NeedsApproval(plan *verify.Plan, subject step.Subject) bool {
 	case plan.Action == "":
 		return false
 	case g.confirm == "risky":
-		return subject.Submits || activates(plan, subject) && Risky(subject.Name) || plan.Action == "select" && Risky(plan.Value)
+		return subject.Submits || activates(plan, subject) && (Risky(subject.Name) || Risky(subject.Alias)) ||
+			plan.Action == "select" && Risky(plan.Value)
 	}
 	return g.confirm == "always"
 }

@@ -58,7 +58,21 @@ func unescape(lead rune, rest string) (r rune, size int) {
 	return 0, -1
 }
 
+// unescapePercent reads UTF-8, or else the Latin-1 and %uXXXX of JavaScript's escape().
 func unescapePercent(rest string) (r rune, size int) {
+	if r, size = unescapeUTF8(rest); size >= 0 && r != utf8.RuneError {
+		return r, size
+	}
+	if r, ok := hex(rest, 2); ok {
+		return r, 2
+	}
+	if strings.HasPrefix(rest, "u") {
+		return unescapeBackslash(rest)
+	}
+	return 0, -1
+}
+
+func unescapeUTF8(rest string) (r rune, size int) {
 	var encoded []byte
 	for {
 		b, ok := hex(rest[size:], 2)

@@ -21,6 +21,7 @@ const (
 	// frameSettle lets the compositor learn where another process's frame now is.
 	frameSettle = 60 * time.Millisecond
 	// anchorPatience is how long a flow's target may be late before its anchors are tried.
+	// While the page waits for a request, it gets half the timeout.
 	anchorPatience = time.Second
 )
 
@@ -108,7 +109,8 @@ func (w *watch) armTarget(ctx, patient context.Context) error {
 		looked := time.Now()
 		found, err := w.look(patient, w.plan.Target)
 		lost := found.refusal != nil && (found.refusal.Reason == "not_found" || found.refusal.Reason == "multiple_matches")
-		if err == nil && lost && !w.plan.Strict && (found.final || looked.After(anchorsFrom)) {
+		overdue := looked.After(anchorsFrom) && (!found.fetching || looked.Sub(start) > w.deadline.Sub(looked))
+		if err == nil && lost && !w.plan.Strict && (found.final || overdue) {
 			found, err = w.lookForAnchors(patient, found)
 		}
 		switch {
@@ -156,8 +158,8 @@ func (w *watch) lookForAnchors(ctx context.Context, primary sighting) (sighting,
 
 // sighting is the outcome of one look. With no refusal, the step is armed.
 type sighting struct {
-	refusal *verify.Refusal
-	final   bool
+	refusal         *verify.Refusal
+	final, fetching bool
 	// again asks for another look after rest, even in a strict step.
 	again bool
 	rest  time.Duration
@@ -270,7 +272,7 @@ func (w *watch) sighted(ctx context.Context, frame string, doc document, params 
 		s.Durable[i] = prefix + s.Durable[i]
 	}
 	w.way = a
-	w.subject = step.Subject{Role: s.Role, Name: s.Name, Origin: doc.origin, Href: s.Href, Password: s.Password,
+	w.subject = step.Subject{Role: s.Role, Name: s.Name, Alias: s.Alias, Origin: doc.origin, Href: s.Href, Password: s.Password,
 		Submits: s.Submits, Durable: s.Durable, Input: w.input(), Fallback: w.subject.Fallback}
 	return sighting{}, nil
 }
@@ -303,7 +305,7 @@ func (w *watch) unfit(frame string, doc document, a answer) (sighting, bool) {
 	for _, line := range a.Refusal.Candidates[:min(len(a.Refusal.Candidates), maxRemembered)] {
 		r.Candidates = append(r.Candidates, w.tab.number(frame, doc, line).String())
 	}
-	return sighting{refusal: r, final: a.Final}, true
+	return sighting{refusal: r, final: a.Final, fetching: a.Fetching}, true
 }
 
 // carryOut moves a point of the subject's frame into the top viewport.

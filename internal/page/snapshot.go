@@ -66,6 +66,8 @@ func (t *Tab) contents(ctx context.Context, holder handle) string {
 type Button struct {
 	Role string `json:"role"`
 	Name string `json:"name"`
+	// Alias is its tooltip, and the text that its name overrides.
+	Alias string `json:"alias"`
 	// Row is the text beside it, where its name does not tell it apart.
 	Row string `json:"row"`
 	// Target finds it again, also after a reload.

@@ -109,6 +109,9 @@ type answer struct {
 	Missed bool    `json:"missed"`
 	Done   bool    `json:"done"`
 
+	// Fetching comes with a refusal while the page waits for a request, which may bring the target.
+	Fetching bool `json:"fetching"`
+
 	// Report is the first report of a step that is armed.
 	Report *push `json:"report"`
 	// How names the way to send the action: see Way in snippet/agent/action.ts.
@@ -119,6 +122,7 @@ type answer struct {
 	Subject struct {
 		Role     string   `json:"role"`
 		Name     string   `json:"name"`
+		Alias    string   `json:"alias"`
 		Href     string   `json:"href"`
 		Submits  bool     `json:"submits"`
 		Password bool     `json:"password"`

@@ -10,8 +10,12 @@ import (
 	"tabproof/verify"
 )
 
-// glanceMS is how long the checks get when nothing is known to be on its way.
-const glanceMS = 150
+const (
+	// glanceMS is how long the checks get when nothing is known to be on its way.
+	glanceMS = 150
+	// lateMS is how long they get after a round that has shown nothing yet.
+	lateMS = 2000
+)
 
 // repeat does the action until the step's checks hold. Each round acts without
 // them and then looks, since a step whose checks are unmet would wait out its
@@ -22,7 +26,11 @@ func (p *Player) repeat(ctx context.Context, s flow.Step) (result verify.Result,
 	action, look, canLook := split(s)
 	if canLook {
 		// What is wanted may be on the first page.
-		if result, err = p.look(ctx, look, glanceMS); err != nil || result.Reason != "unmet" {
+		if result, err = p.look(ctx, look, glanceMS, false); err == nil && result.Verdict == verify.Pass {
+			// A glance is too short to wait for a list that is still loading.
+			result, err = p.look(ctx, look, lateMS, false)
+		}
+		if err != nil || result.Reason != "unmet" {
 			return result, "", err
 		}
 	}
@@ -50,11 +58,16 @@ func (p *Player) repeat(ctx context.Context, s flow.Step) (result verify.Result,
 		}
 		wait := glanceMS
 		last := rounds == s.Repeat || idle && s.Action == "scroll" && time.Since(moved) >= p.timeout(s)
-		// Going on while a page still loads could skip the one that is wanted.
-		if last || slices.ContainsFunc(acted.Requests, func(r verify.RequestResult) bool { return r.Pending }) {
-			wait = s.TimeoutMS
+		// Going on while a page still loads could skip the one that is wanted, or send a write twice.
+		open := func(r verify.RequestResult) bool {
+			return r.Pending || idle && verify.Request{Method: r.Method}.IsWrite()
 		}
-		if result, err = p.look(ctx, look, wait); err != nil {
+		if last || slices.ContainsFunc(acted.Requests, open) {
+			wait = s.TimeoutMS
+		} else if idle && s.Action != "scroll" {
+			wait = lateMS
+		}
+		if result, err = p.look(ctx, look, wait, last); err != nil {
 			return result, "", err
 		}
 		if result = merge(acted, result, ranOut); result.Reason != "unmet" || last || len(result.Late) > 0 {
@@ -81,12 +94,12 @@ func split(s flow.Step) (action flow.Step, look []verify.Check, canLook bool) {
 	return s, look, true
 }
 
-func (p *Player) look(ctx context.Context, checks []verify.Check, timeoutMS int) (verify.Result, error) {
-	if timeoutMS == glanceMS {
-		// A glance is expected to miss, so it is no failure for the trace.
+func (p *Player) look(ctx context.Context, checks []verify.Check, timeoutMS int, last bool) (verify.Result, error) {
+	if !last {
+		// It is expected to miss, so it is no failure for the trace.
 		options := p.Options
 		options.Unrecorded = true
-		if result, err := p.Runner.Expect(ctx, p.tab, checks, glanceMS, options); err == nil || ctx.Err() != nil {
+		if result, err := p.Runner.Expect(ctx, p.tab, checks, timeoutMS, options); err == nil || ctx.Err() != nil {
 			return result, err
 		}
 		// A page too busy to answer so soon gets a step's usual time.

@@ -151,7 +151,10 @@ func (a *attempt) send(ctx context.Context, send bool, deadline *time.Time) erro
 	now := time.Now()
 	a.with(func(t *verify.Trial) { t.Begin(now, send) })
 	if !send {
-		a.observe(verify.Observation{Work: &verify.Work{Delivered: true}})
+		// A step that only waits keeps the tab's own word on its work.
+		if a.plan.Action != "" {
+			a.observe(verify.Observation{Work: &verify.Work{Delivered: true}})
+		}
 		return nil
 	}
 	if least := now.Add(leastObservation); deadline.Before(least) {

@@ -57,6 +57,7 @@ func (r *Runner) finish(tab Tab, o *order, record Record, result verify.Result) 
 		record.Step = maskedStep(o.step, record.Subject, mask)
 		subject := &record.Subject
 		subject.Name, subject.Href, subject.Durable = mask(subject.Name), mask(subject.Href), masked(subject.Durable, mask)
+		subject.Alias = mask(subject.Alias)
 		r.config.Record(record)
 	}
 	return result

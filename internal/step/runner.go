@@ -101,7 +101,8 @@ func (r *Runner) Do(ctx context.Context, tab Tab, s verify.Step, options Options
 		return verify.Result{}, r.maskError(err)
 	}
 	result, err := r.run(ctx, tab, o, nil)
-	if err == nil && unheard(result) && o.plan.Input == "auto" && r.config.AutoFallback && !o.plan.Strict {
+	// Even a beacon shows that the page heard the action, which must then not be sent twice.
+	if err == nil && unheard(result) && len(result.Requests) == 0 && o.plan.Input == "auto" && r.config.AutoFallback && !o.plan.Strict {
 		return r.retryTrusted(ctx, tab, o, result)
 	}
 	return result, err

@@ -44,6 +44,8 @@ type Watch interface {
 // Subject describes the element that a step is about to act on.
 type Subject struct {
 	Role, Name string
+	// Alias is its tooltip, and the text that its name overrides.
+	Alias string
 	// Origin is that of the element's document, as the connection knows it.
 	Origin string
 	// Href is where a link leads, or the action's destination when it navigates.

@@ -34,7 +34,7 @@ func (r *run) skips(b page.Button) bool {
 	}
 	// An icon has only its id or its class to say what it does.
 	wordless := !strings.ContainsFunc(b.Name, unicode.IsLetter) || strings.EqualFold(b.Name, "x")
-	return guard.Risky(b.Name) || wordless && (guard.Risky(b.Target) || guard.Risky(b.Href))
+	return guard.Risky(b.Name) || guard.Risky(b.Alias) || wordless && (guard.Risky(b.Target) || guard.Risky(b.Href))
 }
 
 // judge turns a click's verdict into a status. It is stricter than the verdict

@@ -50,7 +50,8 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 	if err != nil {
 		return nil, err
 	}
-	if tab == nil {
+	fresh, earlier := tab == nil, c.app.Tabs.Current(c.client)
+	if fresh {
 		if strings.ContainsAny(strings.TrimSpace(a.URL)[:1], "/#?") {
 			return nil, verify.Errorf(verify.BadArgument, "%q is only part of an address, and a new tab has no page to complete it; give the whole URL", a.URL)
 		}
@@ -67,6 +68,13 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 	result, err := c.app.Runner.Do(held, tab.Tab, s, c.options())
 	if err != nil {
 		return nil, err
+	}
+	if fresh && !result.Acted && tab.Close(ctx) == nil {
+		// A blank tab would become the default for the calls that follow.
+		if result.Tab = ""; earlier != nil {
+			c.app.Tabs.Use(c.client, earlier.ID())
+		}
+		return c.result(result)
 	}
 	wantsOutline := (a.Snapshot == nil || *a.Snapshot) && showsPage(result)
 	if isDocument(result) {

@@ -82,6 +82,13 @@ func typedSecretInTheClear(record step.Record) bool {
 		value != nil && (strings.Contains(*value, "${") || strings.Contains(*value, guard.Masked))
 }
 
+func (c *camera) showsSecret(tabID string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	state, known := c.tabs.Peek(tabID)
+	return known && state.showsSecret
+}
+
 // prepare returns a function that starts the entry's screenshot and does not
 // wait for it, or else the reason why there will be none.
 func (c *camera) prepare(tab step.Tab, entry Entry) (take func(), reason string) {

@@ -109,6 +109,9 @@ func (r *Recorder) AwaitScreenshots(ctx context.Context, tabID string) {
 	}
 }
 
+// MayShowSecret reports whether a secret was typed into the tab where it can be read.
+func (r *Recorder) MayShowSecret(tabID string) bool { return r != nil && r.camera.showsSecret(tabID) }
+
 // Recent returns, oldest first, the recent steps that are new or have gained a
 // screenshot since cursor, which is 0 at first and then the last next. changed
 // is closed when there is more. A reader that falls behind holds nothing up: it

@@ -171,9 +171,13 @@ export function fieldValue(element: Element): string | null {
 /** innerText puts a blank line between paragraphs, and editors keep a final line break. */
 function editorText(editor: HTMLElement): string {
   const blocks = [...editor.childNodes] as HTMLElement[];
+  // Chrome leaves the first line bare, and wraps each that follows.
+  const first =
+    blocks.length > 1 && blocks[0]?.nodeType === 3 && blocks[0].textContent?.trim() ? blocks.splice(0, 1) : [];
   const paragraphs = blocks.length > 0 && blocks.every((block) => block.localName === "p" || block.localName === "div");
   // biome-ignore lint/performance/useDomNodeTextContent: only innerText knows an editor's line breaks.
   const lines = (paragraphs ? blocks : [editor]).map((block) => block.innerText.replace(/\n$/, ""));
+  if (paragraphs) lines.unshift(...first.map((text) => text.textContent ?? ""));
   return lines.join("\n").replace(/[\u200b\ufeff]/g, "");
 }
 

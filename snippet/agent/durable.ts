@@ -2,7 +2,8 @@
 import { isControl, isField, roleOf } from "./aria";
 import { attr, flatParent, is, type Root, windowOf } from "./dom";
 import type { Part } from "./messages";
-import { match, type Page, shownName, TEST_IDS } from "./target";
+import { rowOf, rowTexts } from "./rows";
+import { match, type Page, ROW_ROLES, shownName, TEST_IDS } from "./target";
 import { lineOf } from "./text";
 
 const MAX_TARGETS = 4;
@@ -60,6 +61,19 @@ function structuralParts(element: Element): Part[] {
   return selectors.flatMap((value) => (value ? [{ kind: "css" as const, value }] : []));
 }
 
+/** A look-alike in a list is known by its row's title, since its position changes as rows come and go. */
+function rowTargets(element: Element): Part[][] {
+  const row = rowOf(element);
+  const role = row ? roleOf(row) : "";
+  if (!row || !ROW_ROLES.test(role)) return [];
+  const own = namedParts(element)[0] ?? { kind: "css", value: element.localName };
+  const titles = rowTexts(row, element)
+    .filter((text) => text.length <= MAX_NAME)
+    .slice(0, 3);
+  // A bare number may be only the row's place.
+  return titles.filter((title) => /\p{L}|\d{3}/u.test(title)).map((name) => [{ kind: "role", value: role, name }, own]);
+}
+
 function spell({ kind, value = "", name, exact }: Part): string {
   if (kind === "role") return `role=${value}[name=${quoted(name ?? "")}]`;
   return kind === "css" ? value : `${kind}=${exact || /[^\w-]/.test(value) ? quoted(value) : value}`;
@@ -94,16 +108,20 @@ export function pathOf(element: Element): string {
 export function durableTargets(page: Page, element: Element, most = MAX_TARGETS, nameless = false): string[] {
   const document = element.ownerDocument;
   const own: Page = { ...page, document };
-  const isOnly = (part: Part): boolean => {
-    const { shown } = match(own, [part]);
+  const findsOnly = (parts: Part[]): boolean => {
+    const { shown } = match(own, parts);
     return shown.length === 1 && shown[0] === element;
   };
+  const isOnly = (part: Part): boolean => findsOnly([part]);
   const found = cheapParts(element).filter(isOnly);
   const large = (): boolean => document.getElementsByTagName("*").item(LARGE_PAGE) !== null;
   if (!nameless && (!found.length || (found.length < most && !large())))
     found.push(...namedParts(element).filter(isOnly));
   if (found.length < Math.min(most, 2)) found.push(...structuralParts(element).filter(isOnly));
-  const targets = found.length ? found.slice(0, most).map(spell) : [pathOf(element)];
+  const byRow = (): Part[] | undefined => (nameless || large() ? undefined : rowTargets(element).find(findsOnly));
+  const targets = found.length
+    ? found.slice(0, most).map(spell)
+    : [byRow()?.map(spell).join(" >> ") ?? pathOf(element)];
   const frame = document === page.document ? null : flatParent(document.documentElement);
   const prefix = frame ? `${durableTargets(page, frame, 1)[0]} >> ` : "";
   return targets.map((target) => prefix + target);

@@ -155,9 +155,10 @@ function nearest(field: Element, side: "left" | "above" | "inside"): { gap: numb
 function byPosition(field: Element): Inferred | null {
   const floating = nearest(field, "inside")?.texts[0];
   if (floating) return reading(floating, "text inside", "medium");
+  const beside = boxOf(field).mirrored ? "text to the right" : "text to the left";
   const sides = (["left", "above"] as const).flatMap((side) => {
     const found = nearest(field, side);
-    return found ? [{ ...found, source: side === "left" ? "text to the left" : "text above" }] : [];
+    return found ? [{ ...found, source: side === "left" ? beside : "text above" }] : [];
   });
   const [best, other] = sides.sort((a, b) => a.gap - b.gap);
   if (!best) return byCaption(field);

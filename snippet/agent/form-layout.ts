@@ -13,7 +13,7 @@ import {
   squeeze,
   windowOf,
 } from "./dom";
-import { look, perPass, REPLACED } from "./visible";
+import { look, perPass, REPLACED, styleOf } from "./visible";
 
 /** A field's surroundings are its largest ancestor with fewer elements than this. */
 const MAX_ELEMENTS = 600;
@@ -113,7 +113,15 @@ export function isAnothers(item: Item, field: Element): boolean {
   return !wrapper || !contains(wrapper, field);
 }
 
-export const boxOf = perPass((element: Element): DOMRect => element.getBoundingClientRect());
+/** A field's box. On a line that runs from right to left, its sides are named as in a mirror. */
+export type Box = DOMRect & { mirrored: boolean };
+
+export const boxOf = perPass(
+  (element: Element): Box =>
+    Object.assign(element.getBoundingClientRect(), {
+      mirrored: styleOf(flatParent(element) ?? element).direction === "rtl",
+    }),
+);
 
 export const rectOf = perPass((item: Item): DOMRect => {
   if (!item.nodes.length) return boxOf(item.element);
@@ -133,13 +141,14 @@ export const rectOf = perPass((item: Item): DOMRect => {
 export type Side = "left" | "right" | "above" | "below" | "inside";
 
 /** On which side of a field a rectangle lies, and how far off; null if it is off at a slant. */
-export function placeOf(rect: DOMRect, field: DOMRect): { side: Side; gap: number } | null {
+export function placeOf(rect: DOMRect, field: Box): { side: Side; gap: number } | null {
   const SLACK = 2;
   if (rect.width === 0) return null;
   const level =
     Math.min(rect.bottom, field.bottom) - Math.max(rect.top, field.top) > Math.min(rect.height, field.height) / 2;
-  if (level && rect.right <= field.left + SLACK) return { side: "left", gap: field.left - rect.right };
-  if (level && rect.left >= field.right - SLACK) return { side: "right", gap: rect.left - field.right };
+  const [left, right] = field.mirrored ? (["right", "left"] as const) : (["left", "right"] as const);
+  if (level && rect.right <= field.left + SLACK) return { side: left, gap: field.left - rect.right };
+  if (level && rect.left >= field.right - SLACK) return { side: right, gap: rect.left - field.right };
   if (level) return { side: "inside", gap: 0 };
   if (rect.right <= field.left || rect.left >= field.right) return null;
   return rect.top < field.top

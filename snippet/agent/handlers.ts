@@ -5,6 +5,7 @@ import { apply, type Realm } from "./realm";
 const PROPS = new Map([
   ["load", "onLoad"],
   ["error", "onError"],
+  ["abort", "onAbort"],
   ["click", "onClick"],
   ["mousedown", "onMouseDown"],
   ["transitionend", "onTransitionEnd"],
@@ -22,7 +23,7 @@ export function trackHandlers(realm: Realm): void {
 }
 
 /** A listener that was added before the agent came is not known. */
-export function hasHandler(element: Element, ...types: string[]): boolean {
+export function hasHandler(element: EventTarget, ...types: string[]): boolean {
   const own = element as unknown as Record<string, Record<string, unknown> | undefined>;
   // React listens only at its root, and keeps the handlers on the element.
   const props = Object.keys(element).filter((key) => /^(__reactProps|_vei)/.test(key));

@@ -199,6 +199,13 @@ export function destinationOf(element: Element): { href?: string; submits?: bool
   return link && /^https?:/.test(link.href) && attr(link, "href") !== "#" ? { href: link.href } : {};
 }
 
+/** What else a control says of itself, which may tell of a risk that its name does not. */
+export const aliasOf = (control: Element): string =>
+  clip(
+    `${attr(control, "title")} ${control.matches("[aria-label],[aria-labelledby]") ? lineOf(control, { limit: MAX_NAME }) : ""}`.trim(),
+    MAX_NAME,
+  );
+
 /** The buttons of a region and of its same-origin frames, for a sweep. */
 export function buttons(
   page: Page,
@@ -223,6 +230,7 @@ export function buttons(
       name: clip(name, MAX_NAME),
       row: repeated ? clip(contextOf(element), MAX_ROW) : "",
       target: durableTargets(page, element, 1, repeated)[0],
+      alias: aliasOf(element),
       disabled: isDisabled(element),
       ...destinationOf(element),
     };

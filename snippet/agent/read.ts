@@ -156,7 +156,8 @@ export function nativeOption(select: HTMLSelectElement, value: string): HTMLOpti
     (option: HTMLOptionElement) => option.value === value,
     (option: HTMLOptionElement) => squeeze(option.label).toLowerCase() === wanted.toLowerCase(),
   ];
-  return tests.map((test) => [...select.options].find(test)).find(Boolean);
+  const options = [...select.options].sort((a, b) => Number(a.hidden) - Number(b.hidden));
+  return tests.map((test) => options.find(test)).find(Boolean);
 }
 
 export const optionsOf = (select: Element): Element[] =>

@@ -1,7 +1,20 @@
 // Finds a step's target, and says whether it is fit to be acted on.
 import { type Aim, aim, isMoving, scrollTo } from "./aim";
 import { checkedOf, isControl, isDisabled, isField, isReadOnly, isToggle, roleOf, surfaceOf, takesText } from "./aria";
-import { attr, closest, contains, flatParent, focusedIn, is, isFrame, queryAll, quote, sketch } from "./dom";
+import {
+  attr,
+  clip,
+  closest,
+  contains,
+  flatParent,
+  focusedIn,
+  is,
+  isFrame,
+  queryAll,
+  quote,
+  sketch,
+  squeeze,
+} from "./dom";
 import { durableTargets } from "./durable";
 import type { Part, Refusal } from "./messages";
 import { lineFor } from "./outline";
@@ -158,6 +171,8 @@ export function reach(page: Page, surface: Element, strict: boolean | undefined)
   if (styleOf(surface).pointerEvents === "none" && contains(found.by, surface) && !modalIn(page.document)) {
     return refuse("disabled", "It takes no pointer input (pointer-events: none).");
   }
+  if (surface.closest("[inert]") && contains(found.by, surface) && !modalIn(page.document))
+    return refuse("disabled", "It is in a part of the page that is inert.");
   return coveredBy(found.by, surface);
 }
 
@@ -184,15 +199,28 @@ function unfit(element: Element, { action, value = "" }: Intent): Readiness | nu
   } else if (action === "check" || action === "uncheck") {
     if (checkedOf(element) === null)
       return refuse("not_editable", `${what} is not a checkbox, radio or switch. Use click.`, true);
+    if (is(element, "input") && element.indeterminate && element.checked === (action === "check"))
+      return refuse("not_editable", `${what} is mixed, and a click would do the opposite. Click it first.`, true);
     if (action === "uncheck" && roleOf(element) === "radio")
       return refuse("not_editable", "A radio is cleared by checking another.", true);
   } else if (action === "select" && is(element, "select")) {
     const option = nativeOption(element, value);
     if (option && isDisabled(option)) return refuse("disabled", `The option ${quote(value)} is disabled.`);
+    const twins = [...element.options].filter(({ label, hidden }) => !hidden && label === option?.label);
+    if (squeeze(value) === squeeze(option?.label ?? "") && twins.some((twin) => twin.value !== option?.value)) {
+      const candidates = twins.slice(0, MAX_CANDIDATES).map((twin) => ({
+        role: "option",
+        name: clip(twin.value, 60),
+        states: [quote(twin.closest("optgroup")?.label ?? twin.label)],
+      }));
+      const hint = `${twins.length} options have that label. Give the value of the one that you mean.`;
+      return { refusal: { reason: "multiple_matches", hint, candidates }, final: true };
+    }
     const candidates = [...element.options]
       .slice(0, 20)
       .map(({ label }) => ({ role: "option", name: label.slice(0, 60) }));
-    if (!option) return { refusal: { reason: "not_found", hint: `It has no option ${quote(value)}.`, candidates } };
+    if (!option || (option.hidden && !option.selected))
+      return { refusal: { reason: "not_found", hint: `It has no option ${quote(value)}.`, candidates } };
   } else if (action === "select" && !isChooser(element)) {
     return refuse("not_editable", `${what} is not a select or a combobox. Click it, then click the option.`, true);
   }

@@ -15,7 +15,9 @@ export type Script = (element: Element | undefined) => unknown;
  */
 export function compile(win: Win, code: string): Script {
   const source = code.replace(/;\s*$/, "");
-  const forms = [`return (${source}\n)`, `return (async()=>(${source}\n))()`, `return (async()=>{${code}\n})()`];
+  const forms = [`return (${source}\n)`, `return (async()=>(${source}\n))()`];
+  // Statements that return nothing would meet any check of absence.
+  if (/\breturn\b/.test(code)) forms.push(`return (async()=>{${code}\n})()`);
   let problem: unknown;
   for (const form of forms) {
     try {
@@ -33,7 +35,10 @@ export function compile(win: Win, code: string): Script {
       problem ??= error;
     }
   }
-  throw new Misuse("bad_argument", `js: does not parse: ${problem}`);
+  throw new Misuse(
+    "bad_argument",
+    `js: does not parse as an expression, a function or statements with a return: ${problem}`,
+  );
 }
 
 /** Resolves the path of a fetch: read, which must stay on the page's origin. */

@@ -121,7 +121,7 @@ export class Steps {
     return this.primed(probes, () =>
       pass(() => {
         const found = this.checkRefs(params.probes) ?? assess(page, params);
-        if (!("ready" in found)) return found;
+        if (!("ready" in found)) return { ...found, fetching: tracker.network.unfinished.size > 0 };
         if (found.ready.element) forgetFiles(found.ready.element);
         const subject = new Subject(page, found.ready.element, params.target ?? []);
         const description = subject.describe(params.action, params.chord?.key ?? "");

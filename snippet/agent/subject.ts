@@ -3,7 +3,7 @@ import { isField, nameOf, roleOf } from "./aria";
 import { attr, clip, closest, is, isAttached } from "./dom";
 import { durableTargets } from "./durable";
 import type { Part } from "./messages";
-import { destinationOf } from "./outline";
+import { aliasOf, destinationOf } from "./outline";
 import { rowOf, rowTexts } from "./rows";
 import { isPassword } from "./secrets";
 import { match, type Page, shownName } from "./target";
@@ -11,6 +11,7 @@ import { match, type Page, shownName } from "./target";
 export interface Description {
   role?: string;
   name?: string;
+  alias?: string;
   href?: string;
   submits?: boolean;
   password?: boolean;
@@ -79,6 +80,7 @@ export class Subject {
     return {
       role: roleOf(control) || "text",
       name: clip(is(control, "body") ? "" : shownName(control), 120),
+      alias: aliasOf(control) || undefined,
       ...(activates ? destinationOf(element) : {}),
       ...(inForm ? { submits: true } : {}),
       password: isPassword(element),

@@ -23,7 +23,7 @@ export async function upload(element: Element, uploads: Upload[], pause: Pause):
   const input = control && isFileInput(control) ? control : await chooserOpenedBy(spot, pause);
 
   const transfer = new Transfer(new Mouse(), element);
-  for (const { name, type, base64 } of uploads) {
+  for (const { name, type, base64 } of input && !input.multiple ? uploads.slice(0, 1) : uploads) {
     const binary = view.atob(base64);
     const bytes = new view.Uint8Array(binary.length);
     for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);

@@ -5,7 +5,7 @@ import { inferLabel } from "./form";
 import type { Handles } from "./handles";
 import { Misuse, type Part } from "./messages";
 import { search } from "./search";
-import { lineOf } from "./text";
+import { lineOf, textOf } from "./text";
 import { look } from "./visible";
 
 /** One document, as targets see it. */
@@ -25,6 +25,7 @@ export interface Matches {
   doubtful?: Set<Element>;
 }
 
+export const ROW_ROLES = /^(row|listitem)$/;
 export const TEST_IDS = ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa"];
 
 /** Fails for a malformed selector, before anything is looked for. */
@@ -86,6 +87,13 @@ function find(scopes: Element[], part: Part, doubtful: Set<Element>): Element[] 
       const similar = (role: string): boolean => role === wanted || (wanted === "button" && role === "file");
       const elements = select(selectorFor(wanted)).filter((at) => similar(roleOf(at)));
       if (part.name === undefined) return elements;
+      if (ROW_ROLES.test(wanted)) {
+        // A row goes by any one of its cells or lines, and "Bob" is not the row of "Bobby".
+        const lines = (row: Element): string[] => textOf(row, { limit: 400 }).split(/[\n\t]/);
+        const rows = best(elements, { ...part, exact: true }, part.name, (row) => [shownName(row), ...lines(row)]);
+        if (rows.length) return rows;
+        return best(elements, part, part.name, (row) => [shownName(row)], WHOLE_WORDS + 1);
+      }
       return best(elements.filter(mayBeNamed(part.name)), part, part.name, (at) => [shownName(at)]);
     }
     case "label":
@@ -129,6 +137,7 @@ function byCss(scope: Element, selector: string): Element[] {
   return selector.trim().split(/\s+/).reduce(step, [scope]);
 }
 
+const WHOLE_WORDS = 2;
 const NO_MATCH = 4;
 const bare = (text: string): string => text.toLowerCase().replace(/^[\s*]+|[\s*:：]+$/g, "");
 
@@ -145,18 +154,24 @@ function closeness(text: string, wanted: string, exact: boolean | undefined): nu
   // Nor is "Subscribe" any part of "Unsubscribe".
   const latin = /[\p{Script=Latin}\d]/u;
   if (latin.test(before) && latin.test(want[0] ?? "")) return NO_MATCH;
-  return latin.test(after) ? 3 : 2;
+  return latin.test(after) ? 3 : WHOLE_WORDS;
 }
 
 /** The closest matches that are shown, or else the closest of any. */
-function best(elements: Element[], part: Part, text: string, spellings: (element: Element) => string[]): Element[] {
+function best(
+  elements: Element[],
+  part: Part,
+  text: string,
+  spellings: (element: Element) => string[],
+  tooFar = NO_MATCH,
+): Element[] {
   const wanted = squeeze(text);
   const tiers: Element[][] = [[], [], [], [], []];
   for (const element of elements) {
     const ranks = spellings(element).map((spelling) => closeness(squeeze(spelling), wanted, part.exact));
     tiers[Math.min(NO_MATCH, ...ranks)]?.push(element);
   }
-  const matching = tiers.slice(0, NO_MATCH);
+  const matching = tiers.slice(0, tooFar);
   return matching.find((tier) => tier.some(surfaceOf)) ?? matching.find((tier) => tier.length) ?? [];
 }
 

@@ -2,6 +2,7 @@
 import type { Cause, Causes } from "./cause";
 import { hasHandler } from "./handlers";
 import { type Around, apply, type Callable, type Realm } from "./realm";
+import { SHORT_MS } from "./track-timers";
 
 /** A smooth scroll makes its first move within this long. */
 const SCROLL_START_MS = 50;
@@ -155,6 +156,13 @@ export function trackAsync(realm: Realm, causes: Causes): void {
         until(image, cause, "load error"),
     );
     causes.route(image, cause);
+  });
+  // As a deadline for a fetch, it is no work. With a listener, it is a timer.
+  traced(realm.win.AbortSignal, "timeout", (cause, call, _, [delay]) => {
+    const signal = call() as AbortSignal;
+    if (Number(delay) <= SHORT_MS)
+      causes.clock.hop(() => !signal.aborted && hasHandler(signal, "abort") && until(signal, cause, "abort"));
+    return signal;
   });
   const scrolling: Around<unknown> = (original, self, args) => {
     const cause = causes.current();

@@ -249,7 +249,18 @@ export class Network {
     const settle = (xhr: XMLHttpRequest, outcome: Partial<Request>): void => {
       const exchange = sent.get(xhr);
       sent.delete(xhr);
-      if (exchange) this.finish(exchange, outcome);
+      if (!exchange) return;
+      const blob = outcome.status && xhr.responseType === "blob" && (xhr.response as Blob | null);
+      if (!blob || blob.size > SMALL_BODY || !isWrite(exchange.request)) {
+        this.finish(exchange, outcome);
+        return;
+      }
+      causes
+        .aside(() => blob.text())
+        .then(
+          (text) => this.finish(exchange, { ...outcome, body: verdictIn(text) }),
+          () => this.finish(exchange, outcome),
+        );
     };
     const bodyOf = (xhr: XMLHttpRequest, { request }: Exchange): string | undefined => {
       if (!isWrite(request)) return undefined;

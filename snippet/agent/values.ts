@@ -34,7 +34,11 @@ export interface Value {
   into?: Descent[];
 }
 
-const withoutQuery = (url: string): string => url.replace(/\?[^#\s]*/g, "").replace(/#(?!!?\/)\S*=\S*/g, "");
+/** Drops credentials and, unless `full`, queries and tokens, from a URL or a list of them. */
+function shortUrls(urls: string, full: boolean): string {
+  const anonymous = urls.replace(/(^|[\s,])((?:\w+:)?\/\/)[^/?#\s]*@/g, "$1$2");
+  return full ? anonymous : anonymous.replace(/\?[^#\s]*/g, "").replace(/#(?!!?\/)\S*=\S*/g, "");
+}
 
 /** Cuts at a break between words where there is one, so that the pages read well and join exactly. */
 function pageOfText(text: string, { offset, limit }: ReadParams): Value {
@@ -76,7 +80,7 @@ function htmlOf(root: Element, fullUrls: boolean): string {
       const token = is(node, "meta") && name === "content" && /token|csrf/i.test(attr(node, "name"));
       if (name.startsWith("on") || name === "srcdoc" || token || (name === "value" && hasSecretValue(node))) continue;
       const value = attr(node, name).replace(/^(javascript:|data:[^,]*,).*/is, "$1…");
-      html += ` ${name}="${escaped(URL_ATTRIBUTES.test(name) && !fullUrls ? withoutQuery(value) : value).replaceAll('"', "&quot;")}"`;
+      html += ` ${name}="${escaped(URL_ATTRIBUTES.test(name) ? shortUrls(value, fullUrls) : value).replaceAll('"', "&quot;")}"`;
     }
     html += ">";
     if (node.shadowRoot) {
@@ -112,7 +116,7 @@ function readPage(page: Page, params: ReadParams): Value {
     if (missing) throw new Misuse("not_found", "nothing matches of; take a snapshot to see what is there");
     if (secret) return { data: value && "***" };
     if (/^(visible|enabled|checked|focused)$/.test(read) && value !== "mixed") return { data: value === "true" };
-    return text((read === "url" || URL_ATTRIBUTES.test(arg)) && !params.full_urls ? withoutQuery(value) : value);
+    return text(read === "url" || URL_ATTRIBUTES.test(arg) ? shortUrls(value, params.full_urls) : value);
   }
   const found = locate(page, params, null);
   if (isReading(found)) return { into: found.into };

@@ -418,12 +418,18 @@ export class Watch implements Listener, Sink, Passage {
     const stale = (this.probes.slow && this.seen.refresh !== this.activity) || this.seen.look !== this.activity;
     const pending =
       network.unfinished.size > 0 || this.sequels.animating || this.probes.slow || readyState !== "complete";
+    // What the last action or the page's load asked for may yet bring what a check says is absent.
+    const filling =
+      this.terms.action === "" &&
+      [...network.unfinished].some(
+        ({ cause }) => cause.kind === "action" && (cause.scope.loading || cause.scope === this.tracker.acted),
+      );
     return {
       delivered: this.delivered,
       rendering: this.hops > 0 || stale,
       loading: this.unloading || (arriving && readyState === "loading"),
       loaded: readyState === "complete",
-      busy: this.scope.work > 0 || (arriving && (readyState !== "complete" || refreshesSoon(page.document))),
+      busy: this.scope.work > 0 || filling || (arriving && (readyState !== "complete" || refreshesSoon(page.document))),
       live: !options.early || pending || messages.anyOpen() || timers.anyDueBefore(this.deadline),
       messaged: this.scope.messaged,
       navigated: !!this.effects?.navigated,
