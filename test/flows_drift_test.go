@@ -11,11 +11,11 @@ import (
 
 func TestRecordedRowIsFoundByItsTitle(t *testing.T) {
 	table := func(names ...string) harness.Pages {
-		rows := ""
+		var rows strings.Builder
 		for _, name := range names {
-			rows += `<tr><td>` + name + `<td><button onclick="out.textContent = 'Removed ` + name + `'">Remove</button>`
+			rows.WriteString(`<tr><td>` + name + `<td><button onclick="out.textContent = 'Removed ` + name + `'">Remove</button>`)
 		}
-		return harness.Pages{"/": `<table>` + rows + `</table><p id=out></p>`}
+		return harness.Pages{"/": `<table>` + rows.String() + `</table><p id=out></p>`}
 	}
 	site, p := harness.NewSite(t, table("Alice", "Bob")), harness.Start(t, harness.Options{})
 	p.Open(t, site.URL)
