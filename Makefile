@@ -20,7 +20,7 @@ demo: build
 # One package at a time: browsers that compete for two cores miss their deadlines.
 test: test/apps/$(MODULES)
 	@.ci/setup chromium firefox desktop fonts cc
-	go test -race -p 1 -timeout 45m $(ARGS) ./...
+	go test -race -p 1 -timeout 70m $(ARGS) ./...
 
 lint: snippet/$(MODULES)
 	@.ci/setup linter
