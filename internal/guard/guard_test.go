@@ -87,12 +87,12 @@ func TestExpand(t *testing.T) {
 
 func TestRisky(t *testing.T) {
 	for name := range strings.SplitSeq("Delete|DELETE account|Pay $12.00|Send|Sign-out|Log out|Place your order|deleteRow|🗑|Supprimer|Se déconnecter|"+
-		"DECONNEXION|Payer maintenant|删除|删 除|立即支付|退出登录|發送|确认Delete|Löschen|削除する", "|") {
+		"Checkout|Discard draft|Reset all|去结算|DECONNEXION|Payer maintenant|删除|删 除|立即支付|退出登录|發送|确认Delete|Löschen|削除する", "|") {
 		if !Risky(name) {
 			t.Errorf("%q is not risky", name)
 		}
 	}
-	for name := range strings.SplitSeq("|Save|Sign in|Display|Payment history|Sender|Deleted items|Sort order|Enregistrer|Paysage|保存|搜索|Add to cart", "|") {
+	for name := range strings.SplitSeq("|Save|Sign in|Display|Payment history|Sender|Deleted items|Sort order|Enregistrer|Paysage|保存|搜索|Add to cart|Reset filters", "|") {
 		if Risky(name) {
 			t.Errorf("%q is risky", name)
 		}

@@ -14,12 +14,12 @@ import (
 // riskyWords match whole words, whatever their case and accents.
 var riskyWords = foldAll(
 	// English
-	"delete, remove, erase, destroy, purge, wipe, trash, uninstall, terminate, revoke, deactivate, unsubscribe, " +
-		"pay, buy, purchase, donate, transfer, withdraw, refund, place order, place your order, place my order, order now, " +
+	"delete, remove, discard, erase, destroy, purge, wipe, trash, uninstall, terminate, revoke, deactivate, unsubscribe, " +
+		"pay, buy, checkout, purchase, donate, transfer, withdraw, refund, place order, place your order, place my order, order now, " +
 		"confirm order, complete order, submit order, confirm payment, make payment, submit payment, complete payment, " +
 		"send, resend, publish, deploy, sign out, signout, sign off, log out, logout, log off, logoff, " +
 		"close account, close my account, cancel account, cancel order, cancel subscription, cancel my subscription, " +
-		"cancel plan, factory reset, clear all data, " +
+		"cancel plan, factory reset, reset account, reset all, clear all data, " +
 		// French
 		"supprimer, supprimez, suppression, effacer, effacez, retirer, détruire, vider, résilier, révoquer, désactiver le compte, " +
 		"désinscrire, désabonner, payer, payez, acheter, achetez, commander, passer la commande, valider la commande, " +
@@ -34,7 +34,7 @@ var riskyWords = foldAll(
 // riskyParts match anywhere, since these scripts put no space between words.
 var riskyParts = foldAll(
 	// Chinese, simplified and traditional
-	"删除, 刪除, 移除, 清空, 销毁, 銷毀, 支付, 付款, 购买, 購買, 下单, 下單, 提交订单, 提交訂單, 确认订单, 確認訂單, " +
+	"删除, 刪除, 移除, 清空, 销毁, 銷毀, 支付, 付款, 结算, 結帳, 购买, 購買, 下单, 下單, 提交订单, 提交訂單, 确认订单, 確認訂單, " +
 		"取消订单, 取消訂單, 转账, 轉帳, 轉賬, 提现, 提現, 退款, 退订, 退訂, 发送, 發送, 傳送, 发布, 發布, 發佈, " +
 		"退出, 登出, 注销, 註銷, " +
 		// Japanese and Korean
