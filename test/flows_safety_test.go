@@ -53,6 +53,38 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 	flowsNowhere(t, seen.String(), []string{u.Home, filepath.Join(u.Dir, "out")}, "Zq7x", "Wv9k")
 }
 
+// Dropping an address's query must not split a secret, and leave half of it unmasked.
+func TestASecretInAnAddressIsMaskedWhole(t *testing.T) {
+	for _, secret := range []string{"Zq7x?Wv9k", "Zq7x#Wv9k", "Zq7x)Wv9k"} {
+		t.Run(secret, func(t *testing.T) {
+			site, u := harness.NewSite(t, harness.Pages{"/": `<input aria-label=Key><a id=link></a><button onclick="echo(document.querySelector('input').value)">Go</button>
+			<script>function echo(v) {
+				const both = location.origin + '/' + v + ' ' + location.origin + '/?k=' + v
+				document.title = link.textContent = both; console.log(both)
+				link.href = '/' + v; history.pushState(0, '', '/' + v)
+			}</script>`}), harness.NewUser(t)
+			secrets := u.Write(t, "secrets.json", fmt.Sprintf(`{"KEY":{"value":%q,"origin":%q}}`, secret, site.URL))
+			p := harness.Start(t, harness.Options{User: u, Flags: []string{"--secrets", secrets, "--allow-origin", site.URL, "--allow-origin", site.Other}})
+			p.Open(t, site.URL)
+			var seen strings.Builder
+			for _, address := range []string{site.Other, strings.Replace(site.URL, "http:", "https:", 1)} {
+				seen.WriteString(p.Call(t, "browser_act", harness.Args{"action": "open", "value": address + "/${KEY}"}).Want(t, "fail/origin_blocked").Text)
+			}
+			seen.WriteString(p.Call(t, "browser_act", `{"steps":[{"action":"fill","target":"label=Key","value":"${KEY}"},{"action":"click","target":"text=Go"}]}`).Want(t, "pass").Text)
+			reads := []string{"links", "console"}
+			if !strings.Contains(secret, "?") { // The page, which knows no secret, cuts this read at the "?".
+				reads = append(reads, "url")
+			}
+			for _, read := range reads {
+				seen.WriteString(p.Call(t, "browser_read", harness.Args{"values": []harness.Args{{"name": "v", "read": read}}}).Text)
+			}
+			seen.WriteString(p.Call(t, "browser_snapshot", nil).Text + p.Call(t, "browser_tabs", `{"action":"list"}`).Text)
+			p.Process.Stop(t)
+			flowsNowhere(t, seen.String(), []string{u.Home}, "Zq7x", "Wv9k")
+		})
+	}
+}
+
 func TestOnlyAllowedOriginsAreReached(t *testing.T) {
 	site := harness.NewSite(t, harness.Pages{"/": `<a href="{OTHER}/away">Link</a> <a href="{OTHER}/away" target=_blank>Tab</a>
 		<a href="/api/302?to={OTHER}/away">Redirect</a> <a href="/api/302?to={OTHER}/away" target=_blank>Both</a>

@@ -78,7 +78,7 @@ func (p PastedTabs) serveSessions(w http.ResponseWriter, r *http.Request) {
 			continue
 		}
 		row := &sessionRow{
-			ID: tab.ID(), Origin: session.Origin(), URL: p.clean(verify.ShortURL(tab.URL(), p.FullURLs)),
+			ID: tab.ID(), Origin: session.Origin(), URL: verify.ShortURL(p.mask(tab.URL()), p.FullURLs),
 			Keep: session.Kept(), Responding: session.Responding(),
 		}
 		rows = append(rows, row)
@@ -126,12 +126,14 @@ func (p PastedTabs) tabByID(id string) *page.Tab {
 	return nil
 }
 
-func (p PastedTabs) clean(text string) string {
-	if p.Mask != nil {
-		text = p.Mask(text)
+func (p PastedTabs) mask(text string) string {
+	if p.Mask == nil {
+		return text
 	}
-	return verify.ShortURLsIn(text, p.FullURLs)
+	return p.Mask(text)
 }
+
+func (p PastedTabs) clean(text string) string { return verify.ShortURLsIn(p.mask(text), p.FullURLs) }
 
 func apiReply(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")

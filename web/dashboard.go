@@ -106,7 +106,7 @@ func (d *dashboard) refuse(w http.ResponseWriter, err error) {
 
 // clean makes text from a page fit to show.
 func (d *dashboard) clean(text string) string {
-	return verify.ShortURLsIn(d.app.Mask(text), d.app.Settings.Get().FullURLs)
+	return d.app.ShortURLsIn(text)
 }
 
 // readForm decodes a request's JSON. No body at all is an empty form.

@@ -120,9 +120,14 @@ func (a *App) Port() int { return a.options.Port }
 // Mask hides every known secret in text.
 func (a *App) Mask(text string) string { return a.Guard.Mask(text) }
 
-// ShortURL is an address as a reply may show it, but for Mask.
+// ShortURL is an address as a reply may show it.
 func (a *App) ShortURL(address string) string {
 	return verify.ShortURL(a.Mask(address), a.Settings.Get().FullURLs)
+}
+
+// ShortURLsIn is ShortURL for each address inside text.
+func (a *App) ShortURLsIn(text string) string {
+	return verify.ShortURLsIn(a.Mask(text), a.Settings.Get().FullURLs)
 }
 
 // SaveSettings is Settings.Save, and also hands the browser its new options.

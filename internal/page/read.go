@@ -76,7 +76,7 @@ func (t *Tab) readElement(ctx context.Context, of string, probe verify.Probe, of
 	if probe.Read == "links" {
 		links := []string{}
 		for _, link := range reply.Links {
-			link.States = []string{verify.ShortURL(strings.Join(link.States, ""), t.options.FullURLs)}
+			link.States = []string{t.shortURL(strings.Join(link.States, ""))}
 			links = append(links, t.number(frame, doc, link).String())
 		}
 		value.Data = links
@@ -99,7 +99,7 @@ func (t *Tab) finishText(frame, read, text string, margins [2]string) string {
 		_, prefix := t.holders(frame)
 		return prefix + text
 	case "url":
-		return verify.ShortURL(text, t.options.FullURLs)
+		return t.shortURL(text)
 	}
 	return maskEdges(margins[0], text, margins[1], t.options.Mask)
 }
@@ -146,8 +146,8 @@ type Entry struct {
 func (t *Tab) Console(ctx context.Context) (entries []Entry, dropped int, err error) {
 	entries, dropped, err = history[Entry](ctx, t, "console")
 	for i := range entries {
-		entries[i].Message = verify.ShortURLsIn(entries[i].Message, t.options.FullURLs)
-		entries[i].Source = verify.ShortURL(entries[i].Source, t.options.FullURLs)
+		entries[i].Message = t.shortURLsIn(entries[i].Message)
+		entries[i].Source = t.shortURL(entries[i].Source)
 	}
 	return entries, dropped, err
 }
@@ -166,7 +166,7 @@ func history[T any](ctx context.Context, t *Tab, method string) (entries []T, dr
 func (t *Tab) readConsole(ctx context.Context, offset, limit int) (Value, error) {
 	entries, dropped, err := t.Console(ctx)
 	return latest(entries, dropped, offset, limit, func(e Entry) string {
-		return strings.TrimSpace(fmt.Sprintf("%s %s %.380s %s", timeOfDay(e.AtMS), e.Level, t.options.Mask(e.Message), e.Source))
+		return strings.TrimSpace(fmt.Sprintf("%s %s %.380s %s", timeOfDay(e.AtMS), e.Level, e.Message, e.Source))
 	}), err
 }
 
@@ -185,11 +185,11 @@ func (t *Tab) readRequests(ctx context.Context, offset, limit int) (Value, error
 		case r.Aborted:
 			outcome = "aborted"
 		case r.Failure != "":
-			outcome = "failed: " + verify.ShortURLsIn(r.Failure, t.options.FullURLs)
+			outcome = "failed: " + t.shortURLsIn(r.Failure)
 		case r.Status == 0:
 			outcome = "sent"
 		}
-		return fmt.Sprintf("%s %s %.300s %s", timeOfDay(r.AtMS), r.Method, verify.ShortURL(t.options.Mask(r.URL), t.options.FullURLs), outcome)
+		return fmt.Sprintf("%s %s %.300s %s", timeOfDay(r.AtMS), r.Method, t.shortURL(r.URL), outcome)
 	}), err
 }
 

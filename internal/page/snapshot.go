@@ -45,8 +45,8 @@ func (t *Tab) Snapshot(ctx context.Context, options outline.Options) (string, er
 	if frame == "" && strings.HasPrefix(reply.URL, "chrome-error:") {
 		reply.URL = t.URL()
 	}
-	header := outline.Line{Role: "page", Name: reply.Title, States: []string{fmt.Sprintf("%.200s", verify.ShortURL(t.options.Mask(reply.URL), t.options.FullURLs))}}
-	return verify.ShortURLsIn(outline.Write(header.String(), lines, options.Offset, reply.Total), t.options.FullURLs), nil
+	header := outline.Line{Role: "page", Name: reply.Title, States: []string{fmt.Sprintf("%.200s", t.shortURL(reply.URL))}}
+	return t.shortURLsIn(outline.Write(header.String(), lines, options.Offset, reply.Total)), nil
 }
 
 // contents says what another site's frame holds.

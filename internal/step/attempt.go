@@ -185,7 +185,7 @@ func (r *Runner) conclude(ctx context.Context, tab Tab, a *attempt, deadline tim
 	r.park(tab.ID(), nil)
 	a.watch.Close()
 	if address := tab.URL(); err == nil && result.Acted && !r.allows(address) {
-		blocked := blockedOrigin(address)
+		blocked := r.blockedOrigin(address)
 		result.Verdict, result.Reason, result.Hint = verify.Fail, blocked.Reason, blocked.Hint
 	}
 	return result, err

@@ -10,8 +10,8 @@ import (
 
 var errNotConfirmed = &verify.Refusal{Reason: "not_confirmed", Hint: "A person has to approve this step (--confirm), and did not. Nothing was sent. Where the client cannot ask them, they approve in the dashboard (tabproof dashboard)."}
 
-func blockedOrigin(address string) *verify.Refusal {
-	return &verify.Refusal{Reason: "origin_blocked", Hint: verify.ShortURL(address, false) + " may not be used: it is outside the origins that --allow-origin lists, or is tabproof's own page."}
+func (r *Runner) blockedOrigin(address string) *verify.Refusal {
+	return &verify.Refusal{Reason: "origin_blocked", Hint: verify.ShortURL(r.config.Guard.Mask(address), false) + " may not be used: it is outside the origins that --allow-origin lists, or is tabproof's own page."}
 }
 
 // allows passes what has no web origin: a blank tab, an error page, a program.
@@ -28,11 +28,11 @@ func (r *Runner) checkDestination(tab Tab, o *order) error {
 		return nil
 	}
 	if !r.allows(address) {
-		return blockedOrigin(address)
+		return r.blockedOrigin(address)
 	}
 	// A target may lie in another site's frame, so its origin is checked once it is found.
 	if o.plan.Target == nil && o.plan.Action != "type" {
-		return checkSecrets(o, address)
+		return r.checkSecrets(o, address)
 	}
 	return nil
 }
@@ -47,16 +47,16 @@ func (r *Runner) checkSubject(o *order, subject Subject) error {
 	}
 	for _, address := range []string{origin, subject.Href} {
 		if !r.allows(address) {
-			return blockedOrigin(address)
+			return r.blockedOrigin(address)
 		}
 	}
-	return checkSecrets(o, origin)
+	return r.checkSecrets(o, origin)
 }
 
 // checkSecrets refuses a step whose secrets do not belong to origin, which may be a whole URL.
-func checkSecrets(o *order, origin string) error {
+func (r *Runner) checkSecrets(o *order, origin string) error {
 	if allowed := o.plan.SecretOrigin; allowed != "" && origin != allowed && !strings.HasPrefix(origin, allowed+"/") {
-		return ForeignSecret(allowed, origin)
+		return ForeignSecret(allowed, r.config.Guard.Mask(origin))
 	}
 	return nil
 }
@@ -77,7 +77,7 @@ func (r *Runner) question(tab Tab, o *order, subject Subject) string {
 	what := o.plan.Action
 	switch o.plan.Action {
 	case "press", "select", "open":
-		what += fmt.Sprintf(" %q", verify.ShortURLsIn(o.plan.Value, r.config.FullURLs))
+		what += fmt.Sprintf(" %q", verify.ShortURLsIn(r.config.Guard.Mask(o.plan.Value), r.config.FullURLs))
 	}
 	if subject.Role != "" {
 		what += fmt.Sprintf(" %s %q", subject.Role, subject.Name)
@@ -85,7 +85,7 @@ func (r *Runner) question(tab Tab, o *order, subject Subject) string {
 	if subject.Submits {
 		what += ", which submits a form,"
 	}
-	where := verify.ShortURL(tab.URL(), r.config.FullURLs)
+	where := verify.ShortURL(r.config.Guard.Mask(tab.URL()), r.config.FullURLs)
 	if where == "" {
 		where = tab.ID()
 	}

@@ -156,7 +156,7 @@ func (r *Runner) runTrusted(ctx context.Context, tab Tab, o *order) (verify.Resu
 		return refuse("This tab has only synthetic input.")
 	}
 	if !r.config.Guard.Allows(tab.URL()) {
-		return r.refused(tab, o, record, blockedOrigin(tab.URL()))
+		return r.refused(tab, o, record, r.blockedOrigin(tab.URL()))
 	}
 	if translator, ok := tab.(refTranslator); ok {
 		if err := translator.WithoutRefs(ctx, &o.plan); err != nil {

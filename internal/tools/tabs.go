@@ -48,7 +48,7 @@ func browserTabs(ctx context.Context, c *call, a tabsArgs) (*mcp.CallToolResult,
 	for i, tab := range reply.Tabs {
 		reply.Tabs[i].URL = c.app.ShortURL(tab.URL)
 		// A page with no title has its address for one.
-		reply.Tabs[i].Title = verify.ShortURLsIn(tab.Title, c.app.Settings.Get().FullURLs)
+		reply.Tabs[i].Title = c.app.ShortURLsIn(tab.Title)
 	}
 	if current := c.app.Tabs.Current(c.client); current != nil && len(reply.Tabs) > 1 {
 		reply.Current = current.ID()
