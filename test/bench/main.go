@@ -22,6 +22,7 @@ type row struct {
 var rows = []row{
 	{"start", (*bench).start},
 	{"click", (*bench).click},
+	{"move", (*bench).move},
 	{"post", (*bench).post},
 	{"table", (*bench).table},
 	{"outline", (*bench).outline},

@@ -23,6 +23,7 @@ const (
 	saveButton = `<title>Bench</title><button id=b>Save</button><p id=o></p>`
 	counting   = `<script>let n=0;b.onclick=()=>o.textContent='Saved '+ ++n+' times'</script>`
 	smallPage  = saveButton + counting
+	pairPage   = smallPage + `<button id=c onclick=b.onclick()>Keep</button>`
 	postPage   = saveButton + `<script>let n=0;b.onclick=async()=>{` +
 		`await(await fetch('/api/200',{method:'POST',body:'{}'})).text();o.textContent='Saved '+ ++n+' times'}</script>`
 )
@@ -143,6 +144,16 @@ func (b *bench) eachClicks(page string) []figure {
 		took, _ := b.clicks(t, tl, page)
 		return timing(took)
 	})
+}
+
+// move clicks two buttons in turn, so that each click moves the mouse too.
+func (b *bench) move(harness.TB) {
+	figures := b.each(func(t harness.TB, tl tool) figure {
+		s := show(t, tl, pairPage)
+		targets := []string{s.target("#b", "Save"), s.target("#c", "Keep")}
+		return timing(b.sample(func(n int) { s.do(s.click(targets[n%2], saved(n), s.patience)...) }))
+	})
+	b.compare("verified click, the mouse moving to it", figures, "8× the fastest peer", 8)
 }
 
 func (b *bench) post(harness.TB) {
