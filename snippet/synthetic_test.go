@@ -88,7 +88,7 @@ type syntheticTab interface {
 }
 
 func TestSyntheticInput(t *testing.T) {
-	built := api.Build(api.BuildOptions{EntryPoints: []string{"agent/synthetic.ts"}, Bundle: true, GlobalName: "synthetic"})
+	built := api.Build(api.BuildOptions{EntryPoints: []string{"agent/act/synthetic/perform.ts"}, Bundle: true, GlobalName: "synthetic"})
 	if len(built.Errors) > 0 {
 		t.Fatal(built.Errors)
 	}

@@ -16,7 +16,7 @@ import (
 // maxStateBytes is well above what a browser lets one origin keep in web storage.
 const maxStateBytes = 64 << 20
 
-// state is what script can read of a page: see snippet/agent/carry.ts.
+// state is what script can read of a page: see snippet/agent/features/carry.ts.
 type state struct {
 	URL     string            `json:"url"`
 	Cookie  string            `json:"cookie"`

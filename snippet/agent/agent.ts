@@ -1,19 +1,18 @@
 // The page agent as its carriers see it: calls in, pushes out.
-import { outOfFrame } from "./aim";
-import { carryMethods } from "./carry";
-import { clip, flatParent, noteRoot } from "./dom";
-import { downloadMethods } from "./download";
-import { durableTargets } from "./durable";
+import { outOfFrame } from "./act/aim";
+import type { Win } from "./dom/tree";
+import { clip, flatParent, noteRoot } from "./dom/tree";
+import { exclude, pass } from "./dom/visible";
+import { carryMethods } from "./features/carry";
+import { downloadMethods } from "./features/download";
+import { sweepMethods } from "./features/sweep";
+import { durableTargets } from "./find/durable";
 import { Misuse, type Part } from "./messages";
-import { buttons, countControls, type OutlineParams, outline, regionOf } from "./outline";
-import type { Win } from "./realm";
-import { Steps } from "./steps";
-import { sweepMethods } from "./sweep";
-import { type Options, Tracker } from "./tracker";
-import { type ReadParams, readValue } from "./values";
-import { exclude, pass } from "./visible";
-
-export type { Options, Win };
+import { buttons, countControls, type OutlineParams, outline, regionOf } from "./read/outline";
+import { type ReadParams, readValue } from "./read/values";
+import { Steps } from "./step/steps";
+import { type Options, Tracker } from "./step/tracker";
+import type { Watch } from "./step/watch";
 
 /** A reply must fit a 2 MiB message, envelope included. */
 const MAX_REPLY = 2 * 1024 * 1024 - 2048;
@@ -86,9 +85,9 @@ function pageMethods(tracker: Tracker): Record<string, (params: never) => unknow
 
 /** Starts watching `win`, which need not be the window that this code runs in. */
 export function install(win: Win, options: Options): Agent {
-  let tracker: Tracker | undefined;
-  const steps = new Steps(() => tracker as Tracker);
-  const watching = new Tracker(win, options, (realm) => steps.equip(realm, options.alone));
+  let tracker: Tracker<Watch> | undefined;
+  const steps = new Steps(() => tracker as Tracker<Watch>);
+  const watching = new Tracker<Watch>(win, options, (realm) => steps.equip(realm, options.alone));
   tracker = watching;
   const methods = new Map(Object.entries({ ...steps.methods, ...pageMethods(watching) }));
   for (const [name, method] of Object.entries({ ...carryMethods, ...downloadMethods, ...sweepMethods })) {

@@ -1,6 +1,7 @@
 // The entry point for a CDP connection, which runs it in every frame, and again
 // in a document that it comes back to.
-import { type Agent, install, type Win } from "./agent";
+import { type Agent, install } from "./agent";
+import type { Win } from "./dom/tree";
 
 interface Resident extends Pick<Agent, "call" | "element" | "adopt" | "hello" | "detach"> {
   document: Document;

@@ -1,6 +1,6 @@
 // The mark that shows a person that the tab is attached. Its buttons also give
 // the gesture that opening a window takes, and that Firefox's console lacks.
-import { BADGE_TAG } from "../agent/synthetic-dom";
+import { BADGE_TAG } from "../agent/act/synthetic/elements";
 import { listen } from "./natives";
 
 export interface BadgeView {

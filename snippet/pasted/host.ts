@@ -1,6 +1,7 @@
 // Joins a link to the agent of one window. That is this window, or with keep another
 // one, whose documents come and go while this one stays.
-import { type Agent, install, type Win } from "../agent/agent";
+import { type Agent, install } from "../agent/agent";
+import type { Win } from "../agent/dom/tree";
 import type { BadgeView } from "./badge";
 import type { Route } from "./channel";
 import { SMALL_WINDOW } from "./connect";

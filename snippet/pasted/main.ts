@@ -1,5 +1,6 @@
 // The entry point for a pasted tab.
-import { install, type Win } from "../agent/agent";
+import { install } from "../agent/agent";
+import type { Win } from "../agent/dom/tree";
 import { overSocket } from "./channel";
 import { connect } from "./connect";
 import { Host } from "./host";

@@ -1,6 +1,6 @@
 // What the snippet puts into one document besides the agent: the badge, console
 // messages, and the mark by which a second paste finds the first.
-import type { Win } from "../agent/agent";
+import type { Win } from "../agent/dom/tree";
 import { Badge } from "./badge";
 
 /** Answers a second paste. True means that it has nothing to do; false, that the way is now clear for it. */

@@ -1,7 +1,7 @@
 // A browser reports an uncaught error to the window whose function it called. When the agent
 // runs from here and watches another window, that function is one of our wrappers, so the
 // page's errors would come here, where neither the page nor its agent would hear of them.
-import type { Win } from "../agent/agent";
+import type { Win } from "../agent/dom/tree";
 import { listen } from "./natives";
 
 /** Passes them on to `target`. Returns the function that stops it. */

@@ -1,0 +1,342 @@
+// The page's side of an action: all of it with synthetic input, and with trusted
+// input what must be done before the browser sends the events.
+
+import { fieldValue, nameOf, referenced, surfaceOf, takesText } from "../dom/aria";
+import { isEditor, textOf } from "../dom/text";
+import { attr, contains, focusedIn, is, isAttached, queryAll, quote, sketch, squeeze, windowOf } from "../dom/tree";
+import { pass } from "../dom/visible";
+import type { Page } from "../find/target";
+import type { Point, Refusal } from "../messages";
+import { nativeOption, optionsOf } from "../read/read";
+import type { Causes, Scope } from "../trace/cause";
+import { hitAt, reaches } from "./aim";
+import type { Gate } from "./gate";
+import { type Intent, isReadiness, type Ready, reach, type Spot } from "./ready";
+import { planScroll, type Scroll } from "./scroll";
+import type { Chord } from "./synthetic/elements";
+import { announceChange, setValue } from "./synthetic/elements";
+import { moveFocus } from "./synthetic/focus";
+import { perform, type Synthetic } from "./synthetic/perform";
+
+export interface Order extends Intent {
+  synthetic?: boolean;
+  chord?: Chord;
+  button?: "left" | "middle" | "right";
+  count?: number;
+  modifiers?: string[];
+}
+
+/**
+ * How the server must go on: "self" by calling act, which does it all; "keys" by
+ * calling act and then typing; "options" by choosing from a popup; and otherwise
+ * with that kind of trusted input alone.
+ */
+export interface Way {
+  how: "self" | "keys" | "options" | "pointer" | "wheel" | "files";
+  at?: Point;
+  to?: Point;
+  handle?: number;
+}
+
+export interface Outcome {
+  refusal?: Refusal;
+  /** The target has moved or gone, and nothing was done. */
+  missed?: boolean;
+  /** There is nothing left to type. */
+  done?: boolean;
+  at?: Point;
+}
+
+/** What an action needs of the step that watches it. */
+export interface Watching {
+  readonly gate: Gate;
+  readonly scope: Scope;
+  /** Whether `begin` has been called. */
+  readonly begun: boolean;
+  /** Pictures the page as it is before the action. */
+  begin(): void;
+  /** The last of the input has been dispatched. */
+  mark(): void;
+  /** Counts scrolling among the action's effects. */
+  scrolled(): void;
+}
+
+type Upload = Extract<Synthetic, { kind: "upload" }>["files"];
+
+/** Inputs that take a whole value and no typing. */
+const isPicker = (element: Element): element is HTMLInputElement =>
+  is(element, "input") && /^(date|time|month|week|datetime-local|color|range)$/.test(element.type);
+
+const SCROLLING_KEYS = /^(Page|Arrow|Home$|End$| $)/;
+
+export class Action {
+  private readonly scroll: Scroll | null;
+  /** Where the next synthetic click goes. */
+  private spot: Spot | undefined;
+
+  constructor(
+    private readonly page: Page,
+    private readonly causes: Causes,
+    private readonly watch: Watching,
+    private readonly order: Order,
+    private readonly ready: Ready,
+  ) {
+    this.spot = ready.spot;
+    this.scroll =
+      order.action === "scroll" && order.value ? planScroll(page.document, ready.element, order.value) : null;
+    watch.gate.synthetic = !!order.synthetic;
+  }
+
+  /** Opens the gate for the input to come, and says how to send it. */
+  way(): Way {
+    const { action, synthetic, count = 1 } = this.order;
+    const { element, spot, to } = this.ready;
+    const clicks = /^(click|check|uncheck)$/.test(action);
+    this.watch.gate.presses = !!spot && (clicks || /^(drag|upload|select)$/.test(action));
+    this.watch.gate.expect(element && (surfaceOf(element) ?? element), clicks && !synthetic ? count : 0);
+    // A widget's face may take the click for its field.
+    if (spot && element && !reaches(spot.hit, surfaceOf(element) ?? element))
+      this.watch.gate.expect(spot.hit, clicks && !synthetic ? count : 0);
+    if (action === "select" && element && !is(element, "select")) return { how: "options", at: spot?.at };
+    if (synthetic) return { how: "self" };
+    if (this.scroll?.wheel)
+      return { how: "wheel", at: this.scroll.wheel, to: { x: this.scroll.dx, y: this.scroll.dy } };
+    if (action === "upload" && element && !spot) return { how: "files", handle: this.page.handles.of(element) };
+    if (clicks || /^(hover|drag|upload)$/.test(action)) return { how: "pointer", at: spot?.at, to: to?.at };
+    return {
+      how:
+        /^(fill|clear|type|press)$/.test(action) && !(element && isPicker(element) && action === "fill")
+          ? "keys"
+          : "self",
+    };
+  }
+
+  /** A click starts at its press, and a key at the focus that precedes it; anything else starts now. */
+  prepare(): void {
+    if (/^(click|check|uncheck|press)$/.test(this.order.action) && !this.ready.done) return;
+    this.watch.begin();
+    this.watch.scope.scrolls = /^(scroll|drag)$/.test(this.order.action);
+  }
+
+  /** Scroll events and their observers come with the frames after the input. */
+  finish(): void {
+    const { scope } = this.watch;
+    const { causes } = this;
+    const end = scope.scrolls ? causes.begin(scope.action) : null;
+    if (end) {
+      causes.clock.afterFrame(() => {
+        causes.expectSequel(scope.action);
+        end();
+      });
+    }
+    this.watch.mark();
+  }
+
+  async act(files: Upload, text: string): Promise<Outcome> {
+    this.order.value = text;
+    const { element, spot } = this.ready;
+    if (element && !isAttached(element)) return { missed: true };
+    if (this.order.synthetic && spot && !/^(fill|clear|type|press|focus|select)$/.test(this.order.action)) {
+      const hit = hitAt(spot.hit.ownerDocument, spot.local);
+      if (!hit || (hit !== spot.hit && !reaches(hit, element ?? spot.hit))) return { missed: true };
+    }
+    const outcome = await this.dispatch(element, files);
+    if (outcome.done) this.finish();
+    return outcome;
+  }
+
+  private async dispatch(element: Element | null, files: Upload): Promise<Outcome> {
+    const { action, value = "" } = this.order;
+    const { spot, to } = this.ready;
+    if (/^(fill|clear|type|press)$/.test(action)) return this.keys(element ?? this.page.document.documentElement);
+    if (this.watch.begun) this.enter();
+    const at = (where: Spot) => ({ element: where.hit, ...where.local });
+    if (action === "scroll") this.scrollBy(element);
+    else if (action === "focus" && element) moveFocus(element.ownerDocument, element);
+    else if (action === "select" && element && is(element, "select")) this.choose(element, value);
+    else if (action === "upload" && element) await this.perform({ kind: "upload", element, files });
+    else if (action === "hover" && spot) await this.perform({ kind: "hover", ...at(spot) });
+    else if (action === "drag" && spot && to) await this.perform({ kind: "drag", ...at(spot), to: at(to) });
+    else await this.tap();
+    return { done: true };
+  }
+
+  private enter(): void {
+    this.causes.enter(this.watch.scope.action);
+  }
+
+  private perform(action: Synthetic): Promise<void> {
+    const { page } = this;
+    const { clock } = this.causes;
+    const pause = (ms: number): Promise<void> =>
+      new Promise((resolve) => {
+        const until = clock.now() + ms;
+        // A hidden tab's timers take a second or more.
+        const wait = (): void => {
+          if (clock.now() >= until) {
+            if (this.watch.begun) this.enter();
+            resolve();
+          } else if (page.document.hidden) clock.hop(wait);
+          else clock.after(until - clock.now(), wait);
+        };
+        clock.hop(wait);
+      });
+    return perform(action, pause);
+  }
+
+  /** Clicks the last spot that was aimed at, with synthetic events. */
+  async tap(): Promise<void> {
+    const { button = "left", count = 1, modifiers = [] } = this.order;
+    if (this.spot)
+      await this.perform({ kind: "click", element: this.spot.hit, ...this.spot.local, button, count, modifiers });
+  }
+
+  /** Closes a popup that was opened in vain. */
+  async escape(): Promise<void> {
+    const element = focusedIn(this.page.document) ?? this.ready.element;
+    if (element) await this.perform({ kind: "press", element, chord: { key: "Escape", code: "Escape", key_code: 27 } });
+  }
+
+  private scrollBy(element: Element | null): void {
+    const { scroll } = this;
+    if (scroll) {
+      scroll.scroller.scrollBy({ left: scroll.dx, top: scroll.dy, behavior: "instant" });
+      return;
+    }
+    element?.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+    // Bringing into view what is already there has worked too.
+    this.watch.scrolled();
+  }
+
+  private choose(select: HTMLSelectElement, value: string): void {
+    const chosen = nativeOption(select, value);
+    moveFocus(select.ownerDocument, select);
+    if (!chosen || (chosen.selected && select.selectedOptions.length === 1)) return;
+    for (const option of select.options) option.selected = option === chosen;
+    announceChange(select);
+  }
+
+  private async keys(element: Element): Promise<Outcome> {
+    const { action, synthetic, chord, target, value = "" } = this.order;
+    const document = element.ownerDocument;
+    const replaces = action === "fill" || action === "clear";
+    const hasFocus = (): boolean => {
+      // A frame that lacks the focus still calls its body active, so the search starts at the top.
+      const focused = focusedIn(this.page.document);
+      return !!focused && (contains(element, focused) || (isEditor(focused) && contains(focused, element)));
+    };
+    if (action !== "press") this.enter();
+    const had = hasFocus();
+    if (target?.length && !had) moveFocus(document, isEditor(element) ? editorRoot(element) : element);
+    if (!isAttached(element)) return { missed: true };
+    if (target?.length && !hasFocus() && !is(element, "body") && !is(element, "html")) {
+      // Keys for something that takes no focus would go to whatever has it.
+      const other = focusedIn(document);
+      if (action !== "press")
+        return {
+          refusal: { reason: "not_editable", hint: `${sketch(element)} does not take the focus. Click it, then type.` },
+        };
+      if (other && !contains(other, element)) moveFocus(document, null);
+    }
+    if (replaces && isPicker(element)) return this.pick(element, value);
+    if (replaces || (action === "type" && !had && takesText(element))) select(element, replaces);
+    if (replaces && value === "" && !fieldValue(element) && !(element as HTMLInputElement).validity?.badInput)
+      return { done: true };
+    this.watch.begin();
+    this.watch.scope.scrolls = SCROLLING_KEYS.test(chord?.key ?? "") && !takesText(element);
+    if (!synthetic) return {};
+    this.enter();
+    const focused = focusedIn(document) ?? element;
+    if (action === "press" && chord) await this.perform({ kind: "press", element: focused, chord });
+    else await this.perform({ kind: replaces ? "insert" : "type", element: focused, text: value });
+    return { done: true };
+  }
+
+  /** A malformed date would empty the field, so it is tried on a copy first. */
+  private pick(input: HTMLInputElement, value: string): Outcome {
+    const copy = input.cloneNode() as HTMLInputElement;
+    copy.value = value;
+    if (copy.value !== "" || value === "") {
+      setValue(input, value);
+      announceChange(input);
+    }
+    return { done: true };
+  }
+
+  /** Selects a combobox's text, and with synthetic input replaces it, so that its list is filtered. */
+  async filter(): Promise<Outcome> {
+    const { element } = this.ready;
+    const focused = focusedIn(this.page.document);
+    if (!element || !focused || !takesText(focused) || (focused as HTMLInputElement).readOnly) return { done: true };
+    // A popup may bring its own search field, but no other field may be typed into.
+    const own =
+      contains(element, focused) || referenced(element, "aria-controls").some((popup) => contains(popup, focused));
+    if (!own) return { done: true };
+    this.enter();
+    select(focused, true);
+    if (!this.order.synthetic) return {};
+    await this.perform({ kind: "insert", element: focused, text: this.order.value ?? "" });
+    return { done: true };
+  }
+
+  /** Aims at the wanted option of a combobox. Once it is `opened`, any option on the page may be its. */
+  option(opened: boolean): Outcome {
+    return pass(() => {
+      const { page } = this;
+      const box = this.ready.element as Element;
+      const wanted = squeeze(this.order.value ?? "").toLowerCase();
+      // A closed combobox may draw its present choice as an option.
+      let options = !opened && attr(box, "aria-expanded") === "false" ? [] : optionsOf(box).filter(surfaceOf);
+      if (!options.length && (opened || attr(box, "aria-expanded") === "true")) {
+        options = queryAll(
+          box.ownerDocument.documentElement,
+          "[role=option],[role=menuitemradio],[role=menuitem]",
+        ).filter(surfaceOf);
+      }
+      const spellings = [
+        nameOf,
+        (at: Element) => textOf(at).split(/[\n\t]/)[0] ?? "",
+        (at: Element) => attr(at, "data-value"),
+      ];
+      const option = spellings
+        .map((spell) => options.find((at) => squeeze(spell(at)).toLowerCase() === wanted))
+        .find(Boolean);
+      if (!option) {
+        const candidates = options.slice(0, 20).map((at) => ({ role: "option", name: nameOf(at).slice(0, 60) }));
+        return {
+          refusal: { reason: "not_found", hint: `It shows no option ${quote(this.order.value ?? "")}.`, candidates },
+        };
+      }
+      if (attr(option, "aria-disabled") === "true")
+        return { refusal: { reason: "disabled", hint: `The option ${quote(wanted)} is disabled.` } };
+      const spot = reach(page, option, false);
+      if (isReadiness(spot)) return "refusal" in spot ? { refusal: spot.refusal } : { missed: true };
+      this.spot = spot;
+      this.watch.gate.expect(option, 0);
+      return { at: spot.at };
+    });
+  }
+}
+
+function editorRoot(element: Element): Element {
+  let root = element;
+  while (root.parentElement && isEditor(root.parentElement)) root = root.parentElement;
+  return root;
+}
+
+/** Selects all of a field's content, or else puts the caret at its end. */
+function select(field: Element, all: boolean): void {
+  const selection = windowOf(field).getSelection();
+  if (is(field, "input") || is(field, "textarea")) {
+    field.select();
+    // Email and number inputs have no setSelectionRange.
+    if (!all && field.selectionStart !== null) field.setSelectionRange(field.value.length, field.value.length);
+    else if (!all) selection?.modify("move", "forward", "documentboundary");
+    return;
+  }
+  let last: Node = field;
+  while (!all && last.lastChild && !is(last.lastChild, "br")) last = last.lastChild;
+  if (last.nodeType === 3) selection?.collapse(last, (last as Text).length);
+  else selection?.selectAllChildren(last);
+  if (!all) selection?.collapseToEnd();
+}

@@ -1,0 +1,76 @@
+// Sees a step's input arrive: marks it as the action's, and stops a click that
+// would land on the wrong element before the page hears of it.
+
+import { isElement } from "../dom/tree";
+import type { Realm } from "../trace/realm";
+import { reaches } from "./aim";
+
+const PRESSES = "pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu".split(" ");
+const MOVES = "pointerover pointerout pointermove mousemove".split(" ");
+const OTHERS = "keydown keypress keyup beforeinput input change wheel dragstart dragenter dragover drop dragend";
+
+export interface Passage {
+  /** The step's input is being dispatched. A `move` only carries the pointer somewhere. */
+  input(move: boolean): void;
+  /** The last release has been seen. */
+  released(): void;
+}
+
+export class Gate {
+  /** The press landed elsewhere, and was stopped. */
+  missed = false;
+  /** The pointer has come over the element. */
+  hovered = false;
+  /** Untrusted events count, since the agent is making them. */
+  synthetic = false;
+  /** The step presses a button of the pointer. If not, a press is a person's: it is no miss, and is let through. */
+  presses = true;
+
+  private open = false;
+  private element: Element | null = null;
+  private releases = 0;
+  private pressed = false;
+
+  constructor(private readonly passage: Passage) {}
+
+  static listen(realm: Realm, current: () => Gate | undefined): void {
+    realm.listen([...PRESSES, ...MOVES, OTHERS].join(" "), (event) => current()?.see(event));
+  }
+
+  /** Awaits input for `element`, which ends by itself after `releases`, if that is not 0. Null stops every press. */
+  expect(element: Element | null, releases: number): void {
+    this.open = true;
+    this.pressed = this.missed = false;
+    this.element = element;
+    this.releases = releases;
+  }
+
+  shut(): void {
+    this.open = false;
+  }
+
+  private see(event: Event): void {
+    if (!this.open || event.isTrusted === this.synthetic) return;
+    const { type } = event;
+    const lands = (): boolean => {
+      const hit = event.composedPath()[0] as Node | undefined;
+      return !!hit && !!this.element && isElement(hit) && reaches(hit, this.element);
+    };
+    if (MOVES.includes(type)) {
+      this.hovered ||= lands();
+      this.passage.input(true);
+      return;
+    }
+    if (type === "pointerdown" && this.presses && !this.pressed) {
+      this.pressed = true;
+      this.missed = !this.synthetic && !lands();
+    }
+    if (this.missed && PRESSES.includes(type)) {
+      event.preventDefault();
+      event.stopImmediatePropagation();
+      return;
+    }
+    this.passage.input(false);
+    if (type === "pointerup" && this.pressed && --this.releases === 0) this.passage.released();
+  }
+}

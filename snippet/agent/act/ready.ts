@@ -1,0 +1,313 @@
+// Finds a step's target, and says whether it is fit to be acted on.
+
+import {
+  checkedOf,
+  isControl,
+  isDisabled,
+  isField,
+  isReadOnly,
+  isToggle,
+  roleOf,
+  surfaceOf,
+  takesText,
+} from "../dom/aria";
+import {
+  attr,
+  clip,
+  closest,
+  contains,
+  flatParent,
+  focusedIn,
+  is,
+  isFrame,
+  queryAll,
+  quote,
+  sketch,
+  squeeze,
+} from "../dom/tree";
+import { isOutOfSight, look, styleOf } from "../dom/visible";
+import { durableTargets } from "../find/durable";
+import { holders, match, modalIn, type Page } from "../find/target";
+import type { Part, Refusal } from "../messages";
+import { lineFor } from "../read/outline";
+import { fieldIn, nativeOption } from "../read/read";
+import { isFileInput } from "../trace/uploads";
+import { type Aim, aim, isMoving, scrollTo } from "./aim";
+
+const MAX_CANDIDATES = 6;
+
+export interface Intent {
+  action: string;
+  target?: Part[];
+  to?: Part[];
+  value?: string;
+  strict?: boolean;
+}
+
+export type Spot = Extract<Aim, { kind: "point" }>;
+
+export interface Ready {
+  /** Null when the action goes to the page as a whole. */
+  element: Element | null;
+  spot?: Spot;
+  to?: Spot;
+  /** A check or uncheck that has nothing to do. */
+  done?: boolean;
+}
+
+export type Readiness =
+  | { ready: Ready }
+  | { descend: { handle: number; of: Part[]; prefix: string } }
+  /** `final` says that waiting will not help. */
+  | { refusal: Refusal; final?: boolean }
+  /** Something was scrolled or is moving: look again after a frame. */
+  | { again: string };
+
+const refuse = (reason: Refusal["reason"], hint: string, final = false): { refusal: Refusal; final: boolean } => ({
+  refusal: { reason, hint },
+  final,
+});
+
+const isChooser = (element: Element): boolean =>
+  /^(combobox|listbox)$/.test(roleOf(element)) || element.hasAttribute("aria-haspopup");
+
+const FITS: Record<string, (element: Element) => boolean> = {
+  fill: takesText,
+  clear: takesText,
+  type: takesText,
+  check: (element) => checkedOf(element) !== null,
+  uncheck: (element) => checkedOf(element) !== null,
+  select: isChooser,
+  upload: isFileInput,
+};
+
+function descend(page: Page, frame: Element, of: Part[]): Readiness {
+  return { descend: { handle: page.handles.of(frame), of, prefix: durableTargets(page, frame, 1)[0] ?? "" } };
+}
+
+/** Of several matches, those that the action could sensibly mean. */
+function narrow(page: Page, elements: Element[], { action, target = [] }: Intent): Element[] {
+  if (elements.length < 2) return elements;
+  const prefer = (test: (element: Element) => unknown): void => {
+    const kept = elements.filter(test);
+    if (kept.length) elements = kept;
+  };
+  const modal = modalIn(page.document);
+  if (modal) prefer((element) => contains(modal, element));
+  prefer((element) => !element.closest("[inert]"));
+  // A widget may keep a transparent twin of its field, for the form's sake.
+  prefer((element) => look(element).seen || attr(element, "aria-hidden") !== "true");
+  if (elements.length <= MAX_CANDIDATES) prefer((element) => !isOutOfSight(element));
+  // A heading often repeats the words of its button.
+  if (target.at(-1)?.kind === "text" && action !== "scroll")
+    prefer((element) => closest(element, isControl) ?? element.closest("label"));
+  return elements;
+}
+
+function notFound(page: Page, target: Part[], hidden: number): Readiness {
+  const last = target.at(-1);
+  const words = (last?.name ?? (last?.kind === "css" ? "" : last?.value) ?? "")
+    .split(/\s+/)
+    .filter((word) => word.length > 2);
+  const root = page.document.documentElement;
+  const near = words.slice(0, 3).flatMap((word) => holders(root, word).slice(0, 20));
+  const similar = new Set(
+    near.flatMap((at) => closest(at, isControl) ?? at.closest("label")?.control ?? []).filter(surfaceOf),
+  );
+  let hint = hidden ? `${hidden} matching elements exist, but none is visible.` : "Nothing matches the target.";
+  if (!hidden && queryAll(root, "iframe").some(surfaceOf)) hint += ' To look inside a frame, write "iframe >> …".';
+  const candidates = [...similar].slice(0, MAX_CANDIDATES).map((element) => lineFor(page, element, false));
+  return { refusal: { reason: "not_found", hint, candidates } };
+}
+
+/** What an action can use of a hidden element: a file input itself, or the widget that replaces a select. */
+function standIn(hidden: Element, action: string): Element | null {
+  if (action === "upload") return isFileInput(hidden) ? hidden : null;
+  if (!isField(hidden) || !/^(select|click)$/.test(action)) return null;
+  const COMBOBOX = "[role=combobox]";
+  const beside = hidden.nextElementSibling;
+  // A neighbour with a label or a select of its own is another field.
+  const inner = beside && !beside.querySelector("select,label") ? beside.querySelector(COMBOBOX) : null;
+  const widget = hidden.closest(COMBOBOX) ?? (hidden.matches("select[aria-hidden=true]") ? inner : null);
+  return widget && surfaceOf(widget);
+}
+
+/** The one element that `target` names. */
+export function pick(page: Page, intent: Intent, target: Part[]): Element | Readiness {
+  const first = target[0];
+  if (first?.kind === "ref") {
+    const why = first.value === page.id ? page.handles.staleness(first.n ?? 0) : "is of an earlier page";
+    if (why) return refuse("stale_ref", why, true);
+  }
+  const { all, shown, foreign, doubtful } = match(page, target);
+  if (foreign) return descend(page, foreign.frame, foreign.rest);
+  const usable = shown.length ? shown : all.flatMap((hidden) => standIn(hidden, intent.action) ?? []);
+  const elements = narrow(page, usable, { ...intent, target });
+  const [element] = elements;
+  if (!element) return notFound(page, target, all.length);
+  const candidates = (): Refusal["candidates"] =>
+    elements.slice(0, MAX_CANDIDATES).map((each) => lineFor(page, each, true));
+  if (intent.action in FITS && elements.some((each) => doubtful?.has(each))) {
+    const hint = "That label is inferred, and the form can be read in two ways. Name the field by its ref.";
+    return { refusal: { reason: "ambiguous_field", hint, candidates: candidates() }, final: true };
+  }
+  if (elements.length === 1) return element;
+  const hint = `${elements.length} elements match. Use the ref of the one that you mean.`;
+  // One of them may be on a view that is fading out.
+  const passing = elements.slice(0, MAX_CANDIDATES).some((each) => isMoving(each, true));
+  return { refusal: { reason: "multiple_matches", hint, candidates: candidates() }, final: !passing };
+}
+
+export const isReadiness = (found: Element | Spot | Readiness): found is Readiness =>
+  !("nodeType" in found) && !("hit" in found);
+
+/** A point at which the pointer reaches `surface`, which is scrolled into view unless `strict`. */
+export function reach(page: Page, surface: Element, strict: boolean | undefined): Spot | Readiness {
+  if (!strict && isMoving(surface)) return { again: "waited for it to hold still" };
+  let found = aim(surface, page.document);
+  if (found.kind === "point") return found;
+  if (!strict || found.kind === "away") {
+    const before = JSON.stringify(surface.getBoundingClientRect());
+    const frame = page.document === surface.ownerDocument ? null : flatParent(surface.ownerDocument.documentElement);
+    const place = (): number | undefined => frame?.getBoundingClientRect().top;
+    const [start, x, y] = [place(), page.document.defaultView?.scrollX ?? 0, page.document.defaultView?.scrollY ?? 0];
+    const covered = found.kind === "covered";
+    found = scrollTo(surface, page.document);
+    if (found.kind === "point") return { again: covered ? "scrolled it clear" : "" };
+    if (before !== JSON.stringify(surface.getBoundingClientRect()) || start !== place()) {
+      page.document.defaultView?.scrollTo({ left: x, top: y, behavior: "instant" });
+    }
+  }
+  if (found.kind === "away") return refuse("covered", "It lies outside the page, where no scrolling reaches it.");
+  if (styleOf(surface).pointerEvents === "none" && contains(found.by, surface) && !modalIn(page.document)) {
+    return refuse("disabled", "It takes no pointer input (pointer-events: none).");
+  }
+  if (surface.closest("[inert]") && contains(found.by, surface) && !modalIn(page.document))
+    return refuse("disabled", "It is in a part of the page that is inert.");
+  return coveredBy(found.by, surface);
+}
+
+export function coveredBy(hit: Element, surface: Element): Readiness {
+  // The layer that is in the way says more than the word or icon that was hit.
+  const floating = (at: Element): boolean =>
+    !contains(at, surface) && /fixed|sticky|absolute/.test(styleOf(at).position);
+  const modal = modalIn(surface.ownerDocument);
+  const layer = modal && !contains(modal, surface) ? modal : (closest(hit, floating) ?? hit);
+  return refuse("covered", `It is covered by ${sketch(layer)}. Close that first.`);
+}
+
+function unfit(element: Element, { action, value = "" }: Intent): Readiness | null {
+  const what = sketch(element).split(" ")[0];
+  if (action === "fill" || action === "clear" || action === "type") {
+    if (isReadOnly(element)) return refuse("not_editable", `${what} is read-only.`);
+    if (action !== "type" && !takesText(element)) {
+      return refuse(
+        "not_editable",
+        `${what} takes no text.${isChooser(element) ? " Use select." : isToggle(element) ? " Use check." : ""}`,
+        isControl(element),
+      );
+    }
+  } else if (action === "check" || action === "uncheck") {
+    if (checkedOf(element) === null)
+      return refuse("not_editable", `${what} is not a checkbox, radio or switch. Use click.`, true);
+    if (is(element, "input") && element.indeterminate && element.checked === (action === "check"))
+      return refuse("not_editable", `${what} is mixed, and a click would do the opposite. Click it first.`, true);
+    if (action === "uncheck" && roleOf(element) === "radio")
+      return refuse("not_editable", "A radio is cleared by checking another.", true);
+  } else if (action === "select" && is(element, "select")) {
+    const option = nativeOption(element, value);
+    if (option && isDisabled(option)) return refuse("disabled", `The option ${quote(value)} is disabled.`);
+    const twins = [...element.options].filter(({ label, hidden }) => !hidden && label === option?.label);
+    if (squeeze(value) === squeeze(option?.label ?? "") && twins.some((twin) => twin.value !== option?.value)) {
+      const candidates = twins.slice(0, MAX_CANDIDATES).map((twin) => ({
+        role: "option",
+        name: clip(twin.value, 60),
+        states: [quote(twin.closest("optgroup")?.label ?? twin.label)],
+      }));
+      const hint = `${twins.length} options have that label. Give the value of the one that you mean.`;
+      return { refusal: { reason: "multiple_matches", hint, candidates }, final: true };
+    }
+    const candidates = [...element.options]
+      .slice(0, 20)
+      .map(({ label }) => ({ role: "option", name: label.slice(0, 60) }));
+    if (!option || (option.hidden && !option.selected))
+      return { refusal: { reason: "not_found", hint: `It has no option ${quote(value)}.`, candidates } };
+  } else if (action === "select" && !isChooser(element)) {
+    return refuse("not_editable", `${what} is not a select or a combobox. Click it, then click the option.`, true);
+  }
+  return null;
+}
+
+function withoutTarget(page: Page, { action }: Intent): Readiness {
+  const focused = action === "press" || action === "type" ? focusedIn(page.document) : null;
+  if (focused && isFrame(focused) && !focused.contentDocument) return descend(page, focused, []);
+  return { ready: { element: focused } };
+}
+
+export function assess(page: Page, intent: Intent): Readiness {
+  const { action, target, strict } = intent;
+  if (!target?.length) return withoutTarget(page, intent);
+  const picked = pick(page, intent, target);
+  if (isReadiness(picked)) return picked;
+  const fits = FITS[action];
+  let element = fits ? fieldIn(picked, fits) : picked;
+  if (action === "upload" && !isFileInput(element)) element = queryAll(picked, "input[type=file]")[0] ?? picked;
+  if (action === "focus" || action === "press") element = closest(element, isControl) ?? fieldIn(element, isField);
+  if (checkedOf(element) === { check: "true", uncheck: "false" }[action]) return { ready: { element, done: true } };
+  if (action === "scroll") return { ready: { element } };
+  if (action !== "hover" && isDisabled(element)) return refuse("disabled", `${sketch(element)} is disabled.`);
+  const problem = unfit(element, intent);
+  if (problem) return problem;
+  if (action === "upload" && isFileInput(element)) return { ready: { element } };
+
+  const surface = surfaceOf(element) ?? picked;
+  let spot = reach(page, surface, strict);
+  const pointer = !/^(fill|clear|type|press|focus)$/.test(action) && !is(element, "select");
+  if (isReadiness(spot) && "refusal" in spot) {
+    const cover = aim(surface, page.document);
+    const by = cover.kind === "covered" ? cover.by : null;
+    // A field's own floating label or a widget's face is no obstacle, and neither is a popup to keys.
+    const face = by && !closest(by, (at) => isControl(at) && !contains(at, element)) && isFaceOf(by, element);
+    if (!pointer && (face || focusedIn(page.document) === element) && !look(element).gone)
+      return { ready: { element } };
+    if (face && (isToggle(element) || action === "select")) spot = reach(page, by, strict);
+  }
+  if (isReadiness(spot)) return spot;
+  return action === "drag" ? withDestination(page, intent, { element, spot }) : { ready: { element, spot } };
+}
+
+/** Whether `cover` belongs to the small widget that `field` is part of. */
+function isFaceOf(cover: Element, field: Element): boolean {
+  let widget = flatParent(field);
+  for (let level = 0; widget && level < 3 && !contains(widget, cover); level++) widget = flatParent(widget);
+  if (
+    !widget ||
+    !contains(widget, cover) ||
+    is(widget, "body") ||
+    is(widget, "form") ||
+    attr(cover, "role") === "dialog"
+  )
+    return false;
+  return (
+    cover.getBoundingClientRect().height <= Math.max(64, 2 * field.getBoundingClientRect().height) &&
+    styleOf(cover).position !== "fixed"
+  );
+}
+
+function withDestination(page: Page, intent: Intent, ready: Ready): Readiness {
+  const destination = pick(page, intent, intent.to ?? []);
+  if (isReadiness(destination)) {
+    if ("descend" in destination) return refuse("not_found", "A drag cannot cross into another site's frame.", true);
+    return "refusal" in destination
+      ? { ...destination, refusal: { ...destination.refusal, hint: `to: ${destination.refusal.hint}` } }
+      : destination;
+  }
+  const to = aim(destination, page.document);
+  if (to.kind === "point") return { ready: { ...ready, to } };
+  destination.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  const both = [destination, ready.element as Element].every((end) => aim(end, page.document).kind === "point");
+  if (both) return { again: "" };
+  return to.kind === "covered"
+    ? coveredBy(to.by, destination)
+    : refuse("covered", "The two ends of the drag do not fit in the window together.", true);
+}

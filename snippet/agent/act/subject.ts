@@ -1,0 +1,90 @@
+// The element that a step acts on, which the page may draw anew as it reacts.
+import { isField, nameOf, roleOf } from "../dom/aria";
+import { isPassword } from "../dom/secrets";
+import { attr, clip, closest, is, isAttached } from "../dom/tree";
+import { durableTargets } from "../find/durable";
+import { rowOf, rowTexts } from "../find/rows";
+import { match, type Page, shownName } from "../find/target";
+import type { Part } from "../messages";
+import { aliasOf, destinationOf } from "../read/outline";
+
+export interface Description {
+  role?: string;
+  name?: string;
+  alias?: string;
+  href?: string;
+  submits?: boolean;
+  password?: boolean;
+  durable?: string[];
+}
+
+function rowTitle(element: Element): string | undefined {
+  const row = rowOf(element);
+  return row ? rowTexts(row, element)[0] : undefined;
+}
+
+export class Subject {
+  private settled = false;
+  private readonly role: string;
+  private readonly name: string;
+  private readonly row: string | undefined;
+
+  constructor(
+    private readonly page: Page,
+    private current: Element | null,
+    private readonly target: Part[],
+  ) {
+    this.role = current ? roleOf(current) : "";
+    this.name = current && isField(current) ? nameOf(current) : "";
+    this.row = current ? rowTitle(current) : undefined;
+  }
+
+  /** The element, or the one that has taken its place, or else the element as it was when it left. */
+  element(): Element | null {
+    const old = this.current;
+    if (!old || this.settled || isAttached(old)) return old;
+    const id = attr(old, "id");
+    const byRef = this.target[0]?.kind === "ref";
+    const again = byRef
+      ? [id && this.page.document.getElementById(id)]
+      : this.target.length
+        ? match(this.page, this.target).shown
+        : [];
+    const [successor, rival] = again.filter((element): element is Element => !!element && this.fits(element));
+    if (successor && !rival) this.current = successor;
+    return this.current;
+  }
+
+  /** From now on the step is about `element`: the input behind an upload button. */
+  become(element: Element): void {
+    this.current = element;
+    this.settled = true;
+  }
+
+  private fits(element: Element): boolean {
+    return (
+      roleOf(element) === this.role &&
+      (!this.name || nameOf(element) === this.name) &&
+      (!this.row || rowTitle(element) === this.row)
+    );
+  }
+
+  /** What the server's safety rules, and its record of the step, need to know. */
+  describe(action: string, key: string): Description {
+    const element = this.current;
+    if (!element) return {};
+    const activates = action === "click" || key === "Enter" || key === " ";
+    const inForm = is(element, "input") && !!element.form && key === "Enter";
+    // A word or an icon inside a button is that button, as far as risk goes.
+    const control = closest(element, (at) => /^(button|link|menuitem)$/.test(roleOf(at))) ?? element;
+    return {
+      role: roleOf(control) || "text",
+      name: clip(is(control, "body") ? "" : shownName(control), 120),
+      alias: aliasOf(control) || undefined,
+      ...(activates ? destinationOf(element) : {}),
+      ...(inForm ? { submits: true } : {}),
+      password: isPassword(element),
+      durable: this.target.length ? durableTargets(this.page, element) : [],
+    };
+  }
+}

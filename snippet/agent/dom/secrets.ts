@@ -1,0 +1,39 @@
+// The values of password fields, which no message may carry in the open.
+import { attr, is, knownRoots } from "./tree";
+
+/** A shorter value would match too much else. */
+const SHORTEST = 4;
+const MASK = "***";
+
+/** A "show password" button turns the field into a plain one, which it is not. */
+const passwords = new WeakSet<Element>();
+
+export function isPassword(element: Element): boolean {
+  if (!is(element, "input")) return false;
+  if (element.type === "password" || /password$/.test(attr(element, "autocomplete"))) passwords.add(element);
+  return passwords.has(element);
+}
+
+export const hasSecretValue = (element: Element): boolean =>
+  isPassword(element) || (is(element, "input") && element.type === "hidden");
+
+/** What the page's password fields hold now. */
+export function passwordsIn(document: Document): string[] {
+  const values: string[] = [];
+  for (const root of [document, ...knownRoots()]) {
+    const inputs =
+      root.nodeType === 9 ? (root as Document).getElementsByTagName("input") : root.querySelectorAll("input");
+    for (const input of inputs) if (isPassword(input) && input.value.length >= SHORTEST) values.push(input.value);
+  }
+  return values;
+}
+
+export function scrub(text: string, values: string[]): string {
+  for (const value of values) {
+    const encoded = encodeURIComponent(value.replace(/\p{Surrogate}/gu, "\ufffd"));
+    for (const spelling of [value, JSON.stringify(value).slice(1, -1), encoded]) {
+      text = text.replaceAll(spelling, MASK);
+    }
+  }
+  return text;
+}

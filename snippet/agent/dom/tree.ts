@@ -1,0 +1,172 @@
+// The flat tree: the page as it is drawn, through open shadow roots, slots and
+// same-origin frames. Nodes come from many windows, so nothing here may use
+// instanceof or a bare `document`.
+
+/** A window with its constructors. */
+export type Win = Window & typeof globalThis;
+export type Root = Document | ShadowRoot;
+
+export const isElement = (node: Node): node is Element => node.nodeType === 1;
+export const isText = (node: Node): node is Text => node.nodeType === 3;
+
+export function is<K extends keyof HTMLElementTagNameMap>(node: Node, tag: K): node is HTMLElementTagNameMap[K] {
+  return (node as Element).localName === tag;
+}
+
+export const isFrame = (node: Node): node is HTMLIFrameElement =>
+  is(node, "iframe") || (node as Element).localName === "frame";
+
+export const attr = (element: Element, name: string): string => element.getAttribute(name) ?? "";
+
+/** Collapses white space, and drops the characters that have no width. */
+export const squeeze = (text: string): string =>
+  text
+    .replace(/[\u00ad\u200b\u200e\u200f\u2060\ufeff]/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
+
+/** Cuts text to `limit` units, never inside a surrogate pair. */
+export function clip(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, limit).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+export const quote = (text: string, limit = 80): string => JSON.stringify(clip(squeeze(text), limit));
+
+/** JSON.stringify, whatever an old library has added to Array.prototype. `change` may replace a field's value. */
+export function stringify(value: unknown, change?: (key: string, value: unknown) => unknown): string {
+  if (!change && !("toJSON" in Array.prototype)) return JSON.stringify(value);
+  return JSON.stringify(value, function (this: Record<string, unknown>, key, converted: unknown) {
+    const field = Array.isArray(this[key]) ? this[key] : converted;
+    return change ? change(key, field) : field;
+  });
+}
+
+export function windowOf(node: Node): Win {
+  return (node.ownerDocument ?? (node as Document)).defaultView as Win;
+}
+
+// A form's field named "parentNode" shadows the property, and would make a loop of every climb.
+const parentNode = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode")?.get as (this: Node) => Node | null;
+
+/** The element that a node is drawn in, which for a frame's root is the frame. */
+export function flatParent(node: Node): Element | null {
+  const parent = (node as Element).assignedSlot ?? parentNode.call(node);
+  if (!parent)
+    return (node as ShadowRoot).host?.nodeType === 1 && node.nodeType === 11 ? (node as ShadowRoot).host : null;
+  if (isElement(parent)) return parent;
+  if (parent.nodeType === 9) return (parent as Document).defaultView?.frameElement ?? null;
+  return (parent as ShadowRoot).host ?? null;
+}
+
+/** The nearest of `node` and its flat ancestors that passes `test`. */
+export function closest(node: Node, test: (element: Element) => boolean): Element | null {
+  for (let at = isElement(node) ? node : flatParent(node); at; at = flatParent(at)) if (test(at)) return at;
+  return null;
+}
+
+export const contains = (outer: Element, node: Node): boolean => closest(node, (at) => at === outer) !== null;
+
+/** Whether a node is in a document that is still shown. */
+export const isAttached = (node: Node): boolean => node.isConnected && !!node.ownerDocument?.defaultView;
+
+/** Visits the children that are drawn inside `element`; a same-origin frame's is its root. */
+export function eachChild(element: Element, visit: (child: Node) => void): void {
+  let parent: Node = element;
+  if (element.shadowRoot) {
+    parent = noteRoot(element.shadowRoot);
+  } else if (is(element, "slot")) {
+    const assigned = element.assignedNodes();
+    for (const node of assigned) visit(node);
+    if (assigned.length) return;
+  } else if (isFrame(element)) {
+    const root = element.contentDocument && noteRoot(element.contentDocument).documentElement;
+    if (root) visit(root);
+    return;
+  }
+  for (let child = parent.firstChild; child; child = child.nextSibling) visit(child);
+}
+
+const noted = new WeakSet<Root>();
+const roots = new Set<WeakRef<Root>>();
+const rootListeners = new Set<(root: Root) => void>();
+
+/** Records a shadow root or a frame's document, which no observer of the page would see into. */
+export function noteRoot<T extends Root>(root: T): T {
+  if (!noted.has(root)) {
+    noted.add(root);
+    roots.add(new WeakRef(root));
+    if (roots.size % 1024 === 0) knownRoots();
+    for (const listener of rootListeners) listener(root);
+  }
+  return root;
+}
+
+export function onRoot(listener: (root: Root) => void): () => void {
+  rootListeners.add(listener);
+  return () => rootListeners.delete(listener);
+}
+
+export function knownRoots(): Root[] {
+  const alive: Root[] = [];
+  for (const ref of roots) {
+    const root = ref.deref();
+    if (root) alive.push(root);
+    else roots.delete(ref);
+  }
+  return alive;
+}
+
+/** Finds the roots that were made before the agent came, or by the parser. */
+export function discoverRoots(root: Root): void {
+  for (const element of root.querySelectorAll("*")) {
+    const inner = element.shadowRoot ?? (isFrame(element) ? element.contentDocument : null);
+    if (inner) discoverRoots(noteRoot(inner));
+  }
+}
+
+/** The open shadow roots at any depth inside `scope`, in its own document. */
+export function shadowsIn(scope: Element): ShadowRoot[] {
+  const top = scope === scope.ownerDocument.documentElement;
+  return knownRoots().filter((root): root is ShadowRoot => {
+    const host = root.nodeType === 11 ? (root as ShadowRoot).host : null;
+    return !!host?.isConnected && host.ownerDocument === scope.ownerDocument && (top || contains(scope, host));
+  });
+}
+
+/** Like querySelectorAll, through open shadow roots, in the order of drawing. */
+export function queryAll(scope: Element, selector: string): Element[] {
+  const from = scope === scope.ownerDocument.documentElement ? scope.ownerDocument : scope;
+  const light = [...from.querySelectorAll(selector)];
+  const shadowed = shadowsIn(scope).flatMap((root) => [...root.querySelectorAll(selector)]);
+  return shadowed.length ? inPageOrder(scope, light.concat(shadowed)) : light;
+}
+
+/** Sorts elements of `scope` as they are drawn; those that are not drawn come last. */
+export function inPageOrder(scope: Element, elements: Element[]): Element[] {
+  const left = new Set(elements);
+  const ordered: Element[] = [];
+  const visit = (node: Node): void => {
+    if (!left.size || !isElement(node)) return;
+    if (left.delete(node)) ordered.push(node);
+    eachChild(node, visit);
+  };
+  visit(scope);
+  return ordered.concat([...left]);
+}
+
+/** The focused element, inside shadow roots and same-origin frames too. */
+export function focusedIn(root: Root): Element | null {
+  const active = root.activeElement;
+  const inner = active && (active.shadowRoot ?? (isFrame(active) ? active.contentDocument : null));
+  return (inner && focusedIn(inner)) ?? active;
+}
+
+/** A short spelling of an element for a person, such as `div#banner "We use cookies"`. */
+export function sketch(element: Element): string {
+  const id = attr(element, "id");
+  const className = attr(element, "class").trim().split(/\s+/)[0];
+  const tag = element.localName + clip(id ? `#${id}` : className ? `.${className}` : "", 40);
+  // biome-ignore lint/performance/useDomNodeTextContent: textContent would quote scripts and hidden text.
+  const text = squeeze(((element as HTMLElement).innerText ?? "").slice(0, 400));
+  return text ? `${tag} ${quote(text)}` : tag;
+}

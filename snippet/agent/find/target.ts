@@ -1,0 +1,233 @@
+// Finds the elements that a target names.
+import { CONTROLS, isControl, isField, nameOf, roleOf, selectorFor, surfaceOf } from "../dom/aria";
+import { search } from "../dom/search";
+import { lineOf, textOf } from "../dom/text";
+import {
+  attr,
+  closest,
+  contains,
+  flatParent,
+  isElement,
+  isFrame,
+  noteRoot,
+  queryAll,
+  shadowsIn,
+  squeeze,
+} from "../dom/tree";
+import { look } from "../dom/visible";
+import { inferLabel } from "../form/label";
+import { Misuse, type Part } from "../messages";
+import type { Handles } from "./handles";
+
+/** One document, as targets see it. */
+export interface Page {
+  readonly id: string;
+  readonly document: Document;
+  readonly handles: Handles;
+}
+
+export interface Matches {
+  /** Every match, and those that a person could point at. */
+  all: Element[];
+  shown: Element[];
+  /** Set when the rest of the target lies in a frame that has its own agent. */
+  foreign?: { frame: Element; rest: Part[] };
+  /** The fields that were found by a label that may be another's. */
+  doubtful?: Set<Element>;
+}
+
+export const ROW_ROLES = /^(row|listitem)$/;
+export const TEST_IDS = ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa"];
+
+/** Fails for a malformed selector, before anything is looked for. */
+export function validate(page: Page, parts: Part[] | undefined): void {
+  for (const { kind, value = "" } of parts ?? []) {
+    if (kind !== "css") continue;
+    try {
+      page.document.createDocumentFragment().querySelector(value);
+    } catch {
+      const hint = `${JSON.stringify(value)} is not valid CSS; to find an element by its words, use text=, label= or role=`;
+      throw new Misuse("bad_argument", hint);
+    }
+  }
+}
+
+export function match(page: Page, parts: Part[]): Matches {
+  const doubtful = new Set<Element>();
+  let all: Element[] = [page.document.documentElement].filter(Boolean);
+  for (const [index, part] of parts.entries()) {
+    if (part.kind === "ref") {
+      const element = part.value === page.id ? page.handles.node(part.n ?? 0) : null;
+      all = element ? [element] : [];
+    } else if (part.kind === "nth") {
+      const picked = all.filter(surfaceOf).at(part.n ?? 0);
+      all = picked ? [picked] : [];
+    } else {
+      const scopes = all.length > 1 ? all.filter((scope) => !look(scope).gone) : all;
+      const foreign = scopes.filter((scope) => isFrame(scope) && !scope.contentDocument && surfaceOf(scope));
+      if (foreign.length > 1) return { all: foreign, shown: foreign };
+      if (foreign[0]) return { all: [], shown: [], foreign: { frame: foreign[0], rest: parts.slice(index) } };
+      all = find(scopes.flatMap(inside), part, doubtful);
+    }
+  }
+  return { all, shown: all.filter(surfaceOf), doubtful };
+}
+
+/** The element to search for a scope: itself, or a same-origin frame's root. */
+export function inside(scope: Element): Element[] {
+  if (!isFrame(scope)) return [scope];
+  const root = scope.contentDocument && noteRoot(scope.contentDocument).documentElement;
+  return root ? [root] : [];
+}
+
+function find(scopes: Element[], part: Part, doubtful: Set<Element>): Element[] {
+  const value = part.value ?? "";
+  const within = (finder: (scope: Element) => Element[]): Element[] => [...new Set(scopes.flatMap(finder))];
+  const select = (selector: string): Element[] => within((scope) => queryAll(scope, selector));
+  switch (part.kind) {
+    case "testid":
+      return select(TEST_IDS.map((name) => `[${name}]`).join()).filter((at) =>
+        TEST_IDS.some((name) => attr(at, name) === value),
+      );
+    case "placeholder": {
+      const placeholder = (at: Element): string => attr(at, "placeholder") || attr(at, "aria-placeholder");
+      return best(select("[placeholder],[aria-placeholder]"), part, value, (at) => [placeholder(at)]);
+    }
+    case "role": {
+      const wanted = value === "image" ? "img" : value;
+      const similar = (role: string): boolean => role === wanted || (wanted === "button" && role === "file");
+      const elements = select(selectorFor(wanted)).filter((at) => similar(roleOf(at)));
+      if (part.name === undefined) return elements;
+      if (ROW_ROLES.test(wanted)) {
+        // A row goes by any one of its cells or lines, and "Bob" is not the row of "Bobby".
+        const lines = (row: Element): string[] => textOf(row, { limit: 400 }).split(/[\n\t]/);
+        const rows = best(elements, { ...part, exact: true }, part.name, (row) => [shownName(row), ...lines(row)]);
+        if (rows.length) return rows;
+        return best(elements, part, part.name, (row) => [shownName(row)], WHOLE_WORDS + 1);
+      }
+      return best(elements.filter(mayBeNamed(part.name)), part, part.name, (at) => [shownName(at)]);
+    }
+    case "label":
+      return byLabel(select(`${CONTROLS},[aria-label],[aria-labelledby],output,progress,meter`), part, doubtful);
+    case "text": {
+      const named = (): Element[] => select(CONTROLS).filter((at) => isControl(at) && !isField(at));
+      return byText(
+        within((scope) => holders(scope, value)),
+        () => named().filter(mayBeNamed(value)),
+        part,
+      );
+    }
+    default:
+      return within((scope) => byCss(scope, value));
+  }
+}
+
+/** The name that an outline shows: the accessible one, else what the form suggests. */
+export const shownName = (element: Element): string =>
+  nameOf(element) || (isField(element) ? (inferLabel(element)?.text ?? "") : "");
+
+/** A cheap test that spares a long page the computing of every name. */
+function mayBeNamed(name: string): (element: Element) => boolean {
+  const words = name.toLowerCase().split(/\s+/);
+  return (element) => {
+    const plain =
+      !element.firstElementChild && !element.shadowRoot && !isField(element) && element.localName !== "input";
+    if (!plain || element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby")) return true;
+    const text = (element.textContent ?? "").toLowerCase();
+    return !text.trim() || words.every((word) => text.includes(word));
+  };
+}
+
+function byCss(scope: Element, selector: string): Element[] {
+  const found = queryAll(scope, selector);
+  if (found.length || /[,>+~("']/.test(selector) || !shadowsIn(scope).length) return found;
+  // "my-app button" may mean a button in my-app's shadow root.
+  const step = (scopes: Element[], compound: string): Element[] => [
+    ...new Set(scopes.flatMap((at) => queryAll(at, compound))),
+  ];
+  return selector.trim().split(/\s+/).reduce(step, [scope]);
+}
+
+const WHOLE_WORDS = 2;
+const NO_MATCH = 4;
+const bare = (text: string): string => text.toLowerCase().replace(/^[\s*]+|[\s*:：]+$/g, "");
+
+/** 0 for the same text, 1 but for case, 2 for whole words inside it, 3 for the start of one. */
+function closeness(text: string, wanted: string, exact: boolean | undefined): number {
+  if (text === wanted) return 0;
+  const [have, want] = [bare(text), bare(wanted) || wanted];
+  if (have === want) return 1;
+  const at = exact ? -1 : have.indexOf(want);
+  if (at < 0) return NO_MATCH;
+  const [before, after] = [have[at - 1] ?? "", have[at + want.length] ?? ""];
+  // "Order 1" is no part of "Order 17": that is another record.
+  if ((/\d$/.test(want) && /\d/.test(after)) || (/^\d/.test(want) && /\d/.test(before))) return NO_MATCH;
+  // Nor is "Subscribe" any part of "Unsubscribe".
+  const latin = /[\p{Script=Latin}\d]/u;
+  if (latin.test(before) && latin.test(want[0] ?? "")) return NO_MATCH;
+  return latin.test(after) ? 3 : WHOLE_WORDS;
+}
+
+/** The closest matches that are shown, or else the closest of any. */
+function best(
+  elements: Element[],
+  part: Part,
+  text: string,
+  spellings: (element: Element) => string[],
+  tooFar = NO_MATCH,
+): Element[] {
+  const wanted = squeeze(text);
+  const tiers: Element[][] = [[], [], [], [], []];
+  for (const element of elements) {
+    const ranks = spellings(element).map((spelling) => closeness(squeeze(spelling), wanted, part.exact));
+    tiers[Math.min(NO_MATCH, ...ranks)]?.push(element);
+  }
+  const matching = tiers.slice(0, tooFar);
+  return matching.find((tier) => tier.some(surfaceOf)) ?? matching.find((tier) => tier.length) ?? [];
+}
+
+function byLabel(elements: Element[], part: Part, doubtful: Set<Element>): Element[] {
+  const labelled = elements.filter(
+    (at) => isField(at) || !isControl(at) || at.matches("[aria-label],[aria-labelledby]"),
+  );
+  const spellings = (element: Element): string[] => {
+    const name = nameOf(element);
+    const inferred = !name && isField(element) && surfaceOf(element) ? inferLabel(element) : null;
+    if (inferred?.rivals.length) doubtful.add(element);
+    return inferred ? [inferred.text, ...inferred.rivals, ...(inferred.beside ? [inferred.beside] : [])] : [name];
+  };
+  const fields = best(labelled.filter(isField), part, part.value ?? "", spellings);
+  if (fields.some(surfaceOf)) return fields;
+  const others = labelled.filter((at) => at.matches("[aria-label],[aria-labelledby],output,progress,meter"));
+  const found = best(others, part, part.value ?? "", spellings);
+  return found.length ? found : fields;
+}
+
+/** The smallest element around each occurrence of the text. */
+export function holders(scope: Element, text: string): Element[] {
+  return search(scope, text, { loose: true }).matches.flatMap((nodes) => {
+    const [first, last] = [nodes[0] as Node, nodes.at(-1) as Node];
+    const holder = closest(isElement(first) ? first : (flatParent(first) as Element), (at) => contains(at, last));
+    // A slot has no box of its own.
+    return (holder && closest(holder, (at) => at.localName !== "slot")) ?? [];
+  });
+}
+
+function byText(found: Element[], controls: () => Element[], part: Part): Element[] {
+  const value = part.value ?? "";
+  const spellings = (element: Element): string[] => {
+    const own = [...element.childNodes].filter((node) => node.nodeType === 3).map((node) => node.textContent);
+    return [lineOf(element, { limit: 2000, spoken: look(element).faded }), own.join("")];
+  };
+  const exact = best(found, { ...part, exact: true }, value, spellings);
+  if (exact.some(surfaceOf)) return exact;
+  // An icon button has words only in its name.
+  const named = best(controls(), { ...part, exact: true }, value, (at) => [nameOf(at)]);
+  return named.some(surfaceOf) ? named : best(found, part, value, spellings);
+}
+
+/** The dialog that keeps the rest of the page from being used, if one is open. */
+export function modalIn(document: Document): Element | null {
+  const modals = queryAll(document.documentElement, 'dialog:modal,[aria-modal="true"]');
+  return modals.filter((modal) => look(modal).seen && surfaceOf(modal)).at(-1) ?? null;
+}

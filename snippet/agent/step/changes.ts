@@ -1,0 +1,224 @@
+// The net effect of an action on the page: two pictures, compared, and each
+// difference traced to the change that made it.
+import { isControlRole, statesOf } from "../dom/aria";
+import { lineOf } from "../dom/text";
+import { attr, clip, closest, contains, flatParent, isAttached, isElement, squeeze } from "../dom/tree";
+import { type Page, shownName } from "../find/target";
+import type { Change, Label, Line } from "../messages";
+import type { Touch } from "../trace/mutations";
+import { type Item, Scanner } from "./scan";
+
+const MAX_CHANGES = 12;
+const MAX_HEADLINES = 3;
+const MAX_TEXT = 120;
+
+interface Difference {
+  before?: Item;
+  after?: Item;
+}
+
+/** Pairs the items that stayed, first by element and then by look, so that a redraw is no change. */
+function compare(before: Item[], after: Item[]): Difference[] {
+  const same = (a: Item | undefined, b: Item | undefined): boolean =>
+    a === b || (a?.element === b?.element && a?.key === b?.key);
+  let start = 0;
+  let end = 0;
+  const shorter = Math.min(before.length, after.length);
+  while (start < shorter && same(before[start], after[start])) start++;
+  while (end < shorter - start && same(before.at(-1 - end), after.at(-1 - end))) end++;
+  const [old, fresh] = [before.slice(start, before.length - end), after.slice(start, after.length - end)];
+
+  const gone = new Set(old);
+  const claim = (
+    group: (item: Item) => unknown,
+    fits: (a: Item, b: Item) => boolean,
+  ): ((item: Item) => Item | undefined) => {
+    const groups = new Map<unknown, Item[]>();
+    for (const item of [...gone].reverse()) groups.get(group(item))?.push(item) ?? groups.set(group(item), [item]);
+    return (item) => {
+      const candidates = groups.get(group(item)) ?? [];
+      const last = candidates.at(-1);
+      const index =
+        last && fits(last, item) ? candidates.length - 1 : candidates.findIndex((other) => fits(other, item));
+      const twin = index < 0 ? undefined : candidates.splice(index, 1)[0];
+      if (twin) gone.delete(twin);
+      return twin;
+    };
+  };
+  const element = (item: Item): Element => item.element;
+  const stayed = claim(element, (a, b) => a.key === b.key);
+  const moved = fresh.filter((item) => !stayed(item));
+  const redrawn = claim(
+    (item) => item.key,
+    () => true,
+  );
+  const added = moved.filter((item) => !redrawn(item));
+  const earlier = claim(element, (a, b) => a.kind === b.kind);
+  const differences: Difference[] = added.map((item) => ({ before: earlier(item), after: item }));
+  for (const item of gone) differences.push({ before: item });
+  if (differences.length) return differences;
+  // The same things in another order, as after a sort.
+  const index = fresh.findIndex((item, at) => item.key !== old[at]?.key);
+  return index < 0 ? [] : [{ before: old[index], after: fresh[index] }];
+}
+
+/** Pages from a server often mark their messages by class alone. */
+const MESSAGE_CLASS = /(^|[\s_-])(error(note|list|s)?|success|flash|alert|danger)($|[\s_-])/i;
+
+/** What a new page is first to tell: how the action went, and then where it is. */
+function headlinesIn(items: Item[]): Item[] {
+  const marked = (at: Element | null): boolean =>
+    !!at && MESSAGE_CLASS.test(attr(at, "class")) && !at.querySelector("input,select,textarea,h1");
+  const messages = items.filter(
+    ({ kind, role, element }) =>
+      /^(alert|status)$/.test(role) || (kind === "text" && (marked(element) || marked(element.parentElement))),
+  );
+  const headings = items.filter(({ role }) => role === "heading");
+  return [...new Set([...messages.slice(0, MAX_HEADLINES - 1), ...headings])].slice(0, MAX_HEADLINES);
+}
+
+export class Changes {
+  private readonly scanner: Scanner;
+  private readonly before: Item[];
+  private readonly labels = new WeakMap<Node, Label>();
+  /** The label of the changes of content below each element. */
+  private readonly within = new WeakMap<Node, Label>();
+  /** What the action added at the last look, and the notices that a timer has since removed. */
+  private added: Item[] = [];
+  private readonly notices: Change[] = [];
+  /** The action changed something, which may be out of sight. */
+  private unseen = false;
+
+  constructor(
+    private readonly page: Page,
+    private readonly subject: Element | null,
+    /** The action is a click, whose styling of its own target is no effect. */
+    private readonly clicks: boolean,
+    /** The document is new, so only its headings and alerts are worth telling. */
+    private readonly blank: boolean,
+  ) {
+    this.scanner = new Scanner(subject);
+    this.before = blank ? [] : this.scan();
+  }
+
+  private scan(): Item[] {
+    const root = this.page.document.documentElement;
+    return root ? this.scanner.scan(root) : [];
+  }
+
+  mark(node: Node, label: Label): void {
+    if (this.labels.get(node) !== "action") this.labels.set(node, label);
+  }
+
+  isBackground(element: Element): boolean {
+    return closest(element, (at) => this.labels.has(at)) !== null && this.labelOf(element, "unknown") !== "action";
+  }
+
+  touched(touch: Touch, label: Label): void {
+    const { type, target } = touch;
+    if (type !== "childList") this.mark(target, label);
+    for (const node of touch.addedNodes ?? []) this.mark(node, label);
+    for (const node of touch.removedNodes ?? []) this.mark(node, label);
+    const element = isElement(target) ? target : flatParent(target);
+    for (let at = type === "attributes" ? null : element; at; at = flatParent(at)) {
+      const known = this.within.get(at);
+      if (known === label || known === "action") break;
+      this.within.set(at, label);
+    }
+    if (label === "action" && !this.unseen && element && !this.isPolish(touch, element)) this.unseen = true;
+  }
+
+  /** Focus rings, pressed looks and ripples come with any click, whether it works or not. */
+  private isPolish({ type, attributeName }: Touch, element: Element): boolean {
+    const { subject } = this;
+    if (!this.clicks || !subject) return false;
+    if (contains(subject, element)) return true;
+    const looks = type === "attributes" && /^(class|style|data-.*)$/.test(attributeName ?? "");
+    return (looks && contains(element, subject)) || element.localName === "head";
+  }
+
+  /** The label of the change nearest to `node`. One with none changed by CSS alone. */
+  private labelOf(node: Node, otherwise: Label): Label {
+    for (let at: Node | null = node; at; at = flatParent(at)) {
+      const label = this.labels.get(at);
+      if (label) return label;
+    }
+    this.labels.set(node, otherwise);
+    return otherwise;
+  }
+
+  private isActions({ before, after }: Difference, otherwise: Label): boolean {
+    const item = (after ?? before) as Item;
+    // A row of a long list is pictured whole, so what changed it lies inside it.
+    const inner = item.kind === "row" && !this.labels.has(item.element) && this.within.get(item.element);
+    if (inner) return inner === "action";
+    const only = (a: Item | undefined, b: Item | undefined): Node[] =>
+      a?.nodes.filter((node, index) => b?.data[b.nodes.indexOf(node)] !== a.data[index]) ?? [];
+    const texts = [...only(after, before), ...only(before, after)];
+    const restated = item.kind !== "text" && before?.key.split("\n")[0] !== after?.key.split("\n")[0];
+    const nodes = texts.length && !restated ? texts : [item.element, ...texts];
+    return nodes.some((node) => this.labelOf(node, otherwise) === "action");
+  }
+
+  /**
+   * Looks again. `otherwise` labels what changed by CSS alone, and `byTimer` says
+   * that a long timer ran last, so that what it removed was a notice. `news` is
+   * whether anything has appeared since the last look.
+   */
+  look(otherwise: Label, byTimer: boolean): { changes: Change[]; omitted: number; news: boolean } {
+    const differences = this.blank
+      ? headlinesIn(this.scan()).map((after): Difference => ({ after }))
+      : compare(this.before, this.scan()).filter((difference) => this.isActions(difference, otherwise));
+    const added = differences.flatMap(({ after }) => after ?? []);
+    const [keys, earlier] = [new Set(added.map(({ key }) => key)), new Set(this.added.map(({ key }) => key))];
+    const news = added.some(({ key, text }) => text && !earlier.has(key));
+    if (byTimer) {
+      for (const { role, text, key } of this.added) {
+        if (!text || keys.has(key) || this.notices.length >= MAX_CHANGES) continue;
+        this.notices.push({
+          sign: "+",
+          line: { role, name: clip(text, MAX_TEXT), states: ["(gone again)"] },
+          visible: true,
+        });
+      }
+    }
+    this.added = added;
+    const rank = ({ after }: Difference): number =>
+      !after ? 3 : /^(alert|status|dialog|alertdialog|heading)$/.test(after.role) ? 0 : 1;
+    const likely = differences.length > MAX_CHANGES ? differences.sort((a, b) => rank(a) - rank(b)) : differences;
+    const described = likely.slice(0, 3 * MAX_CHANGES).map((difference) => this.describe(difference));
+    // A label that only repeats its field's name, and a nameless thing that has gone, tell nothing more.
+    const named = new Set(described.flatMap(({ line }) => (line.role === "text" ? [] : [line.name])));
+    const telling = described.filter(({ sign, line }) =>
+      line.role === "text" ? !named.has(line.name) : sign !== "-" || line.name,
+    );
+    const changes = (telling.length ? telling : described).slice(0, MAX_CHANGES);
+    const omitted = differences.length - described.length + Math.max(0, telling.length - MAX_CHANGES);
+    changes.sort((a, b) => Number(a.sign === "-") - Number(b.sign === "-"));
+    changes.unshift(...this.notices);
+    if (!changes.length && this.unseen && !this.blank) {
+      changes.push({
+        sign: "~",
+        line: { role: "page", states: ["(nothing that shows)"] },
+        visible: false,
+      });
+    }
+    return { changes, omitted, news };
+  }
+
+  private describe({ before, after }: Difference): Change {
+    const item = (after ?? before) as Item;
+    const { element, role, kind } = item;
+    const line: Line = { role, name: item.text };
+    if (kind === "row") line.name = after ? lineOf(element, { limit: MAX_TEXT }) : squeeze(item.key.slice(4));
+    if (kind === "control" && after && isAttached(element)) {
+      line.name = shownName(element);
+      line.states = statesOf(element, role);
+      if (isControlRole(role) || role === "iframe") line.ref = this.page.handles.of(element);
+    } else if (kind === "control") {
+      line.name = element.getAttribute("aria-label") ?? line.name;
+    }
+    line.name = clip(line.name ?? "", MAX_TEXT);
+    return { sign: !after ? "-" : before && kind !== "text" ? "~" : "+", line, visible: true };
+  }
+}

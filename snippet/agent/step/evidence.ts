@@ -1,0 +1,87 @@
+// The requests, logs and dialogs of one step, held until its next report.
+
+import type { Dialog, Log, Request } from "../messages";
+import type { Cause, Causes } from "../trace/cause";
+import { type Exchange, isWrite } from "../trace/network";
+
+const MAX_ERRORS = 20;
+const MAX_LOGS = 10;
+const MAX_REQUESTS = 400;
+const MAX_DIALOGS = 20;
+
+export interface Gathered {
+  requests?: Request[];
+  logs?: Log[];
+  logs_omitted?: number;
+  dialogs?: Dialog[];
+}
+
+export class Evidence {
+  private readonly labels = new WeakMap<Exchange, Request["cause"]>();
+  private readonly requests = new Map<string, Request>();
+  private logs: Log[] = [];
+  private dialogs: Dialog[] = [];
+  private omitted = 0;
+  private readonly counts = { thrown: 0, other: 0, dialogs: 0 };
+
+  /** With `everything`, as for a step that only waits, the page's own requests count too. */
+  constructor(
+    private readonly causes: Causes,
+    private readonly everything: boolean,
+  ) {}
+
+  /** Reports whether the exchange belongs to this step. */
+  exchanged(exchange: Exchange, adopt = false): boolean {
+    const { request, cause } = exchange;
+    const label = this.labels.get(exchange) ?? (exchange.fresh || adopt ? this.labelOf(exchange) : undefined);
+    if (!label) return false;
+    this.labels.set(exchange, label);
+    this.add({ ...request, cause: label, loading: (label === "action" && cause.scope.loading) || undefined });
+    return label !== "background";
+  }
+
+  private labelOf({ request, cause, precedents }: Exchange): Request["cause"] | undefined {
+    const label = this.causes.label(cause);
+    if (label === "action") return label;
+    if (this.everything) return "background";
+    if (!isWrite(request)) return label === "unknown" ? label : undefined;
+    // A write that the page was not making before may be the action's, whatever sent it.
+    const routine = precedents >= (label === "background" ? 1 : 2) && cause.kind !== "follow";
+    return routine || request.kind === "beacon" ? undefined : "unknown";
+  }
+
+  add(request: Request): void {
+    if (this.requests.size < MAX_REQUESTS || isWrite(request)) this.requests.set(request.id, request);
+  }
+
+  /** Reports whether the log belongs to this step. */
+  logged(log: Log, cause: Cause, usual: boolean): boolean {
+    const label = this.causes.label(cause);
+    if (label === "background" || (label === "unknown" && (usual || log.level !== "error"))) return false;
+    // What a new document does while it loads is evidence, but no error.
+    const loading = cause.scope.loading;
+    if (loading && log.level !== "error") return true;
+    const kind = log.level === "error" ? "thrown" : "other";
+    const room = ++this.counts[kind] <= (kind === "thrown" ? MAX_ERRORS : MAX_LOGS);
+    // However many errors came before, one that was thrown must get through.
+    if (room || (log.thrown && !this.logs.some(({ thrown }) => thrown)))
+      this.logs.push({ ...log, cause: label, thrown: log.thrown && !loading });
+    else this.omitted++;
+    return true;
+  }
+
+  answered(dialog: Dialog): void {
+    if (this.counts.dialogs++ < MAX_DIALOGS) this.dialogs.push(dialog);
+  }
+
+  take(): Gathered {
+    const gathered: Gathered = {};
+    if (this.requests.size) gathered.requests = [...this.requests.values()];
+    if (this.logs.length) gathered.logs = this.logs;
+    if (this.omitted) gathered.logs_omitted = this.omitted;
+    if (this.dialogs.length) gathered.dialogs = this.dialogs;
+    this.requests.clear();
+    [this.logs, this.dialogs, this.omitted] = [[], [], 0];
+    return gathered;
+  }
+}

@@ -1,0 +1,145 @@
+// The work that an action starts through the page itself, where no wrapper sees
+// it: animations, inserted scripts and frames, and import().
+import { animated, remaining, targetOf } from "../act/aim";
+import { contains, is, isElement, isFrame, knownRoots } from "../dom/tree";
+import type { Request } from "../messages";
+import type { Cause } from "../trace/cause";
+import { hasHandler } from "../trace/handlers";
+import type { Touch } from "../trace/mutations";
+import { awaitFrame, type Tracing } from "../trace/navigation";
+import { SHORT_MS } from "../trace/timers";
+
+/** A script that starts to load within this long of the action's code is the action's. */
+const IMPORT_LAG_MS = 40;
+/** How long a loaded module is given to run. */
+export const MODULE_RUN_MS = 40;
+const MAX_RUNS = 200;
+
+export class Sequels {
+  private readonly known = new WeakSet<Animation>();
+  private readonly playing = new Set<Animation>();
+  /** When the action's code ran. */
+  private readonly runs: number[] = [];
+  private readonly resources: PerformanceObserver;
+
+  constructor(
+    private readonly tracing: Tracing,
+    private readonly document: Document,
+    /** Is told of a failed request that went around the wrappers. */
+    private readonly untraced: (request: Request) => void,
+  ) {
+    this.resources = new tracing.win.PerformanceObserver((list) => this.loaded(list.getEntries()));
+    this.resources.observe({ type: "resource" });
+  }
+
+  stop(): void {
+    this.resources.disconnect();
+  }
+
+  get animating(): boolean {
+    return this.playing.size > 0;
+  }
+
+  ran(at: number): void {
+    if (at - (this.runs.at(-1) ?? -Infinity) > IMPORT_LAG_MS / 2 && this.runs.push(at) > MAX_RUNS) this.runs.shift();
+  }
+
+  /** A module runs before the observer's callback is told that it has loaded. */
+  catchUp(): void {
+    this.loaded(this.resources.takeRecords());
+  }
+
+  private loaded(entries: PerformanceEntry[]): void {
+    const { causes, network, options } = this.tracing;
+    for (const { initiatorType, startTime, name, responseStatus } of entries as PerformanceResourceTiming[]) {
+      if (!this.runs.some((at) => startTime >= at - 1 && startTime <= at + IMPORT_LAG_MS)) continue;
+      if (initiatorType === "script" || /\.m?js($|\?)/.test(name)) {
+        causes.expectSequel(causes.scope.action, MODULE_RUN_MS);
+      } else if (
+        !options.early &&
+        /fetch|xmlhttp/.test(initiatorType) &&
+        responseStatus >= 400 &&
+        responseStatus !== 404
+      ) {
+        if (network.kept.some(({ request }) => request.url === name)) continue;
+        this.untraced({
+          id: `timing ${startTime}`,
+          method: "?",
+          url: name,
+          kind: "fetch",
+          cause: "unknown",
+          status: responseStatus,
+          answered: true,
+        });
+      }
+    }
+  }
+
+  private animations(): Animation[] {
+    const { document } = this;
+    return [document, ...knownRoots().filter((root) => root !== document)].flatMap((root) => root.getAnimations());
+  }
+
+  /** Returns the targets of the animations that are not the action's, since they ran before it. */
+  ignoreRunning(): Element[] {
+    return this.animations().flatMap((animation) => {
+      this.known.add(animation);
+      return (remaining(animation) > 0 && animated(animation).length > 0 && targetOf(animation)) || [];
+    });
+  }
+
+  /** Waits for the finite animations that have begun since the last call. `isOurs` says whose a target is. */
+  awaitAnimations(cause: Cause, subject: Element | null, isOurs: (target: Element) => boolean): void {
+    const { causes } = this.tracing;
+    for (const animation of this.animations()) {
+      if (this.known.has(animation)) continue;
+      this.known.add(animation);
+      const [target, left] = [targetOf(animation), remaining(animation)];
+      if (!target || left <= 0 || left === Infinity || !isOurs(target)) continue;
+      causes.route(target, cause);
+      const properties = animated(animation);
+      // A ripple or a pressed look on the target shows and hides nothing.
+      const pseudo = !!(animation.effect as KeyframeEffect).pseudoElement;
+      const pressed =
+        target === subject && properties.every((property) => /^(transform|scale|translate)$/.test(property));
+      const polish = pressed || (!!subject && contains(subject, target) && (pseudo || !target.textContent?.trim()));
+      // Whatever it looks like, a script may be waiting for its end.
+      const scripted = !("transitionProperty" in animation || "animationName" in animation);
+      if ((polish || !properties.length) && !scripted && !hasHandler(target, "transitionend", "animationend")) continue;
+      const end = causes.begin(cause);
+      if (left > SHORT_MS) end();
+      this.playing.add(animation);
+      const over = (): void => {
+        this.playing.delete(animation);
+        causes.ran(cause);
+        end();
+      };
+      animation.addEventListener("finish", over);
+      animation.addEventListener("cancel", over);
+    }
+  }
+
+  /** Waits for what the action has put on the page to load, and for a dialog's close event. */
+  inspect({ addedNodes, target, attributeName }: Touch, cause: Cause): void {
+    const { causes } = this.tracing;
+    if (attributeName === "open" && is(target, "dialog") && !target.open) {
+      causes.route(target, cause);
+      causes.expectSequel(cause);
+    }
+    if (causes.scope.loading) return;
+    const redirected = isFrame(target) && /^src(doc)?$/.test(attributeName ?? "");
+    for (const node of redirected ? [target] : (addedNodes ?? [])) {
+      if (!isElement(node) || !node.isConnected) continue;
+      for (const frame of isFrame(node) ? [node] : node.firstElementChild ? node.getElementsByTagName("iframe") : []) {
+        const loads = (frame.src.startsWith("http") || frame.srcdoc) && frame.loading !== "lazy";
+        if (loads && frame.checkVisibility?.()) awaitFrame(this.tracing, frame, cause, "GET", frame.src);
+      }
+      const script =
+        is(node, "script") && node.src !== "" && !node.noModule && /^(|module|.*javascript)$/.test(node.type);
+      if (!script && !(is(node, "link") && node.rel === "stylesheet")) continue;
+      const end = causes.begin(cause);
+      causes.route(node, cause);
+      for (const type of ["load", "error"]) node.addEventListener(type, end, { once: true });
+    }
+  }
+}

@@ -1,0 +1,137 @@
+// A picture of what a person would notice on the page, to compare with a later one.
+import { checkedOf, fieldValue, isControlRole, roleOf, takesText } from "../dom/aria";
+import { isLong, type List, listOf } from "../dom/lists";
+import { drawnText } from "../dom/text";
+import { attr, closest, eachChild, is, isElement, isText, squeeze } from "../dom/tree";
+import { look, REPLACED } from "../dom/visible";
+
+/** A line of text, a control, or a whole row of a long list. */
+export interface Item {
+  element: Element;
+  role: string;
+  kind: "text" | "control" | "row";
+  text: string;
+  /** Equal keys look the same to a person. */
+  key: string;
+  /** The text nodes that make it up, and what each held. */
+  nodes: Text[];
+  data: string[];
+}
+
+const NOTICES = /^(alert|status|heading|tooltip)$/;
+const LANDMARKS = /^(dialog|alertdialog|iframe|progressbar)$/;
+const STATE_ATTRIBUTES = [
+  "disabled",
+  "readonly",
+  "aria-disabled",
+  "aria-expanded",
+  "aria-selected",
+  "aria-invalid",
+  "aria-sort",
+  "aria-current",
+];
+
+function stateOf(element: Element, role: string): string {
+  let state = `${attr(element, "aria-label")}|${checkedOf(element)}|${fieldValue(element)}|${drawnText(element)}`;
+  for (const name of STATE_ATTRIBUTES) state += element.getAttribute(name)?.replace("false", "-") ?? "-";
+  if (is(element, "summary")) state += element.parentElement?.hasAttribute("open");
+  if (is(element, "select"))
+    state += [...element.selectedOptions]
+      .map(({ index }) => index)
+      .concat(element.length)
+      .join();
+  return role === "progressbar" ? state + attr(element, "value") : state;
+}
+
+/** Takes the pictures of one step, which must agree on what is a long list. */
+export class Scanner {
+  private readonly long = new WeakMap<Element, boolean>();
+  /** `focus` is the step's target, whose row is always pictured in full. */
+  constructor(private readonly focus: Element | null) {}
+
+  scan(root: Element): Item[] {
+    const items: Item[] = [];
+    const open = (element: Element, role: string, kind: Item["kind"], key = ""): Item => {
+      const item: Item = { element, role, kind, text: "", key, nodes: [], data: [] };
+      items.push(item);
+      return item;
+    };
+    const visit = (element: Element, outer: Item | null, notice: string): void => {
+      const { gone, seen, present, block, box, shut } = look(element);
+      if (gone) return;
+      const role = roleOf(element);
+      let line = outer;
+      if (NOTICES.test(role)) notice = role;
+      if (isControlRole(role) || LANDMARKS.test(role) || (role && element.matches("[aria-selected],[aria-sort]"))) {
+        // Only a field is still in use when it is transparent.
+        const shown = seen || (present && is(element, "input") && attr(element, "aria-hidden") !== "true");
+        const control = shown ? open(element, role, "control", role + stateOf(element, role)) : null;
+        if (takesText(element)) return;
+        line = control && isControlRole(role) ? control : null;
+      } else if ((block || role === notice) && line?.kind !== "control") {
+        line = null;
+      }
+      if (REPLACED.has(element.localName)) return;
+      const owner = line?.element ?? element;
+      const text = (): Item => (line ??= open(owner, notice, "text"));
+      if (line && (box === element || is(element, "br"))) line.text += " ";
+      const child = (node: Node): void => {
+        if (isElement(node)) {
+          // An inline child writes on this line, so the line must exist first.
+          visit(node, look(node).block && line?.kind !== "control" ? null : text(), notice);
+        } else if (seen && !shut && isText(node) && (line || node.data.trim())) {
+          const item = text();
+          item.text += node.data;
+          item.nodes.push(node);
+          item.data.push(node.data);
+        }
+      };
+      if (!this.isLong(element)) {
+        eachChild(element, child);
+        return;
+      }
+      const focused = this.focus && closest(this.focus, (at) => at.parentNode === element);
+      for (const row of rowsOf(element)) {
+        if (!("key" in row)) child(row);
+        else if (row.element === focused) child(row.element);
+        else items.push(row);
+      }
+    };
+    visit(root, null, "text");
+    return items.filter((item) => {
+      if (item.kind === "row") return true;
+      item.text = squeeze(item.text);
+      item.key += `\n${item.text}`;
+      return item.kind === "control" || item.text !== "";
+    });
+  }
+
+  private isLong(element: Element): boolean {
+    const long = this.long.get(element) ?? (isLong(element) && !is(element, "body"));
+    if (long || element.childElementCount > 1) this.long.set(element, long);
+    return long;
+  }
+}
+
+const pictured = new WeakMap<List, { height: number; rows: (Item | Node)[] }>();
+
+/** A long list is pictured a row at a time, reading no styles. A node is to be pictured in full. */
+function rowsOf(element: Element): (Item | Node)[] {
+  const list = listOf(element);
+  // A style from outside that hides rows changes no node of the list, but does change its height.
+  const height = element.scrollHeight;
+  const known = pictured.get(list);
+  if (known?.height === height) return known.rows;
+  const none: never[] = [];
+  const rows: (Item | Node)[] = [];
+  for (const [index, node] of list.nodes.entries()) {
+    const text = list.texts[index] ?? "";
+    if (!isElement(node) || node.shadowRoot) {
+      if (isElement(node) || text.trim()) rows.push(node);
+    } else if (node.checkVisibility?.() !== false) {
+      rows.push({ element: node, role: "row", kind: "row", text: "", key: `row\n${text}`, nodes: none, data: none });
+    }
+  }
+  pictured.set(list, { height, rows });
+  return rows;
+}

@@ -1,0 +1,231 @@
+// The methods through which the server runs a step.
+import { Action, type Order, type Way } from "../act/action";
+import { climb, hitAt, outOfFrame, scrollTo } from "../act/aim";
+import { Gate } from "../act/gate";
+import { assess, coveredBy, type Readiness } from "../act/ready";
+import { type Description, Subject } from "../act/subject";
+import { clip, focusedIn } from "../dom/tree";
+import { pass } from "../dom/visible";
+import { shownName, validate } from "../find/target";
+import { Misuse, type Point, type Probe } from "../messages";
+import { Probes } from "../read/probes";
+import { apply, type Realm } from "../trace/realm";
+import { forgetFiles, trackUploads } from "../trace/uploads";
+import { MODULE_RUN_MS } from "./followups";
+import type { Tracker } from "./tracker";
+import { type Terms, Watch } from "./watch";
+
+/** Scrolling, and the observers that it wakes, are over once it has rested this long. */
+const SCROLL_REST_MS = 50;
+
+interface WatchParams extends Terms {
+  probes: (Probe | null)[];
+  /** The action is aimed at a frame inside this one, so a press here has gone astray. */
+  guard?: boolean;
+}
+
+type Armed = Way & { done?: boolean; subject: Description; report?: object };
+
+export class Steps {
+  private action: Action | null = null;
+  private submits = false;
+
+  constructor(private readonly tracker: () => Tracker<Watch>) {}
+
+  /** Adds to a window what a step needs of it. */
+  equip(realm: Realm, alone: boolean): void {
+    const watch = (): Watch | null => this.tracker()?.watch ?? null;
+    Gate.listen(realm, () => watch()?.gate);
+    realm.listen("scroll", () => {
+      const current = watch();
+      if (!current?.scope.scrolls || !current.effects) return;
+      current.effects.scrolled = true;
+      current.stir(current.scope.action);
+      this.tracker().causes.expectSequel(current.scope.action, SCROLL_REST_MS);
+    });
+    realm.listen("invalid", ({ target }) => this.invalid(target as HTMLInputElement));
+    trackUploads(realm, () => (watch()?.terms.action === "upload" ? (watch()?.subject ?? null) : null));
+    if (alone) this.answerDialogs(realm);
+  }
+
+  /** A script that only checks validity fires "invalid" too, but does not move the focus. */
+  private invalid(field: HTMLInputElement): void {
+    const { watch, causes, clock } = this.tracker();
+    if (!watch || !causes.isOurs(causes.current())) return;
+    clock.hop(() => {
+      if (watch.blocked || !(this.submits || focusedIn(field.ownerDocument) === field)) return;
+      watch.blocked = clip(
+        `${pass(() => shownName(field)) || field.name || "a field"}: ${field.validationMessage}`,
+        200,
+      );
+    });
+  }
+
+  /** Dialogs during a step are answered as it asks. At other times they are the person's. */
+  private answerDialogs(realm: Realm): void {
+    for (const type of ["alert", "confirm", "prompt"]) {
+      realm.wrap(realm.win, type, (original, self, args) => {
+        const { watch, causes, clock } = this.tracker();
+        const ours = watch?.terms.action && (causes.isOurs(causes.current()) || clock.now() < watch.deadline);
+        if (!ours) return apply(original, self, args);
+        const accepted = type === "alert" || !!watch.terms.accept;
+        watch.evidence.answered({ type, message: clip(String(args[0] ?? ""), 1000), accepted });
+        watch.stir();
+        if (type === "prompt") return accepted ? watch.terms.dialog_text || String(args[1] ?? "") : null;
+        return type === "confirm" ? accepted : undefined;
+      });
+    }
+  }
+
+  private probes(params: WatchParams): Probes {
+    const { win, page, causes } = this.tracker();
+    return new Probes(win, page, causes, params.probes);
+  }
+
+  /** Runs `then` once slow probes have their first values, and at once if there are none. */
+  private primed<T>(probes: Probes, then: () => T): T | Promise<T> {
+    probes.prime();
+    return probes.slow ? probes.refresh().then(then) : then();
+  }
+
+  private current({ watch }: { watch: number }): Watch {
+    const current = this.tracker().watch;
+    if (current?.terms.watch !== watch) throw new Misuse("no_watch", "the step is no longer watched in this document");
+    return current;
+  }
+
+  private acting(params: { watch: number }): Action {
+    this.current(params);
+    return this.action as Action;
+  }
+
+  /** Fails for a check whose ref has come to mean something else. */
+  private checkRefs(probes: (Probe | null)[]): Readiness | null {
+    const { page } = this.tracker();
+    for (const probe of probes) {
+      const ref = probe?.of?.[0];
+      if (ref?.kind !== "ref" || ref.value !== page.id) continue;
+      const why = page.handles.staleness(ref.n ?? 0);
+      if (why.includes("row")) return { refusal: { reason: "stale_ref", hint: `a check's ref ${why}` }, final: true };
+    }
+    return null;
+  }
+
+  private arm(params: WatchParams & Order): Readiness | Armed | Promise<Readiness | Armed> {
+    const tracker = this.tracker();
+    const { page } = tracker;
+    const probes = this.probes(params);
+    validate(page, params.target);
+    validate(page, params.to);
+    if (!page.document.documentElement) return { again: "" };
+    return this.primed(probes, () =>
+      pass(() => {
+        const found = this.checkRefs(params.probes) ?? assess(page, params);
+        if (!("ready" in found)) return { ...found, fetching: tracker.network.unfinished.size > 0 };
+        if (found.ready.element) forgetFiles(found.ready.element);
+        const subject = new Subject(page, found.ready.element, params.target ?? []);
+        const description = subject.describe(params.action, params.chord?.key ?? "");
+        const watch = new Watch(tracker, params, probes, subject);
+        this.submits = !!description.submits;
+        this.action = new Action(page, tracker.causes, watch, params, found.ready);
+        const way = this.action.way();
+        // The first report rides on the reply, which spares the step a message.
+        const report = watch.start();
+        this.action.prepare();
+        if (found.ready.done) watch.mark();
+        return { ...way, done: found.ready.done, subject: description, report };
+      }),
+    );
+  }
+
+  /** Watches a document that the action is not aimed at, or goes on watching it with other probes. */
+  private watch(params: WatchParams): unknown {
+    const tracker = this.tracker();
+    const probes = this.probes(params);
+    return this.primed(probes, () => {
+      let watch = tracker.watch;
+      if (watch?.terms.watch === params.watch) {
+        watch.probes = probes;
+        watch.deadline = tracker.clock.now() + params.timeout_ms;
+        watch.resample();
+        return;
+      }
+      watch = new Watch(tracker, params, probes, null);
+      this.submits = false;
+      watch.begin();
+      const first = watch;
+      tracker.push(pass(() => first.start()) ?? {});
+      // A step through history may stay in this document, and then its handlers are the action's.
+      if (!params.inherit && /^(open|back|forward)$/.test(params.action))
+        watch.scope.async = tracker.causes.traversing = true;
+      if (params.guard) watch.gate.expect(null, 0);
+      else if (params.inherit) watch.mark();
+    });
+  }
+
+  /** Carries a point out of the frame behind `handle`, if nothing covers it there. */
+  private through({ handle, at }: { handle: number; at: Point }): Readiness | { at: Point } {
+    const { page } = this.tracker();
+    return pass(() => {
+      const frame = page.handles.node(handle);
+      if (!frame) return { refusal: { reason: "not_found", hint: "Its frame has left the page." } };
+      const local = outOfFrame(frame, at);
+      const hit = hitAt(frame.ownerDocument, local);
+      const found = hit === frame ? climb(frame, local, page.document) : null;
+      if (found?.kind === "point") return { at: found.at };
+      const before = frame.getBoundingClientRect().top;
+      scrollTo(frame, page.document);
+      if (hit && frame.getBoundingClientRect().top === before)
+        return coveredBy(found?.kind === "covered" ? found.by : hit, frame);
+      // A frame taller than the window can be centred and still hide the point.
+      if (!hit) frame.ownerDocument.defaultView?.scrollBy({ top: outOfFrame(frame, at).y - 200, behavior: "instant" });
+      return { again: "" };
+    });
+  }
+
+  /** Navigates a tab that has no browser connection. Reports false if there is nowhere to go. */
+  private navigate(params: { watch: number; url: string; delta: number }): boolean {
+    const { win, causes } = this.tracker();
+    const watch = this.current(params);
+    const { navigation } = win as unknown as { navigation?: { canGoBack: boolean; canGoForward: boolean } };
+    // The Navigation API knows only this origin's entries, and any other would lose the tab.
+    if (params.delta && navigation && !(params.delta < 0 ? navigation.canGoBack : navigation.canGoForward))
+      return false;
+    causes.enter(watch.scope.action);
+    if (params.delta) win.history.go(params.delta);
+    else if (params.url) win.location.assign(params.url);
+    else win.location.reload();
+    return true;
+  }
+
+  readonly methods: Record<string, (params: never) => unknown> = {
+    arm: (params: WatchParams & Order) => this.arm(params),
+    watch: (params: WatchParams) => this.watch(params),
+    through: (params: { handle: number; at: Point }) => this.through(params),
+    act: (params: { watch: number; files: []; text: string }) => this.acting(params).act(params.files, params.text),
+    option: (params: { watch: number; opened: boolean }) => this.acting(params).option(params.opened),
+    filter: (params: { watch: number }) => this.acting(params).filter(),
+    tap: (params: { watch: number }) => this.acting(params).tap(),
+    escape: (params: { watch: number }) => this.acting(params).escape(),
+    navigate: (params: { watch: number; url: string; delta: number }) => this.navigate(params),
+    mark: (params: { watch: number }) => {
+      const watch = this.current(params);
+      if (watch.subject) this.action?.finish();
+      else watch.mark();
+      return { missed: watch.gate.missed };
+    },
+    // A script or a message has arrived: the reply comes once it has had time to run, and the page has reported.
+    rest: (params: { watch: number; ms?: number }) => {
+      const watch = this.current(params);
+      return new Promise((resolve) =>
+        this.tracker().clock.after(params.ms ?? MODULE_RUN_MS, () => resolve(watch.rest())),
+      );
+    },
+    close: ({ watch }: { watch: number }) => {
+      const current = this.tracker().watch;
+      if (current?.terms.watch !== watch) return;
+      current.close();
+      this.action = null;
+    },
+  };
+}

@@ -1,0 +1,255 @@
+// Everything that the agent keeps watching in a document and its same-origin
+// frames, during steps and between them.
+
+import { passwordsIn, scrub } from "../dom/secrets";
+import type { Win } from "../dom/tree";
+import { discoverRoots, isFrame, knownRoots, noteRoot, onRoot, type Root, stringify } from "../dom/tree";
+import { Handles } from "../find/handles";
+import type { Page } from "../find/target";
+import type { Label, Log, Request } from "../messages";
+import { trackAsync } from "../trace/async";
+import { verdictIn } from "../trace/body";
+import { type Cause, Causes, type Listener, Scope } from "../trace/cause";
+import { Messages } from "../trace/channels";
+import { Clock } from "../trace/clock";
+import { Console } from "../trace/console";
+import { trackHandlers } from "../trace/handlers";
+import { Mutations, type Sink } from "../trace/mutations";
+import { type NavigationListener, trackNavigation } from "../trace/navigation";
+import { type Exchange, isWrite, Network } from "../trace/network";
+import { apply, Realm } from "../trace/realm";
+import { Timers } from "../trace/timers";
+
+export interface Options {
+  /** Sends one JSON message to the server. */
+  push(json: string): void;
+  /** The agent was there before the page's first script. */
+  early: boolean;
+  /** No browser connection answers dialogs or reports navigations, so the agent does. */
+  alone: boolean;
+}
+
+/** How long after a step its errors, and any failed write, are reported as late. */
+const LATE_MS = 60_000;
+const MAX_LATE = 20;
+/** How long after the load event a document's doings are still part of its loading. */
+const LOAD_TAIL_MS = 3000;
+/** The fields of a message that hold page text. */
+const PAGE_TEXT = /^(name|row|message|hint|data|title|body|states|problem)$/;
+
+/** The step that is being watched, which the tracker tells of all that it sees. */
+export interface Watcher extends Listener, Sink, NavigationListener {
+  /** The step owns all that the document does while it loads. */
+  readonly inherits: boolean;
+  /** These two report whether the step took it as evidence. If not, it may be a late error. */
+  exchanged(exchange: Exchange): boolean;
+  logged(log: Log, cause: Cause, usual: boolean): boolean;
+  /** A message that the action gave to a socket cannot have arrived. */
+  lost(request: Request): void;
+  /** A script has set a field's value or checked state. */
+  assigned(field: Element, label: Label, cause: Cause): void;
+  close(): void;
+}
+
+export class Tracker<W extends Watcher = Watcher> {
+  readonly page: Page;
+  readonly clock: Clock;
+  readonly causes: Causes;
+  readonly timers: Timers;
+  readonly messages: Messages;
+  readonly network: Network;
+  readonly console: Console;
+  readonly mutations: Mutations;
+  watch: W | null = null;
+  /** What this document says went wrong, if it is a JSON answer. */
+  refusal: string | undefined;
+  /** The scope of the last step that acted. */
+  acted: Scope | null = null;
+
+  /** A frame's window object outlives its documents, so realms are told apart by a built-in. */
+  private readonly realms = new Map<object, Realm>();
+  private readonly stopRoots: () => void;
+  private lateUntil = 0;
+  private lateCount = 0;
+  private announced = "";
+
+  constructor(
+    readonly win: Win,
+    readonly options: Options,
+    /** Adds the caller's own listeners and wrappers to each window. */
+    private readonly equip: (realm: Realm) => void,
+  ) {
+    this.page = { id: Math.random().toString(36).slice(2), document: win.document, handles: new Handles() };
+    this.clock = new Clock(win);
+    this.causes = new Causes(this.clock, options.early);
+    this.timers = new Timers(this.causes);
+    this.messages = new Messages(this.causes, (request) => this.watch?.lost(request));
+    this.network = new Network(this.causes, (exchange) => this.exchanged(exchange));
+    this.console = new Console(this.causes, (log, cause, usual) => this.logged(log, cause, usual));
+    const roots = (): Root[] => [this.page.document, ...knownRoots().filter((root) => this.owns(root))];
+    this.mutations = new Mutations(win, this.causes, options.early, roots);
+    this.stopRoots = onRoot((root) => this.include(root));
+    this.include(win.document);
+    for (const root of knownRoots()) this.include(root);
+    discoverRoots(win.document);
+  }
+
+  private owns(root: Root): boolean {
+    let document: Document | undefined = root.ownerDocument ?? (root as Document);
+    while (document && document !== this.page.document) document = document.defaultView?.frameElement?.ownerDocument;
+    return !!document;
+  }
+
+  private include(root: Root): void {
+    if (!this.owns(root)) return;
+    this.mutations.observe(root);
+    if (root.nodeType !== 9) return;
+    const document = root as Document;
+    this.adopt(document.defaultView as Win);
+    // An element's load event does not reach the window.
+    document.addEventListener("load", this.frameLoaded, true);
+  }
+
+  private readonly frameLoaded = ({ target }: Event): void => {
+    const frame = target as Element;
+    if (!isFrame(frame) || !this.realms.size) return;
+    if (frame.contentDocument) discoverRoots(noteRoot(frame.contentDocument));
+    if (this.watch) this.mutations.take([{ type: "attributes", target: frame }]);
+  };
+
+  private adopt(win: Win): void {
+    let realm = this.realms.get(win.EventTarget);
+    if (!realm) {
+      this.dropClosedRealms();
+      realm = new Realm(win);
+      this.realms.set(win.EventTarget, realm);
+      realm.onRestore(this.causes.readEventsOf(win));
+      for (const part of [this.timers, this.messages, this.network, this.console]) part.track(realm);
+      trackAsync(realm, this.causes);
+      trackNavigation(realm, this);
+      trackHandlers(realm);
+      this.trackElements(realm);
+      this.equip(realm);
+    }
+    realm.attach();
+  }
+
+  /** Ends the work of frames that have gone, which would otherwise be waited for. */
+  dropClosedRealms(): void {
+    for (const [key, realm] of this.realms) {
+      try {
+        if (!realm.win.closed && realm.win.EventTarget === key) {
+          realm.attach();
+          continue;
+        }
+      } catch {
+        // It has moved to another origin.
+      }
+      realm.restore();
+      this.realms.delete(key);
+    }
+  }
+
+  private trackElements(realm: Realm): void {
+    realm.wrap(realm.prototypeOf("Element"), "attachShadow", (original, self, args) => {
+      const root = apply(original, self, args) as ShadowRoot;
+      return root.mode === "open" ? noteRoot(root) : root;
+    });
+    // A field's state changes with no mutation.
+    const set = (target: Element): void => {
+      const cause = this.causes.current();
+      const label = this.mutations.labelOf({ type: "attributes", target }, cause, this.clock.now());
+      this.watch?.assigned(target, label, cause);
+    };
+    for (const owner of ["HTMLInputElement", "HTMLTextAreaElement", "HTMLSelectElement"]) {
+      for (const key of ["value", "checked"]) realm.wrapSetter(realm.prototypeOf(owner), key, set);
+    }
+    realm.listen("DOMContentLoaded", () => {
+      const { document } = realm.win;
+      discoverRoots(document);
+      if (realm.win === this.win && document.contentType.endsWith("json"))
+        this.refusal = verdictIn(document.querySelector("pre")?.textContent ?? "");
+      this.watch?.stir(this.causes.scope.action);
+    });
+    if (realm.win !== this.win) return;
+    realm.listen("load", () => {
+      this.watch?.stir(this.causes.scope.action);
+      this.clock.after(LOAD_TAIL_MS, () => {
+        if (!this.watch && this.causes.scope.loading) this.causes.scope = new Scope();
+      });
+    });
+  }
+
+  /** Makes `watch` the one that is told of everything, or with null returns to idling. */
+  setWatch(watch: W | null, acted = false): void {
+    this.mutations.drain();
+    const { causes } = this;
+    if (acted) {
+      this.acted = causes.scope;
+      causes.scope.expires = this.lateUntil = this.clock.now() + LATE_MS;
+      this.lateCount = 0;
+    }
+    const stillLoading = causes.scope.loading && (watch ? watch.inherits : this.clock.now() < 2 * LOAD_TAIL_MS);
+    if (!stillLoading) causes.scope = new Scope();
+    causes.input = null;
+    causes.stirring = causes.traversing = false;
+    this.watch = causes.listener = this.mutations.sink = watch;
+    if (!watch) return;
+    this.mutations.wake();
+    this.dropClosedRealms();
+  }
+
+  private exchanged(exchange: Exchange): void {
+    if (this.watch?.exchanged(exchange)) return;
+    const { request, cause } = exchange;
+    const failed =
+      request.answered && !request.open && ((request.status ?? 0) >= 400 || request.failure || request.body);
+    if (!failed || exchange.told) return;
+    // A write that always fails, such as a broken heartbeat, is not news.
+    const news = isWrite(request) && this.clock.now() < this.lateUntil && !this.network.failedBefore(exchange);
+    if (!news && !this.causes.isDeliberate(cause)) return;
+    exchange.told = true;
+    this.late({ requests: [request] });
+  }
+
+  private logged(log: Log, cause: Cause, usual: boolean): void {
+    if (this.watch?.logged(log, cause, usual)) return;
+    if (log.thrown && this.causes.isDeliberate(cause)) this.late({ logs: [log] });
+  }
+
+  private late(errors: object): void {
+    if (this.lateCount++ < MAX_LATE) this.push({ type: "late", ...errors });
+  }
+
+  /** Says which document this is, and where. With `ifMoved`, only if its URL is news. */
+  hello(ifMoved = false): void {
+    const url = this.win.location.href;
+    if (ifMoved && (url === this.announced || !this.announced)) return;
+    this.announced = url;
+    this.push({ type: "hello", doc: this.page.id, url });
+  }
+
+  push(message: object): void {
+    this.options.push(this.encode(message));
+  }
+
+  /** JSON with no password in it. */
+  encode(message: object): string {
+    const passwords = passwordsIn(this.page.document);
+    if (!passwords.length) return stringify(message);
+    const clean = (item: unknown): unknown => (typeof item === "string" ? scrub(item, passwords) : item);
+    return stringify(message, (key, field) =>
+      !PAGE_TEXT.test(key) ? field : Array.isArray(field) ? field.map(clean) : clean(field),
+    );
+  }
+
+  detach(): void {
+    this.watch?.close();
+    this.stopRoots();
+    this.mutations.stop();
+    this.clock.close();
+    for (const realm of this.realms.values()) realm.restore();
+    for (const root of [this.page.document, ...knownRoots()]) root.removeEventListener("load", this.frameLoaded, true);
+    this.realms.clear();
+  }
+}

@@ -1,0 +1,155 @@
+// Sockets, workers and message ports. A reply cannot be matched to its request,
+// so the first message that comes back is taken to follow from the action.
+
+import type { Request } from "../messages";
+import type { Cause, Causes } from "./cause";
+import { apply, type Realm } from "./realm";
+
+const MAX_QUEUED = 1000;
+/** How long a broadcast is given to reach this page's other channels, since nobody need answer it. */
+const BROADCAST_MS = 50;
+
+interface Posted {
+  cause: Cause;
+  end(): void;
+}
+
+export class Messages {
+  /** What can speak to the page at any time. */
+  private readonly sources = new Set<WeakRef<object>>();
+  private readonly peers = new WeakMap<object, MessagePort>();
+  private readonly queues = new WeakMap<object, Posted[]>();
+
+  constructor(
+    private readonly causes: Causes,
+    /** Is told when what the action gave to a socket cannot have arrived. */
+    private readonly lost: (request: Request) => void,
+  ) {}
+
+  anyOpen(): boolean {
+    for (const ref of this.sources) {
+      const source = ref.deref() as { readyState?: number; CLOSED?: number } | undefined;
+      if (source && (source.CLOSED === undefined || source.readyState !== source.CLOSED)) return true;
+      this.sources.delete(ref);
+    }
+    return false;
+  }
+
+  track(realm: Realm): void {
+    const { causes } = this;
+    for (const name of [
+      "WebSocket",
+      "EventSource",
+      "Worker",
+      "SharedWorker",
+      "BroadcastChannel",
+      "RTCPeerConnection",
+    ]) {
+      realm.wrapConstructor<EventTarget>(name, (source) => {
+        if (this.sources.size >= MAX_QUEUED) this.sources.delete(this.sources.values().next().value as WeakRef<object>);
+        this.sources.add(new WeakRef(source));
+        if (name === "WebSocket") this.awaitReply(source, "open error");
+        if (name === "EventSource" || name === "Worker") this.awaitReply(source, "message error");
+      });
+    }
+    for (const [owner, method] of [
+      ["WebSocket", "send"],
+      ["RTCDataChannel", "send"],
+      ["Worker", "postMessage"],
+    ] as const) {
+      realm.wrap<EventTarget>(realm.prototypeOf(owner), method, (original, self, args) => {
+        const result = apply(original, self, args);
+        this.sent(self);
+        return result;
+      });
+    }
+    realm.wrap(realm.prototypeOf("BroadcastChannel"), "postMessage", (original, self, args) => {
+      causes.expectSequel(causes.current(), BROADCAST_MS);
+      return apply(original, self, args);
+    });
+    realm.wrapConstructor<MessageChannel>("MessageChannel", ({ port1, port2 }) => {
+      this.pair(port1, port2);
+      this.pair(port2, port1);
+    });
+    realm.wrap<MessagePort>(realm.prototypeOf("MessagePort"), "postMessage", (original, port, args) => {
+      const result = apply(original, port, args);
+      this.posted(port, args[0]);
+      return result;
+    });
+    // Pages post to themselves to schedule work, and frames tell each other what an action did.
+    realm.listen<MessageEvent>("message", (event) => {
+      if (!causes.listener || event.target !== realm.win) return;
+      const own = event.source === realm.win;
+      if (own && !causes.stirring) return;
+      const cause = own ? causes.scope.action : causes.scope.follow;
+      causes.route(event, cause);
+      causes.ran(cause);
+    });
+  }
+
+  private sent(target: EventTarget): void {
+    const cause = this.causes.current();
+    if (!this.causes.isOurs(cause)) return;
+    cause.scope.messaged ||= cause.kind === "action";
+    // A closed socket drops a message without an error.
+    const { readyState, CLOSING } = target as WebSocket;
+    if (readyState >= CLOSING && this.doubt(target, cause, "the socket is closed")) return;
+    this.awaitReply(target, "message error close");
+  }
+
+  /** The page may have another way to its server, so this is never the action's error outright. */
+  private doubt(source: EventTarget, cause: Cause, failure: string): boolean {
+    const { url, CLOSING } = source as WebSocket;
+    if (!CLOSING || !this.causes.isOurs(cause) || !this.causes.isDeliberate(cause)) return false;
+    this.lost({ id: `socket ${url}`, method: "SEND", url, kind: "stream", cause: "unknown", answered: true, failure });
+    return true;
+  }
+
+  private awaitReply(source: EventTarget, types: string): void {
+    const { causes } = this;
+    const cause = causes.current();
+    if (!causes.isOurs(cause)) return;
+    const end = causes.begin(cause);
+    const { follow } = cause.scope;
+    const replied = (event: Event): void => {
+      if (event.type === "error") this.doubt(source, cause, "the socket failed");
+      for (const type of types.split(" ")) source.removeEventListener(type, replied);
+      causes.ran(follow);
+      causes.clock.hop(() => causes.route(source, null));
+      end();
+    };
+    causes.route(source, follow);
+    for (const type of types.split(" ")) source.addEventListener(type, replied);
+  }
+
+  /** Schedulers such as React's post to themselves, and the cause must cross with the message. */
+  private pair(port: MessagePort, peer: MessagePort): void {
+    const queue: Posted[] = [];
+    this.peers.set(port, peer);
+    this.queues.set(port, queue);
+    port.addEventListener("message", (event) => {
+      const posted = queue.shift();
+      if (!posted) return;
+      this.causes.listener?.switching(posted.cause);
+      this.causes.route(event, posted.cause);
+      this.causes.ran(posted.cause);
+      posted.end();
+    });
+  }
+
+  private posted(port: MessagePort, message: unknown): void {
+    const { causes } = this;
+    const cause = causes.current();
+    const peer = this.peers.get(port);
+    const queue = peer && this.queues.get(peer);
+    // A message with content is for another thread or frame, unless its peer listens here.
+    if (typeof message === "object" && message !== null && !peer?.onmessage) {
+      this.sent(port);
+    } else if (queue) {
+      if (queue.length < MAX_QUEUED) queue.push({ cause, end: causes.begin(cause) });
+    } else if (causes.isOurs(cause)) {
+      cause.scope.posted = true;
+      causes.begin(cause)();
+    }
+  }
+}
