@@ -39,7 +39,7 @@ bench: test/apps/$(MODULES) test/bench/$(MODULES)
 
 stress:
 	@.ci/setup chromium fonts cc
-	go test -race -tags stress -count 1 -timeout 45m -run Stress -v $(ARGS) ./test
+	go test -race -tags stress -count 1 -timeout 45m -run Stress -v $(ARGS) -p 1 ./test/stress ./test/extension
 
 dist:
 	@.ci/setup zip
@@ -57,7 +57,7 @@ dist:
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) tabproof-* > SHA256SUMS
 
 clean:
-	rm -rf tabproof dist .tools snippet/node_modules test/*/node_modules
+	rm -rf tabproof dist .tools test/.build snippet/node_modules test/*/node_modules
 
 node:
 	@.ci/setup node

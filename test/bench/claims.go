@@ -80,7 +80,7 @@ func plainCases(t harness.TB) (cases []plainCase) {
 		selector, _ := c.Act["target"].(string)
 		checks, _ := c.Act["expect"].([]any)
 		oneClick := c.Act["action"] == "click" && selector == "#b" && len(c.Act) == 3 && c.Before == nil
-		if c.File != "core.toml" || !oneClick || len(checks) != 1 || dialog.MatchString(c.HTML) {
+		if !c.Core || !oneClick || len(checks) != 1 || dialog.MatchString(c.HTML) {
 			continue
 		}
 		check, _ := checks[0].(args)

@@ -14,7 +14,7 @@ import (
 // those know how to start a display and a session bus.
 func (b *bench) desktop(t harness.TB) {
 	samples := min(b.samples, 20)
-	cmd := exec.CommandContext(context.Background(), "go", "test", "./test", "-run", "^$", "-bench", "^BenchmarkDesktop", "-benchtime", fmt.Sprint(samples, "x"))
+	cmd := exec.CommandContext(context.Background(), "go", "test", "./test/desktop", "-run", "^$", "-bench", "^BenchmarkDesktop", "-benchtime", fmt.Sprint(samples, "x"))
 	cmd.Dir, cmd.Env = harness.Root(t), append(cmd.Environ(), harness.BinaryVariable+"="+harness.Binary(t))
 	output := harness.Spawn(t, cmd).Wait(t).Want(t, 0).Stdout
 	metric := func(unit string) float64 {

@@ -62,7 +62,7 @@ func main() {
 	if !*peers {
 		b.tools = tools[:1]
 	}
-	os.Exit(harness.Main(func() int { return b.run(wanted) }))
+	os.Exit(b.run(wanted))
 }
 
 // run returns 1 if something could not be measured. A missed target is a result.

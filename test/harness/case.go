@@ -18,8 +18,9 @@ const CaseTimeout = 2500 * time.Millisecond
 // Case is a page whose real outcome is known, with the verdict that it must
 // get. docs/contributing.md explains the fields.
 type Case struct {
-	File string `toml:"-"` // such as "core.toml"
+	File string `toml:"-"` // such as "network.toml"
 	Name string
+	Core bool
 
 	HTML    string
 	Pages   Pages

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -146,6 +147,16 @@ func (c *Client) Tabs(t TB) []Tab {
 	var reply struct{ Tabs []Tab }
 	c.Call(t, "browser_tabs", Args{"action": "list"}).Decode(t, &reply)
 	return reply.Tabs
+}
+
+// AwaitTabs waits until there are that many tabs, and lists them.
+func (c *Client) AwaitTabs(t TB, count int) (tabs []Tab) {
+	t.Helper()
+	Until(t, fmt.Sprint(count, " tabs"), func() bool {
+		tabs = c.Tabs(t)
+		return len(tabs) == count
+	})
+	return tabs
 }
 
 // CloseTabs closes every tab, so that the product can serve another test.

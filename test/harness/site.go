@@ -74,6 +74,15 @@ func (s *Site) Show(pages Pages, headers map[string]string) {
 // Handle adds a route, with a pattern of http.ServeMux, ahead of the built-in ones.
 func (s *Site) Handle(pattern string, handler http.HandlerFunc) { s.routes.Handle(pattern, handler) }
 
+// Serve adds a route that answers with data, and returns its URL.
+func (s *Site) Serve(path, contentType string, data []byte) string {
+	s.Handle(path, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", contentType)
+		_, _ = w.Write(data)
+	})
+	return s.URL + path
+}
+
 // Writes counts the requests under /api/ that were not GETs.
 func (s *Site) Writes() int {
 	s.mu.Lock()

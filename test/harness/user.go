@@ -102,3 +102,10 @@ func (u *User) Write(t TB, name, content string) string {
 	check(t, "write "+name, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
+
+// WriteFlow makes the file flows/NAME.json under Dir and returns its whole path.
+// steps is the JSON of the steps, without the brackets around them.
+func (u *User) WriteFlow(t TB, name, site, steps string) string {
+	t.Helper()
+	return u.Write(t, "flows/"+name+".json", fmt.Sprintf("{\"format\":1,\"name\":%q,\"site\":%q,\n\"steps\":[%s]}", name, site, steps))
+}

@@ -1,0 +1,10 @@
+// Package commands tests the command line, and the life of the server and of its browser.
+package commands
+
+import (
+	"testing"
+
+	"go.uber.org/goleak"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -1,0 +1,10 @@
+// Package stress tests the server under load, on noisy pages, and when things die in mid-step.
+package stress
+
+import (
+	"testing"
+
+	"go.uber.org/goleak"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
