@@ -27,10 +27,11 @@ type document struct {
 	uniqueID string
 
 	// Guarded by the turn.
-	pushed bool
-	// rival is the frame's document by the word of its parent's process. It
-	// takes over if it outlives this one.
-	rival *document
+	pushed bool // its agent has sent us a message
+	// successor is a document that the parent's process has reported for this frame,
+	// while the frame's own process still has this one. It takes over if it outlives
+	// this one, as when a cross-site iframe navigates back to its parent's site.
+	successor *document
 
 	// life ends with the document.
 	life context.Context
@@ -84,12 +85,13 @@ func (t *Tab) onDocument(s *session, e contextCreation) {
 	case old.uniqueID == d.uniqueID:
 		return
 	case old.session.parent == s:
-		// Two processes report in no fixed order. Either the frame is coming back
-		// to its parent's, or this is late news of the document that it left there.
-		old.rival = d
+		// The parent's process reports a document for a frame that has its own process.
+		// Either the frame is moving back to its parent's, or this is a late event about
+		// the document that it had there before. Whichever is destroyed first was the old one.
+		old.successor = d
 		return
 	default:
-		old.rival = nil
+		old.successor = nil
 		t.dropDocuments(func(other *document) bool { return other == old })
 	}
 	t.addDocument(d)
@@ -109,8 +111,8 @@ func (t *Tab) dropDocumentsOf(s *session) {
 
 func (t *Tab) dropDocuments(gone func(*document) bool) {
 	for id, d := range t.documents {
-		if d.rival != nil && gone(d.rival) {
-			d.rival = nil
+		if d.successor != nil && gone(d.successor) {
+			d.successor = nil
 		}
 		if !gone(d) {
 			continue
@@ -127,9 +129,9 @@ func (t *Tab) dropDocuments(gone func(*document) bool) {
 			t.emit(snippet.Event{Frame: t.frameName(id), Gone: true})
 		}
 		d.end()
-		if d.rival != nil {
-			t.addDocument(d.rival)
-			t.reintroduce(d.rival)
+		if d.successor != nil {
+			t.addDocument(d.successor)
+			t.reintroduce(d.successor)
 		}
 	}
 }
@@ -169,8 +171,8 @@ func (t *Tab) document(frame string) (*document, error) {
 	}
 }
 
-// evaluate runs an expression in a document. The page's policy does not apply,
-// and the page gets no user gesture from it.
+// evaluate runs an expression in a document. The page's Content-Security-Policy
+// does not apply, and the page gets no user gesture from it.
 func (t *Tab) evaluate(ctx context.Context, d *document, expression string, byValue bool) (*runtime.RemoteObject, error) {
 	ctx, stop := t.unlessDialog(ctx)
 	defer stop(nil)
@@ -179,11 +181,11 @@ func (t *Tab) evaluate(ctx context.Context, d *document, expression string, byVa
 		Expression: expression, UniqueContextID: d.uniqueID,
 		AwaitPromise: new(true), ReturnByValue: &byValue, AllowUnsafeEvalBlockedByCSP: new(true),
 	})
-	_, refused := errors.AsType[*cdproto.Error](err)
+	_, rejected := errors.AsType[*cdproto.Error](err)
 	switch {
 	case err != nil && closed(t.done):
 		return nil, snippet.ErrClosed
-	case refused || errors.Is(err, snippet.ErrClosed):
+	case rejected || errors.Is(err, snippet.ErrClosed):
 		// Chrome has many ways to say that the document has gone.
 		return nil, snippet.ErrNoAgent
 	case err != nil:
@@ -204,8 +206,10 @@ func thrown(details *runtime.ExceptionDetails) error {
 	return fmt.Errorf("the page threw %s", text)
 }
 
-// Call runs a method of a frame's agent. While the frame waits for the answer
-// to a navigation, Chrome holds the call back.
+// Call runs a method of a frame's agent. It fails with snippet.ErrNoAgent if the
+// frame has no document or loses it, and with the agent's *verify.Error. What the
+// agent pushed before its reply reaches the listener before Call returns. While
+// the frame waits for the answer to a navigation, Chrome holds the call back.
 func (t *Tab) Call(ctx context.Context, frame, method string, params, result any) error {
 	d, err := t.document(frame)
 	if err != nil {
@@ -223,14 +227,17 @@ func (t *Tab) Call(ctx context.Context, frame, method string, params, result any
 		return snippet.ErrNoAgent
 	}
 	var reply snippet.Reply
-	on(value.Value, func(text string) { err = json.Unmarshal([]byte(text), &reply) })
+	var text string
+	if err = decode(value.Value, &text); err == nil {
+		err = json.Unmarshal([]byte(text), &reply)
+	}
 	if err != nil {
 		return fmt.Errorf("decode the reply to %s: %w", method, err)
 	}
 	return reply.Decode(result)
 }
 
-// withElement lends use the element behind an agent's handle.
+// withElement calls use with the element behind an agent's handle, and then releases it.
 func (t *Tab) withElement(ctx context.Context, frame string, handle int, use func(*session, runtime.RemoteObjectID) error) error {
 	d, err := t.document(frame)
 	if err != nil {

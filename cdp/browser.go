@@ -8,7 +8,6 @@ import (
 	"github.com/chromedp/cdproto"
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
-	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
@@ -29,10 +28,12 @@ type browser struct {
 
 	// The rest is guarded by the turn.
 	tabs map[target.ID]*Tab
-	// pausesPages says that Allow is enforced here, and not tab by tab.
-	pausesPages bool
-	// A target attaches before the command that created it says its id, so
-	// those without an opener stay unclaimed while any is being created.
+	// blocksOrigins says that the root session enforces Allow for every tab. The
+	// extension has no such session, so there each tab's own session does.
+	blocksOrigins bool
+	// creating counts the Target.createTarget commands in flight. A new target
+	// attaches before the reply gives its id, so until then it cannot be told
+	// from a tab that a person opened, and it waits in unclaimed.
 	creating  int
 	unclaimed map[target.ID]attachment
 	openings  []*opening
@@ -54,7 +55,7 @@ type attachment struct {
 		Context  protocol.BrowserContextID `json:"browserContextId"`
 	} `json:"targetInfo"`
 	Waiting bool `json:"waitingForDebugger"`
-	// Shared is the extension's word for a tab that is a person's own.
+	// Shared is not Chrome's: the extension adds it for a tab that a person shared.
 	Shared bool `json:"shared"`
 }
 
@@ -68,7 +69,7 @@ func newBrowser(transport chromedp.Transport, options Options, owned bool) (*bro
 		options.Log = slog.New(slog.DiscardHandler)
 	}
 	b := &browser{
-		conn: newConn(transport), options: options, agent: agent, owned: owned,
+		conn: newConn(transport, options.Log), options: options, agent: agent, owned: owned,
 		tabs:      map[target.ID]*Tab{},
 		unclaimed: map[target.ID]attachment{},
 		downloads: map[string]*download{},
@@ -85,29 +86,28 @@ func (b *browser) watchTabs(ctx context.Context) error {
 	// A middle click's request leaves before its tab attaches, so only the
 	// browser's own session can stop it.
 	if b.options.Allow != nil {
-		if err := run(ctx, b.root, fetch.Enable, pausePages); err != nil {
+		if err := b.conn.awaitInterception(ctx, func(then func(error)) { b.root.intercept(b.originBlock(), then) }); err != nil {
 			return err
 		}
-		b.conn.inTurn(func() { b.pausesPages = true })
+		b.conn.inTurn(func() { b.blocksOrigins = true })
 	}
 	return run(ctx, b.root, target.SetAutoAttach, target.SetAutoAttachParams{
 		AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true), Filter: target.Filter{{Type: "page"}},
 	})
 }
 
-func (b *browser) onEvent(_ *session, method cdproto.MethodType, params jsonv2.Value) {
+func (b *browser) onEvent(_ *session, method cdproto.MethodType, params jsonv2.Value) error {
 	switch method {
 	case "Target.attachedToTarget":
-		on(params, b.onAttached)
+		return on(params, b.onAttached)
 	case "Target.detachedFromTarget":
-		on(params, b.onDetached)
-	case "Fetch.requestPaused":
-		on(params, func(e loadEvent) { b.onPagePaused(b.root, e) })
+		return on(params, b.onDetached)
 	case "Browser.downloadWillBegin":
-		on(params, b.onDownloadBegun)
+		return on(params, b.onDownloadBegun)
 	case "Browser.downloadProgress":
-		on(params, b.onDownloadProgress)
+		return on(params, b.onDownloadProgress)
 	}
+	return nil
 }
 
 func (b *browser) onAttached(a attachment) {
@@ -121,13 +121,13 @@ func (b *browser) onAttached(a attachment) {
 	case b.creating > 0:
 		b.unclaimed[a.Target.ID] = a
 	default:
-		b.onStranger(a)
+		b.onForeignTab(a)
 	}
 }
 
-// onStranger takes a tab that we did not create and that names no opener. One
+// onForeignTab takes a tab that we did not create and that names no opener. One
 // of our pages may have asked for it, by a middle click; else it is a person's.
-func (b *browser) onStranger(a attachment) {
+func (b *browser) onForeignTab(a attachment) {
 	if a.Waiting && a.Target.OpenerID == "" {
 		for _, o := range b.openings {
 			if o.opener.realContext == a.Target.Context {
@@ -153,11 +153,11 @@ func (b *browser) announce(t, opener *Tab) {
 
 // release lets a target that is none of our business run, and detaches from it.
 func release(parent *session, id target.SessionID) {
-	stranger := &session{conn: parent.conn, id: id, parent: parent, onEnd: func(*session) {}}
-	stranger.onEvent = func(*session, cdproto.MethodType, jsonv2.Value) {}
-	parent.conn.sessions[id] = stranger
+	foreign := &session{conn: parent.conn, id: id, parent: parent, onEnd: func(*session) {}}
+	foreign.onEvent = func(*session, cdproto.MethodType, jsonv2.Value) error { return nil }
+	parent.conn.sessions[id] = foreign
 	// A service worker stays paused if it is detached before it has answered.
-	stranger.send(runtime.CommandRunIfWaitingForDebugger, protocol.Empty{}, func(jsonv2.Value, error) {
+	foreign.send(runtime.CommandRunIfWaitingForDebugger, protocol.Empty{}, func(jsonv2.Value, error) {
 		post(parent, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: id})
 	})
 }
@@ -190,7 +190,8 @@ func (b *browser) newTab(ctx context.Context, in protocol.BrowserContextID, back
 	select {
 	case <-created:
 	case <-ctx.Done():
-		// Taking the turn settles the race with the reply.
+		// The reply may be handled at this very moment. Once we have the turn, either
+		// it has set tab, or it will see that ctx has ended and discard the tab itself.
 		b.conn.inTurn(func() {
 			if tab != nil {
 				tab.discard()
@@ -215,7 +216,11 @@ func (b *browser) newTab(ctx context.Context, in protocol.BrowserContextID, back
 func (b *browser) create(params target.CreateTargetParams, then func(*Tab, error)) {
 	b.creating++
 	b.root.send(target.CommandCreateTarget, params, func(reply jsonv2.Value, err error) {
-		then(b.claim(reply, params.BrowserContextID), err)
+		var created target.CreateTargetResult
+		if err == nil {
+			err = decode(reply, &created)
+		}
+		then(b.claim(created.TargetID, params.BrowserContextID), err)
 	})
 }
 
@@ -240,18 +245,16 @@ func (b *browser) keepWindow(closing *Tab) {
 	})
 }
 
-// claim adopts the target that a Target.createTarget reply names, if any.
-func (b *browser) claim(reply jsonv2.Value, in protocol.BrowserContextID) (tab *Tab) {
-	on(reply, func(created target.CreateTargetResult) {
-		if a, ok := b.unclaimed[created.TargetID]; ok {
-			delete(b.unclaimed, created.TargetID)
-			tab = b.adopt(a, in)
-		}
-	})
+// claim ends one Target.createTarget, and adopts the target that it made, if any.
+func (b *browser) claim(created target.ID, in protocol.BrowserContextID) (tab *Tab) {
+	if a, ok := b.unclaimed[created]; ok {
+		delete(b.unclaimed, created)
+		tab = b.adopt(a, in)
+	}
 	if b.creating--; b.creating == 0 {
 		for id, a := range b.unclaimed {
 			delete(b.unclaimed, id)
-			b.onStranger(a)
+			b.onForeignTab(a)
 		}
 	}
 	return tab

@@ -214,7 +214,8 @@ func (c *Chrome) Close() error {
 	return nil
 }
 
-// Trial starts a headless browser in a throw-away profile, or connects to the
+// Trial checks that a browser works, and has nothing to do with verify.Trial.
+// It starts a headless browser in a throw-away profile, or connects to the
 // one at options.URL, opens a tab, and returns the browser's version.
 func Trial(ctx context.Context, options Options) (string, error) {
 	c := New(Options{Path: options.Path, URL: options.URL, Headless: true, Log: options.Log})

@@ -84,7 +84,7 @@ func TestLaterSessionFileIsLeftAlone(t *testing.T) {
 	}
 }
 
-func TestSweepTakesOnlyAbandonedProfiles(t *testing.T) {
+func TestOnlyAbandonedProfilesAreRemoved(t *testing.T) {
 	parent := t.TempDir()
 	for _, name := range []string{temporaryPrefix + "live", temporaryPrefix + "dead", "other"} {
 		p, err := lockProfile(filepath.Join(parent, name))
@@ -95,7 +95,7 @@ func TestSweepTakesOnlyAbandonedProfiles(t *testing.T) {
 			p.release()
 		}
 	}
-	sweepProfiles(parent, time.Now().Add(2*staleAfter))
+	removeStaleProfiles(parent, time.Now().Add(2*staleAfter))
 	left, _ := filepath.Glob(filepath.Join(parent, "*"))
 	if want := []string{filepath.Join(parent, "other"), filepath.Join(parent, temporaryPrefix+"live")}; !slices.Equal(left, want) {
 		t.Errorf("left %q, want %q", left, want)

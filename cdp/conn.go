@@ -2,14 +2,21 @@ package cdp
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/chromedp/cdproto"
-	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
+	"github.com/coder/websocket"
 
 	"tabproof/snippet"
 )
@@ -22,6 +29,7 @@ const maxUnsent = 1 << 14
 // pipelines commands, and handles replies and events in the order of the wire.
 type conn struct {
 	transport chromedp.Transport
+	log       *slog.Logger
 	unsent    chan *cdproto.Message
 	done      chan struct{} // closed once every session has ended
 	loops     sync.WaitGroup
@@ -31,10 +39,14 @@ type conn struct {
 	// must never wait for a reply.
 	turn     sync.Mutex
 	sessions map[target.SessionID]*session
+	// undecoded holds the kinds of event that have been logged as not decoding.
+	undecoded map[cdproto.MethodType]bool
 
 	mu      sync.Mutex // guards the rest, and session.ended
 	lastID  int64
 	pending map[int64]waiter
+	// endedBy is the first thing that ended the connection.
+	endedBy error
 }
 
 type waiter struct {
@@ -44,17 +56,22 @@ type waiter struct {
 
 // session talks to one target, or to the browser itself when its id is empty.
 type session struct {
-	conn    *conn
-	id      target.SessionID
-	parent  *session
-	onEvent func(s *session, method cdproto.MethodType, params jsonv2.Value)
+	conn   *conn
+	id     target.SessionID
+	parent *session
+	// onEvent returns an error if the event does not decode.
+	onEvent func(s *session, method cdproto.MethodType, params jsonv2.Value) error
 	onEnd   func(s *session)
 	ended   bool
+	// interceptors is guarded by the turn, and belongs to intercept.go.
+	interceptors []*interceptor
 }
 
-func newConn(transport chromedp.Transport) *conn {
+func newConn(transport chromedp.Transport, log *slog.Logger) *conn {
 	return &conn{
 		transport: transport,
+		log:       log,
+		undecoded: map[cdproto.MethodType]bool{},
 		unsent:    make(chan *cdproto.Message, maxUnsent),
 		done:      make(chan struct{}),
 		sessions:  map[target.SessionID]*session{},
@@ -70,8 +87,53 @@ func (c *conn) start() {
 
 // close drops the transport and waits until every session has ended.
 func (c *conn) close() {
-	_ = c.transport.Close()
+	c.drop(net.ErrClosed)
 	c.loops.Wait()
+}
+
+// drop closes the transport, which ends both loops, and logs why. Only the
+// first cause counts: the errors after it come from the closing itself.
+func (c *conn) drop(why error) {
+	c.mu.Lock()
+	first := c.endedBy == nil
+	if first {
+		c.endedBy = why
+	}
+	c.mu.Unlock()
+	switch {
+	case !first:
+	case isHangUp(why):
+		c.log.Debug("the connection to the browser has closed", "cause", why)
+	default:
+		c.log.Warn("the connection to the browser was dropped", "cause", why)
+	}
+	_ = c.transport.Close()
+}
+
+// isHangUp reports whether a connection ended only because one side closed it,
+// as when a person quits the browser.
+func isHangUp(err error) bool {
+	closings := []error{io.EOF, os.ErrClosed, net.ErrClosed, syscall.EPIPE, syscall.ECONNRESET}
+	return websocket.CloseStatus(err) != -1 || slices.ContainsFunc(closings, func(closing error) bool { return errors.Is(err, closing) })
+}
+
+// fault returns what ended the connection, or nil if it is open or was hung up.
+func (c *conn) fault() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if isHangUp(c.endedBy) {
+		return nil
+	}
+	return c.endedBy
+}
+
+// errClosed is the error of a command whose session has ended: snippet.ErrClosed,
+// with the connection's fault if it has one.
+func (c *conn) errClosed() error {
+	if fault := c.fault(); fault != nil {
+		return fmt.Errorf("%w: %w", snippet.ErrClosed, fault)
+	}
+	return snippet.ErrClosed
 }
 
 func (c *conn) inTurn(f func()) {
@@ -84,11 +146,11 @@ func (c *conn) read() {
 	for {
 		var message cdproto.Message
 		if err := c.transport.Read(context.Background(), &message); err != nil {
+			c.drop(fmt.Errorf("read a message: %w", err))
 			break
 		}
 		c.inTurn(func() { c.dispatch(&message) })
 	}
-	_ = c.transport.Close()
 	c.inTurn(func() { c.sessions[""].end() })
 	close(c.done)
 }
@@ -96,7 +158,7 @@ func (c *conn) read() {
 func (c *conn) dispatch(message *cdproto.Message) {
 	if message.ID == 0 {
 		if s := c.sessions[message.SessionID]; s != nil {
-			s.onEvent(s, message.Method, message.Params)
+			c.dispatchEvent(s, message.Method, message.Params)
 		}
 		return
 	}
@@ -110,12 +172,26 @@ func (c *conn) dispatch(message *cdproto.Message) {
 	}
 }
 
+func (c *conn) dispatchEvent(s *session, method cdproto.MethodType, params jsonv2.Value) {
+	var err error
+	if method == requestPaused {
+		err = on(params, s.onPaused)
+	} else {
+		err = s.onEvent(s, method, params)
+	}
+	// If a new Chrome changes a field's type, every event of that kind fails. One line says it.
+	if err != nil && !c.undecoded[method] {
+		c.undecoded[method] = true
+		c.log.Warn("an event of the browser does not decode, and is ignored", "event", method, "error", err)
+	}
+}
+
 func (c *conn) write() {
 	for {
 		select {
 		case message := <-c.unsent:
 			if err := c.transport.Write(context.Background(), message); err != nil {
-				_ = c.transport.Close()
+				c.drop(fmt.Errorf("send %s: %w", message.Method, err))
 				return
 			}
 		case <-c.done:
@@ -142,7 +218,8 @@ func (s *session) end() {
 	c.mu.Lock()
 	s.ended = true
 	c.mu.Unlock()
-	// Whoever hears that a call failed must find its tab already marked closed.
+	// onEnd closes the tab's Done, and must come before failPending: a caller whose
+	// command fails looks at Done to tell a closed tab from a frame that navigated.
 	s.onEnd(s)
 	for _, child := range c.sessions {
 		if child.parent == s {
@@ -163,7 +240,7 @@ func (s *session) failPending() {
 	}
 	s.conn.mu.Unlock()
 	for _, w := range failed {
-		w.then(nil, snippet.ErrClosed)
+		w.then(nil, s.conn.errClosed())
 	}
 }
 
@@ -173,15 +250,16 @@ func (s *session) send(method string, params any, then func(jsonv2.Value, error)
 	encoded, err := jsonv2.Marshal(params, chromedp.DefaultMarshalOptions)
 	c := s.conn
 	c.mu.Lock()
-	if s.ended {
-		err = snippet.ErrClosed
-	}
+	ended := s.ended
 	c.lastID++
 	id = c.lastID
-	if err == nil && then != nil {
+	if err == nil && !ended && then != nil {
 		c.pending[id] = waiter{s, then}
 	}
 	c.mu.Unlock()
+	if ended {
+		err = c.errClosed()
+	}
 	if err != nil {
 		if then != nil {
 			then(nil, err)
@@ -191,76 +269,9 @@ func (s *session) send(method string, params any, then func(jsonv2.Value, error)
 	select {
 	case c.unsent <- &cdproto.Message{ID: id, SessionID: s.id, Method: cdproto.MethodType(method), Params: encoded}:
 	default:
-		_ = c.transport.Close()
+		c.drop(fmt.Errorf("the browser has stopped reading, with %d commands waiting", maxUnsent))
 	}
 	return id
-}
-
-// post sends a command whose outcome does not matter.
-func post[P, R any](s *session, command protocol.Command[P, R], params P) {
-	s.send(command.Method, params, nil)
-}
-
-// future is the reply to a command that has been sent.
-type future[R any] struct {
-	conn   *conn
-	id     int64
-	method string
-	ready  chan struct{}
-	result jsonv2.Value
-	err    error
-}
-
-// begin sends a command without waiting, so that several can be in flight.
-func begin[P, R any](s *session, command protocol.Command[P, R], params P) *future[R] {
-	f := &future[R]{conn: s.conn, method: command.Method, ready: make(chan struct{})}
-	f.id = s.send(command.Method, params, func(result jsonv2.Value, err error) {
-		f.result, f.err = result, err
-		close(f.ready)
-	})
-	return f
-}
-
-func (f *future[R]) wait(ctx context.Context) (result R, err error) {
-	select {
-	case <-f.ready:
-	case <-ctx.Done():
-		if _, waiting := f.conn.take(f.id); waiting {
-			return result, ctx.Err()
-		}
-		<-f.ready
-	}
-	if err = f.err; err == nil {
-		err = jsonv2.Unmarshal(f.result, &result, chromedp.DefaultUnmarshalOptions)
-	}
-	if err != nil {
-		return result, fmt.Errorf("%s: %w", f.method, err)
-	}
-	return result, nil
-}
-
-// call sends a command, unless ctx has ended, and waits for its reply.
-func call[P, R any](ctx context.Context, s *session, command protocol.Command[P, R], params P) (R, error) {
-	if err := ctx.Err(); err != nil {
-		var none R
-		return none, err
-	}
-	return begin(s, command, params).wait(ctx)
-}
-
-// run is call for a command whose result does not matter.
-func run[P, R any](ctx context.Context, s *session, command protocol.Command[P, R], params P) error {
-	_, err := call(ctx, s, command, params)
-	return err
-}
-
-// on decodes a message for its handler. Handlers declare only the fields that
-// they use: that is quicker, and does not break when the protocol grows.
-func on[E any](params jsonv2.Value, handle func(E)) {
-	var event E
-	if jsonv2.Unmarshal(params, &event, chromedp.DefaultUnmarshalOptions) == nil {
-		handle(event)
-	}
 }
 
 func closed(c <-chan struct{}) bool {

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 
 	protocol "github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
@@ -103,7 +103,7 @@ func (c *Context) Storage(ctx context.Context) (*Storage, error) {
 	}
 	for i := range cookies {
 		if cookies[i].SameSite == "" {
-			cookies[i].SameSite = "Lax" // Chrome's default; Playwright wants it said.
+			cookies[i].SameSite = "Lax" // Chrome leaves out its default, and Playwright requires the field.
 		}
 	}
 	state := &Storage{Cookies: cookies, Origins: []OriginStorage{}}
@@ -138,7 +138,7 @@ func (c *Context) withStubbedTab(ctx context.Context, use func(*Tab) error) erro
 		return err
 	}
 	defer c.browser.conn.inTurn(t.discard)
-	if err := t.stub(ctx, true); err != nil {
+	if err := t.startStub(ctx); err != nil {
 		return err
 	}
 	return use(t)
@@ -150,7 +150,7 @@ func (t *Tab) Seed(ctx context.Context, origin string, local, session []Item) er
 	if len(local)+len(session) == 0 {
 		return nil
 	}
-	if err := t.stub(ctx, true); err != nil {
+	if err := t.startStub(ctx); err != nil {
 		return err
 	}
 	err := t.fill(ctx, origin, local, session)
@@ -158,18 +158,34 @@ func (t *Tab) Seed(ctx context.Context, origin string, local, session []Item) er
 		err = t.visit(ctx, blankURL, "0", new(0))
 	}
 	post(t.session, page.ResetNavigationHistory, protocol.Empty{})
-	return errors.Join(err, t.stub(ctx, false))
+	return errors.Join(err, t.stopStub(ctx))
 }
 
-// stub turns on or off the answering of every page with an empty one. Only a
-// document of an origin can reach that origin's storage.
-func (t *Tab) stub(ctx context.Context, on bool) error {
-	t.session.conn.inTurn(func() { t.stubbing = on })
-	post(t.session, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: on})
-	if on {
-		return run(ctx, t.session, fetch.Enable, pausePages)
-	}
-	return run(ctx, t.session, fetch.Disable, protocol.Empty{})
+// startStub answers every page that the tab asks for with an empty one. Only a
+// document of an origin can reach that origin's storage, and this gives us one
+// without asking the site.
+func (t *Tab) startStub(ctx context.Context) error {
+	// A service worker would answer before the request could be intercepted.
+	post(t.session, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true})
+	return t.session.conn.awaitInterception(ctx, func(then func(error)) {
+		if t.stub != nil {
+			then(nil)
+			return
+		}
+		t.stub = &interceptor{resource: network.ResourceTypeDocument, decide: func(pausedRequest) *decision {
+			// The link keeps Chrome from asking the site for /favicon.ico.
+			return &decision{status: http.StatusOK, contentType: "text/html", body: `<link rel=icon href="data:,">`}
+		}}
+		t.session.intercept(t.stub, then)
+	})
+}
+
+func (t *Tab) stopStub(ctx context.Context) error {
+	post(t.session, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{})
+	return t.session.conn.awaitInterception(ctx, func(then func(error)) {
+		t.session.stopIntercepting(t.stub, then)
+		t.stub = nil
+	})
 }
 
 func (t *Tab) fill(ctx context.Context, origin string, local, session []Item) error {

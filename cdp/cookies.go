@@ -52,8 +52,8 @@ func (b *browser) setCookies(ctx context.Context, in protocol.BrowserContextID, 
 		params.Cookies = append(params.Cookies, param)
 	}
 	err := run(ctx, b.root, storage.SetCookies, params)
-	if refusal, ok := errors.AsType[*cdproto.Error](err); ok {
-		return verify.Errorf(badStorage, "the browser refused a cookie (%s); check each one's name, value, domain and path", refusal.Message)
+	if rejection, ok := errors.AsType[*cdproto.Error](err); ok {
+		return verify.Errorf(badStorage, "the browser refused a cookie (%s); check each one's name, value, domain and path", rejection.Message)
 	}
 	return err
 }

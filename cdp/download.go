@@ -59,7 +59,7 @@ func (b *browser) onDownloadBegun(e cdpbrowser.EventDownloadWillBegin) {
 	}
 	b.downloads[e.GUID] = d
 	d.report()
-	if t := d.tab; t != nil && t.frames[e.FrameID] != nil && t.frames[e.FrameID].downloading {
+	if t := d.tab; t != nil && t.frames[e.FrameID] != nil && t.frames[e.FrameID].awaitsDownload {
 		t.abandon(t.frames[e.FrameID])
 	}
 }

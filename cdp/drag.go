@@ -2,6 +2,7 @@ package cdp
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"time"
 
@@ -32,8 +33,9 @@ type dragEvent struct {
 
 var dispatchDrag = protocol.Command[dragEvent, protocol.Empty]{Method: input.CommandDispatchDragEvent}
 
-// drag is a drag under way. It is the mouse's until the page starts an HTML
-// drag; the system would then take over, so Chrome hands it to us.
+// drag is a drag under way. It consists of mouse moves until the page starts an
+// HTML drag (<li draggable=true>). Chrome would hand that to the operating system,
+// which ignores injected input, so we intercept it and send drag events ourselves.
 type drag struct {
 	tab     *Tab
 	started <-chan occurrence
@@ -92,7 +94,9 @@ func (d *drag) travel(ctx context.Context, from, to snippet.Point) error {
 func (d *drag) moveTo(ctx context.Context, p snippet.Point) error {
 	select {
 	case start := <-d.started:
-		on(start.params, func(e dragEvent) { d.data = e.Data })
+		if err := on(start.params, func(e dragEvent) { d.data = e.Data }); err != nil {
+			return fmt.Errorf("decode the page's drag: %w", err)
+		}
 		if err := dispatch(ctx, d.tab, dispatchDrag, dragEvent{"dragEnter", p.X, p.Y, d.data}); err != nil {
 			return err
 		}

@@ -53,8 +53,8 @@ func dispatch[P any](ctx context.Context, t *Tab, command protocol.Command[P, pr
 		_, err := f.wait(ctx)
 		first = cmp.Or(first, err)
 	}
-	// A closing tab may refuse its input just before the browser says that it has gone.
-	if _, refused := errors.AsType[*cdproto.Error](first); refused {
+	// A closing tab may reject its input just before the browser says that it has gone.
+	if _, rejected := errors.AsType[*cdproto.Error](first); rejected {
 		select {
 		case <-t.done:
 			return snippet.ErrClosed
@@ -79,7 +79,8 @@ func (t *Tab) Click(ctx context.Context, at snippet.Point, button string, count 
 	}
 	down, up, held := hold(modifiers)
 	var events []mouseEvent
-	// A move costs Chrome a frame, and a person who clicks again makes none.
+	// Skip the move if the pointer is already there from the last click on this
+	// document: Chrome handles a move only at its next frame, up to 16 ms later.
 	page, _ := t.document("") // With no document, the input fails by itself.
 	if last := t.clicked.Swap(&click{at, page}); last == nil || *last != (click{at, page}) {
 		events = append(events, mouseEvent{Type: "mouseMoved", X: at.X, Y: at.Y, Modifiers: held})
@@ -93,7 +94,8 @@ func (t *Tab) Click(ctx context.Context, at snippet.Point, button string, count 
 	if held == 0 {
 		return dispatch(ctx, t, input.DispatchMouseEvent, events...)
 	}
-	// Keys and the mouse take different routes, so only waiting keeps their order.
+	// Chrome queues keys and mouse events apart. Without waiting between them, the
+	// page could get a Shift+click's mousedown before the keydown of Shift.
 	err := dispatch(ctx, t, input.DispatchKeyEvent, down...)
 	if err == nil {
 		err = dispatch(ctx, t, input.DispatchMouseEvent, events...)

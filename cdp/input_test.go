@@ -96,6 +96,8 @@ func TestUpload(t *testing.T) {
 	d.want("frame some notes")
 	wantReason(t, choose("button", file, file), verify.BadArgument)
 	wantReason(t, choose("p", file), "no_file_chooser")
+	// The browser's answer takes the same path when the extension may not read files.
+	wantReason(t, d.SetFiles(d.ctx, "", 1, []string{file}), "upload_failed")
 }
 
 func TestScreenshot(t *testing.T) {

@@ -172,7 +172,7 @@ func (i *instance) explain(err error) error {
 	switch code := i.process.cmd.ProcessState.ExitCode(); {
 	case errors.Is(err, context.DeadlineExceeded):
 		what = "it did not answer in " + launchTimeout.String()
-	case !errors.Is(err, snippet.ErrClosed):
+	case !errors.Is(err, snippet.ErrClosed), i.browser.conn.fault() != nil:
 	case !i.profile.temporary && (code == handedOver || code == profileInUse || code == notified):
 		return errProfileBusy
 	default:
@@ -192,7 +192,7 @@ func (i *instance) explain(err error) error {
 	return verify.Errorf(browserFailed, "%s did not start (%s); %s", i.state.Path, what, advice)
 }
 
-// stop ends the browser in good order, if it still runs, and cleans up.
+// stop ends the browser cleanly, if it still runs, and cleans up.
 func (i *instance) stop() {
 	ctx, cancel := context.WithTimeout(context.Background(), exitWait)
 	defer cancel()

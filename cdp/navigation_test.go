@@ -117,9 +117,9 @@ func TestLateNewsFromTheParentProcess(t *testing.T) {
 	frame, err := d.ChildFrame(d.ctx, "", 0)
 	check(t, err)
 	d.session.conn.inTurn(func() {
-		d.onEvent(d.session, "Runtime.executionContextCreated",
+		d.session.conn.dispatchEvent(d.session, "Runtime.executionContextCreated",
 			[]byte(`{"context":{"id":99,"uniqueId":"left","auxData":{"isDefault":true,"frameId":"`+frame+`"}}}`))
-		d.onEvent(d.session, "Runtime.executionContextDestroyed", []byte(`{"executionContextUniqueId":"left"}`))
+		d.session.conn.dispatchEvent(d.session, "Runtime.executionContextDestroyed", []byte(`{"executionContextUniqueId":"left"}`))
 	})
 	d.evalIn(frame, `say("still here")`)
 	d.want("frame still here")
@@ -218,9 +218,9 @@ func TestAllow(t *testing.T) {
 			d := blank(t, c).load(site.URL)
 			check(t, d.Click(d.ctx, d.centre(selector), map[string]string{"#middle": "middle"}[selector], 1, nil))
 			d.want(strings.Split(want, ", ")...)
-			harness.Until(t, "the new tab to close", func() (alone bool) {
-				d.browser.conn.inTurn(func() { alone = len(d.browser.tabs) == 1 })
-				return alone
+			harness.Until(t, "the new tab to close", func() (only bool) {
+				d.browser.conn.inTurn(func() { only = len(d.browser.tabs) == 1 })
+				return only
 			})
 			check(t, d.Navigate(d.ctx, site.Other+"/out"))
 			d.want("requested", "blocked", "abandoned")

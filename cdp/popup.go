@@ -18,13 +18,14 @@ const (
 	// openingWait is how long a tab that a page asked for may take to appear.
 	// Nothing says that the popup blocker has stopped it.
 	openingWait = time.Second
-	// unseenWait is how long a request that we did not see sent may count as work.
-	unseenWait  = 5 * time.Second
-	maxOpenings = 32
+	// firstRequestWait bounds the wait for a popup's first request: see popup.firstRequest.
+	firstRequestWait = 5 * time.Second
+	maxOpenings      = 32
 )
 
 // opening is a tab that a page has asked for, and that has not yet attached.
-// It is reported as a script's load, since it is work that must be waited for.
+// It is reported as a script's load, because a step waits for those: otherwise a
+// click on <a target=_blank> could be judged before its tab has appeared.
 type opening struct {
 	opener  *Tab
 	id, url string
@@ -36,11 +37,14 @@ type opening struct {
 type popup struct {
 	opener *Tab
 	url    string
-	// unwanted says that it was asked for at a URL that is not allowed.
-	unwanted  bool
+	// blocked says that it was asked for at a URL that is not allowed.
+	blocked   bool
 	committed bool
-	// unseen stands for its request while that is known only from the page that it brings.
-	unseen *opening
+	// firstRequest keeps the opener's step waiting for the popup's first request.
+	// After a middle click, that request leaves before we attach, so no Network
+	// event tells of it: its outcome is read from the page that loads (see catchUp).
+	// It ends early if Chrome does report the request.
+	firstRequest *opening
 }
 
 func (t *Tab) expectPopup(url string) {
@@ -91,18 +95,18 @@ func (b *browser) adoptPopup(a attachment, opener *Tab) {
 	}
 	t := b.adopt(a, opener.context)
 	t.popup = &popup{opener: opener}
-	t.film() // A middle click opens it in the background.
+	t.startScreencast() // A middle click opens it in the background.
 	if t.allows(url) {
 		b.announce(t, opener)
 		t.popupMoved(url)
 		if isWebOrigin(url) {
-			t.popup.unseen = opener.beginOpening(url, unseenWait)
+			t.popup.firstRequest = opener.beginOpening(url, firstRequestWait)
 		}
 		t.catchUp()
 		return
 	}
 	opener.emit(snippet.Event{Navigation: &snippet.Navigation{Stage: snippet.Blocked, URL: url}})
-	t.popup.unwanted = true
+	t.popup.blocked = true
 	// A paused tab is closed only once its request is stopped: it may share
 	// its opener's process, which would stay paused.
 	if !a.Waiting {
@@ -125,17 +129,20 @@ func (t *Tab) catchUp() {
 		} `json:"result"`
 	}
 	first := t.popup
-	t.session.send(runtime.CommandEvaluate, runtime.EvaluateParams{Expression: ask, ReturnByValue: new(true)}, func(reply jsonv2.Value, _ error) {
-		on(reply, func(p progress) {
+	t.session.send(runtime.CommandEvaluate, runtime.EvaluateParams{Expression: ask, ReturnByValue: new(true)}, func(reply jsonv2.Value, err error) {
+		if err != nil {
+			return // The document has gone. onCommitted asks the next one.
+		}
+		err = on(reply, func(p progress) {
 			page := p.Result.Value
 			broken := strings.HasPrefix(page.URL, "chrome-error:")
 			if broken || isWebOrigin(page.URL) {
-				t.settleUnseen(first, page.Status, broken)
+				t.settleFirstRequest(first, page.Status, broken)
 			}
 			switch {
 			case t.popup == nil || t.popup.committed || !isWebOrigin(page.URL):
 			case !t.allows(page.URL):
-				t.refusePopup(snippet.Navigation{Stage: snippet.Blocked, URL: page.URL})
+				t.blockPopup(snippet.Navigation{Stage: snippet.Blocked, URL: page.URL})
 			default:
 				t.popup.committed = true
 				t.popupMoved(page.URL)
@@ -144,16 +151,20 @@ func (t *Tab) catchUp() {
 				}
 			}
 		})
+		if err != nil {
+			t.browser.options.Log.Warn("the state of a new tab does not decode", "tab", t.id, "error", err)
+		}
 	})
 }
 
-// settleUnseen tells the opener if a request that we did not see sent has failed.
-func (t *Tab) settleUnseen(p *popup, status int, broken bool) {
-	if p.unseen == nil {
+// settleFirstRequest tells the opener if the popup's first request has failed.
+// Its method is given as "?", since it may have been a form's POST.
+func (t *Tab) settleFirstRequest(p *popup, status int, broken bool) {
+	if p.firstRequest == nil {
 		return
 	}
 	if broken || status >= http.StatusBadRequest {
-		request := pageRequest{id: p.unseen.id, method: "?", url: p.url}
+		request := pageRequest{id: p.firstRequest.id, method: "?", url: p.url}
 		sent, outcome := request.stage(snippet.Sent), request.stage(snippet.Answered)
 		if outcome.Status = status; status < http.StatusBadRequest {
 			outcome.Stage, outcome.Status, outcome.Failure = snippet.Failed, 0, "the page did not load"
@@ -161,27 +172,27 @@ func (t *Tab) settleUnseen(p *popup, status int, broken bool) {
 		p.opener.emit(snippet.Event{Frame: t.ID(), Opening: &sent})
 		p.opener.emit(snippet.Event{Frame: t.ID(), Opening: &outcome})
 	}
-	p.forgetUnseen()
+	p.endFirstRequest()
 }
 
-// forgetUnseen may be called on a nil popup.
-func (p *popup) forgetUnseen() {
+// endFirstRequest may be called on a nil popup.
+func (p *popup) endFirstRequest() {
 	if p != nil {
-		p.opener.browser.endOpening(p.unseen)
-		p.unseen = nil
+		p.opener.browser.endOpening(p.firstRequest)
+		p.firstRequest = nil
 	}
 }
 
 // popupMoved tells the opener, during the first load, where the tab is going.
 func (t *Tab) popupMoved(url string) {
-	if p := t.popup; p != nil && !p.unwanted && p.url != url {
+	if p := t.popup; p != nil && !p.blocked && p.url != url {
 		p.url = url
 		p.opener.emit(snippet.Event{NewTab: &verify.NewTab{ID: t.ID(), URL: url}})
 	}
 }
 
-func (t *Tab) refusePopup(blocked snippet.Navigation) {
-	if !t.popup.unwanted {
+func (t *Tab) blockPopup(blocked snippet.Navigation) {
+	if !t.popup.blocked {
 		t.popup.opener.emit(snippet.Event{Navigation: &blocked})
 	}
 	t.discard()

@@ -20,7 +20,7 @@ const (
 	lockFile        = "tabproof.lock"
 	sessionFile     = "tabproof-session.json"
 	sessionFormat   = 1
-	// staleAfter keeps a sweep off a temporary profile that is about to be locked.
+	// staleAfter spares a temporary profile that another process has made and not yet locked.
 	staleAfter = time.Minute
 
 	// A killed browser's helpers may write for a moment longer.
@@ -39,7 +39,8 @@ type profile struct {
 	lock      *flock.Flock
 	temporary bool
 	notice    string
-	// used says that our browser ran on it, so the socket that it links to is not another's.
+	// used says that our browser ran on it. Only then may we remove the socket that
+	// the profile links to: otherwise it may belong to a browser that still runs.
 	used bool
 	// foreign says that the session file is a later version's, and must stay.
 	foreign bool
@@ -48,7 +49,7 @@ type profile struct {
 // openProfile locks dir. If dir is empty, locked or known to be busy, it makes
 // a temporary profile.
 func openProfile(dir string, busy bool) (*profile, error) {
-	sweepProfiles(os.TempDir(), time.Now())
+	removeStaleProfiles(os.TempDir(), time.Now())
 	if dir != "" && !busy {
 		if p, err := lockProfile(dir); !errors.Is(err, errProfileBusy) {
 			return p, err
@@ -120,8 +121,8 @@ func removeProfile(dir string) {
 	}
 }
 
-// sweepProfiles removes the temporary profiles of processes that were killed.
-func sweepProfiles(parent string, now time.Time) {
+// removeStaleProfiles removes the temporary profiles of processes that were killed.
+func removeStaleProfiles(parent string, now time.Time) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), temporaryPrefix) {

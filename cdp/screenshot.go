@@ -14,27 +14,27 @@ import (
 // longer page is cut there.
 const maxScreenshotSide = 16384
 
-const filmSide = 8 // pixels
+const screencastSide = 8 // pixels
 
-// keepDrawing films every tab that may be hidden, now that one comes to the
-// front. Filming has a cost, so the front tab is spared where nothing but us
-// can hide it. It needs the turn.
+// keepDrawing starts a screencast of every tab that may be hidden once front
+// comes to the front. A screencast has a cost, so the front tab of our own
+// headless browser gets none: no person can cover it. It needs the turn.
 func (b *browser) keepDrawing(front *Tab) {
 	for _, t := range b.tabs {
 		if t.context == front.context && (t != front || !b.owned || !b.options.Headless) {
-			t.film()
+			t.startScreencast()
 		}
 	}
 }
 
-// film starts a tiny screencast. Even with focus emulation, Chrome slows a tab
-// whose frames nobody looks at to one a second: animations crawl, and
-// screenshots hang. A screencast looks, and sends no more once its frames go
-// unacknowledged.
-func (t *Tab) film() {
-	if !t.filmed {
-		t.filmed = true
-		post(t.session, page.StartScreencast, page.StartScreencastParams{Format: "jpeg", MaxWidth: filmSide, MaxHeight: filmSide})
+// startScreencast keeps a hidden tab drawing. Even with focus emulation, Chrome
+// gives such a tab one frame a second: animations crawl, and screenshots hang.
+// A tab that is being captured keeps its full rate. We never acknowledge the
+// tiny pictures, so Chrome soon stops sending them.
+func (t *Tab) startScreencast() {
+	if !t.screencasting {
+		t.screencasting = true
+		post(t.session, page.StartScreencast, page.StartScreencastParams{Format: "jpeg", MaxWidth: screencastSide, MaxHeight: screencastSide})
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/inspector"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
@@ -30,31 +29,40 @@ const (
 	defaultWidth, defaultHeight = 1280, 800
 )
 
-// withoutBodies keeps Chrome from buffering what we never read. 0 would mean the large default.
+// withoutBodies keeps Chrome from buffering request and response bodies, which
+// we never read. The limits are 1 byte because 0 would mean the large default.
 var withoutBodies = network.EnableParams{
 	MaxTotalBufferSize: new(int64(1)), MaxResourceBufferSize: new(int64(1)), MaxPostDataSize: new(int64(1)),
 }
 
-// Tab is a connection to one tab and the agents in its frames. It is safe for
-// concurrent use. The methods that it shares with page.Browser are specified
-// there. Once Done is closed, they fail with snippet.ErrClosed.
+// Tab is a connection to one tab and the page agents in its frames. It is safe
+// for concurrent use.
+//
+// A method returns when its context ends, and sends nothing twice. Once Done is
+// closed, it fails with snippet.ErrClosed. A frame is named as in a
+// snippet.Event, where "" is the top frame. Input methods return once the page
+// has taken their last event; points are CSS pixels in the top frame's
+// viewport, and modifiers are those of a verify.Chord. What the page then does
+// comes as events: see Listen.
 type Tab struct {
 	browser *browser
 	session *session
 	id      target.ID
-	// context is "" for the default one, whose realContext commands refuse.
+	// context is the browser context as commands name it: "" for the default one.
+	// realContext is as events name it. They give the default context an id too,
+	// but commands such as Target.createTarget reject that id.
 	context, realContext protocol.BrowserContextID
 	shared               bool
 	ready, done          chan struct{}
 
 	// Guarded by the turn.
-	frames   map[protocol.FrameID]*frame
-	scripts  map[string]*document // loads in flight, by request
-	popup    *popup               // set during the first load of a tab that a page opened
-	stubbing bool                 // pages are answered empty, without the network
-	filmed   bool                 // see film
-	closing  bool
-	awaited  map[cdproto.MethodType]chan occurrence
+	frames        map[protocol.FrameID]*frame
+	scripts       map[string]*document // loads in flight, by request
+	popup         *popup               // set during the first load of a tab that a page opened
+	stub          *interceptor         // set while pages are answered empty, without the network
+	screencasting bool
+	closing       bool
+	awaited       map[cdproto.MethodType]chan occurrence
 
 	// clicked is where the last click left the pointer, or nil if it has moved since.
 	clicked atomic.Pointer[click]
@@ -84,15 +92,17 @@ func (b *browser) adopt(a attachment, in protocol.BrowserContextID) *Tab {
 	// Without this a tab in the background gets no frames, and slow timers and input.
 	post(s, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	b.keepDrawing(t)
-	// A prerendered page would replace this target by another.
+	// With <script type="speculationrules">, a click could swap in a prerendered
+	// page, which is another target that this Tab is not attached to.
 	post(s, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{})
 	if o := b.options; o.Width > 0 || (o.Headless && b.owned) {
 		post(s, emulation.SetDeviceMetricsOverride, viewport(cmp.Or(o.Width, defaultWidth), cmp.Or(o.Height, defaultHeight)))
 	}
-	if b.options.Allow != nil && !b.pausesPages {
-		s.send(fetch.CommandEnable, pausePages, func(_ jsonv2.Value, err error) {
+	if b.options.Allow != nil && !b.blocksOrigins {
+		s.intercept(b.originBlock(), func(err error) {
 			if err != nil {
-				t.discard() // It could go anywhere.
+				b.options.Log.Debug("a tab was given up, since its origins cannot be restricted", "tab", t.id, "error", err)
+				t.discard()
 			}
 		})
 	}
@@ -126,37 +136,36 @@ func (t *Tab) instrument(s *session, then func()) {
 	post(s, runtime.RunIfWaitingForDebugger, protocol.Empty{})
 }
 
-func (t *Tab) onEvent(s *session, method cdproto.MethodType, params jsonv2.Value) {
+func (t *Tab) onEvent(s *session, method cdproto.MethodType, params jsonv2.Value) error {
 	switch method {
 	case "Runtime.bindingCalled":
-		on(params, func(e bindingCall) { t.onPush(s, e) })
+		return on(params, func(e bindingCall) { t.onPush(s, e) })
 	case "Runtime.executionContextCreated":
-		on(params, func(e contextCreation) { t.onDocument(s, e) })
+		return on(params, func(e contextCreation) { t.onDocument(s, e) })
 	case "Runtime.executionContextDestroyed":
-		on(params, func(e contextDestruction) {
+		return on(params, func(e contextDestruction) {
 			t.dropDocuments(func(d *document) bool { return d.uniqueID == e.UniqueID })
 		})
 	case "Runtime.executionContextsCleared":
 		t.dropDocumentsOf(s)
 	case "Target.attachedToTarget":
-		on(params, func(a attachment) { t.onChild(s, a) })
+		return on(params, func(a attachment) { t.onChild(s, a) })
 	case "Target.detachedFromTarget":
-		on(params, t.browser.onDetached)
+		return on(params, t.browser.onDetached)
 	case "Inspector.targetCrashed":
 		t.onCrash(s)
 	case "Page.javascriptDialogOpening":
-		on(params, func(e dialogOpening) { t.onDialog(s, e) })
+		return on(params, func(e dialogOpening) { t.onDialog(s, e) })
 	case "Page.javascriptDialogClosed":
-		on(params, t.onDialogClosed)
+		return on(params, t.onDialogClosed)
 	case "Page.windowOpen":
-		on(params, func(e page.EventWindowOpen) { t.expectPopup(e.URL) })
-	case "Fetch.requestPaused":
-		on(params, func(e loadEvent) { t.browser.onPagePaused(s, e) })
+		return on(params, func(e page.EventWindowOpen) { t.expectPopup(e.URL) })
 	case "Input.dragIntercepted", "Page.fileChooserOpened":
 		t.deliver(s, method, params)
 	default:
-		t.onLoadEvent(method, params)
+		return t.onLoadEvent(method, params)
 	}
+	return nil
 }
 
 func (t *Tab) onChild(parent *session, a attachment) {
@@ -189,9 +198,9 @@ func (t *Tab) onSessionEnd(s *session) {
 	delete(t.browser.tabs, t.id)
 	close(t.done)
 	for _, f := range t.frames {
-		f.stopDoubting()
+		f.stopConfirming()
 	}
-	t.popup.forgetUnseen()
+	t.popup.endFirstRequest()
 	t.browser.dropOpenings(t)
 }
 
@@ -223,7 +232,8 @@ func (t *Tab) ID() string { return string(t.id) }
 // Done is closed when the tab has closed, crashed or lost its connection.
 func (t *Tab) Done() <-chan struct{} { return t.done }
 
-// Listen sets the one listener, and replays the latest events to it.
+// Listen sets the one listener, and replays the latest events to it. It is
+// called in order, one event at a time, and must not block or call the tab.
 func (t *Tab) Listen(listener func(snippet.Event)) {
 	t.listening.Lock()
 	defer t.listening.Unlock()

@@ -3,6 +3,7 @@ package cdp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/chromedp/cdproto"
@@ -17,7 +18,14 @@ import (
 // chooserWait is how long a click may take to open a file chooser.
 const chooserWait = 2 * time.Second
 
-// SetFiles gives files to the input behind an agent's handle.
+// The reasons of the errors about an upload.
+const (
+	noFileChooser = "no_file_chooser"
+	uploadFailed  = "upload_failed"
+)
+
+// SetFiles gives files to the input behind an agent's handle. If the browser
+// rejects them, it fails with a *verify.Error whose reason is upload_failed.
 func (t *Tab) SetFiles(ctx context.Context, frame string, handle int, paths []string) error {
 	return t.withElement(ctx, frame, handle, func(s *session, element runtime.RemoteObjectID) error {
 		return setFiles(ctx, s, dom.SetFileInputFilesParams{Files: paths, ObjectID: element})
@@ -25,7 +33,8 @@ func (t *Tab) SetFiles(ctx context.Context, frame string, handle int, paths []st
 }
 
 // ChooseFiles gives files to the file chooser that open causes, in any frame.
-// If none opens, it fails with the reason no_file_chooser.
+// It fails with a *verify.Error if none opens (no_file_chooser), if the chooser
+// takes only one file (bad_argument), or as SetFiles does. open has run by then.
 func (t *Tab) ChooseFiles(ctx context.Context, paths []string, open func() error) error {
 	opened, stop := t.expect("Page.fileChooserOpened")
 	defer stop()
@@ -42,13 +51,15 @@ func (t *Tab) ChooseFiles(ctx context.Context, paths []string, open func() error
 	select {
 	case chooser := <-opened:
 		var e page.EventFileChooserOpened
-		on(chooser.params, func(decoded page.EventFileChooserOpened) { e = decoded })
+		if err := decode(chooser.params, &e); err != nil {
+			return fmt.Errorf("decode the file chooser: %w", err)
+		}
 		if e.Mode == "selectSingle" && len(paths) > 1 {
 			return verify.Errorf(verify.BadArgument, "this file chooser takes one file, not %d", len(paths))
 		}
 		return setFiles(ctx, chooser.session, dom.SetFileInputFilesParams{Files: paths, BackendNodeID: e.BackendNodeID})
 	case <-time.After(chooserWait):
-		return verify.Errorf("no_file_chooser", "the target was clicked and opened no file chooser; upload to the file input, or to the control that opens it")
+		return verify.Errorf(noFileChooser, "the target was clicked and opened no file chooser; upload to the file input, or to the control that opens it")
 	case <-t.done:
 		return snippet.ErrClosed
 	case <-ctx.Done():
@@ -69,9 +80,9 @@ func (t *Tab) sessions() map[*session]bool {
 
 func setFiles(ctx context.Context, s *session, params dom.SetFileInputFilesParams) error {
 	err := run(ctx, s, dom.SetFileInputFiles, params)
-	if refusal, ok := errors.AsType[*cdproto.Error](err); ok {
-		return verify.Errorf("upload_failed", "the browser refused the files (%s); the target must be a file input, "+
-			`and the extension needs "Allow access to file URLs"`, refusal.Message)
+	if rejection, ok := errors.AsType[*cdproto.Error](err); ok {
+		return verify.Errorf(uploadFailed, "the browser refused the files (%s); the target must be a file input, "+
+			`and the extension needs "Allow access to file URLs"`, rejection.Message)
 	}
 	return err
 }

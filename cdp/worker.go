@@ -32,12 +32,12 @@ func (t *Tab) adoptWorker(parent *session, id target.SessionID) {
 	post(s, runtime.RunIfWaitingForDebugger, protocol.Empty{})
 }
 
-func (w *worker) onEvent(_ *session, method cdproto.MethodType, params jsonv2.Value) {
+func (w *worker) onEvent(_ *session, method cdproto.MethodType, params jsonv2.Value) error {
 	switch method {
 	case "Network.requestWillBeSent":
-		on(params, w.onRequest)
+		return on(params, w.onRequest)
 	case "Network.responseReceived", "Network.loadingFailed":
-		on(params, func(e loadEvent) {
+		return on(params, func(e loadEvent) {
 			if e.Response != nil {
 				w.settle(e.RequestID, e.Response.Status, "")
 			} else {
@@ -45,6 +45,7 @@ func (w *worker) onEvent(_ *session, method cdproto.MethodType, params jsonv2.Va
 			}
 		})
 	}
+	return nil
 }
 
 func (w *worker) onRequest(e loadEvent) {
@@ -52,7 +53,8 @@ func (w *worker) onRequest(e loadEvent) {
 	case method == http.MethodGet || method == http.MethodHead || e.Type == "Preflight":
 	case e.Redirect != nil || len(w.writes) == maxWorkerWrites:
 	default:
-		// Its body is not read, so no other request can be told to be its retry.
+		// A request with the same Key counts as a retry, and excuses this one's failure.
+		// We cannot read a worker's bodies to compare them, so each gets a key of its own.
 		r := verify.Request{ID: e.RequestID, Key: e.RequestID, Method: method, URL: e.Request.URL, Kind: "fetch"}
 		w.writes[r.ID] = r
 		w.tab.emit(snippet.Event{WorkerWrite: &r})

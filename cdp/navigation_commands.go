@@ -2,20 +2,17 @@ package cdp
 
 import (
 	"context"
-	"strings"
 
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
-	"github.com/chromedp/cdproto/fetch"
-	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/cdproto/target"
 
 	"tabproof/snippet"
 )
 
-// Navigate asks for url. Like Reload and Traverse it reports Requested before
-// it returns; a move within the document then ends as Abandoned.
+// Navigate asks for url, and does not wait for the page. Like Reload and Traverse
+// it reports Requested before it returns; the navigation's course and its failure
+// come as later events. A move within the document ends as Abandoned.
 func (t *Tab) Navigate(ctx context.Context, url string) error {
 	return t.navigate(ctx, url, page.CommandNavigate, page.NavigateParams{URL: url})
 }
@@ -60,7 +57,7 @@ func (t *Tab) navigate(ctx context.Context, url, method string, params any) erro
 			}
 			return
 		}
-		t.doubt(f)
+		t.confirmLater(f)
 		t.session.send(method, params, func(_ jsonv2.Value, err error) {
 			if err != nil && f.pending && f.request == nil {
 				t.report(f, snippet.Navigation{Stage: snippet.Failed, URL: url, Failure: err.Error()})
@@ -69,40 +66,4 @@ func (t *Tab) navigate(ctx context.Context, url, method string, params any) erro
 		})
 	})
 	return nil
-}
-
-// pausePages has Chrome ask before it fetches a document.
-var pausePages = fetch.EnableParams{Patterns: []*fetch.RequestPattern{{URLPattern: "*", ResourceType: "Document"}}}
-
-func (t *Tab) allows(url string) bool {
-	allow := t.browser.options.Allow
-	return allow == nil || t.stubbing || strings.HasPrefix(url, "about:") || allow(url)
-}
-
-func (b *browser) onPagePaused(s *session, e loadEvent) {
-	id, url := fetch.RequestID(e.RequestID), e.Request.URL
-	t := b.tabs[target.ID(e.FrameID)] // nil for a frame inside a page
-	_, unclaimed := b.unclaimed[target.ID(e.FrameID)]
-	switch {
-	case t != nil && t.stubbing:
-		post(s, fetch.FulfillRequest, fetch.FulfillRequestParams{
-			RequestID: id, ResponseCode: 200, Body: []byte(`<link rel=icon href="data:,">`),
-			ResponseHeaders: []*fetch.HeaderEntry{{Name: "Content-Type", Value: "text/html"}, {Name: "Cache-Control", Value: "no-store"}},
-		})
-	case t != nil && !t.allows(url), unclaimed && !b.options.Allow(url):
-		// Any other reason would replace the page by an error page.
-		post(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: id, ErrorReason: network.ErrorReasonAborted})
-		if t != nil {
-			t.onBlocked(snippet.Navigation{Stage: snippet.Blocked, Method: e.Request.Method, URL: url})
-		}
-	default:
-		post(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: id})
-	}
-}
-
-func (t *Tab) onBlocked(blocked snippet.Navigation) {
-	t.emit(snippet.Event{Navigation: &blocked})
-	if t.popup != nil && !t.popup.committed {
-		t.refusePopup(blocked)
-	}
 }

@@ -13,9 +13,10 @@ import (
 	"tabproof/snippet"
 )
 
-// doubtAfter is how long a navigation may have no request before we check on
-// it. Chrome says nothing when it drops one, as for a refused beforeunload.
-const doubtAfter = 300 * time.Millisecond
+// confirmAfter is how long a navigation may have no request before we check that it
+// is still under way. Chrome says nothing when it drops one, as when the person
+// answers a beforeunload dialog with "stay".
+const confirmAfter = 300 * time.Millisecond
 
 // frame is the state of one frame's navigation. It is guarded by the turn.
 type frame struct {
@@ -28,10 +29,12 @@ type frame struct {
 	inPlace bool
 	// request is the one in flight, or answered and not yet committed.
 	request *pageRequest
-	// doubt runs while the latest navigation has no request.
-	doubt *time.Timer
-	// downloading says that the doubt is only whether a download follows.
-	downloading bool
+	// confirm runs while the latest navigation has no request: see confirmLater.
+	confirm *time.Timer
+	// awaitsDownload says that the request was answered and then aborted, which is
+	// how Chrome ends a link to a file. The download's first event then ends the
+	// navigation, without waiting for confirm.
+	awaitsDownload bool
 }
 
 // pageRequest is one hop of a navigation.
@@ -73,38 +76,39 @@ type pageResponse struct {
 	MimeType string `json:"mimeType"`
 }
 
-func (t *Tab) onLoadEvent(method cdproto.MethodType, params jsonv2.Value) {
+func (t *Tab) onLoadEvent(method cdproto.MethodType, params jsonv2.Value) error {
 	switch method {
 	case "Page.frameRequestedNavigation":
-		on(params, t.onRequested)
+		return on(params, t.onRequested)
 	case "Page.frameStartedNavigating":
-		on(params, t.onStarted)
+		return on(params, t.onStarted)
 	case "Network.requestWillBeSent":
-		on(params, t.onRequest)
+		return on(params, t.onRequest)
 	case "Network.responseReceived":
-		on(params, t.onResponse)
+		return on(params, t.onResponse)
 	case "Network.loadingFailed":
-		on(params, t.onFailed)
+		return on(params, t.onFailed)
 	case "Network.loadingFinished":
 		if len(t.scripts) > 0 {
-			on(params, func(e loadEvent) { t.endScript(e.RequestID) })
+			return on(params, func(e loadEvent) { t.endScript(e.RequestID) })
 		}
 	case "Page.frameNavigated":
-		on(params, t.onCommitted)
+		return on(params, t.onCommitted)
 	case "Page.navigatedWithinDocument":
-		on(params, t.onSameDocument)
+		return on(params, t.onSameDocument)
 	case "Page.frameDetached":
-		on(params, t.onFrameDetached)
+		return on(params, t.onFrameDetached)
 	case "Page.loadEventFired":
 		if t.popup != nil && t.popup.committed {
 			t.popup = nil
 		}
 	}
+	return nil
 }
 
 func (t *Tab) report(f *frame, n snippet.Navigation) {
 	t.emit(snippet.Event{Frame: t.frameName(f.id), Navigation: &n})
-	if p := t.popup; p != nil && !p.unwanted && !p.committed && f.id == t.top() && n.Stage != snippet.Requested && n.Stage != snippet.Blocked {
+	if p := t.popup; p != nil && !p.blocked && !p.committed && f.id == t.top() && n.Stage != snippet.Requested && n.Stage != snippet.Blocked {
 		p.opener.emit(snippet.Event{Frame: t.ID(), Opening: &n})
 	}
 }
@@ -124,7 +128,7 @@ func (t *Tab) navigating(id protocol.FrameID, url string) *frame {
 }
 
 func (t *Tab) finish(f *frame, n snippet.Navigation) {
-	f.stopDoubting()
+	f.stopConfirming()
 	*f = frame{id: f.id}
 	t.report(f, n)
 }
@@ -135,20 +139,22 @@ func (t *Tab) abandon(f *frame) {
 	}
 }
 
-// doubt abandons a navigation that comes to nothing. Time alone would misjudge
-// a slow machine, so the page must also answer a call: by then it has run the
-// task that would navigate, and Chrome holds calls while the top frame does.
-func (t *Tab) doubt(f *frame) {
-	f.stopDoubting()
+// confirmLater reports the frame's navigation as abandoned if it still has no
+// request after confirmAfter. A timer alone would give up too soon on a slow
+// machine, so the page must also answer a call. If it does, it has run the task
+// that would have navigated; and while the top frame navigates, Chrome holds
+// the call back.
+func (t *Tab) confirmLater(f *frame) {
+	f.stopConfirming()
 	var timer *time.Timer
 	decide := func(jsonv2.Value, error) {
-		if f.doubt == timer {
-			if f.doubt = nil; f.request == nil {
+		if f.confirm == timer {
+			if f.confirm = nil; f.request == nil {
 				t.abandon(f)
 			}
 		}
 	}
-	timer = time.AfterFunc(doubtAfter, func() {
+	timer = time.AfterFunc(confirmAfter, func() {
 		t.session.conn.inTurn(func() {
 			s := t.session
 			if d := t.documents[f.id]; d != nil {
@@ -157,21 +163,21 @@ func (t *Tab) doubt(f *frame) {
 			s.send(runtime.CommandEvaluate, runtime.EvaluateParams{Expression: "0"}, decide)
 		})
 	})
-	f.doubt = timer
+	f.confirm = timer
 }
 
-func (f *frame) stopDoubting() {
-	f.downloading = false
-	if f.doubt != nil {
-		f.doubt.Stop()
-		f.doubt = nil
+func (f *frame) stopConfirming() {
+	f.awaitsDownload = false
+	if f.confirm != nil {
+		f.confirm.Stop()
+		f.confirm = nil
 	}
 }
 
 func (t *Tab) onRequested(e loadEvent) {
 	switch e.Disposition {
 	case "currentTab":
-		t.doubt(t.navigating(e.FrameID, e.URL))
+		t.confirmLater(t.navigating(e.FrameID, e.URL))
 	case "newTab", "newWindow":
 		t.expectPopup(e.URL)
 	}
@@ -181,7 +187,7 @@ func (t *Tab) onStarted(e loadEvent) {
 	f := t.navigating(e.FrameID, e.URL)
 	if f.loader != e.LoaderID {
 		f.loader, f.inPlace = e.LoaderID, e.Kind == "sameDocument" || e.Kind == "historySameDocument"
-		t.doubt(f)
+		t.confirmLater(f)
 	}
 }
 
@@ -202,7 +208,7 @@ func (t *Tab) onRequest(e loadEvent) {
 		t.answer(f, e.Redirect)
 		next.hop = last.hop + 1
 	}
-	f.stopDoubting()
+	f.stopConfirming()
 	f.loader, f.request = e.LoaderID, next
 	if t == t.browser.spare {
 		t.detach() // A person has typed an address into it.
@@ -212,7 +218,7 @@ func (t *Tab) onRequest(e loadEvent) {
 	} else if t.allows(next.url) {
 		t.report(f, next.stage(snippet.Sent))
 		t.popupMoved(next.url)
-		t.popup.forgetUnseen()
+		t.popup.endFirstRequest()
 	}
 }
 
@@ -256,11 +262,12 @@ func (t *Tab) onFailed(e loadEvent) {
 	if e.ErrorText == "net::ERR_ABORTED" {
 		// A download, a 204 or a cancel, unless a newer navigation took its place.
 		switch {
-		case f.doubt != nil:
+		case f.confirm != nil:
 		case request.status != 0 && request.status != http.StatusNoContent && request.status != http.StatusResetContent:
-			// The download is told of a moment later, and must not find the step over.
-			t.doubt(f)
-			f.downloading = true
+			// This is a download, whose own event comes a moment later. Abandoning the
+			// navigation at once would let the step end without it.
+			t.confirmLater(f)
+			f.awaitsDownload = true
 		default:
 			t.abandon(f)
 		}
@@ -272,7 +279,7 @@ func (t *Tab) onFailed(e loadEvent) {
 		n.Failure = e.ErrorText
 		t.report(f, n)
 	}
-	t.doubt(f) // An error page should follow.
+	t.confirmLater(f) // An error page should follow.
 }
 
 func (t *Tab) onCommitted(e loadEvent) {
@@ -282,9 +289,10 @@ func (t *Tab) onCommitted(e loadEvent) {
 	}
 	f := t.navigating(e.Frame.ID, url)
 	restored := e.Type == "BackForwardCacheRestore"
-	// A commit usually comes between two script contexts. But a page from the
-	// back-forward cache brings its own, and a popup's first page, if of its
-	// opener's origin, keeps the blank page's. Neither runs our script.
+	// A new document usually gets a new script context, in which Chrome starts the
+	// agent. Two do not: a page restored from the back-forward cache, and a popup's
+	// first page if it has its opener's origin, which keeps the context of
+	// about:blank. Their agents are started again below.
 	kept := t.documents[f.id] != nil && f.id == t.top()
 	if kept && t.documents[f.id].pushed {
 		t.documents[f.id].pushed = false
@@ -292,16 +300,18 @@ func (t *Tab) onCommitted(e loadEvent) {
 	}
 	newer := *f
 	t.finish(f, snippet.Navigation{Stage: snippet.Committed, URL: url})
+	// Another navigation may have started before this one committed. It is still under way.
 	if !restored && newer.loader != "" && newer.loader != e.Frame.LoaderID {
 		t.navigating(f.id, "")
 		if f.loader, f.request = newer.loader, newer.request; f.request == nil {
-			t.doubt(f)
+			t.confirmLater(f)
 		}
 	}
 	if f.id != t.top() {
 		return
 	}
-	// The frames of the old document go without a word when the process changes.
+	// When the new document is in another process, Chrome sends no frameDetached
+	// for the frames of the old one.
 	for id, child := range t.frames {
 		if child != f {
 			t.abandon(child)
@@ -311,7 +321,7 @@ func (t *Tab) onCommitted(e loadEvent) {
 	if t.popup != nil && url != blankURL {
 		t.popup.committed = true
 		t.popupMoved(url)
-		if t.popup.unseen != nil {
+		if t.popup.firstRequest != nil {
 			t.catchUp()
 		}
 	}
@@ -323,8 +333,8 @@ func (t *Tab) onCommitted(e loadEvent) {
 }
 
 func (t *Tab) onSameDocument(e loadEvent) {
-	// A page may rewrite its URL just after asking for another document, so
-	// only a navigation that the browser started as such ends here.
+	// With location = "/next"; history.replaceState(…), this event comes while /next
+	// is still to load. So it ends only a navigation that began as same-document.
 	if f := t.frames[e.FrameID]; f != nil && f.inPlace && f.request == nil {
 		t.abandon(f)
 	}
