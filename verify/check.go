@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -52,17 +53,26 @@ func (p Probe) NeedsElement() bool {
 	return !slices.Contains([]string{"title", "url", "js", "fetch", ReadOccurrences}, p.Read)
 }
 
-// AddChecks compiles checks into the plan, after those that it has.
+// AddChecks compiles checks into the plan, after those that it has. One that an
+// earlier call added is left out, so a step can be resumed again and again with the same checks.
 func (p *Plan) AddChecks(checks []Check) error {
 	if len(checks) > maxChecks {
 		return Errorf(BadArgument, "expect has %d checks; give at most %d", len(checks), maxChecks)
 	}
 	// A copied plan must not share what is appended here.
-	p.checks, p.Probes = slices.Clip(p.checks), slices.Clip(p.Probes)
+	p.checks, p.Probes, p.asked = slices.Clip(p.checks), slices.Clip(p.Probes), slices.Clip(p.asked)
+	earlier := p.asked
 	for i, c := range checks {
+		if slices.ContainsFunc(earlier, func(known Check) bool { return reflect.DeepEqual(known, c) }) {
+			continue
+		}
+		if len(p.asked) == maxResumedChecks {
+			return Errorf(BadArgument, "the step that this resumes has %d checks already; repeat some of those, or give none", len(earlier))
+		}
 		if err := p.addCheck(c); err != nil {
 			return Errorf(BadArgument, "check %d: %v", i+1, err)
 		}
+		p.asked = append(p.asked, c)
 	}
 	return nil
 }
@@ -86,13 +96,9 @@ func (p *Plan) addCheck(c Check) error {
 		p.addRequest(c), p.addComparison(c)); err != nil {
 		return err
 	}
-	for _, e := range []struct {
-		event   string
-		pattern *string
-	}{{"dialog", c.Dialog}, {"download", c.Download}, {"new_tab", c.NewTab}} {
-		if e.pattern != nil {
-			label := fmt.Sprintf("%s %q", e.event, *e.pattern)
-			p.checks = append(p.checks, check{label: label, probe: -1, event: e.event, pattern: *e.pattern})
+	for _, e := range c.operands("event") {
+		if e.name != "request" {
+			p.checks = append(p.checks, check{label: fmt.Sprintf("%s %q", e.name, e.text), probe: -1, event: e.name, pattern: e.text})
 		}
 	}
 	if len(p.checks) == before {
@@ -163,40 +169,34 @@ func (p *Plan) addRequest(c Check) error {
 	return nil
 }
 
-// ownChecks names the read by which each action checks itself.
-var ownChecks = map[string]string{
-	"fill": "value", "clear": "value", "check": "checked", "uncheck": "checked",
-	"focus": "focused", "select": ReadChosen, "upload": ReadChosen,
-}
-
-// addOwnCheck adds the check that an action carries, unless the caller checks
-// the target's value in its place, as a masked field needs.
+// addOwnCheck adds an action's built-in check, unless the caller checks the
+// target's value in its place: a field that turns 5551234 into 555-1234 needs that.
 func (p *Plan) addOwnCheck() {
-	read, ok := ownChecks[p.Action]
-	if !ok || slices.ContainsFunc(p.checks, func(c check) bool { return c.ofValue && p.Probes[c.probe].Read == "value" }) {
+	read := p.Traits().Sets
+	if read == "" || slices.ContainsFunc(p.checks, func(c check) bool { return c.ofValue && p.Probes[c.probe].Read == "value" }) {
 		return
 	}
 	c := check{own: true, ofValue: true, redacted: "value eq (hidden)"}
 	var holds func(Reading) bool
 	switch p.Action {
-	case "fill", "clear":
+	case ActionFill, ActionClear:
 		want := fieldText(p.Value)
 		c.label = fmt.Sprintf("value eq %q", Clip(p.Value, maxActual))
 		holds = func(r Reading) bool { return fieldText(r.Value) == want }
-	case "select":
+	case ActionSelect:
 		want := squeeze(p.Value)
 		c.label = fmt.Sprintf("selected %q", p.Value)
 		holds = func(r Reading) bool {
 			return slices.ContainsFunc(r.Values, func(v string) bool { return strings.EqualFold(squeeze(v), want) })
 		}
-	case "upload":
+	case ActionUpload:
 		names := baseNames(p.Files)
 		c.label = "files " + strings.Join(names, ", ")
 		// Pages empty the input whether they take a file or refuse it, so then only the caller's checks can tell.
 		checked := len(p.checks) > 0
 		holds = func(r Reading) bool { return slices.Equal(r.Values, names) && (r.Value != "" || checked) }
 	default:
-		want := fmt.Sprint(p.Action != "uncheck")
+		want := fmt.Sprint(p.Action != ActionUncheck)
 		c.label = read + " eq " + want
 		holds = func(r Reading) bool { return r.Value == want }
 	}

@@ -13,24 +13,6 @@ import (
 
 var booleanReads = []string{"visible", "enabled", "checked", "focused"}
 
-type operator struct {
-	name    string
-	operand *string
-}
-
-func (c Check) operators() []operator {
-	all := []operator{{"eq", c.Eq}, {"neq", c.Neq}, {"contains", c.Contains}, {"not_contains", c.NotContains},
-		{"matches", c.Matches}, {"gt", c.Gt}, {"gte", c.Gte}, {"lt", c.Lt}, {"lte", c.Lte}}
-	if c.Exists != nil {
-		all = append(all, operator{"exists", new(strconv.FormatBool(*c.Exists))})
-	}
-	all = slices.DeleteFunc(all, func(o operator) bool { return o.operand == nil })
-	if len(all) == 0 && slices.Contains(booleanReads, c.Read) {
-		return []operator{{"eq", new("true")}}
-	}
-	return all
-}
-
 // addComparison adds a check for each operator of an {of, read, OP} check.
 func (p *Plan) addComparison(c Check) error {
 	operators := c.operators()
@@ -51,13 +33,13 @@ func (p *Plan) addComparison(c Check) error {
 		probe.Subject = true
 	}
 	onTarget := probe.Subject || reflect.DeepEqual(probe.Of, p.Target)
-	sets := ownChecks[p.Action]
+	sets := p.Traits().Sets
 	for _, op := range operators {
-		compiled, err := comparison(probe.Read, op.name, *op.operand)
+		compiled, err := comparison(probe.Read, op.name, op.text)
 		if err != nil {
 			return err
 		}
-		compiled.label = strings.TrimSpace(fmt.Sprintf("%s %s %s %q", c.Of, Clip(cmp.Or(c.Read, "text"), maxActual), op.name, *op.operand))
+		compiled.label = strings.TrimSpace(fmt.Sprintf("%s %s %s %q", c.Of, Clip(cmp.Or(c.Read, "text"), maxActual), op.name, op.text))
 		compiled.redacted = strings.TrimSpace(fmt.Sprintf("%s %s %s (hidden)", c.Of, probe.Read, op.name))
 		compiled.ofValue = onTarget && (probe.Read == sets || probe.Read == "value" && sets == ReadChosen)
 		p.add(compiled, probe)

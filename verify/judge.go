@@ -12,21 +12,18 @@ type outcome struct {
 	reason  string
 }
 
-// StillPending is the reason of a step that can be resumed.
-const StillPending = "still_pending"
-
 // decide applies the verdict table. The first row that fits decides; row 1 is
 // a Refusal, which never reaches a trial.
 func (t *Trial) decide(now time.Time) outcome {
 	switch {
 	case t.lost:
-		return outcome{Ambiguous, "tab_lost"}
+		return outcome{Ambiguous, TabLost}
 	case t.forbidden != "":
-		return outcome{Fail, "origin_blocked"}
-	case t.plan.Action == "" && t.holds():
-		return outcome{Pass, "expected"}
-	case t.plan.Action == "":
-		return outcome{Fail, "unmet"}
+		return outcome{Fail, OriginBlocked}
+	case t.plan.OnlyWaits() && t.holds():
+		return outcome{Pass, Expected}
+	case t.plan.OnlyWaits():
+		return outcome{Fail, Unmet}
 	case t.pending():
 		return outcome{Ambiguous, StillPending}
 	}
@@ -34,7 +31,8 @@ func (t *Trial) decide(now time.Time) outcome {
 	if len(t.plan.checks) > 0 {
 		o = t.decideChecked()
 	}
-	// A pass promises to have seen any write that starts within a second.
+	// A pass promises to have seen any write that starts within a second. With
+	// timeout_ms:300, setTimeout(save, 800) would otherwise pass before it saves.
 	if o.verdict == Pass && t.work.Busy && now.Sub(t.actedAt) < time.Second && !t.passesAtLoad() {
 		return outcome{Ambiguous, StillPending}
 	}
@@ -65,25 +63,25 @@ func (t *Trial) decideChecked() outcome {
 	effect, _ := t.effects()
 	switch {
 	case !holds && t.cameTrue && failed:
-		return outcome{Fail, "reverted"}
+		return outcome{Fail, Reverted}
 	case !holds && t.cameTrue:
-		return outcome{Ambiguous, "reverted"}
+		return outcome{Ambiguous, Reverted}
 	case !holds && failed:
-		return outcome{Fail, "page_error"}
+		return outcome{Fail, PageError}
 	case holds && failed:
-		return outcome{Ambiguous, "met_with_errors"}
+		return outcome{Ambiguous, MetWithErrors}
 	case holds && t.alreadyTrue():
-		return outcome{Ambiguous, "already_true"}
+		return outcome{Ambiguous, AlreadyTrue}
 	case holds && doubtful:
-		return outcome{Ambiguous, "met_with_errors"}
+		return outcome{Ambiguous, MetWithErrors}
 	case holds && t.unattributed():
-		return outcome{Ambiguous, "unattributed"}
+		return outcome{Ambiguous, Unattributed}
 	case holds:
-		return outcome{Pass, "expected"}
+		return outcome{Pass, Expected}
 	case effect || doubtful:
-		return outcome{Ambiguous, "unexpected_change"}
+		return outcome{Ambiguous, UnexpectedChange}
 	}
-	return outcome{Fail, "no_effect"}
+	return outcome{Fail, NoEffect}
 }
 
 // decideValue judges an action whose own check does not hold.
@@ -106,11 +104,11 @@ func (t *Trial) decideValue() (outcome, bool) {
 	// Pages often take a file and then empty the input, ready for the next.
 	effect, _ := t.effects()
 	failed, _ := t.errors()
-	taken := t.plan.Action == "upload" && effect && !failed
+	taken := t.plan.Action == ActionUpload && effect && !failed
 	if kept && !callerMet && !taken {
-		return outcome{Fail, "value_rejected"}, true
+		return outcome{Fail, ValueRejected}, true
 	}
-	return outcome{Ambiguous, "value_changed"}, true
+	return outcome{Ambiguous, ValueChanged}, true
 }
 
 func (t *Trial) decideUnchecked() outcome {
@@ -119,17 +117,17 @@ func (t *Trial) decideUnchecked() outcome {
 	dismissed := slices.ContainsFunc(t.dialogs, func(d Dialog) bool { return d.Type != "alert" && !d.Accepted })
 	switch {
 	case failed:
-		return outcome{Fail, "page_error"}
+		return outcome{Fail, PageError}
 	case dismissed || t.blocked != "":
-		return outcome{Ambiguous, "blocked"}
+		return outcome{Ambiguous, Blocked}
 	case visible && doubtful:
-		return outcome{Ambiguous, "met_with_errors"}
+		return outcome{Ambiguous, MetWithErrors}
 	case visible:
-		return outcome{Pass, "changed"}
+		return outcome{Pass, Changed}
 	case effect || doubtful:
-		return outcome{Ambiguous, "no_visible_effect"}
+		return outcome{Ambiguous, NoVisibleEffect}
 	}
-	return outcome{Ambiguous, "no_effect"}
+	return outcome{Ambiguous, NoEffect}
 }
 
 // errors reports whether there is an error of the action's, and one of unknown cause.
@@ -138,14 +136,14 @@ func (t *Trial) errors() (failed, doubtful bool) {
 		failed, doubtful = failed || cause == ByAction, doubtful || cause == Unknown
 	}
 	for _, log := range t.logs {
-		if log.Thrown {
+		if log.IsError() {
 			note(log.Cause)
 		}
 	}
 	for _, r := range t.requests {
 		note(t.blame(r))
 	}
-	if slices.ContainsFunc(t.downloads, func(d Download) bool { return d.Failure != "" }) {
+	if t.evictedError || slices.ContainsFunc(t.downloads, func(d Download) bool { return d.Failure != "" }) {
 		note(Unknown)
 	}
 	return failed, doubtful
@@ -206,12 +204,10 @@ func (t *Trial) happened(c check) (ok bool, cause Cause) {
 	case "new_tab":
 		ok = slices.ContainsFunc(t.newTabs, func(n NewTab) bool { return urlContains(n.URL, c.pattern) })
 	default:
-		for _, r := range t.requests {
-			if (r.Cause != Background || t.plan.Action == "") && c.metBy(r.Request) && cause != ByAction {
-				ok, cause = true, r.Cause
-			}
+		if i := t.proofOf(c); i >= 0 {
+			return true, t.requests[i].Cause
 		}
-		return ok, cause
+		return false, ""
 	}
 	return ok, ByAction
 }

@@ -61,10 +61,11 @@ type Sample struct {
 
 // Request is a fetch, XHR, beacon or navigation.
 type Request struct {
-	ID     string `json:"id"`
+	ID string `json:"id"`
+	// Method is empty where the tab cannot tell, and for a message on a socket.
 	Method string `json:"method"`
 	URL    string `json:"url"`
-	// Kind is fetch (XHR too), beacon (no-cors too), navigation or stream.
+	// Kind is fetch (XHR too), beacon (no-cors too), navigation or stream (a socket).
 	Kind  string `json:"kind"`
 	Cause Cause  `json:"cause"`
 	// Key tells apart the requests that share a method and URL, such as
@@ -75,7 +76,9 @@ type Request struct {
 	Answered bool `json:"answered,omitempty"`
 	Open     bool `json:"open,omitempty"`
 	Aborted  bool `json:"aborted,omitempty"`
-	// Failure is a network error's text. Body is a write's small JSON answer.
+	// CutOff says that its document went while it was open, so no more will be heard of it.
+	CutOff bool `json:"cut_off,omitempty"`
+	// Failure is a network error's text. Body is the answer to a write, if it is small.
 	Failure string `json:"failure,omitempty"`
 	Body    string `json:"body,omitempty"`
 	// Redirect is the path at which a redirected write ended.
@@ -93,6 +96,8 @@ type Log struct {
 	Cause  Cause  `json:"cause,omitempty"`
 	// Thrown marks an exception, a rejection or console.error given an Error.
 	Thrown bool `json:"thrown,omitempty"`
+	// Loading marks what a new document logged while it loaded.
+	Loading bool `json:"loading,omitempty"`
 }
 
 // Change is one effect of the action on the page, as a line for the reply.
@@ -179,7 +184,10 @@ type Observation struct {
 	Blocked string
 	// Forbidden is a URL outside the allowed origins that the action led to.
 	Forbidden string
-	Work      *Work
+	// InputError says what went wrong with input that may have reached the page,
+	// such as a click on an upload button that opened no file chooser.
+	InputError string
+	Work       *Work
 	// Lost is set when the tab closed, crashed or dropped its connection.
 	Lost bool
 }

@@ -12,11 +12,13 @@ import (
 const (
 	MaxTimeoutMS = 120_000
 	maxChecks    = 20
-	maxClicks    = 3
+	// maxResumedChecks bounds a step's checks with all that are added as it is resumed.
+	maxResumedChecks = 3 * maxChecks
+	maxClicks        = 3
 )
 
-// Plan is a step that has been validated and parsed. An empty Action only
-// watches, as browser_expect does.
+// Plan is a step that has been validated and parsed. With no Action
+// it only waits for its checks, as browser_expect does.
 type Plan struct {
 	Action string
 	// Target is empty when the action goes to the page or the focused element.
@@ -40,6 +42,8 @@ type Plan struct {
 	// Probes are what the tab must read, in the order of a Sample's readings.
 	Probes []Probe
 
+	// asked holds the checks as they were written, and checks the conditions compiled from them.
+	asked  []Check
 	checks []check
 }
 
@@ -49,38 +53,26 @@ type Anchor struct {
 	Target Target
 }
 
-// needs says what each action must be given.
-var needs = map[string]struct{ target, value bool }{
-	"click": {target: true}, "hover": {target: true}, "fill": {true, true}, "type": {value: true},
-	"press": {value: true}, "select": {true, true}, "check": {target: true},
-	"uncheck": {target: true}, "clear": {target: true}, "focus": {target: true}, "scroll": {},
-	"drag": {target: true}, "upload": {target: true}, "open": {value: true},
-	"back": {}, "forward": {}, "reload": {},
-	// Only a desktop program has a window to activate.
-	"activate": {},
-}
-
 // Compile validates a step before anything is done to a page. Its errors are
 // of type *Error.
 func Compile(s Step) (Plan, error) {
-	need, known := needs[s.Action]
+	traits := TraitsOf(s.Action)
 	switch {
-	case !known:
-		return Plan{}, Errorf(BadArgument, "action %q is not known; use click, hover, fill, type, press, select, "+
-			"check, uncheck, clear, focus, scroll, drag, upload, open, back, forward or reload", s.Action)
-	case need.target && s.Target == "":
+	case !traits.known():
+		return Plan{}, unknownAction(s.Action)
+	case traits.NeedsTarget && s.Target == "":
 		return Plan{}, Errorf(BadArgument, "%s needs a target: a ref from the outline, CSS, text=, label= or role=", s.Action)
-	case need.value && s.Value == nil, s.Action == "scroll" && s.Value == nil && s.Target == "":
+	case traits.NeedsValue && s.Value == nil, s.Action == ActionScroll && s.Value == nil && s.Target == "":
 		return Plan{}, Errorf(BadArgument, "%s needs a value", s.Action)
-	case s.Action == "drag" && s.To == "":
+	case s.Action == ActionDrag && s.To == "":
 		return Plan{}, Errorf(BadArgument, "drag needs to: the target to drop on")
-	case s.Action == "upload" && len(s.Files) == 0:
+	case s.Action == ActionUpload && len(s.Files) == 0:
 		return Plan{}, Errorf(BadArgument, "upload needs files: a list of paths")
-	case s.Value != nil && *s.Value != "" && (s.Action == "check" || s.Action == "uncheck"):
+	case s.Value != nil && *s.Value != "" && traits.Sets == "checked":
 		return Plan{}, Errorf(BadArgument, "%s takes no value; use check to tick and uncheck to clear", s.Action)
 	}
 	p := Plan{Action: s.Action, Files: s.Files, DialogText: s.DialogText, Strict: s.Strict}
-	if s.Value != nil && s.Action != "clear" {
+	if s.Value != nil && s.Action != ActionClear {
 		p.Value = *s.Value
 	}
 	for _, parse := range []func(Step) error{p.parseOptions, p.parseTargets, p.parseValue} {
@@ -93,11 +85,6 @@ func Compile(s Step) (Plan, error) {
 	}
 	p.addOwnCheck()
 	return p, nil
-}
-
-// Navigates reports whether the action is open, back, forward or reload.
-func (p *Plan) Navigates() bool {
-	return slices.Contains([]string{"open", "back", "forward", "reload"}, p.Action)
 }
 
 // CheckTimeout rejects a timeout_ms that is out of range. Zero is the default.
@@ -134,7 +121,7 @@ func (p *Plan) parseTargets(s Step) (err error) {
 			return err
 		}
 	}
-	if s.Action == "drag" {
+	if s.Action == ActionDrag {
 		p.To, err = ParseTarget(s.To)
 	}
 	return err
@@ -142,14 +129,14 @@ func (p *Plan) parseTargets(s Step) (err error) {
 
 func (p *Plan) parseValue(Step) (err error) {
 	switch p.Action {
-	case "press":
+	case ActionPress:
 		p.Chord, err = ParseChord(strings.Join(append(slices.Clone(p.Modifiers), p.Value), "+"))
-	case "scroll":
+	case ActionScroll:
 		p.Value = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(p.Value)), "px")
 		if _, notPixels := strconv.Atoi(p.Value); notPixels != nil && (p.Value != "" || p.Target == nil) {
 			err = oneOf("value", p.Value, "up", "down", "left", "right", "top", "bottom", "a number of pixels")
 		}
-	case "open":
+	case ActionOpen:
 		p.Value, err = webAddress(p.Value)
 	}
 	return err

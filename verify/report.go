@@ -19,34 +19,13 @@ const (
 	maxMessage    = 240
 )
 
-var hints = map[string]string{
-	"tab_lost":          "The tab closed, crashed or lost its connection before a verdict. The action may have happened: look before you repeat it.",
-	StillPending:        "Its work had not finished by the timeout. Do not repeat the action: call browser_expect to keep waiting.",
-	"reverted":          "The checks held for a moment, and then the page took it back.",
-	"page_error":        "The action caused an error; the evidence has it.",
-	"met_with_errors":   "The page looks right, but there was an error, so it may not have been saved. Check with the server before you repeat it.",
-	"already_true":      "The checks held before the action too, so they prove nothing. Check for something that the action changes.",
-	"unattributed":      "The checks came true, but the page was changing by itself and the action was not seen to cause it.",
-	"unexpected_change": "The action did something, but not what you expected. Read the evidence before you repeat it.",
-	"no_effect":         "Nothing followed from the action.",
-	"no_visible_effect": "The action did something that does not show. Give expect to say what should follow.",
-	"value_rejected":    "The page kept the old value.",
-	"value_changed":     "The field does not hold what was asked. If the page reformats it, check the value that it should show.",
-	"blocked":           `A dialog was dismissed; repeat with dialog:"accept" to go on.`,
-	"unmet":             "The checks did not hold by the timeout.",
-}
-
-// programWording fits a hint to a desktop program, the one kind of tab whose work is untracked.
-var programWording = strings.NewReplacer("browser_expect", "desktop_act with only expect",
-	"the page", "the program", "The page", "The program", "The tab", "The program")
-
 // Judge gives the verdict on the evidence so far. The caller fills in the tab,
 // the input, the fallback and the cost.
 func (t *Trial) Judge(now time.Time) Result {
 	o := t.decide(now)
 	r := Result{Verdict: o.verdict, Reason: o.reason, Acted: t.acted, Hint: t.hint(o), Checks: t.checkResults()}
 	if t.url != "" && (t.url != t.rules.PageURL || t.plan.Navigates()) {
-		r.URL = t.text(ShortURL(t.rules.Mask(t.url), t.rules.FullURLs), 2*maxMessage)
+		r.URL = t.text(t.redact.URL(t.url), 2*maxMessage)
 	}
 	if t.document != nil && t.plan.Navigates() {
 		r.Status, r.Redirected, r.ContentType = t.document.Status, &t.document.Redirected, t.document.ContentType
@@ -60,21 +39,21 @@ func (t *Trial) Judge(now time.Time) Result {
 		return d
 	}), shownEvents, nil)
 	r.Downloads = shown(&r, "downloads", each(t.downloads, func(d Download) Download {
-		d.Name, d.Path, d.URL = t.text(d.Name, maxMessage), t.rules.Mask(d.Path), ""
+		d.Name, d.Path, d.URL = t.text(d.Name, maxMessage), t.redact.Secrets(d.Path), ""
 		if !d.Done {
 			d.Failure = "not finished yet"
 		}
 		return d
 	}), shownEvents, nil)
 	r.NewTabs = shown(&r, "new_tabs", each(t.newTabs, func(n NewTab) NewTab {
-		n.URL = t.text(ShortURL(t.rules.Mask(n.URL), t.rules.FullURLs), maxMessage)
+		n.URL = t.text(t.redact.URL(n.URL), maxMessage)
 		return n
 	}), shownEvents, nil)
 	return r
 }
 
-func each[T any](list []T, change func(T) T) []T {
-	var changed []T
+func each[T, U any](list []T, change func(T) U) []U {
+	var changed []U
 	for _, item := range list {
 		changed = append(changed, change(item))
 	}
@@ -93,30 +72,13 @@ func shown[T any](r *Result, name string, list []T, limit int, earlier map[strin
 }
 
 // text makes page text fit for a reply.
-func (t *Trial) text(s string, limit int) string {
-	return Clip(ShortURLsIn(t.rules.Mask(s), t.rules.FullURLs), limit)
-}
-
-func (t *Trial) hint(o outcome) string {
-	switch {
-	case o.reason == "origin_blocked":
-		return t.text("The action led to "+t.forbidden+", which --allow-origin does not list.", maxMessage)
-	case o.reason == StillPending && !t.work.Delivered && !t.work.Untracked:
-		return "The page did not answer after the action; it may be frozen. Do not repeat the action: call browser_expect to keep waiting."
-	case o.verdict != Pass && t.blocked != "":
-		return t.text("The page refused: "+t.blocked, maxMessage)
-	}
-	if t.work.Untracked {
-		return programWording.Replace(hints[o.reason])
-	}
-	return hints[o.reason]
-}
+func (t *Trial) text(s string, limit int) string { return t.redact.Clip(s, limit) }
 
 func (t *Trial) checkResults() []CheckResult {
 	var results []CheckResult
 	for i, h := range t.courses {
 		c := t.plan.checks[i]
-		result := CheckResult{Check: Clip(t.rules.Mask(c.label), maxMessage), OK: h.ok || h.toast}
+		result := CheckResult{Check: Clip(t.redact.Secrets(c.label), maxMessage), OK: h.ok || h.toast}
 		secret := h.first.Secret || h.last.Secret
 		if secret {
 			result.Check = c.redacted
@@ -132,7 +94,7 @@ func (t *Trial) checkResults() []CheckResult {
 func (t *Trial) actual(c check, r Reading) string {
 	if c.probe < 0 {
 		if i := slices.IndexFunc(t.requests, func(r request) bool { return c.matchesRequest(r.Request) }); i >= 0 {
-			return t.requestLine(t.requests[i].Request)
+			return t.requestLine(t.requests[i])
 		}
 		return "none"
 	}
@@ -144,7 +106,7 @@ func (t *Trial) actual(c check, r Reading) string {
 	case r.Missing:
 		return "(missing)"
 	case read == "url" || read == "attr" && slices.Contains([]string{"href", "src", "action"}, t.plan.Probes[c.probe].Arg):
-		return ShortURL(t.rules.Mask(r.Value), t.rules.FullURLs)
+		return t.redact.URL(r.Value)
 	case read == "texts":
 		return strings.Join(r.Values, " | ")
 	case read == ReadOccurrences && r.Count > 0:
@@ -196,7 +158,7 @@ func (t *Trial) requestResults(o outcome) []RequestResult {
 				continue
 			}
 			result := RequestResult{Method: Clip(r.Method, 12), URL: t.path(r.URL), Status: r.Status,
-				Error: t.text(r.problem(), maxActual), Pending: !r.noise && (!r.Answered || r.Open)}
+				Error: t.text(r.problem, maxActual), Pending: !r.noise && r.open()}
 			if r.Cause == Unknown {
 				result.Cause = Unknown
 			}
@@ -220,17 +182,17 @@ func (t *Trial) logResults() []Log {
 	})
 }
 
-func (t *Trial) requestLine(r Request) string {
+func (t *Trial) requestLine(r request) string {
 	line := r.Method + " " + t.path(r.URL)
 	if r.Status != 0 {
 		line += fmt.Sprintf(" %d", r.Status)
 	}
-	return strings.TrimSpace(line + " " + r.problem())
+	return strings.TrimSpace(line + " " + r.problem)
 }
 
 // path writes a URL of the page's own origin as a path.
 func (t *Trial) path(address string) string {
-	address = ShortURL(t.rules.Mask(address), t.rules.FullURLs)
+	address = t.redact.URL(address)
 	if page, err := url.Parse(cmp.Or(t.rules.PageURL, t.url)); err == nil && page.Host != "" {
 		if rest, ok := strings.CutPrefix(address, page.Scheme+"://"+page.Host+"/"); ok {
 			address = "/" + rest

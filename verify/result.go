@@ -39,6 +39,9 @@ type Result struct {
 	Steps []string `json:"steps,omitempty"`
 	Hint  string   `json:"hint,omitempty"`
 	Cost  Cost     `json:"cost"`
+
+	// Anchor is the spare target that found the element, if the step's own did not.
+	Anchor string `json:"-"`
 }
 
 // CheckResult is one check and, when it does not hold, what was there instead.
@@ -63,19 +66,20 @@ type Cost struct {
 	ElapsedMS int64 `json:"elapsed_ms"`
 }
 
-// Refusal is why an action could not be sent: row 1 of the verdict table.
-// Reason is not_found, multiple_matches, stale_ref, disabled, covered,
-// not_editable, ambiguous_field, needs_trusted_input, not_confirmed or
-// origin_blocked.
+// Refusal is why an action could not be done: row 1 of the verdict table.
+// Reason is one of the constants from NotFound to OriginBlocked.
 type Refusal struct {
 	Reason     string
 	Hint       string
 	Candidates []string
+	// Acted says that some input had reached the page by then, as when a
+	// combobox must be opened to learn that it lacks the option.
+	Acted bool
 }
 
 func (r *Refusal) Error() string { return r.Hint }
 
 // Result is the fail verdict that a refusal stands for.
 func (r *Refusal) Result() Result {
-	return Result{Verdict: Fail, Reason: r.Reason, Hint: r.Hint, Candidates: r.Candidates}
+	return Result{Verdict: Fail, Reason: r.Reason, Acted: r.Acted, Hint: r.Hint, Candidates: r.Candidates}
 }

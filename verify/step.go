@@ -26,30 +26,31 @@ type Step struct {
 }
 
 // Check is one thing that should be true, as a caller wrote it. Operands are
-// pointers because the empty string is a valid one.
+// pointers because the empty string is a valid one. The tags "kind" and "is"
+// drive the one walk over its fields, in operands.go.
 type Check struct {
-	Text   *string `json:"text,omitempty"`
-	NoText *string `json:"no_text,omitempty"`
-	URL    *string `json:"url,omitempty"`
+	Text   *string `json:"text,omitempty" kind:"sought"`
+	NoText *string `json:"no_text,omitempty" kind:"sought"`
+	URL    *string `json:"url,omitempty" kind:"address"`
 
-	Of          string  `json:"of,omitempty"`
-	Read        string  `json:"read,omitempty"`
-	Eq          *string `json:"eq,omitempty"`
-	Neq         *string `json:"neq,omitempty"`
-	Contains    *string `json:"contains,omitempty"`
-	NotContains *string `json:"not_contains,omitempty"`
-	Matches     *string `json:"matches,omitempty"`
-	Gt          *string `json:"gt,omitempty"`
-	Gte         *string `json:"gte,omitempty"`
-	Lt          *string `json:"lt,omitempty"`
-	Lte         *string `json:"lte,omitempty"`
-	Exists      *bool   `json:"exists,omitempty"`
+	Of          string  `json:"of,omitempty" kind:"target"`
+	Read        string  `json:"read,omitempty" kind:"read"`
+	Eq          *string `json:"eq,omitempty" is:"operator"`
+	Neq         *string `json:"neq,omitempty" is:"operator"`
+	Contains    *string `json:"contains,omitempty" is:"operator"`
+	NotContains *string `json:"not_contains,omitempty" is:"operator"`
+	Matches     *string `json:"matches,omitempty" is:"operator" kind:"pattern"`
+	Gt          *string `json:"gt,omitempty" is:"operator"`
+	Gte         *string `json:"gte,omitempty" is:"operator"`
+	Lt          *string `json:"lt,omitempty" is:"operator"`
+	Lte         *string `json:"lte,omitempty" is:"operator"`
+	Exists      *bool   `json:"exists,omitempty" is:"operator"`
 
-	Request  *string `json:"request,omitempty"`
+	Request  *string `json:"request,omitempty" is:"event"`
 	Status   int     `json:"status,omitempty"`
-	Dialog   *string `json:"dialog,omitempty"`
-	Download *string `json:"download,omitempty"`
-	NewTab   *string `json:"new_tab,omitempty"`
+	Dialog   *string `json:"dialog,omitempty" is:"event"`
+	Download *string `json:"download,omitempty" is:"event"`
+	NewTab   *string `json:"new_tab,omitempty" is:"event" kind:"address"`
 }
 
 // Error is bad input or a broken environment, as opposed to a fail verdict.
@@ -60,9 +61,6 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Hint }
-
-// BadArgument is the reason of an Error that the caller's input caused.
-const BadArgument = "bad_argument"
 
 // Errorf returns an *Error with a formatted hint.
 func Errorf(reason, format string, args ...any) error {

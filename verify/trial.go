@@ -8,17 +8,16 @@ import (
 
 // Bounds on the evidence that one step keeps.
 const (
-	maxRequests = 400
-	maxLogs     = 50
-	maxEvents   = 20
+	maxLogs   = 50
+	maxEvents = 20
 )
 
-// A notice that an action's timer removes counts as shown if it lasted this
-// long. Observations arrive with some jitter, hence the slack.
-const (
-	toastMS    = 500
-	toastSlack = 100 * time.Millisecond
-)
+// ToastMS is how long a notice must stay before a timer of the action's removes
+// it, for the notice to count as shown. A shorter one is a flash that was taken back.
+const ToastMS = 500
+
+// toastSlack allows for the jitter with which observations arrive.
+const toastSlack = 100 * time.Millisecond
 
 // Rules are the user's settings that bear on a verdict and its wording.
 type Rules struct {
@@ -34,8 +33,9 @@ type Rules struct {
 // Trial gathers one step's evidence and judges it. It is not safe for
 // concurrent use.
 type Trial struct {
-	plan  *Plan
-	rules Rules
+	plan   *Plan
+	rules  Rules
+	redact Redactor
 
 	acted bool
 	// settleBy is when a pass stops waiting for work other than writes.
@@ -56,8 +56,13 @@ type Trial struct {
 	omitted   map[string]int
 	document  *Document
 
-	url, blocked, forbidden string
-	lost                    bool
+	// evicted holds the IDs of the open requests that there was no room for, and
+	// whether each is an unanswered write. evictedError says that an error went too.
+	evicted      map[string]bool
+	evictedError bool
+
+	url, blocked, forbidden, inputError string
+	lost                                bool
 }
 
 // course is the history of one check.
@@ -77,15 +82,13 @@ type course struct {
 // NewTrial starts a trial of plan. Checks that are added to the plan later join
 // the trial with the first sample that covers them.
 func NewTrial(plan *Plan, rules Rules) *Trial {
-	if rules.Mask == nil {
-		rules.Mask = func(s string) string { return s }
-	}
-	return &Trial{plan: plan, rules: rules, omitted: map[string]int{}}
+	return &Trial{plan: plan, rules: rules, redact: Redactor{Mask: rules.Mask, FullURLs: rules.FullURLs},
+		omitted: map[string]int{}, evicted: map[string]bool{}}
 }
 
 // AlreadyDone reports whether a check or uncheck has nothing to do.
 func (t *Trial) AlreadyDone() bool {
-	if t.plan.Action != "check" && t.plan.Action != "uncheck" {
+	if t.plan.Traits().Sets != "checked" {
 		return false
 	}
 	own := t.ownCourse()
@@ -121,7 +124,7 @@ func (t *Trial) Observe(o Observation, now time.Time) {
 	t.downloads = upsert(t.downloads, o.Downloads, func(d Download) string { return d.ID })
 	t.newTabs = upsert(t.newTabs, o.NewTabs, func(n NewTab) string { return n.ID })
 	t.url, t.blocked, t.forbidden = cmp.Or(o.URL, t.url), cmp.Or(t.blocked, o.Blocked), cmp.Or(t.forbidden, o.Forbidden)
-	t.document = cmp.Or(o.Document, t.document)
+	t.document, t.inputError = cmp.Or(o.Document, t.document), cmp.Or(t.inputError, o.InputError)
 	t.lost = t.lost || o.Lost
 	if o.Sample != nil && len(o.Sample.Readings) == len(t.plan.Probes) {
 		t.addSample(*o.Sample, now)
@@ -145,39 +148,6 @@ func upsert[T any](list, updates []T, id func(T) string) []T {
 	return list
 }
 
-func (t *Trial) addRequests(updates []Request, now time.Time) {
-	for _, update := range updates {
-		i := slices.IndexFunc(t.requests, func(r request) bool { return r.ID == update.ID })
-		if i < 0 {
-			t.makeRoomForRequest()
-			i = len(t.requests)
-			t.requests = append(t.requests, request{started: t.seen, noise: isNoise(update, t.rules.Ignore)})
-		}
-		r := &t.requests[i]
-		if update.Answered && !r.Answered {
-			r.answered = t.seen
-		}
-		r.Request = update
-		if update.Cause != Background && !r.noise {
-			t.lastActivity = now
-		}
-	}
-}
-
-// makeRoomForRequest drops the request that says least. An error goes last,
-// so that a flood of requests cannot wash one away.
-func (t *Trial) makeRoomForRequest() {
-	if len(t.requests) < maxRequests {
-		return
-	}
-	i := slices.IndexFunc(t.requests, func(r request) bool { return r.noise || r.Answered && !r.failed() })
-	if i < 0 {
-		i = len(t.requests) - 1
-	}
-	t.requests = slices.Delete(t.requests, i, i+1)
-	t.omitted["requests"]++
-}
-
 func (t *Trial) addLogs(o Observation) {
 	t.omitted["console_delta"] += o.LogsOmitted
 	for _, log := range o.Logs {
@@ -197,8 +167,8 @@ func (t *Trial) addLogs(o Observation) {
 	for _, log := range o.LateLogs {
 		t.addLate(log.Message)
 	}
-	for _, r := range o.LateRequests {
-		if r.failed() && !isNoise(r, t.rules.Ignore) {
+	for _, late := range o.LateRequests {
+		if r := newRequest(late); r.failed && !isNoise(late, t.rules.Ignore) {
 			t.addLate(t.requestLine(r))
 		}
 	}
@@ -210,12 +180,16 @@ func (t *Trial) addLate(line string) {
 	}
 }
 
+// IsError reports whether the log is an error in the verdict table's sense. What
+// a new document throws while it loads is not: a broken advertisement must not fail an open.
+func (l Log) IsError() bool { return l.Thrown && !l.Loading }
+
 // rank orders logs by how much they matter, the lowest first.
 func (l Log) rank() int {
 	switch {
-	case l.Thrown && l.Cause == ByAction:
+	case l.IsError() && l.Cause == ByAction:
 		return 0
-	case l.Thrown:
+	case l.IsError():
 		return 1
 	case l.Level == "error":
 		return 2
@@ -252,8 +226,8 @@ func (h *course) advance(c check, s Sample, allHeld bool, now time.Time) {
 	case ok && !h.ok:
 		h.since, h.cause, h.toast = now, s.Cause, false
 	case !ok && h.ok:
-		lasted := now.Sub(h.since) >= toastMS*time.Millisecond-toastSlack
-		h.toast = allHeld && c.presence && (!h.always || h.renewed) && s.TimerMS >= toastMS && lasted
+		lasted := now.Sub(h.since) >= ToastMS*time.Millisecond-toastSlack
+		h.toast = allHeld && c.presence && (!h.always || h.renewed) && s.TimerMS >= ToastMS && lasted
 		h.always = false
 	case c.counts && r.Count > h.last.Count && s.Cause == ByAction:
 		h.renewed, h.cause = true, ByAction

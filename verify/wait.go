@@ -19,49 +19,68 @@ const (
 )
 
 // Wait returns how long to wait for more evidence if none arrives, or zero
-// when the step can be judged now. The caller applies the timeout.
+// when the step can be judged now. The caller applies the timeout. The first row
+// that fits decides, and docs/verdicts.md has the same table under "When the answer comes".
 func (t *Trial) Wait(now time.Time) time.Duration {
+	var (
+		o         = t.decide(now)
+		unchecked = len(t.plan.checks) == 0
+		busy      = working(t.work) || t.requestOpen()
+		// seen says that a step which only waits has what it waits for.
+		seen = t.plan.OnlyWaits() && t.holds() && !t.work.Loading
+	)
 	until := func(when time.Time) time.Duration { return max(0, when.Sub(now)) }
+	quietFor := func(quiet time.Duration) time.Duration {
+		switch {
+		case t.work.Untracked:
+			quiet = max(quiet, quietUntracked)
+		case busy: // Its work has outlasted the budget, so it may never be quiet.
+			return 0
+		}
+		return until(t.lastActivity.Add(quiet))
+	}
 	switch {
 	case t.lost || t.forbidden != "":
 		return 0
-	case t.plan.Action == "" && t.holds() && !t.work.Loading:
-		if t.checksAbsence() && (t.work.Busy || t.work.Rendering) {
-			return until(t.settleBy)
-		}
+
+	case seen && t.checksAbsence() && (t.work.Busy || t.work.Rendering):
+		return until(t.settleBy)
+	case seen:
 		return 0
-	case t.plan.Action == "" || t.pending():
+	case t.plan.OnlyWaits() || t.pending():
 		return untilObserved
+
 	case t.passesAtLoad() && t.work.Loaded && !t.downloading():
 		return 0
 	case t.passesAtLoad():
 		return until(t.settleBy.Add(loadBudget - workBudget))
+
 	case t.downloading() && t.holds():
 		return untilObserved
+	case busy && now.Before(t.settleBy):
+		return until(t.settleBy)
+
+	case t.isFinal(o):
+		return quietFor(0)
+	case unchecked && t.work.Live:
+		return quietFor(quietLive)
+	case unchecked || o.reason == MetWithErrors:
+		return quietFor(quietIdle)
+	case !busy && t.nothingCanArrive():
+		return quietFor(quietIdle)
 	}
-	busy := working(t.work) || t.requestOpen()
-	if wait := until(t.settleBy); busy && wait > 0 {
-		return wait
-	}
-	var quiet time.Duration
-	if t.work.Untracked {
-		quiet = quietUntracked
-	}
-	o := t.decide(now)
+	return untilObserved
+}
+
+// isFinal reports whether an outcome will stand once the action's work is over.
+func (t *Trial) isFinal(o outcome) bool {
 	switch {
-	case o.verdict == Pass || o.reason == "met_with_errors" && !t.retryMayFollow():
-	case len(t.plan.checks) == 0 && (o.verdict == Fail && !t.retryMayFollow() || o.reason == "blocked"):
-	case len(t.plan.checks) == 0 && t.work.Live:
-		quiet = quietLive
-	case len(t.plan.checks) == 0 || o.reason == "met_with_errors" || !busy && t.nothingCanArrive():
-		quiet = max(quiet, quietIdle)
-	default:
-		return untilObserved
+	case o.verdict == Pass || o.reason == Blocked:
+		return true
+	case o.reason == MetWithErrors, o.verdict == Fail && len(t.plan.checks) == 0:
+		return !t.retryMayFollow()
 	}
-	if t.work.Untracked || !busy {
-		return until(t.lastActivity.Add(quiet))
-	}
-	return 0
+	return false
 }
 
 // retryMayFollow reports whether a failed request could still be repeated by
@@ -70,6 +89,8 @@ func (t *Trial) retryMayFollow() bool {
 	return t.work.Live && t.anyRequest(func(r request) bool { return t.blame(r) != "" })
 }
 
+// nothingCanArrive reports whether unmet checks are sure to stay so: the page has no
+// timer or socket, and the action asked nobody for anything, or was told no.
 func (t *Trial) nothingCanArrive() bool {
 	failed, _ := t.errors()
 	reachedOut := t.work.Messaged || t.anyRequest(func(request) bool { return true })

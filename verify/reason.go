@@ -1,0 +1,102 @@
+package verify
+
+import "strings"
+
+// The reasons of a Refusal: the action could not be sent.
+const (
+	NotFound          = "not_found"
+	MultipleMatches   = "multiple_matches"
+	StaleRef          = "stale_ref"
+	Disabled          = "disabled"
+	Covered           = "covered"
+	NotEditable       = "not_editable"
+	AmbiguousField    = "ambiguous_field"
+	NeedsTrustedInput = "needs_trusted_input"
+	NotConfirmed      = "not_confirmed"
+	OriginBlocked     = "origin_blocked"
+)
+
+// The reasons that the verdict table gives. docs/verdicts.md says when.
+const (
+	TabLost = "tab_lost"
+	// StillPending is the reason of a step that can be resumed.
+	StillPending     = "still_pending"
+	Reverted         = "reverted"
+	PageError        = "page_error"
+	MetWithErrors    = "met_with_errors"
+	AlreadyTrue      = "already_true"
+	Unattributed     = "unattributed"
+	Expected         = "expected"
+	UnexpectedChange = "unexpected_change"
+	NoEffect         = "no_effect"
+	ValueRejected    = "value_rejected"
+	ValueChanged     = "value_changed"
+	Blocked          = "blocked"
+	Changed          = "changed"
+	NoVisibleEffect  = "no_visible_effect"
+	Unmet            = "unmet"
+)
+
+// The reasons of an Error that callers branch on.
+const (
+	// BadArgument says that the caller's input caused it.
+	BadArgument = "bad_argument"
+	// Unsupported says that this kind of tab cannot do what was asked.
+	Unsupported = "unsupported"
+	// ConnectionDropped says that a call was not sent, because the tab's socket is down.
+	ConnectionDropped = "connection_dropped"
+)
+
+// hints says what to do next after each reason of the table. A pass needs none.
+var hints = map[string]string{
+	TabLost:          "The {tab} closed, crashed or lost its connection before a verdict. The action may have happened: look before you repeat it.",
+	StillPending:     "Its work had not finished by the timeout. " + keepWaiting,
+	Reverted:         "The checks held for a moment, and then the {page} took it back.",
+	PageError:        "The action caused an error; the evidence has it.",
+	MetWithErrors:    "The {page} looks right, but there was an error, so it may not have been saved. Check with the server before you repeat it.",
+	AlreadyTrue:      "The checks held before the action too, so they prove nothing. Check for something that the action changes.",
+	Unattributed:     "The checks came true, but the {page} was changing by itself and the action was not seen to cause it.",
+	UnexpectedChange: "The action did something, but not what you expected. Read the evidence before you repeat it.",
+	NoEffect:         "Nothing followed from the action.",
+	NoVisibleEffect:  "The action did something that does not show. Give expect to say what should follow.",
+	ValueRejected:    "The {page} kept the old value.",
+	ValueChanged:     "The field does not hold what was asked. If the {page} reformats it, check the value that it should show.",
+	Blocked:          `A dialog was dismissed; repeat with dialog:"accept" to go on.`,
+	Unmet:            "The checks did not hold by the timeout.",
+}
+
+const keepWaiting = "Do not repeat the action: call {expect} to keep waiting."
+
+// What a hint's placeholders stand for in a browser tab, and in a desktop program.
+var (
+	browserWords = strings.NewReplacer("{tab}", "tab", "{page}", "page", "{expect}", "browser_expect")
+	programWords = strings.NewReplacer("{tab}", "program", "{page}", "program", "{expect}", "desktop_act with only expect")
+)
+
+func (t *Trial) hint(o outcome) string {
+	words := browserWords
+	if t.work.Untracked { // Only a desktop program's work is untracked.
+		words = programWords
+	}
+	switch {
+	case o.verdict == Pass:
+		return ""
+	case o.reason == OriginBlocked:
+		return t.text("The action led to "+t.forbidden, maxActual) + ", which " + notAllowed
+	case t.inputError != "" && o.reason == StillPending:
+		return t.text("The input did not go as planned: "+t.inputError, maxMessage) + ". " + words.Replace(keepWaiting)
+	case t.inputError != "" && o.reason != TabLost:
+		return t.text("The input did not go as planned: "+t.inputError, maxMessage) + "."
+	case o.reason == StillPending && !t.work.Delivered && !t.work.Untracked:
+		return words.Replace("The {page} did not answer after the action; it may be frozen. " + keepWaiting)
+	case t.blocked != "":
+		return t.text("The page refused: "+t.blocked, maxMessage)
+	}
+	return words.Replace(hints[o.reason])
+}
+
+// LostBeforeActing is the result of a step whose tab went before anything was sent.
+func LostBeforeActing() Result {
+	return Result{Verdict: Ambiguous, Reason: TabLost,
+		Hint: "The tab closed, crashed or lost its connection. Nothing was sent; open or attach it again."}
+}
