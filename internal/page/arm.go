@@ -150,6 +150,7 @@ func (w *watch) lookForAnchors(ctx context.Context, primary sighting) (sighting,
 		}
 		if found.refusal == nil {
 			w.recovered("anchor " + anchor.Source)
+			w.subject.Anchor = anchor.Source
 			return found, nil
 		}
 	}

@@ -88,7 +88,7 @@ func (w *watch) aim(ctx context.Context, v *view, useAnchors bool) error {
 			break
 		}
 		if found, missed := w.locate(v, anchor.Target); missed == nil {
-			e, err, w.subject.Fallback = found, nil, []string{"anchor " + anchor.Source}
+			e, err, w.subject.Anchor, w.subject.Fallback = found, nil, anchor.Source, []string{"anchor " + anchor.Source}
 		}
 	}
 	if err != nil {

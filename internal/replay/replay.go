@@ -101,7 +101,7 @@ func (out *Outcome) add(s flow.Step, result verify.Result, note string) {
 		out.Healed = append(out.Healed, fmt.Sprintf("step %d was healed by %s; update its target", out.Step, result.Fallback[i]))
 	}
 	result.Fallback = slices.Compact(slices.Concat(out.Fallback, result.Fallback))
-	out.Result = step.Carry(out.Result, result, line)
+	out.Result = step.Accumulate(out.Result, result, line)
 }
 
 // play runs one step in its tab. The note ends the step's line.

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// leastObservation is granted to an action that recovery left no time for.
+	// leastObservation is how long an action is watched even if waiting for its target used up the timeout.
 	leastObservation = 300 * time.Millisecond
 	// maxMisses bounds how often input that never reached the page is aimed again.
 	maxMisses = 4
@@ -40,6 +40,13 @@ func (a *attempt) with(use func(*verify.Trial)) {
 	use(a.trial)
 }
 
+// close stops watching. a may be nil.
+func (a *attempt) close() {
+	if a != nil {
+		a.watch.Close()
+	}
+}
+
 // await returns the verdict as soon as the evidence allows, or at the deadline.
 func (a *attempt) await(ctx context.Context, deadline time.Time) (result verify.Result, err error) {
 	timer := time.NewTimer(time.Until(deadline))
@@ -67,56 +74,56 @@ func (a *attempt) await(ctx context.Context, deadline time.Time) (result verify.
 
 // run is the loop: arm, act, observe, judge. amend, if not nil, may change the
 // result before it is recorded.
-func (r *Runner) run(ctx context.Context, tab Tab, o *order, amend func(*verify.Result)) (verify.Result, error) {
-	r.park(tab.ID(), nil)
+func (r *Runner) run(ctx context.Context, tab Tab, j *job, amend func(*verify.Result)) (verify.Result, error) {
+	r.unpark(tab.ID()).close()
 	record := Record{At: time.Now(), URL: tab.URL()}
-	deadline := record.At.Add(r.timeout(o))
+	deadline := record.At.Add(r.timeout(j))
 	var result verify.Result
-	a, err := r.act(ctx, tab, o, &record, &deadline)
+	a, err := r.act(ctx, tab, j, &record, &deadline)
 	if err == nil {
 		result, err = r.conclude(ctx, tab, a, deadline)
-		result.Fallback = record.Subject.Fallback
-		if result.Acted {
-			result.Input = record.Subject.Input
-		}
+		result.Fallback, result.Anchor = record.Subject.Fallback, record.Subject.Anchor
 	}
 	if err != nil {
 		if result, err = r.refusal(err); err != nil {
 			return result, err
 		}
 	}
+	if result.Acted {
+		result.Input = record.Subject.Input
+	}
 	if amend != nil {
 		amend(&result)
 	}
-	return r.finish(tab, o, record, result), nil
+	return r.finish(tab, j, record, result), nil
 }
 
 // act arms the step and sends its action. It arms again only while it is
 // certain that nothing has reached the page.
-func (r *Runner) act(ctx context.Context, tab Tab, o *order, record *Record, deadline *time.Time) (*attempt, error) {
-	if err := r.checkDestination(tab, o); err != nil {
+func (r *Runner) act(ctx context.Context, tab Tab, j *job, record *Record, deadline *time.Time) (*attempt, error) {
+	if err := r.checkDestination(tab, j); err != nil {
 		return nil, err
 	}
 	var approved *Subject
 	for misses := 0; ; {
-		a, err := r.arm(ctx, tab, o, *deadline)
+		a, err := r.arm(ctx, tab, j, *deadline)
 		if err != nil {
 			return nil, err
 		}
 		record.Subject = a.watch.Subject()
-		if err := r.checkSubject(o, record.Subject); err != nil {
+		if err := r.checkSubject(j, record.Subject); err != nil {
 			a.watch.Close()
 			return nil, err
 		}
-		send := o.plan.Action != ""
+		send := !j.plan.OnlyWaits()
 		a.with(func(t *verify.Trial) { send = send && !t.AlreadyDone() })
-		if send && !sameSubject(approved, record.Subject) && r.config.Guard.NeedsApproval(&o.plan, record.Subject) {
-			// The page moves on while a person decides, so the step is armed afresh.
+		if send && !sameSubject(approved, record.Subject) && r.config.Guard.NeedsApproval(&j.plan, record.Subject) {
+			// A person may take a minute to decide, by when the target and the first readings are stale.
 			a.watch.Close()
-			if approved != nil || !r.config.Guard.Approve(ctx, r.question(tab, o, record.Subject)) {
+			if approved != nil || !r.config.Guard.Approve(ctx, r.question(tab, j, record.Subject)) {
 				return nil, errors.Join(ctx.Err(), errNotConfirmed)
 			}
-			approved, *deadline = new(record.Subject), time.Now().Add(r.timeout(o))
+			approved, *deadline = new(record.Subject), time.Now().Add(r.timeout(j))
 			continue
 		}
 		if err = a.send(ctx, send, deadline); err == nil {
@@ -126,24 +133,24 @@ func (r *Runner) act(ctx context.Context, tab Tab, o *order, record *Record, dea
 		if !errors.Is(err, ErrMissed) {
 			return nil, err
 		}
-		if misses++; misses == maxMisses || o.plan.Strict {
-			return nil, &verify.Refusal{Reason: "covered", Hint: "The target moves away, or something covers it, as the pointer arrives. Nothing was clicked."}
+		if misses++; misses == maxMisses || j.plan.Strict {
+			return nil, &verify.Refusal{Reason: verify.Covered, Hint: "The target moves away, or something covers it, as the pointer arrives. Nothing was clicked."}
 		}
 	}
 }
 
-func (r *Runner) arm(ctx context.Context, tab Tab, o *order, deadline time.Time) (a *attempt, err error) {
+func (r *Runner) arm(ctx context.Context, tab Tab, j *job, deadline time.Time) (a *attempt, err error) {
 	rules := verify.Rules{Ignore: r.config.IgnoreRequests, FullURLs: r.config.FullURLs, PageURL: tab.URL(), Mask: r.config.Guard.Mask}
-	a = &attempt{news: make(chan struct{}, 1), plan: new(o.plan)}
+	a = &attempt{news: make(chan struct{}, 1), plan: new(j.plan)}
 	a.trial = verify.NewTrial(a.plan, rules)
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	a.watch, err = tab.Arm(ctx, &o.plan, a.observe)
+	a.watch, err = tab.Arm(ctx, &j.plan, a.observe)
 	return a, err
 }
 
-// send fails only if the action did not reach the page. After any other
-// trouble it may have, and the evidence must speak.
+// send fails only with the errors by which Act says that the step is over, or may
+// be sent again. After any other the input may have arrived, so it joins the evidence.
 func (a *attempt) send(ctx context.Context, send bool, deadline *time.Time) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -151,8 +158,8 @@ func (a *attempt) send(ctx context.Context, send bool, deadline *time.Time) erro
 	now := time.Now()
 	a.with(func(t *verify.Trial) { t.Begin(now, send) })
 	if !send {
-		// A step that only waits keeps the tab's own word on its work.
-		if a.plan.Action != "" {
+		// A box that is already checked gets no input, so the tab will never report its end.
+		if !a.plan.OnlyWaits() {
 			a.observe(verify.Observation{Work: &verify.Work{Delivered: true}})
 		}
 		return nil
@@ -165,11 +172,13 @@ func (a *attempt) send(ctx context.Context, send bool, deadline *time.Time) erro
 	err := a.watch.Act(ctx)
 	_, refused := errors.AsType[*verify.Refusal](err)
 	_, invalid := errors.AsType[*verify.Error](err)
-	if refused || invalid || errors.Is(err, ErrMissed) {
+	switch {
+	case refused || invalid || errors.Is(err, ErrMissed):
 		return err
-	}
-	if errors.Is(err, ErrLost) {
+	case errors.Is(err, ErrLost):
 		a.observe(verify.Observation{Lost: true})
+	case err != nil && ctx.Err() == nil:
+		a.observe(verify.Observation{InputError: err.Error()})
 	}
 	return nil
 }
@@ -178,34 +187,35 @@ func (a *attempt) send(ctx context.Context, send bool, deadline *time.Time) erro
 // of the timeout or a cancelled call, stays watched.
 func (r *Runner) conclude(ctx context.Context, tab Tab, a *attempt, deadline time.Time) (verify.Result, error) {
 	result, err := a.await(ctx, deadline)
-	if result.Reason == verify.StillPending || err != nil && a.plan.Action != "" {
+	if result.Reason == verify.StillPending || err != nil && !a.plan.OnlyWaits() {
 		r.park(tab.ID(), a)
 		return result, err
 	}
-	r.park(tab.ID(), nil)
-	a.watch.Close()
-	if address := tab.URL(); err == nil && result.Acted && !r.allows(address) {
-		blocked := r.blockedOrigin(address)
-		result.Verdict, result.Reason, result.Hint = verify.Fail, blocked.Reason, blocked.Hint
+	defer a.close()
+	// A pasted tab's navigations cannot be stopped, so it is only now that one is found to have gone too far.
+	if address := tab.URL(); err == nil && result.Acted && !r.origins.AllowsPage(address) {
+		a.observe(verify.Observation{Forbidden: address})
+		return a.await(ctx, deadline)
 	}
 	return result, err
 }
 
-// resume goes on with a parked step, whose plan has gained o's checks.
-func (r *Runner) resume(ctx context.Context, tab Tab, o *order, a *attempt) (verify.Result, error) {
+// resume goes on with a parked step, whose plan has gained j's checks.
+func (r *Runner) resume(ctx context.Context, tab Tab, j *job, a *attempt) (verify.Result, error) {
 	record := Record{At: time.Now(), URL: tab.URL(), Subject: a.watch.Subject()}
-	deadline := record.At.Add(r.timeout(o))
+	deadline := record.At.Add(r.timeout(j))
 	var earlier verify.Plan
-	a.with(func(*verify.Trial) { earlier, *a.plan = *a.plan, o.plan })
+	a.with(func(*verify.Trial) { earlier, *a.plan = *a.plan, j.plan })
 	probing, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	if err, invalid := errors.AsType[*verify.Error](a.watch.Reprobe(probing, &o.plan)); invalid {
+	if err, invalid := errors.AsType[*verify.Error](a.watch.Reprobe(probing, &j.plan)); invalid {
 		a.with(func(*verify.Trial) { *a.plan = earlier })
+		r.park(tab.ID(), a)
 		return verify.Result{}, r.maskError(err)
 	}
 	result, err := r.conclude(ctx, tab, a, deadline)
 	if err != nil {
 		return result, err
 	}
-	return r.finish(tab, o, record, result), nil
+	return r.finish(tab, j, record, result), nil
 }

@@ -51,7 +51,8 @@ type Options struct {
 	Client string
 	// Anchors are a flow's other targets for the same element.
 	Anchors []string
-	// Unrecorded keeps a glance, such as a flow's between two pages, out of the records.
+	// Unrecorded keeps a step out of traces and saved flows, as for the checks that
+	// a repeated step makes after each round, which are expected to fail at first.
 	Unrecorded bool
 }
 

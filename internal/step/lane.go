@@ -42,40 +42,48 @@ func (r *Runner) Hold(ctx context.Context, tab Tab) (held context.Context, relea
 
 // Forget drops what the runner keeps for a tab that has gone.
 func (r *Runner) Forget(tabID string) {
-	r.park(tabID, nil)
 	r.mu.Lock()
-	defer r.mu.Unlock()
+	a := r.lanes[tabID].unpark()
 	delete(r.lanes, tabID)
+	r.mu.Unlock()
+	a.close()
 }
 
-func (r *Runner) parkedOn(tab Tab) *attempt {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if l := r.lanes[tab.ID()]; l != nil {
-		return l.parked
-	}
-	return nil
-}
-
-// park keeps a, which may be nil, as the tab's step to resume, and ends the
-// watch of the one that it replaces.
+// park keeps a, unless it is nil, as the step that the tab's next Expect resumes.
+// The caller holds the tab's turn, and has taken any step that was parked before.
 func (r *Runner) park(tabID string, a *attempt) {
 	r.mu.Lock()
-	replaced := a
-	if l := r.lanes[tabID]; l != nil {
-		if l.expiry != nil {
-			l.expiry.Stop()
-		}
-		replaced, l.parked, l.expiry = l.parked, a, nil
-		if replaced == a {
-			replaced = nil
-		}
-		if a != nil {
-			l.expiry = time.AfterFunc(parkedLife, func() { r.park(tabID, nil) })
-		}
+	defer r.mu.Unlock()
+	l := r.lanes[tabID]
+	if l == nil || a == nil {
+		a.close()
+		return
 	}
-	r.mu.Unlock()
-	if replaced != nil {
-		replaced.watch.Close()
+	var expiry *time.Timer
+	expiry = time.AfterFunc(parkedLife, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		// Stop does not recall a timer that has fired, and the step may have been resumed since.
+		if l.expiry == expiry {
+			l.unpark().close()
+		}
+	})
+	l.parked, l.expiry = a, expiry
+}
+
+// unpark hands over the tab's parked step, or nil. From then on it does not expire.
+func (r *Runner) unpark(tabID string) *attempt {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.lanes[tabID].unpark()
+}
+
+func (l *lane) unpark() *attempt {
+	if l == nil || l.parked == nil {
+		return nil
 	}
+	a := l.parked
+	l.expiry.Stop()
+	l.parked, l.expiry = nil, nil
+	return a
 }

@@ -10,8 +10,8 @@ import (
 	"tabproof/verify"
 )
 
-// maxCarried bounds each list that a result takes over from earlier steps.
-const maxCarried = 10
+// maxAccumulated bounds each list that a result takes over from earlier steps.
+const maxAccumulated = 10
 
 // Summary is the line that stands for a step in a list, such as
 // `2. click text=Pay: pass expected`. It never holds a typed value.
@@ -27,12 +27,12 @@ func Summary(number int, s verify.Step, result verify.Result) string {
 	return line
 }
 
-// Carry adds to the result of a step in a list its line, and what the earlier
+// Accumulate adds to the result of a step in a list its line, and what the earlier
 // steps reported that the caller could learn nowhere else.
-func Carry(earlier, result verify.Result, line string) verify.Result {
+func Accumulate(earlier, result verify.Result, line string) verify.Result {
 	result.Steps, result.Omitted = slices.Concat(earlier.Steps, []string{line}), maps.Clone(result.Omitted)
 	omit := func(name string, had int) {
-		if left := earlier.Omitted[name] + max(0, had-maxCarried); left > 0 {
+		if left := earlier.Omitted[name] + max(0, had-maxAccumulated); left > 0 {
 			if result.Omitted == nil {
 				result.Omitted = map[string]int{}
 			}
@@ -52,5 +52,5 @@ func Carry(earlier, result verify.Result, line string) verify.Result {
 }
 
 func newest[T any](earlier, later []T) []T {
-	return slices.Concat(earlier[max(0, len(earlier)-maxCarried):], later)
+	return slices.Concat(earlier[max(0, len(earlier)-maxAccumulated):], later)
 }

@@ -8,62 +8,60 @@ import (
 	"tabproof/verify"
 )
 
-var errNotConfirmed = &verify.Refusal{Reason: "not_confirmed", Hint: "A person has to approve this step (--confirm), and did not. Nothing was sent. Where the client cannot ask them, they approve in the dashboard (tabproof dashboard)."}
+var errNotConfirmed = &verify.Refusal{Reason: verify.NotConfirmed, Hint: "A person has to approve this step (--confirm), and did not. Nothing was sent. Where the client cannot ask them, they approve in the dashboard (tabproof dashboard)."}
 
 func (r *Runner) blockedOrigin(address string) *verify.Refusal {
-	return &verify.Refusal{Reason: "origin_blocked", Hint: verify.ShortURL(r.config.Guard.Mask(address), false) + " may not be used: it is outside the origins that --allow-origin lists, or is tabproof's own page."}
+	return verify.BlockedOrigin(verify.Redactor{Mask: r.redact.Mask}.URL(address))
 }
 
-// allows passes what has no web origin: a blank tab, an error page, a program.
-func (r *Runner) allows(address string) bool {
-	return !strings.HasPrefix(address, "http") || r.config.Guard.Allows(address)
-}
-
-func (r *Runner) checkDestination(tab Tab, o *order) error {
+// checkDestination applies the origin rules that need no look at the page.
+func (r *Runner) checkDestination(tab Tab, j *job) error {
 	address := tab.URL()
-	switch o.plan.Action {
-	case "open":
-		address = o.plan.Value
-	case "back", "forward": // These are the way out of a page that is not allowed.
+	switch j.plan.Action {
+	case verify.ActionOpen:
+		address = j.plan.Value
+	case verify.ActionBack, verify.ActionForward: // These are the way out of a page that is not allowed.
 		return nil
 	}
-	if !r.allows(address) {
+	if !r.origins.AllowsPage(address) {
 		return r.blockedOrigin(address)
 	}
-	// A target may lie in another site's frame, so its origin is checked once it is found.
-	if o.plan.Target == nil && o.plan.Action != "type" {
-		return r.checkSecrets(o, address)
+	// A target, or the focus that type follows, may lie in another site's frame: checkSubject knows which.
+	if j.plan.Target == nil && !j.plan.Traits().Types() {
+		return r.checkSecrets(j, address)
 	}
 	return nil
 }
 
-func (r *Runner) checkSubject(o *order, subject Subject) error {
-	if subject.Password && (o.plan.Action == "fill" || o.plan.Action == "type") {
-		r.config.Guard.Remember(o.plan.Value)
+// checkSubject applies the origin rules to the element that was found.
+func (r *Runner) checkSubject(j *job, subject Subject) error {
+	if subject.Password && j.plan.Traits().Types() {
+		r.config.Guard.Remember(j.plan.Value)
 	}
 	origin := subject.Origin
-	if o.plan.Navigates() {
-		origin = o.plan.Value
+	if j.plan.Navigates() {
+		origin = j.plan.Value
 	}
-	for _, address := range []string{origin, subject.Href} {
-		if !r.allows(address) {
-			return r.blockedOrigin(address)
-		}
+	switch {
+	case !r.origins.AllowsFrame(origin):
+		return r.blockedOrigin(origin)
+	case !r.origins.AllowsLink(subject.Href):
+		return r.blockedOrigin(subject.Href)
 	}
-	return r.checkSecrets(o, origin)
+	return r.checkSecrets(j, origin)
 }
 
 // checkSecrets refuses a step whose secrets do not belong to origin, which may be a whole URL.
-func (r *Runner) checkSecrets(o *order, origin string) error {
-	if allowed := o.plan.SecretOrigin; allowed != "" && origin != allowed && !strings.HasPrefix(origin, allowed+"/") {
-		return ForeignSecret(allowed, r.config.Guard.Mask(origin))
+func (r *Runner) checkSecrets(j *job, origin string) error {
+	if allowed := j.plan.SecretOrigin; allowed != "" && origin != allowed && !strings.HasPrefix(origin, allowed+"/") {
+		return ForeignSecret(allowed, r.redact.Secrets(origin))
 	}
 	return nil
 }
 
 // ForeignSecret refuses to send to origin a secret that belongs to allowed.
 func ForeignSecret(allowed, origin string) *verify.Refusal {
-	return &verify.Refusal{Reason: "origin_blocked",
+	return &verify.Refusal{Reason: verify.OriginBlocked,
 		Hint: fmt.Sprintf("That secret may be typed only into %s, and this is %q.", allowed, verify.ShortURL(origin, false))}
 }
 
@@ -73,11 +71,11 @@ func sameSubject(approved *Subject, s Subject) bool {
 }
 
 // question describes a step to the person who must approve it.
-func (r *Runner) question(tab Tab, o *order, subject Subject) string {
-	what := o.plan.Action
-	switch o.plan.Action {
-	case "press", "select", "open":
-		what += fmt.Sprintf(" %q", verify.ShortURLsIn(r.config.Guard.Mask(o.plan.Value), r.config.FullURLs))
+func (r *Runner) question(tab Tab, j *job, subject Subject) string {
+	what := j.plan.Action
+	switch j.plan.Action {
+	case verify.ActionPress, verify.ActionSelect, verify.ActionOpen:
+		what += fmt.Sprintf(" %q", r.redact.Text(j.plan.Value))
 	}
 	if subject.Role != "" {
 		what += fmt.Sprintf(" %s %q", subject.Role, subject.Name)
@@ -85,9 +83,9 @@ func (r *Runner) question(tab Tab, o *order, subject Subject) string {
 	if subject.Submits {
 		what += ", which submits a form,"
 	}
-	where := verify.ShortURL(r.config.Guard.Mask(tab.URL()), r.config.FullURLs)
+	where := r.redact.URL(tab.URL())
 	if where == "" {
 		where = tab.ID()
 	}
-	return r.config.Guard.Mask(fmt.Sprintf("Allow the agent to %s on %s?", what, where))
+	return r.redact.Secrets(fmt.Sprintf("Allow the agent to %s on %s?", what, where))
 }

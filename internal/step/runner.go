@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"slices"
 	"sync"
@@ -22,7 +21,9 @@ const (
 // Runner runs steps. It is safe for concurrent use: steps on one tab run in
 // the order of their calls, and different tabs run in parallel.
 type Runner struct {
-	config Config
+	config  Config
+	redact  verify.Redactor
+	origins verify.Origins
 
 	mu    sync.Mutex // guards lanes, and the parked step of each
 	lanes map[string]*lane
@@ -33,11 +34,12 @@ func NewRunner(config Config) *Runner {
 	if config.Guard == nil {
 		config.Guard = openGuard{}
 	}
-	return &Runner{config: config, lanes: map[string]*lane{}}
+	return &Runner{config: config, redact: verify.Redactor{Mask: config.Guard.Mask, FullURLs: config.FullURLs},
+		origins: config.Guard.Allows, lanes: map[string]*lane{}}
 }
 
-// order is a step that is ready to be tried on a tab.
-type order struct {
+// job is a step that has been compiled, and is ready to run on a tab.
+type job struct {
 	plan    verify.Plan
 	step    verify.Step // as written, before secrets were put in
 	options Options
@@ -49,24 +51,52 @@ func (r *Runner) Validate(s verify.Step) error {
 	return err
 }
 
-func (r *Runner) compile(s verify.Step, options Options) (*order, error) {
+// ValidateChecks returns the *verify.Error that Expect would give for malformed checks.
+func (r *Runner) ValidateChecks(checks []verify.Check, timeoutMS int) error {
+	_, err := r.compileChecks(verify.Plan{}, checks, timeoutMS, Options{})
+	return err
+}
+
+// compileChecks adds checks to the plan of a step that is resumed, or to an empty one.
+func (r *Runner) compileChecks(plan verify.Plan, checks []verify.Check, timeoutMS int, options Options) (*job, error) {
+	if err := verify.CheckTimeout(timeoutMS); err != nil {
+		return nil, err
+	}
+	j := &job{plan: plan, step: verify.Step{Expect: checks, TimeoutMS: timeoutMS}, options: options}
+	expanded, origin, err := r.config.Guard.Expand(j.step)
+	if err != nil {
+		return nil, err
+	}
+	if plan.OnlyWaits() && len(checks) == 0 {
+		return nil, verify.Errorf(verify.BadArgument, `expect needs a check, such as [{"text":"Saved"}]`)
+	}
+	if j.plan.SecretOrigin = cmp.Or(plan.SecretOrigin, origin); origin != "" && origin != j.plan.SecretOrigin {
+		return nil, verify.Errorf(verify.BadArgument, "the step that this resumes has a secret of another origin; check this one after its verdict")
+	}
+	if err := j.plan.AddChecks(expanded.Expect); err != nil {
+		return nil, r.maskError(err)
+	}
+	return j, CheckEval(r.config.AllowEval, j.plan.Probes...)
+}
+
+func (r *Runner) compile(s verify.Step, options Options) (*job, error) {
 	expanded, origin, err := r.config.Guard.Expand(s)
 	if err != nil {
 		return nil, err
 	}
-	o := &order{step: s, options: options}
-	if o.plan, err = verify.Compile(expanded); err != nil {
+	j := &job{step: s, options: options}
+	if j.plan, err = verify.Compile(expanded); err != nil {
 		return nil, r.maskError(err)
 	}
-	o.plan.SecretOrigin = origin
+	j.plan.SecretOrigin = origin
 	for _, source := range options.Anchors {
 		target, err := verify.ParseTarget(source)
 		if err != nil {
 			return nil, r.maskError(err)
 		}
-		o.plan.Anchors = append(o.plan.Anchors, verify.Anchor{Source: source, Target: target})
+		j.plan.Anchors = append(j.plan.Anchors, verify.Anchor{Source: source, Target: target})
 	}
-	return o, CheckEval(r.config.AllowEval, o.plan.Probes...)
+	return j, CheckEval(r.config.AllowEval, j.plan.Probes...)
 }
 
 // CheckEval refuses js: and fetch: reads unless they are allowed.
@@ -82,7 +112,7 @@ func CheckEval(allowed bool, probes ...verify.Probe) error {
 // after a fallback to managed Chrome. The step's Tab and Snapshot are the
 // caller's to honour.
 func (r *Runner) Do(ctx context.Context, tab Tab, s verify.Step, options Options) (verify.Result, error) {
-	o, err := r.compile(s, options)
+	j, err := r.compile(s, options)
 	if err != nil {
 		return verify.Result{}, err
 	}
@@ -91,46 +121,26 @@ func (r *Runner) Do(ctx context.Context, tab Tab, s verify.Step, options Options
 		return verify.Result{}, err
 	}
 	defer release()
-	if err := resolveAddress(&o.plan, tab.URL()); err != nil {
+	if err := resolveAddress(&j.plan, tab.URL()); err != nil {
 		return verify.Result{}, err
 	}
-	switch err := tab.Supports(&o.plan); {
+	switch err := tab.Supports(&j.plan); {
 	case errors.Is(err, ErrNeedsTrusted):
-		return r.runTrusted(ctx, tab, o)
+		return r.runTrusted(ctx, tab, j)
 	case err != nil:
 		return verify.Result{}, r.maskError(err)
 	}
-	result, err := r.run(ctx, tab, o, nil)
+	result, err := r.run(ctx, tab, j, nil)
 	// Even a beacon shows that the page heard the action, which must then not be sent twice.
-	if err == nil && unheard(result) && len(result.Requests) == 0 && o.plan.Input == "auto" && r.config.AutoFallback && !o.plan.Strict {
-		return r.retryTrusted(ctx, tab, o, result)
+	if err == nil && unheard(result) && len(result.Requests) == 0 && j.plan.Input == "auto" && r.config.AutoFallback && !j.plan.Strict {
+		return r.retryTrusted(ctx, tab, j, result)
 	}
 	return result, err
-}
-
-// retryTrusted follows a synthetic try that showed no effect. That try was
-// sent, whatever becomes of the second.
-func (r *Runner) retryTrusted(ctx context.Context, tab Tab, o *order, first verify.Result) (verify.Result, error) {
-	const sent = "Synthetic input was sent first, and showed no effect. "
-	result, err := r.runTrusted(ctx, tab, o)
-	if problem, ok := errors.AsType[*verify.Error](err); ok {
-		first.Hint = sent + "The fallback to managed Chrome failed: " + problem.Hint
-		return first, nil
-	}
-	if result.Late = slices.Concat(first.Late, result.Late); !result.Acted {
-		result.Acted, result.Input, result.Hint = true, first.Input, sent+result.Hint
-	}
-	return result, err
-}
-
-// unheard reports whether the page may have ignored input for being synthetic.
-func unheard(result verify.Result) bool {
-	return result.Reason == "no_effect" && result.Input == "synthetic"
 }
 
 // resolveAddress makes the address of an open step absolute.
 func resolveAddress(plan *verify.Plan, current string) error {
-	if plan.Action != "open" {
+	if plan.Action != verify.ActionOpen {
 		return nil
 	}
 	base, err := url.Parse(current)
@@ -145,99 +155,42 @@ func resolveAddress(plan *verify.Plan, current string) error {
 	return nil
 }
 
-// runTrusted runs the step in a managed copy of a tab that has only synthetic input.
-func (r *Runner) runTrusted(ctx context.Context, tab Tab, o *order) (verify.Result, error) {
-	const wayOut = "Share the tab through the extension (tabproof extension DIR), which has trusted input where the person is signed in."
-	record := Record{At: time.Now(), URL: tab.URL()}
-	refuse := func(why string) (verify.Result, error) {
-		return r.refused(tab, o, record, &verify.Refusal{Reason: "needs_trusted_input", Hint: why + " " + wayOut})
-	}
-	if r.config.Trusted == nil || o.plan.Strict {
-		return refuse("This tab has only synthetic input.")
-	}
-	if !r.config.Guard.Allows(tab.URL()) {
-		return r.refused(tab, o, record, r.blockedOrigin(tab.URL()))
-	}
-	if translator, ok := tab.(refTranslator); ok {
-		if err := translator.WithoutRefs(ctx, &o.plan); err != nil {
-			return r.refused(tab, o, record, err)
-		}
-	}
-	managed, err := r.config.Trusted(ctx, tab)
-	if _, refused := errors.AsType[*verify.Refusal](err); refused || errors.Is(err, ErrLost) || ctx.Err() != nil {
-		return r.refused(tab, o, record, errors.Join(ctx.Err(), err))
-	} else if err != nil {
-		return refuse(fmt.Sprintf("The page could not be copied to managed Chrome: %v.", err))
-	}
-	ctx, release, err := r.Hold(ctx, managed)
-	if err != nil {
-		return verify.Result{}, err
-	}
-	defer release()
-	o.plan.Input = "trusted"
-	return r.run(ctx, managed, o, func(result *verify.Result) {
-		result.Fallback = append(result.Fallback, "managed Chrome, for trusted input")
-		if result.Reason == "not_found" {
-			result.Reason, result.Candidates = "needs_trusted_input", nil
-			result.Hint = "The copy in managed Chrome lacks the target, perhaps because the sign-in could not be carried over. " + wayOut
-		}
-	})
-}
-
-// refTranslator is a Tab whose refs can be turned into targets that hold in a copy of it.
-type refTranslator interface {
-	WithoutRefs(ctx context.Context, plan *verify.Plan) error
-}
-
 // Expect waits for checks and acts on nothing. After a still_pending verdict
 // on the tab, it resumes that step.
 func (r *Runner) Expect(ctx context.Context, tab Tab, checks []verify.Check, timeoutMS int, options Options) (verify.Result, error) {
-	if err := verify.CheckTimeout(timeoutMS); err != nil {
-		return verify.Result{}, err
-	}
-	o := &order{step: verify.Step{Expect: checks, TimeoutMS: timeoutMS}, options: options}
-	expanded, origin, err := r.config.Guard.Expand(o.step)
-	if err != nil {
-		return verify.Result{}, err
-	}
 	ctx, release, err := r.Hold(ctx, tab)
 	if err != nil {
 		return verify.Result{}, err
 	}
 	defer release()
-	parked := r.parkedOn(tab)
+	var plan verify.Plan
+	parked := r.unpark(tab.ID())
 	if parked != nil {
-		o.plan = *parked.plan
-	} else if len(checks) == 0 {
-		return verify.Result{}, verify.Errorf(verify.BadArgument, `expect needs a check, such as [{"text":"Saved"}]`)
+		plan = *parked.plan
 	}
-	if o.plan.SecretOrigin = cmp.Or(o.plan.SecretOrigin, origin); origin != "" && origin != o.plan.SecretOrigin {
-		return verify.Result{}, verify.Errorf(verify.BadArgument, "the step that this resumes has a secret of another origin; check this one after its verdict")
+	j, err := r.compileChecks(plan, checks, timeoutMS, options)
+	if err == nil {
+		err = r.maskError(tab.Supports(&j.plan))
 	}
-	if err := o.plan.AddChecks(expanded.Expect); err != nil {
-		return verify.Result{}, r.maskError(err)
-	}
-	if err := CheckEval(r.config.AllowEval, o.plan.Probes...); err != nil {
+	switch {
+	case err != nil:
+		r.park(tab.ID(), parked)
 		return verify.Result{}, err
+	case parked != nil:
+		return r.resume(ctx, tab, j, parked)
 	}
-	if err := tab.Supports(&o.plan); err != nil {
-		return verify.Result{}, r.maskError(err)
-	}
-	if parked != nil {
-		return r.resume(ctx, tab, o, parked)
-	}
-	return r.run(ctx, tab, o, nil)
+	return r.run(ctx, tab, j, nil)
 }
 
-func (r *Runner) timeout(o *order) time.Duration {
-	if o.step.TimeoutMS > 0 {
-		return time.Duration(o.step.TimeoutMS) * time.Millisecond
+func (r *Runner) timeout(j *job) time.Duration {
+	if j.step.TimeoutMS > 0 {
+		return time.Duration(j.step.TimeoutMS) * time.Millisecond
 	}
 	timeout := defaultTimeout
 	if r.config.Timeout != nil {
 		timeout = r.config.Timeout()
 	}
-	if o.step.Action == "open" {
+	if j.step.Action == verify.ActionOpen {
 		return max(timeout, navigationTimeout)
 	}
 	return timeout

@@ -32,8 +32,9 @@ type Watch interface {
 	Subject() Subject
 	// Act sends the action, once; the loop calls it for every plan that has an
 	// action, unless a check or uncheck already holds. It must lead to an
-	// observation whose Work is Delivered. ErrMissed, a *verify.Refusal and a
-	// *verify.Error promise that the action did not reach the page.
+	// observation whose Work is Delivered. ErrMissed and a *verify.Error promise
+	// that nothing reached the page, and so does a *verify.Refusal unless it says
+	// Acted. Any other error is of input that may have, and is shown in the hint.
 	Act(ctx context.Context) error
 	// Reprobe takes the probes of a plan that has gained checks, and observes a sample of them.
 	Reprobe(ctx context.Context, plan *verify.Plan) error
@@ -58,6 +59,8 @@ type Subject struct {
 	Input string
 	// Fallback lists the recovery that was used, such as "anchor text=Pay".
 	Fallback []string
+	// Anchor is the spare target that found it, if the step's own did not.
+	Anchor string
 }
 
 // The outcomes of a Tab that the loop branches on.

@@ -137,7 +137,7 @@ func (c *call) run(ctx context.Context, tab step.Tab, b batch) (*mcp.CallToolRes
 		held, tab, _ = c.moveTo(ctx, held, tab, result.Tab)
 		if b.listed {
 			s.Target = c.app.Mask(s.Target)
-			result = step.Carry(last, result, step.Summary(i+1, s, result))
+			result = step.Accumulate(last, result, step.Summary(i+1, s, result))
 			result.Cost.ElapsedMS = time.Since(began).Milliseconds()
 			c.progress(ctx, i+1, len(b.steps), result.Steps[i])
 		}
