@@ -11,6 +11,7 @@ import (
 
 	"tabproof/internal/flow"
 	"tabproof/internal/guard"
+	"tabproof/internal/replay"
 )
 
 type flowRow struct {
@@ -149,5 +150,5 @@ func (d *dashboard) runFlow(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.app.RunFlow(r.Context(), dashboardClient, e, form.Params, "")
+	return d.app.Replay.Run(r.Context(), replay.Request{Flow: e, Params: form.Params, Client: dashboardClient})
 }

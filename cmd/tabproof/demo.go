@@ -31,14 +31,14 @@ type scene struct {
 
 func scenes(shop string) []scene {
 	click := func(target string, expect ...verify.Check) verify.Step {
-		return verify.Step{Action: "click", Target: target, Expect: expect}
+		return verify.Step{Action: verify.ActionClick, Target: target, Expect: expect}
 	}
 	fill := func(target, value string) verify.Step {
-		return verify.Step{Action: "fill", Target: target, Value: &value}
+		return verify.Step{Action: verify.ActionFill, Target: target, Value: &value}
 	}
 	text := func(words string) verify.Check { return verify.Check{Text: &words} }
 	return []scene{
-		{"Open the shop", verify.Step{Action: "open", Value: &shop}, verify.Pass},
+		{"Open the shop", verify.Step{Action: verify.ActionOpen, Value: &shop}, verify.Pass},
 		{"A button that works", click("text=Add Sencha", text("Cart (1)")), verify.Pass},
 		{"A dead button", click("text=Compare", text("Side by side")), verify.Fail},
 		{"A handler that throws", click("text=Sort by price", text("Cheapest first")), verify.Fail},
@@ -148,7 +148,7 @@ func evidence(result verify.Result) (lines []string) {
 		}
 	}
 	for _, request := range result.Requests {
-		if request.Method != http.MethodGet {
+		if (verify.Request{Method: request.Method}).IsWrite() {
 			add("request", fmt.Sprintf("%s %s → %d", request.Method, request.URL, request.Status))
 		}
 	}

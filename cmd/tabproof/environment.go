@@ -4,9 +4,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"runtime"
-
-	"golang.org/x/term"
 
 	"tabproof/internal/app"
 	"tabproof/internal/settings"
@@ -43,24 +40,4 @@ func (e *environment) open(options app.Options) (a *app.App, done func(), err er
 			e.Log.Warn("closing failed", "error", err)
 		}
 	}, nil
-}
-
-// The styles of paint, as terminal parameters.
-const (
-	bold   = "1"
-	faint  = "2"
-	red    = "31"
-	green  = "32"
-	yellow = "33"
-)
-
-// paint styles text for standard output, if that is a terminal that wants it.
-func (e *environment) paint(style, text string) string {
-	out, isFile := e.Stdout.(*os.File)
-	// The old Windows console would print the codes; its successor sets WT_SESSION.
-	plain := os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" || runtime.GOOS == "windows" && os.Getenv("WT_SESSION") == ""
-	if !isFile || plain || !term.IsTerminal(int(out.Fd())) {
-		return text
-	}
-	return "\x1b[" + style + "m" + text + "\x1b[0m"
 }

@@ -29,12 +29,6 @@ type flowCommands struct {
 
 func (e *environment) flows() *flow.Store { return flow.NewStore(e.Settings.Get().Home) }
 
-// sayf prints a line that may hold a flow's or a page's text. A reader that has
-// gone away is no reason to stop.
-func sayf(w io.Writer, format string, values ...any) {
-	_, _ = fmt.Fprintln(w, verify.Printable(fmt.Sprintf(format, values...)))
-}
-
 func printFlowJSON(w io.Writer, value any) error {
 	data, err := jsonfile.Marshal(value)
 	if err == nil {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -9,22 +8,22 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
-	"sync"
 	"time"
 
-	"golang.org/x/term"
-
 	"tabproof/internal/app"
+	"tabproof/internal/flow"
 	"tabproof/internal/guard"
-	"tabproof/internal/jsonfile"
+	"tabproof/internal/junit"
 	"tabproof/internal/replay"
-	"tabproof/internal/step"
 	"tabproof/verify"
 )
 
-// tidyWait bounds a failure's screenshot, and the closing of a flow's context.
-const tidyWait = 10 * time.Second
+const (
+	maxJobs     = 64
+	paramPrefix = "TABPROOF_PARAM_"
+)
 
 type runCommands struct {
 	Replay runCommand   `cmd:"" name:"run" help:"Replay flows with no model. Exit 0 if all pass, 1 if not, 2 on bad input."`
@@ -48,28 +47,28 @@ func (c *runCommand) Run(ctx context.Context, env *environment) error {
 		return err
 	}
 	defer done()
-	jobs, err := c.plan(a, env.Stderr)
+	selection, err := c.selection()
 	if err != nil {
 		return err
 	}
-	if c.Screenshots == "" {
-		c.Screenshots = filepath.Join(env.Settings.Get().Home, "screenshots")
-		if c.JUnit != "" {
-			c.Screenshots = filepath.Dir(c.JUnit)
-		}
+	suite, err := a.Replay.Plan(selection)
+	if err != nil {
+		return err
+	}
+	for _, name := range suite.UnusedParams {
+		sayf(env.Stderr, "warning: no flow uses --param %s", name)
 	}
 
-	began := time.Now()
 	terminal := &terminal{out: env.Stderr}
-	c.playAll(guard.WithAsker(ctx, terminal.ask), a, jobs, terminal)
-	report := newRunReport(jobs, time.Since(began))
+	report := a.Replay.RunSuite(guard.WithAsker(ctx, terminal.ask), suite,
+		replay.SuiteOptions{Jobs: c.Jobs, Screenshots: c.screenshotFolder(env), Progress: terminal.say})
 	if c.JSON {
 		err = printFlowJSON(env.Stdout, report)
 	} else {
-		report.print(env.Stdout)
+		printRunReport(env.Stdout, report)
 	}
 	if c.JUnit != "" {
-		err = errors.Join(err, report.writeJUnit(c.JUnit))
+		err = errors.Join(err, junit.Write(c.JUnit, "tabproof flows", report.Cases()))
 	}
 	if err = cmp.Or(err, ctx.Err()); err == nil && report.Failed > 0 {
 		return exitFailed
@@ -77,128 +76,92 @@ func (c *runCommand) Run(ctx context.Context, env *environment) error {
 	return err
 }
 
-func (c *runCommand) playAll(ctx context.Context, a *app.App, jobs []*flowJob, terminal *terminal) {
-	var wg sync.WaitGroup
-	slots := make(chan struct{}, c.Jobs)
-	for i, job := range jobs {
-		if job.run == nil {
-			continue
-		}
-		slots <- struct{}{}
-		wg.Go(func() {
-			defer func() { <-slots }()
-			label := fmt.Sprintf("[%d/%d] %s", i+1, len(jobs), job.Name)
-			if job.Warning != "" {
-				terminal.sayf("%s: warning: %s", label, job.Warning)
-			}
-			job.run.Progress = func(_, _ int, line string) { terminal.sayf("%s: %s", label, line) }
-			began := time.Now()
-			outcome, err := c.play(ctx, a, job)
-			job.finish(outcome, err, time.Since(began), a.Mask)
-		})
-	}
-	wg.Wait()
+// selection checks the flags, and returns those that choose the flows.
+func (c *runCommand) selection() (replay.Selection, error) {
+	shard, shards, shardErr := parseShard(c.Shard)
+	params, paramsErr := parseParams(c.Param)
+	err := cmp.Or(shardErr, paramsErr, c.checkFlags())
+	// An empty variable counts as unset: CI systems set that of a secret which they lack to "".
+	fromEnvironment := func(name string) string { return os.Getenv(paramPrefix + name) }
+	return replay.Selection{Sources: c.Flows, Params: params, MoreParams: fromEnvironment, BaseURL: c.BaseURL, Shard: shard, Shards: shards}, err
 }
 
-// play runs a flow in a browser context of its own, or in its program.
-func (c *runCommand) play(ctx context.Context, a *app.App, job *flowJob) (replay.Outcome, error) {
-	if err := ctx.Err(); err != nil {
-		return replay.Outcome{}, err
+func (c *runCommand) checkFlags() error {
+	if c.Jobs < 1 || c.Jobs > maxJobs {
+		return verify.Errorf(verify.BadArgument, "--jobs is %d; give 1 to %d", c.Jobs, maxJobs)
 	}
-	if job.run.App != "" {
-		program, err := a.FlowTab(ctx, "", job.run, "")
+	if c.BaseURL != "" {
+		origin, path, err := flow.SplitAddress(c.BaseURL)
 		if err != nil {
-			return replay.Outcome{}, err
+			return fmt.Errorf("--base-url: %w", err)
 		}
-		return a.PlayFlow(ctx, "", job.run, program)
-	}
-	tab, err := a.NewTabApart(ctx)
-	if err != nil {
-		return replay.Outcome{}, err
-	}
-	outcome, err := a.PlayFlow(ctx, "", job.run, tab.Tab)
-
-	tidy, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyWait)
-	defer cancel()
-	if ctx.Err() == nil && (err != nil || outcome.Verdict != verify.Pass) {
-		job.Screenshot = c.screenshot(tidy, a, outcome.Last, job.key)
-	}
-	a.Traces.AwaitScreenshots(tidy, outcome.Last.ID())
-	if err := tab.Context.Close(tidy); err != nil {
-		a.Log.Debug("a flow's context did not close", "flow", job.Name, "error", err)
-	}
-	return outcome, err
-}
-
-// screenshot returns the path of a picture of the tab, or "" if it has none.
-func (c *runCommand) screenshot(ctx context.Context, a *app.App, last step.Tab, name string) string {
-	tab, err := a.Tabs.Get(last.ID())
-	if err != nil || !a.Allows(tab.URL()) {
-		return ""
-	}
-	if a.Traces.MayShowSecret(tab.ID()) {
-		a.Log.Warn("the failure has no screenshot, since the tab may show a secret that was typed into it", "flow", name)
-		return ""
-	}
-	path := filepath.Join(c.Screenshots, name+".png")
-	image, err := tab.Screenshot(ctx, "", false)
-	if err == nil {
-		err = jsonfile.Write(path, image, 0o644)
-	}
-	if err != nil {
-		a.Log.Warn("the failure has no screenshot", "flow", name, "error", err)
-		return ""
-	}
-	return path
-}
-
-// terminal is the person's screen and keyboard, shared by the flows that run at once.
-type terminal struct {
-	mu    sync.Mutex // guards the rest, and keeps progress off an open question
-	out   io.Writer
-	lines <-chan string
-}
-
-func (t *terminal) sayf(format string, values ...any) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	sayf(t.out, format, values...)
-}
-
-// ask is the guard.Asker of --confirm.
-func (t *terminal) ask(ctx context.Context, question string) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if !term.IsTerminal(int(os.Stdin.Fd())) {
-		sayf(t.out, "%s Nobody can answer, since standard input is not a terminal.", question)
-		return false
-	}
-	if t.lines == nil {
-		t.lines = inputLines()
-	}
-	// A yes that came too late for the last question is not one to this.
-	for len(t.lines) > 0 {
-		<-t.lines
-	}
-	sayf(t.out, "%s [y/N]", question)
-	select {
-	case line := <-t.lines:
-		return strings.EqualFold(line, "y") || strings.EqualFold(line, "yes")
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// inputLines reads standard input until it ends. A read of it cannot be
-// cancelled, so the goroutine belongs to the process.
-func inputLines() <-chan string {
-	const typedAhead = 16
-	lines := make(chan string, typedAhead)
-	go func() {
-		defer close(lines)
-		for scanner := bufio.NewScanner(os.Stdin); scanner.Scan(); {
-			lines <- strings.TrimSpace(scanner.Text())
+		if strings.ContainsAny(path, "?#") || strings.Contains(strings.TrimSuffix(c.BaseURL, path), "@") {
+			return verify.Errorf(verify.BadArgument, "--base-url takes an origin and a path, with no credentials, query or fragment")
 		}
-	}()
-	return lines
+		c.BaseURL = origin + path
+	}
+	if info, err := os.Stat(c.JUnit); err == nil && info.IsDir() {
+		return verify.Errorf(verify.BadArgument, "--junit %s is a folder; give a file, such as %s", c.JUnit, filepath.Join(c.JUnit, "flows.xml"))
+	}
+	return nil
+}
+
+func parseShard(text string) (shard, shards int, err error) {
+	if text == "" {
+		return 1, 1, nil
+	}
+	first, second, _ := strings.Cut(text, "/")
+	shard, firstErr := strconv.Atoi(first)
+	shards, secondErr := strconv.Atoi(second)
+	if firstErr != nil || secondErr != nil || shard < 1 || shard > shards {
+		return 0, 0, verify.Errorf(verify.BadArgument, "--shard is %q; give I/N with I from 1 to N, such as 2/4", text)
+	}
+	return shard, shards, nil
+}
+
+func parseParams(pairs []string) (map[string]string, error) {
+	params := map[string]string{}
+	for i, pair := range pairs {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok || name == "" {
+			// The text is not quoted: it may be a password whose name was forgotten.
+			return nil, verify.Errorf(verify.BadArgument, "--param number %d is not NAME=VALUE", i+1)
+		}
+		params[name] = value
+	}
+	return params, nil
+}
+
+func (c *runCommand) screenshotFolder(env *environment) string {
+	switch {
+	case c.Screenshots != "":
+		return c.Screenshots
+	case c.JUnit != "":
+		return filepath.Dir(c.JUnit)
+	}
+	return filepath.Join(env.Settings.Get().Home, "screenshots")
+}
+
+func printRunReport(w io.Writer, report replay.Report) {
+	took := func(ms int64) time.Duration { return time.Duration(ms) * time.Millisecond }
+	for _, f := range report.Flows {
+		lines := f.Notes()
+		switch {
+		case f.Failed():
+			sayf(w, "%s", strings.TrimSpace(fmt.Sprintf("FAIL %s (%v) %s", f.Name, took(f.Cost.ElapsedMS), f.File)))
+			lines = append(append([]string{f.Headline()}, f.Evidence()...), lines...)
+		case f.Ending == replay.Skipped:
+			sayf(w, "SKIP %s: %s", f.Name, f.Hint)
+		default:
+			sayf(w, "PASS %s (%v)", f.Name, took(f.Cost.ElapsedMS))
+		}
+		for _, line := range lines {
+			sayf(w, "     %s", line)
+		}
+	}
+	summary := fmt.Sprintf("%d passed, %d failed", report.Passed, report.Failed)
+	if report.Skipped > 0 {
+		summary += fmt.Sprintf(", %d skipped", report.Skipped)
+	}
+	sayf(w, "%s in %v", summary, took(report.ElapsedMS))
 }

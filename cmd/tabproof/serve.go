@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"golang.org/x/term"
-
 	"tabproof/internal/app"
 	"tabproof/internal/extension"
 	"tabproof/internal/page"
@@ -29,7 +27,7 @@ func (mcpCommand) Run(ctx context.Context, env *environment) error {
 	}
 	defer done()
 	server.Start()
-	if term.IsTerminal(int(os.Stdin.Fd())) {
+	if isTerminal(os.Stdin) {
 		fmt.Fprintln(env.Stderr, `tabproof is waiting for an MCP client on standard input. To see it work, run "tabproof demo".`)
 	}
 	return tools.New(a).ServeStdio(ctx, os.Stdin, env.Stdout)

@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"os"
-
-	"golang.org/x/term"
 
 	"tabproof/web"
 )
@@ -38,7 +35,7 @@ func (c snippetCommand) Run(ctx context.Context, env *environment) error {
 		fmt.Fprintf(env.Stderr, "This snippet is for the server on port %d. Others run on %v: choose one with --port.\n",
 			server.Port, server.Others)
 	}
-	if out, ok := env.Stdout.(*os.File); ok && term.IsTerminal(int(out.Fd())) {
+	if isTerminal(env.Stdout) {
 		fmt.Fprintln(env.Stderr, "\nPaste all of the above into the tab's developer console. It works once, for five minutes.\n"+
 			"To copy it whole, pipe this command to pbcopy, wl-copy, xclip -selection clipboard or clip.")
 	}

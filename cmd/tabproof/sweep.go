@@ -6,9 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-
-	"golang.org/x/term"
 
 	"tabproof/internal/app"
 	"tabproof/internal/document"
@@ -63,7 +60,7 @@ func (c *sweepCommand) Run(ctx context.Context, env *environment) error {
 
 // open fails unless the page loaded, since an error page has no broken button.
 func (c *sweepCommand) open(ctx context.Context, a *app.App) (*tabs.Tab, error) {
-	s := verify.Step{Action: "open", Value: &c.URL}
+	s := verify.Step{Action: verify.ActionOpen, Value: &c.URL}
 	if err := a.Runner.Validate(s); err != nil {
 		return nil, err
 	}
@@ -85,14 +82,14 @@ func (c *sweepCommand) open(ctx context.Context, a *app.App) (*tabs.Tab, error) 
 		why = fmt.Sprintf("the server answered %d; check the URL, or sign in with --storage-state", result.Status)
 	case len(result.Downloads) > 0 || document.Looks(result.ContentType, ""):
 		why = "it is a file, not a page"
-	case result.Verdict == verify.Pass || result.Reason == "met_with_errors":
+	case result.Verdict == verify.Pass || result.Reason == verify.MetWithErrors:
 		return tab, nil
 	case len(result.Requests) > 0 && result.Requests[0].Error != "":
 		why = result.Requests[0].Error + "; check the URL, and that its server is running"
 	case result.Reason == verify.StillPending:
 		why = "it did not load in time; a longer --timeout gives it more"
 	}
-	return nil, verify.Errorf(result.Reason, "cannot sweep %s: %s", a.ShortURL(c.URL), why)
+	return nil, verify.Errorf(result.Reason, "cannot sweep %s: %s", a.Redact.URL(c.URL), why)
 }
 
 func (c *sweepCommand) write(out io.Writer, report sweep.Report) (err error) {
@@ -101,7 +98,7 @@ func (c *sweepCommand) write(out io.Writer, report sweep.Report) (err error) {
 		encoder.SetEscapeHTML(false)
 		err = encoder.Encode(report)
 	} else {
-		_, err = io.WriteString(out, report.Text(takesEscapes(out) && os.Getenv("NO_COLOR") == ""))
+		_, err = io.WriteString(out, report.Text(takesColour(out)))
 	}
 	if c.JUnit != "" {
 		err = errors.Join(err, junit.Write(c.JUnit, "sweep "+report.URL, report.Cases()))
@@ -120,9 +117,4 @@ func sweepProgress(out io.Writer) (progress func(done, total int, button sweep.B
 	return func(done, total int, button sweep.Button) {
 		fmt.Fprintf(out, "%s[%d/%d] %s%s", before, done, total, button.Line(), after)
 	}, func() { fmt.Fprint(out, last) }
-}
-
-func takesEscapes(out io.Writer) bool {
-	file, ok := out.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }

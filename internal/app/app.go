@@ -16,6 +16,7 @@ import (
 	"tabproof/internal/guard"
 	"tabproof/internal/page"
 	"tabproof/internal/program"
+	"tabproof/internal/replay"
 	"tabproof/internal/settings"
 	"tabproof/internal/step"
 	"tabproof/internal/sweep"
@@ -50,7 +51,9 @@ type App struct {
 	Settings *settings.Settings
 	Log      *slog.Logger
 	// Guard lacks the rule against tabproof's own pages: ask Allows about a URL.
-	Guard  *guard.Guard
+	Guard *guard.Guard
+	// Redact makes an address or a page's text fit to show.
+	Redact verify.Redactor
 	Runner *step.Runner
 	Tabs   *tabs.Registry
 	Chrome *cdp.Chrome
@@ -65,6 +68,7 @@ type App struct {
 	Desktop   *program.Desktop
 	Documents *document.Reader
 	Sweeper   *sweep.Sweeper
+	Replay    *replay.Runner
 
 	options Options
 	closing sync.Once
@@ -81,6 +85,7 @@ func New(s *settings.Settings, options Options) (a *App, err error) {
 	if err != nil {
 		return nil, err
 	}
+	a.Redact = verify.Redactor{Mask: a.Guard.Mask, FullURLs: values.FullURLs}
 	if values.StorageState != "" {
 		if a.Storage, err = cdp.ReadStorage(values.StorageState); err != nil {
 			return nil, err
@@ -100,6 +105,7 @@ func New(s *settings.Settings, options Options) (a *App, err error) {
 	a.Chrome = cdp.New(a.ChromeOptions())
 	a.Documents = document.NewReader(filepath.Join(values.Home, "cache"))
 	a.Sweeper = &sweep.Sweeper{Runner: a.Runner, Mask: a.Mask, CloseTab: a.CloseTab, FullURLs: values.FullURLs}
+	a.Replay = a.newReplay()
 	if options.Port != 0 {
 		a.Relay = relay.New(relay.Config{Port: options.Port, Attach: func(s *relay.Session) { a.Tabs.Attach(s, s.Close) }})
 		a.Extension = extension.New(extension.Options{Home: values.Home, Allow: a.navigationRule(), OnTab: a.adopt(tabs.Extension), Log: a.Log})
@@ -120,15 +126,11 @@ func (a *App) Port() int { return a.options.Port }
 // Mask hides every known secret in text.
 func (a *App) Mask(text string) string { return a.Guard.Mask(text) }
 
-// ShortURL is an address as a reply may show it.
-func (a *App) ShortURL(address string) string {
-	return verify.ShortURL(a.Mask(address), a.Settings.Get().FullURLs)
-}
+// ShortURL is Redact.URL.
+func (a *App) ShortURL(address string) string { return a.Redact.URL(address) }
 
-// ShortURLsIn is ShortURL for each address inside text.
-func (a *App) ShortURLsIn(text string) string {
-	return verify.ShortURLsIn(a.Mask(text), a.Settings.Get().FullURLs)
-}
+// ShortURLsIn is Redact.Text.
+func (a *App) ShortURLsIn(text string) string { return a.Redact.Text(text) }
 
 // SaveSettings is Settings.Save, and also hands the browser its new options.
 // They apply from its next launch: a running browser is never closed.

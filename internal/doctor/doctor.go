@@ -109,7 +109,7 @@ func checkBrowser(ctx context.Context, a *app.App) (Status, string) {
 	}
 	took := time.Since(began).Round(10 * time.Millisecond)
 	if options.URL != "" {
-		return OK, fmt.Sprintf("%s answered at %s in %v", version, a.ShortURL(options.URL), took)
+		return OK, fmt.Sprintf("%s answered at %s in %v", version, a.Redact.URL(options.URL), took)
 	}
 	if found := cdp.Installed(); options.Path == "" && len(found) > 0 {
 		options.Path = found[0]

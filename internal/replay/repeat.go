@@ -2,7 +2,6 @@ package replay
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -11,113 +10,109 @@ import (
 )
 
 const (
-	// glanceMS is how long the checks get when nothing is known to be on its way.
-	glanceMS = 150
-	// lateMS is how long they get after a round that has shown nothing yet.
-	lateMS = 2000
+	// briefMS is how long the checks get when nothing is known to be on its way.
+	briefMS = 150
+	// patientMS is how long they get when the page may still be about to change.
+	patientMS = 2000
 )
 
-// repeat does the action until the step's checks hold. Each round acts without
-// them and then looks, since a step whose checks are unmet would wait out its
-// whole timeout on every page but the last.
-func (p *Player) repeat(ctx context.Context, s flow.Step) (result verify.Result, note string, err error) {
-	rounds := 0
-	defer func() { note = fmt.Sprintf(" (done %d of at most %d times)", rounds, s.Repeat) }()
-	action, look, canLook := split(s)
-	if canLook {
-		// What is wanted may be on the first page.
-		if result, err = p.look(ctx, look, glanceMS, false); err == nil && result.Verdict == verify.Pass {
-			// A glance is too short to wait for a list that is still loading.
-			result, err = p.look(ctx, look, lateMS, false)
-		}
-		if err != nil || result.Reason != "unmet" {
-			return result, "", err
+// repeat does the action until the step's checks hold, and says how often it
+// did. Each round acts without the checks and then waits for them briefly: sent
+// together, they would wait out the whole timeout on every page but the last.
+func (p *player) repeat(ctx context.Context, s flow.Step) (result verify.Result, rounds int, err error) {
+	// A check of an event, such as a request, sees only what its own action causes.
+	together := slices.ContainsFunc(s.Expect, verify.Check.HasEvent)
+	action, checks := s, []verify.Check(nil)
+	if !together {
+		action.Expect, checks = nil, standalone(s)
+		if result, err = p.checkFirstPage(ctx, checks); err != nil || result.Reason != verify.Unmet {
+			return result, 0, err
 		}
 	}
-	moved := time.Now()
+	scrolls, lastEffect := s.Action == verify.ActionScroll, time.Now()
 	for rounds < s.Repeat {
 		acted, err := p.do(ctx, action)
 		if err != nil {
-			return acted, "", err
+			return acted, rounds, err
 		}
-		idle := acted.Reason == "no_effect" || acted.Reason == "no_visible_effect"
+		if !acted.Idle() {
+			lastEffect = time.Now()
+		}
 		// At the end of an endless list, a scroll does nothing until more has loaded.
-		if waiting := idle && s.Action == "scroll" && time.Since(moved) < p.timeout(s); !waiting && acted.Acted {
+		// Such a round is not counted, until nothing has come for a whole timeout.
+		atEnd := scrolls && acted.Idle()
+		gaveUp := atEnd && time.Since(lastEffect) >= p.timeout(s)
+		if acted.Acted && (!atEnd || gaveUp) {
 			rounds++
 		}
-		if !idle {
-			moved = time.Now()
-		}
-		ranOut := !acted.Acted && slices.Contains([]string{"not_found", "disabled"}, acted.Reason)
 		switch {
-		case !canLook && (idle || acted.Reason == "unexpected_change"):
+		case together && (acted.Idle() || acted.Reason == verify.UnexpectedChange):
 			result = acted
 			continue
-		case !canLook, acted.Verdict != verify.Pass && !idle && !ranOut:
-			return acted, "", nil
+		case together, acted.Verdict != verify.Pass && !acted.Idle() && !acted.RanOut():
+			return acted, rounds, nil
 		}
-		wait := glanceMS
-		last := rounds == s.Repeat || idle && s.Action == "scroll" && time.Since(moved) >= p.timeout(s)
-		// Going on while a page still loads could skip the one that is wanted, or send a write twice.
-		open := func(r verify.RequestResult) bool {
-			return r.Pending || idle && verify.Request{Method: r.Method}.IsWrite()
+		last := rounds == s.Repeat || gaveUp
+		checked, err := p.check(ctx, checks, waitAfter(s, acted, last), last)
+		if err != nil {
+			return checked, rounds, err
 		}
-		if last || slices.ContainsFunc(acted.Requests, open) {
-			wait = s.TimeoutMS
-		} else if idle && s.Action != "scroll" {
-			wait = lateMS
-		}
-		if result, err = p.look(ctx, look, wait, last); err != nil {
-			return result, "", err
-		}
-		if result = merge(acted, result, ranOut); result.Reason != "unmet" || last || len(result.Late) > 0 {
+		if result = acted.CheckedBy(checked); result.Reason != verify.Unmet || last || len(result.Late) > 0 {
 			break
 		}
 	}
-	return result, "", nil
+	return result, rounds, nil
 }
 
-// split parts a step into its action and its checks. A check of an event, such
-// as a request, can only be made with the action.
-func split(s flow.Step) (action flow.Step, look []verify.Check, canLook bool) {
-	look = slices.Clone(s.Expect)
-	for i, c := range look {
-		if c.Request != nil || c.Dialog != nil || c.Download != nil || c.NewTab != nil {
-			return s, nil, false
-		}
-		// Without its action, a check no longer has the step's target to default to.
-		if new(verify.Plan).AddChecks(look[i:i+1]) != nil {
-			look[i].Of = s.Target
+// waitAfter returns the timeout_ms of the checks that follow a round. Going on
+// while a page still loads could skip the one that is wanted, or send a write twice.
+func waitAfter(s flow.Step, acted verify.Result, last bool) int {
+	unsettled := func(r verify.RequestResult) bool {
+		return r.Pending || acted.Idle() && verify.Request{Method: r.Method}.IsWrite()
+	}
+	switch {
+	case last || slices.ContainsFunc(acted.Requests, unsettled):
+		return s.TimeoutMS
+	case acted.Idle() && s.Action != verify.ActionScroll:
+		return patientMS
+	}
+	return briefMS
+}
+
+// standalone returns a step's checks in a form that needs no action. One such
+// as {"read":"text","eq":"9"} reads the step's target, and must then name it.
+func standalone(s flow.Step) []verify.Check {
+	checks := slices.Clone(s.Expect)
+	for i := range checks {
+		if new(verify.Plan).AddChecks(checks[i:i+1]) != nil {
+			checks[i].Of = s.Target
 		}
 	}
-	s.Expect = nil
-	return s, look, true
+	return checks
 }
 
-func (p *Player) look(ctx context.Context, checks []verify.Check, timeoutMS int, last bool) (verify.Result, error) {
+// checkFirstPage looks before the first round, since what is wanted may be there already.
+func (p *player) checkFirstPage(ctx context.Context, checks []verify.Check) (verify.Result, error) {
+	result, err := p.check(ctx, checks, briefMS, false)
+	if err == nil && result.Verdict == verify.Pass {
+		// {"no_text":"Unread"} also holds while the list is still loading, so
+		// a pass is taken only from a look that has time to wait for that.
+		return p.check(ctx, checks, patientMS, false)
+	}
+	return result, err
+}
+
+// check waits for the checks alone. Before the last round they are expected to
+// miss, so those results stay out of the trace, where they would show as failures.
+func (p *player) check(ctx context.Context, checks []verify.Check, timeoutMS int, last bool) (verify.Result, error) {
 	if !last {
-		// It is expected to miss, so it is no failure for the trace.
-		options := p.Options
+		options := p.options
 		options.Unrecorded = true
-		if result, err := p.Runner.Expect(ctx, p.tab, checks, timeoutMS, options); err == nil || ctx.Err() != nil {
+		if result, err := p.runner.Steps.Expect(ctx, p.tab, checks, timeoutMS, options); err == nil || ctx.Err() != nil {
 			return result, err
 		}
-		// A page too busy to answer so soon gets a step's usual time.
+		// The page was too busy to answer so soon. It gets a step's usual time.
 		timeoutMS = 0
 	}
-	return p.Runner.Expect(ctx, p.tab, checks, timeoutMS, p.Options)
-}
-
-// merge gives the look's verdict with the evidence of the action before it.
-func merge(acted, looked verify.Result, ranOut bool) verify.Result {
-	acted.Checks, acted.Late = looked.Checks, append(acted.Late, looked.Late...)
-	if ranOut && looked.Verdict != verify.Pass {
-		acted.Hint = "the checks never held, and the action cannot be repeated: " + acted.Hint
-		return acted
-	}
-	acted.Verdict, acted.Reason, acted.Hint, acted.Candidates = looked.Verdict, looked.Reason, looked.Hint, nil
-	if looked.Reason == "unmet" {
-		acted.Hint = "the checks did not hold after any round; raise repeat if there is further to go"
-	}
-	return acted
+	return p.runner.Steps.Expect(ctx, p.tab, checks, timeoutMS, p.options)
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"tabproof/internal/app"
 	"tabproof/internal/flow"
+	"tabproof/internal/replay"
 	"tabproof/verify"
 )
 
@@ -139,28 +139,15 @@ func flowRun(ctx context.Context, c *call, a struct {
 	if err != nil {
 		return nil, err
 	}
-	if err := app.CheckParams(e.Flow, a.Params); err != nil {
-		return nil, err
-	}
-	uploads := func(paths []string) ([]string, error) { return c.uploads(ctx, paths) }
-	run, err := c.app.PrepareFlow(e, app.FlowInput{Params: a.Params, Uploads: uploads})
+	result, err := c.app.Replay.Run(ctx, replay.Request{
+		Flow: e, Params: a.Params, Client: c.client, Tab: a.Tab, Queue: c.hold,
+		Uploads:  func(paths []string) ([]string, error) { return c.uploads(ctx, paths) },
+		Progress: func(done, total int, line string) { c.progress(ctx, done, total, line) },
+	})
 	if err != nil {
 		return nil, err
 	}
-	run.Progress = func(done, total int, line string) { c.progress(ctx, done, total, line) }
-	tab, err := c.app.FlowTab(ctx, c.client, run, a.Tab)
-	if err != nil {
-		return nil, err
-	}
-	held, err := c.hold(ctx, tab)
-	if err != nil {
-		return nil, err
-	}
-	outcome, err := c.app.PlayFlow(held, c.client, run, tab)
-	if err != nil {
-		return nil, err
-	}
-	return c.result(app.FlowResult(run, outcome))
+	return c.result(result)
 }
 
 // flowsHint names the enabled flows that fit a page that browser_open has opened.

@@ -1,0 +1,107 @@
+// Package replay is the one runner of flows: it replays their steps with no
+// model, on any tab or program.
+//
+// Runner.Run replays one flow for a client, in that client's tab; the flow_run
+// tool and the dashboard call it. Runner.Plan and Runner.RunSuite replay many,
+// each in a browser context of its own, for "tabproof run". Either way a flow is
+// first prepared (prepare.go), so that bad input is found before any step runs,
+// and then played (play.go).
+package replay
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"tabproof/internal/flow"
+	"tabproof/internal/guard"
+	"tabproof/internal/step"
+	"tabproof/internal/trace"
+	"tabproof/verify"
+)
+
+// Runner runs flows. Every field is required. It is safe for concurrent use.
+type Runner struct {
+	Steps *step.Runner
+	// Flows counts each saved flow's failures.
+	Flows *flow.Store
+	// Guard holds the secrets that parameters may name, and masks them.
+	Guard *guard.Guard
+	Tabs  Tabs
+	// Timeout returns the default for a step.
+	Timeout func() time.Duration
+	// Uploads resolves a step's files, which must be in one of folders or under --files.
+	Uploads func(paths []string, folders ...string) ([]string, error)
+	// Allows and Traces say whether the page of a failure may be pictured.
+	Allows verify.Origins
+	Traces *trace.Recorder
+	Log    *slog.Logger
+}
+
+// Request asks for one run of one flow.
+type Request struct {
+	Flow   flow.Entry
+	Params map[string]string
+	// Client is who asks. Tab names where to run, and "" leaves that to the runner.
+	Client, Tab string
+
+	// Uploads, if set, resolves a step's files in place of the runner's.
+	Uploads func(paths []string) ([]string, error)
+	// Queue, if set, is called once the tab is known and before any step. It
+	// waits for the caller's earlier calls on that tab, and returns the context to run under.
+	Queue func(context.Context, step.Tab) (context.Context, error)
+	// Progress, if set, is given each step's line as it ends.
+	Progress func(done, total int, line string)
+}
+
+// Run checks a flow, finds its tab and replays it. The result is that of the
+// last step that ran, with a line for each; its hint also names the steps that
+// were healed, and the flow's warning. An error is a *verify.Error, or that of ctx.
+func (r *Runner) Run(ctx context.Context, request Request) (verify.Result, error) {
+	if err := checkParams(request.Flow.Flow, request.Params); err != nil {
+		return verify.Result{}, err
+	}
+	f, err := r.prepare(request.Flow, input{params: request.Params, uploads: request.Uploads})
+	if err != nil {
+		return verify.Result{}, err
+	}
+	tab, err := r.chooseTab(ctx, f, request.Client, request.Tab)
+	if err == nil && request.Queue != nil {
+		ctx, err = request.Queue(ctx, tab)
+	}
+	if err != nil {
+		return verify.Result{}, err
+	}
+	out, err := r.play(ctx, f, tab, request.Client, request.Progress)
+	if err != nil {
+		return verify.Result{}, err
+	}
+	notes := append([]string{out.Hint}, out.healed...)
+	if warning := f.Warning(); warning != "" {
+		notes = append(notes, "warning: "+warning)
+	}
+	out.Hint = strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")
+	return out.Result, nil
+}
+
+// play replays a flow in tab. It leaves the client in the flow's last tab, and
+// counts the run if the flow is a saved one.
+func (r *Runner) play(ctx context.Context, f *prepared, tab step.Tab, client string, progress func(done, total int, line string)) (outcome, error) {
+	p := player{runner: r, flow: f, progress: progress, options: step.Options{Source: "flow " + f.Name, Client: client}}
+	out, err := p.play(ctx, tab)
+	if err != nil {
+		return out, err
+	}
+	if _, err := r.Tabs.Get(out.last.ID()); err == nil && client != "" {
+		r.Tabs.Use(client, out.last.ID())
+	}
+	// A run that the person's own rules stopped does not show that the site has changed.
+	if f.ID != "" && out.Reason != verify.NotConfirmed && out.Reason != verify.OriginBlocked {
+		if err := r.Flows.Ran(ctx, f.ID, out.Verdict == verify.Pass); err != nil {
+			r.Log.Warn("the flow's run was not counted", "flow", f.ID, "error", err)
+		}
+	}
+	return out, nil
+}

@@ -1,0 +1,114 @@
+package replay
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"tabproof/internal/jsonfile"
+	"tabproof/verify"
+)
+
+// cleanUpWait bounds a failure's screenshot, and the closing of a flow's context.
+const cleanUpWait = 10 * time.Second
+
+// SuiteOptions say how a suite is run.
+type SuiteOptions struct {
+	// Jobs is how many flows run at once. Zero means one.
+	Jobs int
+	// Screenshots is the folder for a picture of each failure.
+	Screenshots string
+	// Progress, if set, is given a line for each step as it ends, and for each
+	// flow's warning. Flows that run at once call it at once.
+	Progress func(line string)
+}
+
+// RunSuite starts the flows in order, and returns when all have ended. One that
+// fails does not stop the rest. Once ctx ends, the rest are reported as cancelled.
+func (r *Runner) RunSuite(ctx context.Context, suite *Suite, options SuiteOptions) Report {
+	began := time.Now()
+	flows := make([]FlowReport, len(suite.members))
+	var wg sync.WaitGroup
+	slots := make(chan struct{}, max(options.Jobs, 1))
+	for i, m := range suite.members {
+		report := &flows[i]
+		if *report = newFlowReport(m); m.prepared == nil {
+			report.Ending, report.Hint = Skipped, "it has only notes"
+			continue
+		}
+		say := func(line string) {
+			if options.Progress != nil {
+				options.Progress(fmt.Sprintf("[%d/%d] %s: %s", i+1, len(flows), report.Name, line))
+			}
+		}
+		slots <- struct{}{}
+		wg.Go(func() {
+			defer func() { <-slots }()
+			if report.Warning != "" {
+				say("warning: " + report.Warning)
+			}
+			began := time.Now()
+			out, screenshot, err := r.playApart(ctx, m, options.Screenshots, func(_, _ int, line string) { say(line) })
+			report.finish(out, err, time.Since(began), r.Guard.Mask)
+			report.Screenshot = screenshot
+		})
+	}
+	wg.Wait()
+	return newReport(flows, time.Since(began))
+}
+
+// playApart plays a flow in a browser context of its own, or in its program. If
+// a browser flow does not pass, it saves a screenshot in folder.
+func (r *Runner) playApart(ctx context.Context, m *member, folder string, progress func(done, total int, line string)) (out outcome, screenshot string, err error) {
+	if err := ctx.Err(); err != nil {
+		return outcome{}, "", err
+	}
+	if m.entry.App != "" {
+		program, err := r.Tabs.Program(ctx, m.entry.App)
+		if err == nil {
+			out, err = r.play(ctx, m.prepared, program, "", progress)
+		}
+		return out, "", err
+	}
+	tab, end, err := r.Tabs.OpenApart(ctx)
+	if err != nil {
+		return outcome{}, "", err
+	}
+	out, err = r.play(ctx, m.prepared, tab, "", progress)
+
+	// The context is closed after Ctrl+C too, since a browser at --cdp-url outlives us.
+	cleanUp, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpWait)
+	defer cancel()
+	if ctx.Err() == nil && (err != nil || out.Verdict != verify.Pass) {
+		screenshot = r.screenshot(cleanUp, out.last.ID(), folder, m.key)
+	}
+	r.Traces.AwaitScreenshots(cleanUp, out.last.ID())
+	if err := end(cleanUp); err != nil {
+		r.Log.Debug("a flow's context did not close", "flow", m.entry.Name, "error", err)
+	}
+	return out, screenshot, err
+}
+
+// screenshot returns the path of a picture of the tab, or "" if it has none.
+func (r *Runner) screenshot(ctx context.Context, tabID, folder, name string) string {
+	open, err := r.Tabs.Get(tabID)
+	if err != nil || !r.Allows.AllowsPage(open.Tab.URL()) {
+		return ""
+	}
+	if r.Traces.MayShowSecret(tabID) {
+		r.Log.Warn("the failure has no screenshot, since the tab may show a secret that was typed into it", "flow", name)
+		return ""
+	}
+	path := filepath.Join(folder, name+".png")
+	image, err := open.Screenshot(ctx)
+	if err == nil {
+		err = jsonfile.Write(path, image, 0o644)
+	}
+	if err != nil {
+		r.Log.Warn("the failure has no screenshot", "flow", name, "error", err)
+		return ""
+	}
+	return path
+}
