@@ -114,7 +114,7 @@ type answer struct {
 
 	// Report is the first report of a step that is armed.
 	Report *push `json:"report"`
-	// How names the way to send the action: see Way in snippet/agent/action.ts.
+	// How names the way to send the action: see InputMethod in snippet/agent/act/action.ts.
 	How     string         `json:"how"`
 	At      *snippet.Point `json:"at"`
 	To      *snippet.Point `json:"to"`

@@ -1,4 +1,4 @@
-// The page agent as its carriers see it: calls in, pushes out.
+// The page agent as its connections see it: calls in, pushes out.
 import { outOfFrame } from "./act/aim";
 import type { Win } from "./dom/tree";
 import { clip, flatParent, noteRoot } from "./dom/tree";
@@ -17,28 +17,28 @@ import type { Watch } from "./step/watch";
 /** A reply must fit a 2 MiB message, envelope included. */
 const MAX_REPLY = 2 * 1024 * 1024 - 2048;
 /** How long into a document's life an outline waits for the data that it is fetching. */
-const YOUTH_MS = 2000;
+const INITIAL_DATA_MS = 2000;
 
 export interface Agent {
   /** Runs a method. The value is a reply as JSON, under 2 MiB; it never rejects. */
   call(method: string, params: unknown): string | Promise<string>;
   /** The element behind a handle. */
   element(handle: number): Element | null;
-  /** Pushes a hello: the carrier calls it once connected, and after each reconnection. */
+  /** Pushes a hello: the connection calls it once connected, and after each reconnection. */
   hello(): void;
   /** Takes in a same-origin frame before its first script runs. */
   adopt(document: Document): void;
-  /** Keeps the carrier's own element out of outlines, changes and hit tests. */
+  /** Keeps the connection's own element out of outlines, changes and hit tests. */
   exclude(element: Element): void;
   /** Restores all that the agent wrapped. */
   detach(): void;
 }
 
 /** A page that has just loaded may be an empty shell until its first requests are answered. */
-async function grownUp({ causes, clock, network }: Tracker): Promise<void> {
+async function initialData({ causes, clock, network }: Tracker): Promise<void> {
   const fetching = (): boolean => [...network.unfinished].some(({ cause }) => cause.scope.loading);
   if (!causes.scope.loading || !fetching()) return;
-  while (fetching() && clock.now() < YOUTH_MS) await new Promise<void>((resolve) => clock.after(10, resolve));
+  while (fetching() && clock.now() < INITIAL_DATA_MS) await new Promise<void>((resolve) => clock.after(10, resolve));
   await new Promise<void>((resolve) => clock.afterFrame(resolve));
 }
 
@@ -63,7 +63,7 @@ function pageMethods(tracker: Tracker): Record<string, (params: never) => unknow
     ping: () => true,
     title: () => ({ title: clip(page.document.title, 200) }),
     outline: async (params: OutlineParams) => {
-      await grownUp(tracker);
+      await initialData(tracker);
       return pass(() => outline(page, params));
     },
     durable: ({ value, n = 0 }: Part) =>
@@ -87,7 +87,7 @@ function pageMethods(tracker: Tracker): Record<string, (params: never) => unknow
 export function install(win: Win, options: Options): Agent {
   let tracker: Tracker<Watch> | undefined;
   const steps = new Steps(() => tracker as Tracker<Watch>);
-  const watching = new Tracker<Watch>(win, options, (realm) => steps.equip(realm, options.alone));
+  const watching = new Tracker<Watch>(win, options, (realm) => steps.instrument(realm, options.pasted));
   tracker = watching;
   const methods = new Map(Object.entries({ ...steps.methods, ...pageMethods(watching) }));
   for (const [name, method] of Object.entries({ ...carryMethods, ...downloadMethods, ...sweepMethods })) {

@@ -37,7 +37,7 @@ function start(globals: Globals): void {
   // A new window keeps the globals of its first, blank document.
   earlier?.detach();
   const early = document.readyState === "loading" && !document.scripts.length;
-  const agent = install(window as Win, { push: (json) => resident.push(json), early, alone: false });
+  const agent = install(window as Win, { push: (json) => resident.push(json), early, pasted: false });
   const resident: Resident = { ...agent, document, push };
   settle(resident);
   agent.hello();

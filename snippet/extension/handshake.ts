@@ -9,7 +9,7 @@ const wrongPairing = 4001;
 const deadlineMs = 10_000;
 
 /** A server that answered, and must not be used. The message is for the person. */
-export class Refusal extends Error {}
+export class UnusableServer extends Error {}
 
 const encode = (text: string) => new TextEncoder().encode(text);
 const toHex = (bytes: Uint8Array) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
@@ -49,14 +49,14 @@ export async function shakeHands(socket: WebSocket, port: number, secret: string
     const statement = (side: string) => encode([side, port, nonce, token].join("\n"));
     if (!(await crypto.subtle.verify("HMAC", key, fromHex(String(proof)), statement("server")))) {
       socket.close(wrongPairing);
-      throw new Refusal(
+      throw new UnusableServer(
         `The program on port ${port} could not prove the pairing, and is ignored. ` +
           "If it is your tabproof, run “tabproof extension DIR” again with the same --home.",
       );
     }
     const own = toHex(new Uint8Array(await crypto.subtle.sign("HMAC", key, statement("extension"))));
     const { name, problem } = await exchange(socket, { proof: own, build: tabproofBuild, browser: browserName() });
-    if (problem) throw new Refusal(`Port ${port}: ${problem}.`);
+    if (problem) throw new UnusableServer(`Port ${port}: ${problem}.`);
     return String(name);
   } catch (error) {
     socket.close();

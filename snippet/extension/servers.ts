@@ -1,5 +1,5 @@
 // Finds the running tabproof processes, and keeps a socket to each.
-import { Refusal, shakeHands } from "./handshake";
+import { shakeHands, UnusableServer } from "./handshake";
 import type { Server } from "./messages";
 
 const path = "/api/ws/extension";
@@ -85,7 +85,7 @@ export class Servers {
       const socket = new WebSocket(`ws://127.0.0.1:${port}${path}`);
       this.serve(socket, port, await shakeHands(socket, port, secret));
     } catch (error) {
-      if (error instanceof Refusal) this.problems.set(port, error.message);
+      if (error instanceof UnusableServer) this.problems.set(port, error.message);
       else this.problems.delete(port);
       this.notBefore.set(port, Date.now() + retryMs);
     }

@@ -122,7 +122,7 @@ export class Host implements LinkOwner {
     const presence = new Presence(target, (port, keep) => this.repaste(port, keep));
     const early = doc.readyState === "loading" && doc.scripts.length === 0;
     const installer = this.installer();
-    const agent = installer(target, { push: (json) => link.push(json), early, alone: true });
+    const agent = installer(target, { push: (json) => link.push(json), early, pasted: true });
     agent.exclude(presence.badge.element);
     const stops = this.kept && installer === install ? [forwardStrayErrors(target)] : [];
     stops.push(listen(target, "pagehide", (event) => event.isTrusted && this.unloaded()));

@@ -18,7 +18,7 @@ import { announceChange, setValue } from "./synthetic/elements";
 import { moveFocus } from "./synthetic/focus";
 import { perform, type Synthetic } from "./synthetic/perform";
 
-export interface Order extends Intent {
+export interface ActionParams extends Intent {
   synthetic?: boolean;
   chord?: Chord;
   button?: "left" | "middle" | "right";
@@ -31,7 +31,7 @@ export interface Order extends Intent {
  * calling act and then typing; "options" by choosing from a popup; and otherwise
  * with that kind of trusted input alone.
  */
-export interface Way {
+export interface InputMethod {
   how: "self" | "keys" | "options" | "pointer" | "wheel" | "files";
   at?: Point;
   to?: Point;
@@ -78,18 +78,18 @@ export class Action {
     private readonly page: Page,
     private readonly causes: Causes,
     private readonly watch: Watching,
-    private readonly order: Order,
+    private readonly params: ActionParams,
     private readonly ready: Ready,
   ) {
     this.spot = ready.spot;
     this.scroll =
-      order.action === "scroll" && order.value ? planScroll(page.document, ready.element, order.value) : null;
-    watch.gate.synthetic = !!order.synthetic;
+      params.action === "scroll" && params.value ? planScroll(page.document, ready.element, params.value) : null;
+    watch.gate.synthetic = !!params.synthetic;
   }
 
   /** Opens the gate for the input to come, and says how to send it. */
-  way(): Way {
-    const { action, synthetic, count = 1 } = this.order;
+  inputMethod(): InputMethod {
+    const { action, synthetic, count = 1 } = this.params;
     const { element, spot, to } = this.ready;
     const clicks = /^(click|check|uncheck)$/.test(action);
     this.watch.gate.presses = !!spot && (clicks || /^(drag|upload|select)$/.test(action));
@@ -113,9 +113,9 @@ export class Action {
 
   /** A click starts at its press, and a key at the focus that precedes it; anything else starts now. */
   prepare(): void {
-    if (/^(click|check|uncheck|press)$/.test(this.order.action) && !this.ready.done) return;
+    if (/^(click|check|uncheck|press)$/.test(this.params.action) && !this.ready.done) return;
     this.watch.begin();
-    this.watch.scope.scrolls = /^(scroll|drag)$/.test(this.order.action);
+    this.watch.scope.scrolls = /^(scroll|drag)$/.test(this.params.action);
   }
 
   /** Scroll events and their observers come with the frames after the input. */
@@ -125,7 +125,7 @@ export class Action {
     const end = scope.scrolls ? causes.begin(scope.action) : null;
     if (end) {
       causes.clock.afterFrame(() => {
-        causes.expectSequel(scope.action);
+        causes.expectFollowUp(scope.action);
         end();
       });
     }
@@ -133,10 +133,10 @@ export class Action {
   }
 
   async act(files: Upload, text: string): Promise<Outcome> {
-    this.order.value = text;
+    this.params.value = text;
     const { element, spot } = this.ready;
     if (element && !isAttached(element)) return { missed: true };
-    if (this.order.synthetic && spot && !/^(fill|clear|type|press|focus|select)$/.test(this.order.action)) {
+    if (this.params.synthetic && spot && !/^(fill|clear|type|press|focus|select)$/.test(this.params.action)) {
       const hit = hitAt(spot.hit.ownerDocument, spot.local);
       if (!hit || (hit !== spot.hit && !reaches(hit, element ?? spot.hit))) return { missed: true };
     }
@@ -146,7 +146,7 @@ export class Action {
   }
 
   private async dispatch(element: Element | null, files: Upload): Promise<Outcome> {
-    const { action, value = "" } = this.order;
+    const { action, value = "" } = this.params;
     const { spot, to } = this.ready;
     if (/^(fill|clear|type|press)$/.test(action)) return this.keys(element ?? this.page.document.documentElement);
     if (this.watch.begun) this.enter();
@@ -186,7 +186,7 @@ export class Action {
 
   /** Clicks the last spot that was aimed at, with synthetic events. */
   async tap(): Promise<void> {
-    const { button = "left", count = 1, modifiers = [] } = this.order;
+    const { button = "left", count = 1, modifiers = [] } = this.params;
     if (this.spot)
       await this.perform({ kind: "click", element: this.spot.hit, ...this.spot.local, button, count, modifiers });
   }
@@ -217,7 +217,7 @@ export class Action {
   }
 
   private async keys(element: Element): Promise<Outcome> {
-    const { action, synthetic, chord, target, value = "" } = this.order;
+    const { action, synthetic, chord, target, value = "" } = this.params;
     const document = element.ownerDocument;
     const replaces = action === "fill" || action === "clear";
     const hasFocus = (): boolean => {
@@ -274,8 +274,8 @@ export class Action {
     if (!own) return { done: true };
     this.enter();
     select(focused, true);
-    if (!this.order.synthetic) return {};
-    await this.perform({ kind: "insert", element: focused, text: this.order.value ?? "" });
+    if (!this.params.synthetic) return {};
+    await this.perform({ kind: "insert", element: focused, text: this.params.value ?? "" });
     return { done: true };
   }
 
@@ -284,7 +284,7 @@ export class Action {
     return pass(() => {
       const { page } = this;
       const box = this.ready.element as Element;
-      const wanted = squeeze(this.order.value ?? "").toLowerCase();
+      const wanted = squeeze(this.params.value ?? "").toLowerCase();
       // A closed combobox may draw its present choice as an option.
       let options = !opened && attr(box, "aria-expanded") === "false" ? [] : optionsOf(box).filter(surfaceOf);
       if (!options.length && (opened || attr(box, "aria-expanded") === "true")) {
@@ -304,7 +304,7 @@ export class Action {
       if (!option) {
         const candidates = options.slice(0, 20).map((at) => ({ role: "option", name: nameOf(at).slice(0, 60) }));
         return {
-          refusal: { reason: "not_found", hint: `It shows no option ${quote(this.order.value ?? "")}.`, candidates },
+          refusal: { reason: "not_found", hint: `It shows no option ${quote(this.params.value ?? "")}.`, candidates },
         };
       }
       if (attr(option, "aria-disabled") === "true")

@@ -139,7 +139,7 @@ export function pick(page: Page, intent: Intent, target: Part[]): Element | Read
     const why = first.value === page.id ? page.handles.staleness(first.n ?? 0) : "is of an earlier page";
     if (why) return refuse("stale_ref", why, true);
   }
-  const { all, shown, foreign, doubtful } = match(page, target);
+  const { all, shown, foreign, uncertain } = match(page, target);
   if (foreign) return descend(page, foreign.frame, foreign.rest);
   const usable = shown.length ? shown : all.flatMap((hidden) => standIn(hidden, intent.action) ?? []);
   const elements = narrow(page, usable, { ...intent, target });
@@ -147,7 +147,7 @@ export function pick(page: Page, intent: Intent, target: Part[]): Element | Read
   if (!element) return notFound(page, target, all.length);
   const candidates = (): Refusal["candidates"] =>
     elements.slice(0, MAX_CANDIDATES).map((each) => lineFor(page, each, true));
-  if (intent.action in FITS && elements.some((each) => doubtful?.has(each))) {
+  if (intent.action in FITS && elements.some((each) => uncertain?.has(each))) {
     const hint = "That label is inferred, and the form can be read in two ways. Name the field by its ref.";
     return { refusal: { reason: "ambiguous_field", hint, candidates: candidates() }, final: true };
   }

@@ -63,8 +63,8 @@ export function planScroll(top: Document, target: Element | null, value: string)
   if (found && !isPage && (distance > 0 ? position >= most - 1 : position <= 0)) return scroll;
   for (const spot of spotsOf(isPage ? (element.ownerDocument.body ?? element) : element)) {
     const hit = hitAt(element.ownerDocument, spot);
-    const way = hit && !isFrame(hit) && scrollerAt(hit, sideways) === found && climb(hit, spot, top);
-    if (way && way.kind === "point") return { ...scroll, wheel: way.at };
+    const aimed = hit && !isFrame(hit) && scrollerAt(hit, sideways) === found && climb(hit, spot, top);
+    if (aimed && aimed.kind === "point") return { ...scroll, wheel: aimed.at };
   }
   return scroll;
 }

@@ -36,14 +36,14 @@ export function listOf(element: Element): List {
   list.plain &&= !/[\u0300-\u036f\u3099\u309a]/.test(list.whole.text);
 
   let changed = false;
-  const observer = new (windowOf(element).MutationObserver)(() => spoil());
-  const spoil = (): boolean => {
+  const observer = new (windowOf(element).MutationObserver)(() => invalidate());
+  const invalidate = (): boolean => {
     observer.disconnect();
     changed = true;
     return true;
   };
   observer.observe(element, { subtree: true, childList: true, attributes: true, characterData: true });
-  kept.set(element, { list, changed: () => changed || (observer.takeRecords().length > 0 && spoil()) });
+  kept.set(element, { list, changed: () => changed || (observer.takeRecords().length > 0 && invalidate()) });
   return list;
 }
 

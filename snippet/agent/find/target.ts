@@ -33,7 +33,7 @@ export interface Matches {
   /** Set when the rest of the target lies in a frame that has its own agent. */
   foreign?: { frame: Element; rest: Part[] };
   /** The fields that were found by a label that may be another's. */
-  doubtful?: Set<Element>;
+  uncertain?: Set<Element>;
 }
 
 export const ROW_ROLES = /^(row|listitem)$/;
@@ -53,7 +53,7 @@ export function validate(page: Page, parts: Part[] | undefined): void {
 }
 
 export function match(page: Page, parts: Part[]): Matches {
-  const doubtful = new Set<Element>();
+  const uncertain = new Set<Element>();
   let all: Element[] = [page.document.documentElement].filter(Boolean);
   for (const [index, part] of parts.entries()) {
     if (part.kind === "ref") {
@@ -67,10 +67,10 @@ export function match(page: Page, parts: Part[]): Matches {
       const foreign = scopes.filter((scope) => isFrame(scope) && !scope.contentDocument && surfaceOf(scope));
       if (foreign.length > 1) return { all: foreign, shown: foreign };
       if (foreign[0]) return { all: [], shown: [], foreign: { frame: foreign[0], rest: parts.slice(index) } };
-      all = find(scopes.flatMap(inside), part, doubtful);
+      all = find(scopes.flatMap(inside), part, uncertain);
     }
   }
-  return { all, shown: all.filter(surfaceOf), doubtful };
+  return { all, shown: all.filter(surfaceOf), uncertain };
 }
 
 /** The element to search for a scope: itself, or a same-origin frame's root. */
@@ -80,7 +80,7 @@ export function inside(scope: Element): Element[] {
   return root ? [root] : [];
 }
 
-function find(scopes: Element[], part: Part, doubtful: Set<Element>): Element[] {
+function find(scopes: Element[], part: Part, uncertain: Set<Element>): Element[] {
   const value = part.value ?? "";
   const within = (finder: (scope: Element) => Element[]): Element[] => [...new Set(scopes.flatMap(finder))];
   const select = (selector: string): Element[] => within((scope) => queryAll(scope, selector));
@@ -108,7 +108,7 @@ function find(scopes: Element[], part: Part, doubtful: Set<Element>): Element[] 
       return best(elements.filter(mayBeNamed(part.name)), part, part.name, (at) => [shownName(at)]);
     }
     case "label":
-      return byLabel(select(`${CONTROLS},[aria-label],[aria-labelledby],output,progress,meter`), part, doubtful);
+      return byLabel(select(`${CONTROLS},[aria-label],[aria-labelledby],output,progress,meter`), part, uncertain);
     case "text": {
       const named = (): Element[] => select(CONTROLS).filter((at) => isControl(at) && !isField(at));
       return byText(
@@ -186,14 +186,14 @@ function best(
   return matching.find((tier) => tier.some(surfaceOf)) ?? matching.find((tier) => tier.length) ?? [];
 }
 
-function byLabel(elements: Element[], part: Part, doubtful: Set<Element>): Element[] {
+function byLabel(elements: Element[], part: Part, uncertain: Set<Element>): Element[] {
   const labelled = elements.filter(
     (at) => isField(at) || !isControl(at) || at.matches("[aria-label],[aria-labelledby]"),
   );
   const spellings = (element: Element): string[] => {
     const name = nameOf(element);
     const inferred = !name && isField(element) && surfaceOf(element) ? inferLabel(element) : null;
-    if (inferred?.rivals.length) doubtful.add(element);
+    if (inferred?.rivals.length) uncertain.add(element);
     return inferred ? [inferred.text, ...inferred.rivals, ...(inferred.beside ? [inferred.beside] : [])] : [name];
   };
   const fields = best(labelled.filter(isField), part, part.value ?? "", spellings);

@@ -95,8 +95,8 @@ function byToggleText(field: Element): Inferred | null {
       : null;
   }
   if (right.at(-1)?.kind === "field" && isLabel(left.at(-1))) return null;
-  const alone = ![...left, ...right].some((item) => item.kind === "field") && !/[:：?？]$/.test(previous.text);
-  return reading(next.text, "following text", alone ? "low" : "medium", alone ? [previous.text] : []);
+  const onlyField = ![...left, ...right].some((item) => item.kind === "field") && !/[:：?？]$/.test(previous.text);
+  return reading(next.text, "following text", onlyField ? "low" : "medium", onlyField ? [previous.text] : []);
 }
 
 function byTable(field: Element): Inferred | null {

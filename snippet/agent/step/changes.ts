@@ -125,11 +125,11 @@ export class Changes {
       if (known === label || known === "action") break;
       this.within.set(at, label);
     }
-    if (label === "action" && !this.unseen && element && !this.isPolish(touch, element)) this.unseen = true;
+    if (label === "action" && !this.unseen && element && !this.isCosmetic(touch, element)) this.unseen = true;
   }
 
   /** Focus rings, pressed looks and ripples come with any click, whether it works or not. */
-  private isPolish({ type, attributeName }: Touch, element: Element): boolean {
+  private isCosmetic({ type, attributeName }: Touch, element: Element): boolean {
     const { subject } = this;
     if (!this.clicks || !subject) return false;
     if (contains(subject, element)) return true;

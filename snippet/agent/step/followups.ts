@@ -15,7 +15,7 @@ const IMPORT_LAG_MS = 40;
 export const MODULE_RUN_MS = 40;
 const MAX_RUNS = 200;
 
-export class Sequels {
+export class FollowUps {
   private readonly known = new WeakSet<Animation>();
   private readonly playing = new Set<Animation>();
   /** When the action's code ran. */
@@ -54,7 +54,7 @@ export class Sequels {
     for (const { initiatorType, startTime, name, responseStatus } of entries as PerformanceResourceTiming[]) {
       if (!this.runs.some((at) => startTime >= at - 1 && startTime <= at + IMPORT_LAG_MS)) continue;
       if (initiatorType === "script" || /\.m?js($|\?)/.test(name)) {
-        causes.expectSequel(causes.scope.action, MODULE_RUN_MS);
+        causes.expectFollowUp(causes.scope.action, MODULE_RUN_MS);
       } else if (
         !options.early &&
         /fetch|xmlhttp/.test(initiatorType) &&
@@ -102,10 +102,11 @@ export class Sequels {
       const pseudo = !!(animation.effect as KeyframeEffect).pseudoElement;
       const pressed =
         target === subject && properties.every((property) => /^(transform|scale|translate)$/.test(property));
-      const polish = pressed || (!!subject && contains(subject, target) && (pseudo || !target.textContent?.trim()));
+      const cosmetic = pressed || (!!subject && contains(subject, target) && (pseudo || !target.textContent?.trim()));
       // Whatever it looks like, a script may be waiting for its end.
       const scripted = !("transitionProperty" in animation || "animationName" in animation);
-      if ((polish || !properties.length) && !scripted && !hasHandler(target, "transitionend", "animationend")) continue;
+      if ((cosmetic || !properties.length) && !scripted && !hasHandler(target, "transitionend", "animationend"))
+        continue;
       const end = causes.begin(cause);
       if (left > SHORT_MS) end();
       this.playing.add(animation);
@@ -124,7 +125,7 @@ export class Sequels {
     const { causes } = this.tracing;
     if (attributeName === "open" && is(target, "dialog") && !target.open) {
       causes.route(target, cause);
-      causes.expectSequel(cause);
+      causes.expectFollowUp(cause);
     }
     if (causes.scope.loading) return;
     const redirected = isFrame(target) && /^src(doc)?$/.test(attributeName ?? "");

@@ -1,5 +1,5 @@
 // The methods through which the server runs a step.
-import { Action, type Order, type Way } from "../act/action";
+import { Action, type ActionParams, type InputMethod } from "../act/action";
 import { climb, hitAt, outOfFrame, scrollTo } from "../act/aim";
 import { Gate } from "../act/gate";
 import { assess, coveredBy, type Readiness } from "../act/ready";
@@ -11,9 +11,10 @@ import { Misuse, type Point, type Probe } from "../messages";
 import { Probes } from "../read/probes";
 import { apply, type Realm } from "../trace/realm";
 import { forgetFiles, trackUploads } from "../trace/uploads";
+import type { Terms } from "./context";
 import { MODULE_RUN_MS } from "./followups";
 import type { Tracker } from "./tracker";
-import { type Terms, Watch } from "./watch";
+import { Watch } from "./watch";
 
 /** Scrolling, and the observers that it wakes, are over once it has rested this long. */
 const SCROLL_REST_MS = 50;
@@ -24,7 +25,7 @@ interface WatchParams extends Terms {
   guard?: boolean;
 }
 
-type Armed = Way & { done?: boolean; subject: Description; report?: object };
+type Armed = InputMethod & { done?: boolean; subject: Description; report?: object };
 
 export class Steps {
   private action: Action | null = null;
@@ -33,19 +34,19 @@ export class Steps {
   constructor(private readonly tracker: () => Tracker<Watch>) {}
 
   /** Adds to a window what a step needs of it. */
-  equip(realm: Realm, alone: boolean): void {
+  instrument(realm: Realm, pasted: boolean): void {
     const watch = (): Watch | null => this.tracker()?.watch ?? null;
     Gate.listen(realm, () => watch()?.gate);
     realm.listen("scroll", () => {
       const current = watch();
-      if (!current?.scope.scrolls || !current.effects) return;
-      current.effects.scrolled = true;
-      current.stir(current.scope.action);
-      this.tracker().causes.expectSequel(current.scope.action, SCROLL_REST_MS);
+      if (!current?.scope.scrolls || !current.begun) return;
+      current.scrolled();
+      current.markActive(current.scope.action);
+      this.tracker().causes.expectFollowUp(current.scope.action, SCROLL_REST_MS);
     });
     realm.listen("invalid", ({ target }) => this.invalid(target as HTMLInputElement));
     trackUploads(realm, () => (watch()?.terms.action === "upload" ? (watch()?.subject ?? null) : null));
-    if (alone) this.answerDialogs(realm);
+    if (pasted) this.answerDialogs(realm);
   }
 
   /** A script that only checks validity fires "invalid" too, but does not move the focus. */
@@ -70,7 +71,7 @@ export class Steps {
         if (!ours) return apply(original, self, args);
         const accepted = type === "alert" || !!watch.terms.accept;
         watch.evidence.answered({ type, message: clip(String(args[0] ?? ""), 1000), accepted });
-        watch.stir();
+        watch.markActive();
         if (type === "prompt") return accepted ? watch.terms.dialog_text || String(args[1] ?? "") : null;
         return type === "confirm" ? accepted : undefined;
       });
@@ -111,7 +112,7 @@ export class Steps {
     return null;
   }
 
-  private arm(params: WatchParams & Order): Readiness | Armed | Promise<Readiness | Armed> {
+  private arm(params: WatchParams & ActionParams): Readiness | Armed | Promise<Readiness | Armed> {
     const tracker = this.tracker();
     const { page } = tracker;
     const probes = this.probes(params);
@@ -128,12 +129,12 @@ export class Steps {
         const watch = new Watch(tracker, params, probes, subject);
         this.submits = !!description.submits;
         this.action = new Action(page, tracker.causes, watch, params, found.ready);
-        const way = this.action.way();
+        const method = this.action.inputMethod();
         // The first report rides on the reply, which spares the step a message.
         const report = watch.start();
         this.action.prepare();
         if (found.ready.done) watch.mark();
-        return { ...way, done: found.ready.done, subject: description, report };
+        return { ...method, done: found.ready.done, subject: description, report };
       }),
     );
   }
@@ -145,9 +146,7 @@ export class Steps {
     return this.primed(probes, () => {
       let watch = tracker.watch;
       if (watch?.terms.watch === params.watch) {
-        watch.probes = probes;
-        watch.deadline = tracker.clock.now() + params.timeout_ms;
-        watch.resample();
+        watch.resume(probes, params.timeout_ms);
         return;
       }
       watch = new Watch(tracker, params, probes, null);
@@ -199,7 +198,7 @@ export class Steps {
   }
 
   readonly methods: Record<string, (params: never) => unknown> = {
-    arm: (params: WatchParams & Order) => this.arm(params),
+    arm: (params: WatchParams & ActionParams) => this.arm(params),
     watch: (params: WatchParams) => this.watch(params),
     through: (params: { handle: number; at: Point }) => this.through(params),
     act: (params: { watch: number; files: []; text: string }) => this.acting(params).act(params.files, params.text),
@@ -218,7 +217,7 @@ export class Steps {
     rest: (params: { watch: number; ms?: number }) => {
       const watch = this.current(params);
       return new Promise((resolve) =>
-        this.tracker().clock.after(params.ms ?? MODULE_RUN_MS, () => resolve(watch.rest())),
+        this.tracker().clock.after(params.ms ?? MODULE_RUN_MS, () => resolve(watch.nextRest())),
       );
     },
     close: ({ watch }: { watch: number }) => {

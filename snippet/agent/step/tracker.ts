@@ -8,9 +8,9 @@ import { Handles } from "../find/handles";
 import type { Page } from "../find/target";
 import type { Label, Log, Request } from "../messages";
 import { trackAsync } from "../trace/async";
-import { verdictIn } from "../trace/body";
+import { errorIn } from "../trace/body";
 import { type Cause, Causes, type Listener, Scope } from "../trace/cause";
-import { Messages } from "../trace/channels";
+import { Channels } from "../trace/channels";
 import { Clock } from "../trace/clock";
 import { Console } from "../trace/console";
 import { trackHandlers } from "../trace/handlers";
@@ -26,7 +26,7 @@ export interface Options {
   /** The agent was there before the page's first script. */
   early: boolean;
   /** No browser connection answers dialogs or reports navigations, so the agent does. */
-  alone: boolean;
+  pasted: boolean;
 }
 
 /** How long after a step its errors, and any failed write, are reported as late. */
@@ -56,13 +56,13 @@ export class Tracker<W extends Watcher = Watcher> {
   readonly clock: Clock;
   readonly causes: Causes;
   readonly timers: Timers;
-  readonly messages: Messages;
+  readonly channels: Channels;
   readonly network: Network;
   readonly console: Console;
   readonly mutations: Mutations;
   watch: W | null = null;
   /** What this document says went wrong, if it is a JSON answer. */
-  refusal: string | undefined;
+  bodyError: string | undefined;
   /** The scope of the last step that acted. */
   acted: Scope | null = null;
 
@@ -77,13 +77,13 @@ export class Tracker<W extends Watcher = Watcher> {
     readonly win: Win,
     readonly options: Options,
     /** Adds the caller's own listeners and wrappers to each window. */
-    private readonly equip: (realm: Realm) => void,
+    private readonly instrument: (realm: Realm) => void,
   ) {
     this.page = { id: Math.random().toString(36).slice(2), document: win.document, handles: new Handles() };
     this.clock = new Clock(win);
     this.causes = new Causes(this.clock, options.early);
     this.timers = new Timers(this.causes);
-    this.messages = new Messages(this.causes, (request) => this.watch?.lost(request));
+    this.channels = new Channels(this.causes, (request) => this.watch?.lost(request));
     this.network = new Network(this.causes, (exchange) => this.exchanged(exchange));
     this.console = new Console(this.causes, (log, cause, usual) => this.logged(log, cause, usual));
     const roots = (): Root[] => [this.page.document, ...knownRoots().filter((root) => this.owns(root))];
@@ -124,12 +124,12 @@ export class Tracker<W extends Watcher = Watcher> {
       realm = new Realm(win);
       this.realms.set(win.EventTarget, realm);
       realm.onRestore(this.causes.readEventsOf(win));
-      for (const part of [this.timers, this.messages, this.network, this.console]) part.track(realm);
+      for (const part of [this.timers, this.channels, this.network, this.console]) part.track(realm);
       trackAsync(realm, this.causes);
       trackNavigation(realm, this);
       trackHandlers(realm);
       this.trackElements(realm);
-      this.equip(realm);
+      this.instrument(realm);
     }
     realm.attach();
   }
@@ -168,12 +168,12 @@ export class Tracker<W extends Watcher = Watcher> {
       const { document } = realm.win;
       discoverRoots(document);
       if (realm.win === this.win && document.contentType.endsWith("json"))
-        this.refusal = verdictIn(document.querySelector("pre")?.textContent ?? "");
-      this.watch?.stir(this.causes.scope.action);
+        this.bodyError = errorIn(document.querySelector("pre")?.textContent ?? "");
+      this.watch?.markActive(this.causes.scope.action);
     });
     if (realm.win !== this.win) return;
     realm.listen("load", () => {
-      this.watch?.stir(this.causes.scope.action);
+      this.watch?.markActive(this.causes.scope.action);
       this.clock.after(LOAD_TAIL_MS, () => {
         if (!this.watch && this.causes.scope.loading) this.causes.scope = new Scope();
       });
@@ -192,7 +192,7 @@ export class Tracker<W extends Watcher = Watcher> {
     const stillLoading = causes.scope.loading && (watch ? watch.inherits : this.clock.now() < 2 * LOAD_TAIL_MS);
     if (!stillLoading) causes.scope = new Scope();
     causes.input = null;
-    causes.stirring = causes.traversing = false;
+    causes.settling = causes.traversing = false;
     this.watch = causes.listener = this.mutations.sink = watch;
     if (!watch) return;
     this.mutations.wake();

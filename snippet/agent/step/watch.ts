@@ -1,173 +1,137 @@
-// One step in one document: reads its probes as the page changes, and reports
-// what it sees each time that the page comes to rest. It never judges.
-
+// One step in one document. The tracker and the gate tell it what happens, and it
+// hands that to its parts. Each time that the page comes to rest, it reports.
 import type { Watching } from "../act/action";
 import { Gate, type Passage } from "../act/gate";
 import type { Subject } from "../act/subject";
-import { stringify } from "../dom/tree";
 import { pass } from "../dom/visible";
-import type { Change, Label, Log, Request, Sample } from "../messages";
+import type { Label, Log, Request } from "../messages";
 import type { Probes } from "../read/probes";
 import { type Cause, Scope } from "../trace/cause";
 import type { Touch } from "../trace/mutations";
-import { refreshesSoon, statusOf } from "../trace/navigation";
 import type { Exchange } from "../trace/network";
-import { Changes } from "./changes";
-import { Effects } from "./effects";
+import { Activity } from "./activity";
+import { ChangeList } from "./changelist";
+import { DUTY, type Terms } from "./context";
+import { Departure } from "./departure";
 import { Evidence } from "./evidence";
-import { Sequels } from "./followups";
+import { FollowUps } from "./followups";
+import { Refresher } from "./refresher";
+import { type Reported, Reporter } from "./report";
+import { Rest, type RestListener } from "./rest";
+import { Sampler } from "./sampler";
 import type { Tracker, Watcher } from "./tracker";
 
-/** Rendering is over when this many tasks in a row bring nothing new. */
-const QUIET_HOPS = 3;
-/** A page that never rests is reported on after this many tasks all the same. */
-const BUSY_HOPS = 200;
 /** The poll backs up the changes that fire no event, such as a fade. */
 const POLL_MS = 100;
-/** Costly looks at a restless page may take at most one part in this many of its time. */
-const DUTY = 8;
-const CHEAP_MS = 2;
-const TOAST_MS = 500;
-const MAX_SAMPLES = 50;
 
-export interface Terms {
-  watch: number;
-  /** Empty for a step that only waits. */
-  action: string;
-  /** The document came with the action, so all that it does while loading is the action's. */
-  inherit?: boolean;
-  timeout_ms: number;
-  count?: number;
-  accept?: boolean;
-  dialog_text?: string;
-}
+/** A watch only moves down this list, and may skip. */
+const PHASES = [
+  /** The first readings are taken, and no input has come. */
+  "armed",
+  /** The page is pictured as it was before the action, and input is being dispatched. */
+  "acting",
+  /** A click's last release has been seen. Its click event follows in the same task. */
+  "released",
+  /** The input is over. A press that the gate stopped comes here straight from "armed". */
+  "delivered",
+  "closed",
+] as const;
+type Phase = (typeof PHASES)[number];
 
-export class Watch implements Watcher, Watching, Passage {
+export class Watch implements Watcher, Watching, Passage, RestListener, Reported {
   readonly scope: Scope;
-  readonly gate = new Gate(this);
-  readonly evidence: Evidence;
   readonly inherits: boolean;
-  /** Why the page refused to submit a form. */
+  /** The browser's validation message that kept a form from being submitted. */
   blocked = "";
-  effects: Effects | null = null;
   deadline: number;
 
-  private readonly sequels: Sequels;
-  private changes: Changes | null = null;
-  private closed = false;
-  private delivered = false;
-  private markNext = false;
-  /** The action has changed the page since the last sample. */
-  private unsampled = false;
-  private unloading = false;
-  private left: Label | undefined;
-  private frameLeft = false;
-  /** The cause that last changed the URL or left the page, which ends any notice on it. */
-  private movedBy: Cause | undefined;
+  readonly gate = new Gate(this);
+  readonly activity: Activity;
+  readonly rest: Rest;
+  readonly sampler: Sampler;
+  readonly refresher: Refresher;
+  readonly changes: ChangeList;
+  readonly departure: Departure;
+  readonly evidence: Evidence;
+  readonly followUps: FollowUps;
+  private readonly reporter = new Reporter(this);
 
-  /** The last of the action's causes to run, and how often one has. */
-  private cause: Cause;
-  private activity = 0;
-  /** The value of `activity` at the last sample, the last look and the last refresh of slow probes. */
-  private readonly seen = { sample: 0, look: 0, refresh: 0 };
-  /** A change that has not been sampled yet, to spare a busy page. */
-  private deferred: Label | null = null;
-  private touchedSinceLook = false;
-  private readonly next = { sample: 0, look: 0 };
-  private quiet = 0;
-  private hops = 0;
-  private refreshing = false;
+  private phase: Phase = "armed";
   private stopPoll = (): void => {};
-  private resting: (() => void)[] = [];
-
-  private samples: Sample[] = [];
-  private found: { changes: Change[]; omitted: number } = { changes: [], omitted: 0 };
-  private readonly sent = { readings: "", changes: "[]", state: "" };
 
   constructor(
-    private readonly tracker: Tracker,
+    readonly tracker: Tracker,
     readonly terms: Terms,
-    public probes: Probes,
+    probes: Probes,
     readonly subject: Subject | null,
   ) {
-    const { causes, clock, network } = tracker;
+    const { causes, clock, page } = tracker;
     this.inherits = !!terms.inherit && causes.scope.loading;
     this.scope = this.inherits ? causes.scope : new Scope();
-    this.cause = this.scope.action;
     this.deadline = clock.now() + terms.timeout_ms;
+    this.activity = new Activity(this.scope.action);
+    this.rest = new Rest(clock, this);
+    this.changes = new ChangeList(this);
+    this.departure = new Departure(causes);
+    this.sampler = new Sampler(this, probes, this.changes, this.departure);
+    this.refresher = new Refresher(this, this.sampler, () => this.report());
     this.evidence = new Evidence(causes, terms.action === "");
-    this.sequels = new Sequels(tracker, tracker.page.document, (request) => this.evidence.add(request));
+    this.followUps = new FollowUps(tracker, page.document, (request) => this.evidence.add(request));
     tracker.watch?.close();
     tracker.setWatch(this);
+    this.adoptEarlier();
+    if (tracker.options.pasted) tracker.win.addEventListener("beforeunload", this.unload);
+  }
+
+  /** Takes as evidence the requests of the last action, if this step only waits, and all that a new document has done. */
+  private adoptEarlier(): void {
+    const { causes, network, console, acted } = this.tracker;
     for (const exchange of network.kept) {
-      const earlier =
-        terms.action === "" && causes.isDeliberate(exchange.cause) && exchange.cause.scope === tracker.acted;
-      if (earlier || (this.inherits && exchange.cause.scope === this.scope)) this.evidence.exchanged(exchange, true);
+      const { cause } = exchange;
+      const ofLastAction = this.terms.action === "" && causes.isDeliberate(cause) && cause.scope === acted;
+      if (ofLastAction || (this.inherits && cause.scope === this.scope)) this.evidence.exchanged(exchange, true);
     }
-    if (this.inherits) for (const log of tracker.console.kept) this.evidence.logged(log, this.scope.action, false);
-    if (tracker.options.alone) tracker.win.addEventListener("beforeunload", this.unload);
+    if (this.inherits) for (const log of console.kept) this.evidence.logged(log, this.scope.action, false);
+  }
+
+  // The life of the step.
+
+  private advance(to: Phase): void {
+    if (PHASES.indexOf(to) > PHASES.indexOf(this.phase)) this.phase = to;
+  }
+
+  /** The page has been pictured as it was before the action. That never happens if the gate stops the press. */
+  get begun(): boolean {
+    return !!this.changes.effects;
+  }
+
+  get delivered(): boolean {
+    return this.phase === "delivered";
   }
 
   /** Reads the state before the action, and starts to poll. The first report is the caller's to send. */
   start(): object | undefined {
-    this.read(this.terms.inherit ? "action" : "unknown");
+    this.sampler.read(this.terms.inherit ? "action" : "unknown");
     this.stopPoll = this.tracker.clock.after(POLL_MS, this.poll);
-    return this.news();
+    return this.reporter.news();
   }
 
   /** The action is about to reach the page: what is there now is "before". */
   begin(): void {
-    if (this.effects) return;
-    const { tracker, terms } = this;
+    if (this.begun) return;
     const subject = this.subject?.element() ?? null;
-    tracker.mutations.drain();
-    if (this.deferred) this.sample(this.deferred);
-    tracker.causes.scope = this.scope;
-    this.effects = new Effects(tracker.page, terms.action, terms.count ?? 1, subject);
-    if (terms.action === "" || (terms.inherit && /^(open|back|forward|reload)$/.test(terms.action))) return;
-    const clicks = /^(click|check|uncheck|drag)$/.test(terms.action);
-    this.changes = pass(() => new Changes(tracker.page, subject, clicks, !!terms.inherit));
-    if (!terms.inherit) for (const target of this.sequels.ignoreRunning()) this.changes.mark(target, "background");
-  }
-
-  get begun(): boolean {
-    return !!this.effects;
-  }
-
-  scrolled(): void {
-    if (this.effects) this.effects.scrolled = true;
-  }
-
-  /** The last of the input has been dispatched. */
-  mark(): void {
-    if (!this.gate.missed) this.begin();
-    this.gate.shut();
-    this.delivered = true;
-    this.stir(this.gate.missed ? undefined : this.cause);
-  }
-
-  close(): void {
-    if (this.closed) return;
-    const acted = !!this.effects && this.terms.action !== "";
-    this.report();
-    this.closed = true;
-    this.stopPoll();
-    this.sequels.stop();
-    this.tracker.win.removeEventListener("beforeunload", this.unload);
-    this.tracker.setWatch(null, acted);
-    for (const resolve of this.resting) resolve();
-  }
-
-  /** Resolves once the page has next come to rest, and that has been reported. */
-  rest(): Promise<void> {
-    this.stir(this.subject || this.terms.inherit ? this.cause : undefined);
-    return new Promise((resolve) => (this.closed ? resolve() : this.resting.push(resolve)));
+    this.tracker.mutations.drain();
+    this.sampler.beforeAction();
+    this.tracker.causes.scope = this.scope;
+    this.changes.begin(subject, () => this.followUps.ignoreRunning());
+    this.advance("acting");
   }
 
   input(move: boolean): void {
     const { causes } = this.tracker;
-    // The pointer's way to a button raises tooltips, which are not the click's doing.
-    if (move && !this.effects) return;
+    // A click begins at its press. Otherwise the tooltip that <button onmouseenter="tip.show()">
+    // raises on the pointer's arrival would make a dead button seem to have had an effect.
+    if (move && !this.begun) return;
     this.begin();
     if (this.gate.synthetic) {
       causes.enter(this.scope.action);
@@ -178,160 +142,170 @@ export class Watch implements Watcher, Watching, Passage {
     causes.ran(this.scope.action);
   }
 
+  /** The gate must stay open for the click event, so the mark waits for the next hop. */
   released(): void {
-    // The click follows the release in the same task, and must still pass the gate.
-    this.markNext = true;
+    this.advance("released");
   }
 
-  switching(next: Cause): void {
-    const { causes, mutations } = this.tracker;
-    mutations.drain();
-    if (causes.isOurs(next)) {
-      if (this.deferred || this.unsampled) this.sample(this.deferred ?? "action");
-    } else if (this.seen.sample !== this.activity) {
-      this.sample("action");
-    }
+  /** The last of the input has been dispatched. */
+  mark(): void {
+    if (!this.gate.missed) this.begin();
+    this.gate.shut();
+    this.advance("delivered");
+    this.markActive(this.gate.missed ? undefined : this.activity.cause);
   }
 
-  catchUp(): void {
-    this.sequels.catchUp();
+  /** Goes on with other probes, and a new deadline. */
+  resume(probes: Probes, timeoutMs: number): void {
+    this.deadline = this.tracker.clock.now() + timeoutMs;
+    this.sampler.replace(probes);
+    this.report();
   }
 
-  stir(cause?: Cause): void {
-    if (this.closed) return;
+  close(): void {
+    if (this.phase === "closed") return;
+    const acted = this.begun && this.terms.action !== "";
+    this.report();
+    this.advance("closed");
+    this.stopPoll();
+    this.refresher.stop();
+    this.followUps.stop();
+    this.tracker.win.removeEventListener("beforeunload", this.unload);
+    this.tracker.setWatch(null, acted);
+    this.rest.stop();
+  }
+
+  // Coming to rest, and reporting.
+
+  markActive(cause?: Cause): void {
+    if (this.phase === "closed") return;
     const { causes, clock } = this.tracker;
     if (cause && causes.isOurs(cause)) {
-      this.cause = cause;
-      this.activity++;
-      causes.stirring = true;
-      this.sequels.ran(clock.now());
+      this.activity.ran(cause);
+      causes.settling = true;
+      this.followUps.ran(clock.now());
     }
-    this.quiet = 0;
-    if (this.hops) return;
-    this.hops = 1;
-    clock.hop(this.tick);
+    this.rest.disturb();
   }
 
-  private readonly tick = (): void => {
-    if (this.closed) return;
-    const { causes, clock, mutations } = this.tracker;
-    mutations.drain();
-    causes.input = null;
-    if (this.markNext && !this.delivered) this.mark();
-    if (++this.quiet < QUIET_HOPS) {
-      if (++this.hops % BUSY_HOPS === 0) this.flush();
-      clock.hop(this.tick);
-      return;
-    }
-    this.hops = 0;
-    causes.stirring = this.scope.posted = false;
-    this.flush();
-    for (const resolve of this.resting.splice(0)) resolve();
-  };
+  /** Resolves once the page has next come to rest, and that has been reported. */
+  nextRest(): Promise<void> {
+    this.markActive(this.subject || this.terms.inherit ? this.activity.cause : undefined);
+    return this.rest.next();
+  }
 
-  /** Looks at the page as it is now, and reports. */
-  flush(): void {
-    const ran = this.seen.sample !== this.activity || this.seen.look !== this.activity;
-    pass(() => {
-      const { changes, subject } = this;
-      if (ran && this.effects && this.terms.action) {
-        this.sequels.awaitAnimations(
-          this.cause,
-          subject?.element() ?? null,
-          (target) => !changes?.isBackground(target),
-        );
-      }
-      this.read(this.deferred ?? (ran || this.sequels.animating ? "action" : this.scope.async ? "action" : "unknown"));
-      // A step that is about to be judged must not wait for its last look.
-      const idle = !this.scope.work && !this.tracker.network.unfinished.size;
-      if (idle || this.tracker.clock.now() >= this.next.look) this.look();
-    });
-    if (this.probes.slow && this.seen.refresh !== this.activity) void this.refresh();
-    this.report();
+  hopped(): void {
+    this.tracker.mutations.drain();
+    // A hop is a task of its own, so the task that dispatched trusted input is over.
+    this.tracker.causes.input = null;
+    if (this.phase === "released") this.mark();
+  }
+
+  stillBusy(): void {
+    this.flush();
+  }
+
+  rested(): void {
+    this.tracker.causes.settling = this.scope.posted = false;
+    this.flush();
   }
 
   private readonly poll = (): void => {
     const { clock } = this.tracker;
     const start = clock.now();
-    if (!this.hops) this.flush();
-    if (this.probes.slow) void this.refresh();
+    if (!this.rest.settling) this.flush();
+    if (this.sampler.probes.slow) this.refresher.refresh();
     this.stopPoll = clock.after(Math.max(POLL_MS, DUTY * (clock.now() - start)), this.poll);
   };
 
-  private async refresh(): Promise<void> {
-    if (this.refreshing) return;
-    const { activity } = this;
-    const label = this.seen.refresh !== activity || this.scope.async ? "action" : "unknown";
-    this.refreshing = true;
-    await this.probes.refresh();
-    this.refreshing = false;
-    this.seen.refresh = activity;
-    if (this.closed) return;
-    this.sample(label);
-    if (activity !== this.activity) void this.refresh();
+  /** Looks at the page as it is now, and reports. */
+  flush(): void {
+    const { sampler, changes, followUps, scope } = this;
+    const ran = sampler.behind || changes.behind;
+    pass(() => {
+      if (ran && this.begun && this.terms.action) {
+        const subject = this.subject?.element() ?? null;
+        followUps.awaitAnimations(this.activity.cause, subject, (target) => !changes.isBackground(target));
+      }
+      sampler.settle(ran || followUps.animating || scope.async ? "action" : "unknown");
+      // With no work left the server may judge on this report, so the throttle must not hold the changes back.
+      const idle = !scope.work && !this.tracker.network.unfinished.size;
+      if (idle || !changes.throttled) changes.look();
+    });
+    if (this.refresher.behind) this.refresher.refresh();
     this.report();
   }
 
+  private report(): void {
+    const news = this.phase === "closed" ? undefined : this.reporter.news();
+    if (news) this.tracker.push(news);
+  }
+
+  // Changes to the page.
+
+  switching(next: Cause): void {
+    this.tracker.mutations.drain();
+    this.sampler.beforeSwitch(this.tracker.causes.isOurs(next));
+  }
+
+  catchUp(): void {
+    this.followUps.catchUp();
+  }
+
+  /** A change can be put down to the action though its cause is unknown. It then only probably follows from it. */
+  private asOurs(cause: Cause): Cause {
+    return this.tracker.causes.isOurs(cause) ? cause : this.scope.follow;
+  }
+
   touched(touch: Touch, label: Label, cause: Cause): void {
-    this.changes?.touched(touch, label);
+    this.changes.touched(touch, label);
     if (label !== "action") return;
-    this.touchedSinceLook = true;
-    this.scope.doings++;
-    this.sequels.inspect(touch, this.tracker.causes.isOurs(cause) ? cause : this.scope.follow);
+    this.scope.progress++;
+    this.followUps.inspect(touch, this.asOurs(cause));
   }
 
   batch(label: Label, cause: Cause): void {
-    const { causes, clock } = this.tracker;
-    if (label === "action") this.stir(causes.isOurs(cause) ? cause : this.scope.follow);
-    // A menu that opens as the pointer arrives is what a check of it asks about.
-    else if (label === "unknown" && !this.effects && this.gate.hovered) label = "action";
-    // The action's task may not be over, and what it shows only in passing is never drawn.
-    // An agent that came late cannot put this off, as an untraced timer may run next.
-    if (label === "action" && this.tracker.options.early && !this.scope.loading && !this.deferred) {
-      this.unsampled = true;
-      return;
-    }
-    const deferrable = label !== "action" || this.scope.loading;
-    if (deferrable && clock.now() < this.next.sample) {
-      if (this.deferred !== "background") this.deferred = label;
-      return;
-    }
-    this.sample(this.deferred ?? label);
-    if (!this.hops && this.samples.length) this.report();
+    if (label === "action") this.markActive(this.asOurs(cause));
+    // Checks credit the action with what the pointer's arrival brings. With <li onmouseenter="menu.show()">
+    // the menu opens before the press, and a check for its text would otherwise be unattributed.
+    else if (label === "unknown" && !this.begun && this.gate.hovered) label = "action";
+    // While the page is settling, the sample goes out with the report at its rest.
+    if (this.sampler.afterMutations(label) && !this.rest.settling && this.sampler.samples.length) this.report();
   }
 
-  /** A script has set a field's state, in the middle of who knows what: it is sampled later. */
+  /** This is called from inside the page's `field.value = …`, when a render may be half done, so it takes no sample. */
   assigned(field: Element, label: Label, cause: Cause): void {
-    this.changes?.mark(field, label);
-    if (label === "action") this.stir(this.tracker.causes.isOurs(cause) ? cause : this.scope.follow);
-    else if (this.seen.sample === this.activity) this.deferred = label;
+    this.changes.assigned(field, label);
+    if (label === "action") this.markActive(this.asOurs(cause));
+    else if (!this.sampler.behind) this.sampler.postpone(label);
   }
 
-  lost(request: Request): void {
-    this.evidence.add(request);
+  scrolled(): void {
+    if (this.changes.effects) this.changes.effects.scrolled = true;
   }
+
+  // Navigation.
 
   moved(): void {
     const { causes } = this.tracker;
     const cause = causes.current();
     const ours = causes.isOurs(cause) || (causes.label(cause) === "unknown" && this.scope.async);
-    this.effects?.attribute(ours ? "action" : "background");
-    if (!ours) this.deferred = causes.label(cause);
-    this.movedBy = cause;
-    this.stir(!ours ? undefined : causes.isOurs(cause) ? cause : this.scope.action);
+    this.changes.effects?.attribute(ours ? "action" : "background");
+    if (!ours) this.sampler.postpone(causes.label(cause));
+    this.departure.movedBy = cause;
+    this.markActive(!ours ? undefined : causes.isOurs(cause) ? cause : this.scope.action);
   }
 
   leaving(cause: Cause, top: boolean): void {
-    const ours = this.tracker.causes.isOurs(cause);
-    if (top) this.left = this.tracker.causes.label(cause);
-    else this.frameLeft ||= ours;
-    // The document may be gone before it next comes to rest.
-    if (top && ours) this.sample("action");
-    if (top) this.movedBy = cause;
+    this.departure.began(cause, top);
+    // The document may be gone before it next comes to rest. The sample comes before movedBy is set,
+    // since the page has not left yet: words that this same timer has put up still count as new.
+    if (top && this.tracker.causes.isOurs(cause)) this.sampler.sample("action");
+    if (top) this.departure.movedBy = cause;
     this.report();
   }
 
-  /** A link with "download" makes a request that nothing else reports until its answer comes. */
+  /** <a download> makes a request that nothing else reports until its answer comes. */
   downloading(url: string, cause: Cause): void {
     if (!this.tracker.causes.isOurs(cause)) return;
     this.evidence.add({
@@ -340,139 +314,34 @@ export class Watch implements Watcher, Watching, Passage {
       url: url.slice(0, 200),
       kind: "navigation",
       cause: "action",
-      answered: this.tracker.options.alone,
+      answered: this.tracker.options.pasted,
     });
-    this.stir(cause);
+    this.markActive(cause);
   }
 
   private readonly unload = (): void => {
-    this.unloading = true;
+    this.departure.unloading = true;
     this.tracker.network.leftAt = this.tracker.clock.now();
     this.report();
   };
 
+  // Requests and logs.
+
   exchanged(exchange: Exchange): boolean {
     const ours = this.evidence.exchanged(exchange);
-    if (ours || this.terms.action === "") this.stir();
-    if (ours && (this.left || this.unloading)) this.report();
+    if (ours || this.terms.action === "") this.markActive();
+    if (ours && this.departure.imminent) this.report();
     return ours;
   }
 
   logged(log: Log, cause: Cause, usual: boolean): boolean {
     const ours = this.terms.action !== "" && this.evidence.logged(log, cause, usual);
-    if (ours) this.stir();
-    if (ours && log.thrown && (this.left || this.unloading)) this.report();
+    if (ours) this.markActive();
+    if (ours && log.thrown && this.departure.imminent) this.report();
     return ours;
   }
 
-  sample(label: Label): void {
-    pass(() => this.read(label));
-  }
-
-  private read(label: Label): void {
-    const { clock, page } = this.tracker;
-    // A half-parsed page lacks what it is about to show.
-    if (this.terms.inherit && page.document.readyState === "loading") return;
-    const start = clock.now();
-    this.deferred = null;
-    this.unsampled = false;
-    this.seen.sample = this.activity;
-    this.effects?.attribute(label);
-    const readings = this.probes.read(this.subject?.element() ?? null);
-    const cost = clock.now() - start;
-    this.next.sample = cost > CHEAP_MS || label !== "action" ? start + DUTY * cost : 0;
-    const key = stringify(readings);
-    if (key === this.sent.readings) return;
-    this.sent.readings = key;
-    // A timer that puts new words in a notice's place is taking it back, not tidying it away.
-    const { timer } = this.cause;
-    const tidied = label === "action" && timer >= TOAST_MS && (!this.look() || this.movedBy === this.cause);
-    if (this.samples.length >= MAX_SAMPLES) this.samples.pop();
-    this.samples.push({ readings, cause: label, timer_ms: tidied ? timer : undefined });
-  }
-
-  /** Brings the list of changes up to date, and reports whether new text has appeared. */
-  private look(): boolean {
-    const { changes, tracker } = this;
-    const ran = this.seen.look !== this.activity;
-    if (!changes) this.seen.look = this.activity;
-    if (
-      !changes ||
-      !(ran || this.touchedSinceLook) ||
-      (this.terms.inherit && tracker.page.document.readyState === "loading")
-    )
-      return false;
-    const start = tracker.clock.now();
-    this.seen.look = this.activity;
-    this.touchedSinceLook = false;
-    const found = changes.look(ran ? "action" : "unknown", this.cause.timer >= TOAST_MS);
-    const others = this.subject ? (this.effects?.list(this.gate.hovered) ?? []) : [];
-    if (this.scope.stored) others.push({ sign: "~", line: { role: "storage" }, visible: false });
-    this.found = { changes: [...found.changes, ...others], omitted: found.omitted };
-    this.next.look = start + DUTY * (tracker.clock.now() - start);
-    return found.news;
-  }
-
-  /** Starts a new run of samples, after the probes have been replaced. */
-  resample(): void {
-    this.samples = [];
-    this.sent.readings = "";
-    this.sample("unknown");
-    this.report();
-  }
-
-  private work(): Record<string, boolean> {
-    const { options, timers, messages, network, page } = this.tracker;
-    const { readyState } = page.document;
-    const arriving = !!this.terms.inherit || this.terms.action === "";
-    const stale = (this.probes.slow && this.seen.refresh !== this.activity) || this.seen.look !== this.activity;
-    const pending =
-      network.unfinished.size > 0 || this.sequels.animating || this.probes.slow || readyState !== "complete";
-    // What the last action or the page's load asked for may yet bring what a check says is absent.
-    const filling =
-      this.terms.action === "" &&
-      [...network.unfinished].some(
-        ({ cause }) => cause.kind === "action" && (cause.scope.loading || cause.scope === this.tracker.acted),
-      );
-    return {
-      delivered: this.delivered,
-      rendering: this.hops > 0 || stale,
-      loading: this.unloading || (arriving && readyState === "loading"),
-      loaded: readyState === "complete",
-      busy: this.scope.work > 0 || filling || (arriving && (readyState !== "complete" || refreshesSoon(page.document))),
-      live: !options.early || pending || messages.anyOpen() || timers.anyDueBefore(this.deadline),
-      messaged: this.scope.messaged,
-      navigated: !!this.effects?.navigated,
-    };
-  }
-
-  private report(): void {
-    const news = this.closed ? undefined : this.news();
-    if (news) this.tracker.push(news);
-  }
-
-  private news(): object | undefined {
-    const { tracker, sent } = this;
-    const status = this.terms.inherit && tracker.options.alone ? statusOf(tracker.win) : 0;
-    const { blocked, left, frameLeft: frame_left } = this;
-    const state = {
-      work: this.work(),
-      missed: this.delivered && this.gate.missed,
-      blocked,
-      left,
-      left_timer_ms: left && this.movedBy?.timer,
-      frame_left,
-      status,
-      refusal: (this.terms.inherit && tracker.refusal) || undefined,
-    };
-    const news: Record<string, unknown> = { ...this.evidence.take() };
-    if (this.samples.length) news.samples = this.samples.splice(0);
-    const changes = stringify(this.found.changes);
-    if (changes !== sent.changes)
-      Object.assign(news, { changes: this.found.changes, changes_omitted: this.found.omitted });
-    const key = stringify(state);
-    if (key === sent.state && !Object.keys(news).length) return undefined;
-    [sent.changes, sent.state] = [changes, key];
-    return { type: "report", watch: this.terms.watch, ...state, ...news };
+  lost(request: Request): void {
+    this.evidence.add(request);
   }
 }

@@ -86,7 +86,7 @@ export function trackAsync(realm: Realm, causes: Causes): void {
         const result = call();
         // A polyfill that came before the agent may take only a callback.
         return typeof (result as Promise<unknown> | undefined)?.then === "function"
-          ? causes.carry(result, cause, causes.begin(cause))
+          ? causes.settleUnder(result, cause, causes.begin(cause))
           : result;
       });
     }
@@ -96,7 +96,7 @@ export function trackAsync(realm: Realm, causes: Causes): void {
   for (const [owner, method] of CALLING_BACK) {
     traced(owner, method, (cause, call, _, args) => {
       bindAll(args, cause);
-      return causes.carry(call(), cause, causes.begin(cause));
+      return causes.settleUnder(call(), cause, causes.begin(cause));
     });
   }
   for (const [owner, method] of [
@@ -106,7 +106,7 @@ export function trackAsync(realm: Realm, causes: Causes): void {
   ] as const) {
     traced(owner, method, (cause, call, _, args) => {
       if (typeof args[0] === "function") bindAll(args, cause, causes.begin(cause));
-      else causes.expectSequel(cause, 100);
+      else causes.expectFollowUp(cause, 100);
       return call();
     });
   }
@@ -168,7 +168,7 @@ export function trackAsync(realm: Realm, causes: Causes): void {
     const cause = causes.current();
     if (causes.isOurs(cause) && !cause.scope.scrolls) {
       cause.scope.scrolls = true;
-      causes.expectSequel(cause, SCROLL_START_MS);
+      causes.expectFollowUp(cause, SCROLL_START_MS);
     }
     return apply(original, self, args);
   };
@@ -178,7 +178,7 @@ export function trackAsync(realm: Realm, causes: Causes): void {
   // Their first callbacks come with the next frame.
   for (const owner of ["IntersectionObserver", "ResizeObserver"]) {
     traced(owner, "observe", (cause, call) => {
-      if (!cause.scope.followUntil) causes.expectSequel(cause);
+      if (!cause.scope.followUntil) causes.expectFollowUp(cause);
       return call();
     });
   }

@@ -8,12 +8,12 @@ export const SMALL_BODY = 32 * 1024;
 type Fields = Record<string, unknown>;
 
 /** Whether a body that starts so is worth reading on. */
-export const mayRefuse = (start: string): boolean => start.length <= SMALL_BODY && /^\s*([{[]|$)/.test(start);
+export const mayHoldError = (start: string): boolean => start.length <= SMALL_BODY && /^\s*([{[]|$)/.test(start);
 
 const filled = (value: unknown): boolean => !!value && (typeof value !== "object" || Object.keys(value).length > 0);
 
 /** A batch of GraphQL, JSON-RPC or tRPC answers is a list. Other lists are records, which may well be about errors. */
-function refusalInBatch(item: Fields | null): boolean {
+function isErrorInBatch(item: Fields | null): boolean {
   const keys = Object.keys(item ?? {})
     .sort()
     .join();
@@ -21,11 +21,11 @@ function refusalInBatch(item: Fields | null): boolean {
 }
 
 /** Keeps only what can say that a write failed, so that no other payload leaves the page. */
-export function verdictIn(text: string): string | undefined {
-  if (!mayRefuse(text)) return undefined;
+export function errorIn(text: string): string | undefined {
+  if (!mayHoldError(text)) return undefined;
   try {
     const body = JSON.parse(text) as Fields | Fields[];
-    const { errors, error, ok, success, message } = (Array.isArray(body) ? body.find(refusalInBatch) : body) ?? {};
+    const { errors, error, ok, success, message } = (Array.isArray(body) ? body.find(isErrorInBatch) : body) ?? {};
     return filled(errors) || filled(error) || ok === false || success === false
       ? JSON.stringify({ errors, error, ok, success, message })
       : undefined;

@@ -23,7 +23,7 @@ export class Scope {
   /** How many pieces of short work are pending. */
   work = 0;
   /** Counts what the action has started or changed, to tell an idle interval from a working one. */
-  doings = 0;
+  progress = 0;
   /** The delays of the page's own intervals that the action has cleared. */
   readonly stopped = new Set<number>();
   /** The action has started something asynchronous, so an untraced change may be its doing. */
@@ -47,7 +47,7 @@ export interface Listener {
   /** Something else is about to run, so what has happened so far must be labelled. */
   switching(next: Cause): void;
   /** The action's code ran, or its work changed. */
-  stir(cause?: Cause): void;
+  markActive(cause?: Cause): void;
   /** Looks for signs that the action started something that no wrapper saw. */
   catchUp(): void;
 }
@@ -69,7 +69,7 @@ export class Causes {
   /** Set while trusted input is dispatched, which lasts to the end of its task. */
   input: Cause | null = null;
   /** Set from the action's code running until the page comes to rest. */
-  stirring = false;
+  settling = false;
   /** The step is a move through history or to a URL, which may stay in this document. */
   traversing = false;
   /** The cause that ran last, and when: all there is to go by for an error reported a task later. */
@@ -124,7 +124,7 @@ export class Causes {
     const routed = this.routes.get(event) ?? this.routes.get(target);
     if (routed && (!("nodeType" in target) || LATE_EVENTS.test(type))) return routed;
     if (type === "scroll" || type === "scrollend") return scope.scrolls ? scope.action : undefined;
-    if (this.stirring && ECHOES.test(type)) return scope.action;
+    if (this.settling && ECHOES.test(type)) return scope.action;
     if (this.traversing && /^(popstate|hashchange|navigate)$/.test(type)) return scope.action;
     if (type !== "message" || this.clock.owns(target)) return undefined;
     return scope.loading || (scope.posted && "start" in target) ? scope.action : scope.unknown;
@@ -172,7 +172,7 @@ export class Causes {
   /** Notes that code is running for `cause`. */
   ran(cause: Cause): void {
     this.last = { cause, at: this.clock.now() };
-    if (this.isOurs(cause)) this.listener?.stir(cause);
+    if (this.isOurs(cause)) this.listener?.markActive(cause);
   }
 
   /** Runs the agent's own code, whose doings are nobody's. */
@@ -206,19 +206,19 @@ export class Causes {
     const { scope } = cause;
     let pending = true;
     scope.work++;
-    scope.doings++;
+    scope.progress++;
     scope.async = true;
-    this.listener?.stir();
+    this.listener?.markActive();
     return () => {
       if (!pending) return;
       pending = false;
       scope.work--;
-      if (scope === this.scope) this.listener?.stir();
+      if (scope === this.scope) this.listener?.markActive();
     };
   }
 
   /** Waits `ms`, or else a frame, for what the browser does next and no wrapper can see. */
-  expectSequel(cause: Cause, ms?: number): void {
+  expectFollowUp(cause: Cause, ms?: number): void {
     if (!this.isOurs(cause)) return;
     const end = this.begin(cause);
     const { scope } = cause;
@@ -233,7 +233,7 @@ export class Causes {
   }
 
   /** Returns a promise that settles as `promise` does, under `cause`. */
-  carry(promise: unknown, cause: Cause, settled: (value: unknown, failed: boolean) => void): unknown {
+  settleUnder(promise: unknown, cause: Cause, settled: (value: unknown, failed: boolean) => void): unknown {
     const resumed = cause.timer ? { ...cause, timer: 0 } : cause;
     return (promise as Promise<unknown>).then(
       (value) => {

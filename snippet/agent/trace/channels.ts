@@ -14,7 +14,7 @@ interface Posted {
   end(): void;
 }
 
-export class Messages {
+export class Channels {
   /** What can speak to the page at any time. */
   private readonly sources = new Set<WeakRef<object>>();
   private readonly peers = new WeakMap<object, MessagePort>();
@@ -64,7 +64,7 @@ export class Messages {
       });
     }
     realm.wrap(realm.prototypeOf("BroadcastChannel"), "postMessage", (original, self, args) => {
-      causes.expectSequel(causes.current(), BROADCAST_MS);
+      causes.expectFollowUp(causes.current(), BROADCAST_MS);
       return apply(original, self, args);
     });
     realm.wrapConstructor<MessageChannel>("MessageChannel", ({ port1, port2 }) => {
@@ -80,7 +80,7 @@ export class Messages {
     realm.listen<MessageEvent>("message", (event) => {
       if (!causes.listener || event.target !== realm.win) return;
       const own = event.source === realm.win;
-      if (own && !causes.stirring) return;
+      if (own && !causes.settling) return;
       const cause = own ? causes.scope.action : causes.scope.follow;
       causes.route(event, cause);
       causes.ran(cause);
@@ -93,12 +93,12 @@ export class Messages {
     cause.scope.messaged ||= cause.kind === "action";
     // A closed socket drops a message without an error.
     const { readyState, CLOSING } = target as WebSocket;
-    if (readyState >= CLOSING && this.doubt(target, cause, "the socket is closed")) return;
+    if (readyState >= CLOSING && this.reportLost(target, cause, "the socket is closed")) return;
     this.awaitReply(target, "message error close");
   }
 
   /** The page may have another way to its server, so this is never the action's error outright. */
-  private doubt(source: EventTarget, cause: Cause, failure: string): boolean {
+  private reportLost(source: EventTarget, cause: Cause, failure: string): boolean {
     const { url, CLOSING } = source as WebSocket;
     if (!CLOSING || !this.causes.isOurs(cause) || !this.causes.isDeliberate(cause)) return false;
     this.lost({ id: `socket ${url}`, method: "SEND", url, kind: "stream", cause: "unknown", answered: true, failure });
@@ -112,7 +112,7 @@ export class Messages {
     const end = causes.begin(cause);
     const { follow } = cause.scope;
     const replied = (event: Event): void => {
-      if (event.type === "error") this.doubt(source, cause, "the socket failed");
+      if (event.type === "error") this.reportLost(source, cause, "the socket failed");
       for (const type of types.split(" ")) source.removeEventListener(type, replied);
       causes.ran(follow);
       causes.clock.hop(() => causes.route(source, null));

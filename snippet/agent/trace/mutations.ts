@@ -84,7 +84,7 @@ export class Mutations {
     }
     let strongest: Label | null = null;
     for (const touch of touches) {
-      if (isOwnFurniture(touch)) continue;
+      if (isAgentsOwn(touch)) continue;
       const label = this.labelOf(touch, cause, now);
       if (strongest !== "action" && (label !== "background" || !strongest)) strongest = label;
       sink.touched(touch, label, cause);
@@ -132,7 +132,7 @@ export class Mutations {
   }
 }
 
-function isOwnFurniture({ target, addedNodes, removedNodes }: Touch): boolean {
+function isAgentsOwn({ target, addedNodes, removedNodes }: Touch): boolean {
   const only =
     (addedNodes?.length ?? 0) + (removedNodes?.length ?? 0) === 1 ? (addedNodes?.[0] ?? removedNodes?.[0]) : null;
   return isExcluded(target) || (!!only && isExcluded(only));

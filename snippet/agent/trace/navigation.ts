@@ -32,7 +32,7 @@ export interface Tracing {
   readonly win: Win;
   readonly causes: Causes;
   readonly network: Network;
-  readonly options: { early: boolean; alone: boolean };
+  readonly options: { early: boolean; pasted: boolean };
   readonly watch: NavigationListener | null;
   hello(ifMoved: boolean): void;
   dropClosedRealms(): void;
@@ -55,7 +55,7 @@ export function awaitFrame(
   tracing.watch?.leaving(cause, false);
   // A browser connection reports a frame's navigation; without one, its load event has to do.
   const exchange =
-    tracing.options.alone && url ? network.start(tracing.win, method, url, "navigation", null, cause) : null;
+    tracing.options.pasted && url ? network.start(tracing.win, method, url, "navigation", null, cause) : null;
   const end = causes.begin(cause);
   causes.route(frame, cause);
   const loaded = (): void => {
@@ -86,7 +86,7 @@ export function trackNavigation(realm: Realm, tracing: Tracing): void {
 
   // A frame that is still blank fires no navigate event.
   const submitted = (form: Element, cause: Cause): void => {
-    causes.expectSequel(cause, DEPARTURE_MS);
+    causes.expectFollowUp(cause, DEPARTURE_MS);
     const target = attr(form, "target");
     const frame = target && [...form.ownerDocument.getElementsByName(target)].find(isFrame);
     if (frame)
@@ -94,7 +94,7 @@ export function trackNavigation(realm: Realm, tracing: Tracing): void {
   };
 
   const departing = (original: (...args: unknown[]) => unknown, self: unknown, args: unknown[]): unknown => {
-    causes.expectSequel(causes.current(), DEPARTURE_MS);
+    causes.expectFollowUp(causes.current(), DEPARTURE_MS);
     return apply(original, self, args);
   };
   for (const method of ["back", "forward", "go"]) realm.wrap(realm.prototypeOf("History"), method, departing);
@@ -121,7 +121,7 @@ export function trackNavigation(realm: Realm, tracing: Tracing): void {
     }
     if (top) network.leftAt = clock.now();
     tracing.watch?.leaving(cause, top);
-    if (top && tracing.options.alone) causes.expectSequel(cause, DEPARTURE_MS);
+    if (top && tracing.options.pasted) causes.expectFollowUp(cause, DEPARTURE_MS);
     const frame = top ? null : realm.win.frameElement;
     if (frame) awaitFrame(tracing, frame as HTMLIFrameElement, cause, formData ? "POST" : "GET", destination.url);
   };

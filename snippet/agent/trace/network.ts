@@ -3,7 +3,7 @@
 import type { Win } from "../dom/tree";
 import { clip } from "../dom/tree";
 import type { Request } from "../messages";
-import { mayRefuse, redirectOf, SMALL_BODY, verdictIn } from "./body";
+import { errorIn, mayHoldError, redirectOf, SMALL_BODY } from "./body";
 import type { Cause, Causes } from "./cause";
 import { apply, type Callable, type Realm } from "./realm";
 
@@ -151,7 +151,7 @@ export class Network {
       const reader = clone.call(response).body?.getReader();
       const decoder = new realm.win.TextDecoder();
       let text = "";
-      while (reader && mayRefuse(text)) {
+      while (reader && mayHoldError(text)) {
         const { done, value } = await read.call(reader);
         if (done) return text;
         text += decoder.decode(value, { stream: true });
@@ -172,7 +172,7 @@ export class Network {
       }
       this.update(exchange, { status });
       peek(response).then(
-        (text) => this.finish(exchange, { body: verdictIn(text) }),
+        (text) => this.finish(exchange, { body: errorIn(text) }),
         (error: Error) =>
           this.finish(exchange, error?.name === "AbortError" ? {} : { failure: "the answer broke off" }),
       );
@@ -191,7 +191,7 @@ export class Network {
         init.body ?? (input?.bodyUsed ? input : null),
       );
       exchange.request.keepalive = (init.keepalive ?? input?.keepalive) || undefined;
-      return causes.carry(promise, exchange.cause, (value, failed) => {
+      return causes.settleUnder(promise, exchange.cause, (value, failed) => {
         const error = value as Error | undefined;
         if (!failed) answered(exchange, value as Response);
         else if ((init.signal ?? input?.signal)?.aborted && error?.name !== "TimeoutError")
@@ -216,10 +216,10 @@ export class Network {
         });
       }
       if (exchange?.cause.kind !== "action" || cause.kind !== "action")
-        return causes.carry(promise, cause, causes.begin(cause));
+        return causes.settleUnder(promise, cause, causes.begin(cause));
       exchange.readers++;
       this.update(exchange, { open: true });
-      return causes.carry(promise, cause, () => this.update(exchange, { open: --exchange.readers > 0 }));
+      return causes.settleUnder(promise, cause, () => this.update(exchange, { open: --exchange.readers > 0 }));
     };
     for (const method of ["json", "text", "blob", "arrayBuffer", "formData", "bytes"]) {
       realm.wrap(realm.prototypeOf("Response"), method, reading);
@@ -260,16 +260,16 @@ export class Network {
       causes
         .aside(() => blob.text())
         .then(
-          (text) => this.finish(exchange, { ...outcome, body: verdictIn(text) }),
+          (text) => this.finish(exchange, { ...outcome, body: errorIn(text) }),
           () => this.finish(exchange, outcome),
         );
     };
     const bodyOf = (xhr: XMLHttpRequest, { request }: Exchange): string | undefined => {
       if (!isWrite(request)) return undefined;
-      if (xhr.responseType === "json") return verdictIn(JSON.stringify(xhr.response));
+      if (xhr.responseType === "json") return errorIn(JSON.stringify(xhr.response));
       if (xhr.responseType === "arraybuffer" && xhr.response?.byteLength <= SMALL_BODY)
-        return verdictIn(new TextDecoder().decode(xhr.response));
-      return xhr.responseType === "" || xhr.responseType === "text" ? verdictIn(xhr.responseText) : undefined;
+        return errorIn(new TextDecoder().decode(xhr.response));
+      return xhr.responseType === "" || xhr.responseType === "text" ? errorIn(xhr.responseText) : undefined;
     };
     const prototype = realm.prototypeOf("XMLHttpRequest");
     realm.wrap<XMLHttpRequest>(prototype, "open", (original, xhr, args) => {

@@ -66,9 +66,9 @@ export class Timers {
     const { clock } = this.causes;
     const trusted = scope.stopped.has(delay) ? 0 : clock.now() + SHORT_MS - delay;
     return () => {
-      const { doings } = scope;
+      const { progress } = scope;
       if (scope !== this.causes.scope || clock.now() < trusted) return;
-      clock.hop(() => scope.doings === doings && pending.end());
+      clock.hop(() => scope.progress === progress && pending.end());
     };
   }
 
@@ -92,7 +92,7 @@ export class Timers {
       const delay = delayOf(args[1]);
       if (typeof callback !== "function") {
         // Code in a string cannot be wrapped.
-        if (delay <= SHORT_MS) causes.expectSequel(now, delay + STRING_RUN_MS);
+        if (delay <= SHORT_MS) causes.expectFollowUp(now, delay + STRING_RUN_MS);
         return apply(original, self, args);
       }
       const cause: Cause = now.kind === "action" && delay > now.timer ? { ...now, timer: delay } : now;

@@ -1,0 +1,78 @@
+// Keeps a step's list of changes up to date. A look pictures the whole page, so one
+// is taken only when the action has run or changed something since the last.
+import { pass } from "../dom/visible";
+import type { Change, Label } from "../messages";
+import type { Touch } from "../trace/mutations";
+import { Bookmark } from "./activity";
+import { Changes } from "./changes";
+import { type Context, DUTY, isParsing, TOAST_MS } from "./context";
+import { Effects } from "./effects";
+
+export class ChangeList {
+  /** What the last look found. */
+  found: { changes: Change[]; omitted: number } = { changes: [], omitted: 0 };
+  /** Null until the action begins. */
+  effects: Effects | null = null;
+  /** The same, and null throughout a step that only waits or whose action is to load this document. */
+  private changes: Changes | null = null;
+  private readonly looked: Bookmark;
+  /** A mutation has been put down to the action since the last look. */
+  private mutated = false;
+  /** Before this time another look would take more than its share. */
+  private throttledUntil = 0;
+
+  constructor(private readonly step: Context) {
+    this.looked = new Bookmark(step.activity);
+  }
+
+  /** The action's code has run since the last look. */
+  get behind(): boolean {
+    return this.looked.behind;
+  }
+
+  get throttled(): boolean {
+    return this.step.tracker.clock.now() < this.throttledUntil;
+  }
+
+  /** Pictures the page as it is before the action. `animated` gives the elements that are moving already. */
+  begin(subject: Element | null, animated: () => Element[]): void {
+    const { terms } = this.step;
+    const { page } = this.step.tracker;
+    this.effects = new Effects(page, terms.action, terms.count ?? 1, subject);
+    if (terms.action === "" || (terms.inherit && /^(open|back|forward|reload)$/.test(terms.action))) return;
+    const clicks = /^(click|check|uncheck|drag)$/.test(terms.action);
+    this.changes = pass(() => new Changes(page, subject, clicks, !!terms.inherit));
+    if (!terms.inherit) for (const target of animated()) this.changes.mark(target, "background");
+  }
+
+  touched(touch: Touch, label: Label): void {
+    this.changes?.touched(touch, label);
+    this.mutated ||= label === "action";
+  }
+
+  assigned(field: Element, label: Label): void {
+    this.changes?.mark(field, label);
+  }
+
+  isBackground(element: Element): boolean {
+    return !!this.changes?.isBackground(element);
+  }
+
+  /** Brings the list up to date, and reports whether new text has appeared. It must run inside a `pass`. */
+  look(): boolean {
+    const { changes, step } = this;
+    const { clock } = step.tracker;
+    const ran = this.looked.behind;
+    if (!changes) this.looked.catchUp();
+    if (!changes || !(ran || this.mutated) || isParsing(step)) return false;
+    const start = clock.now();
+    this.looked.catchUp();
+    this.mutated = false;
+    const found = changes.look(ran ? "action" : "unknown", step.activity.cause.timer >= TOAST_MS);
+    const others = step.subject ? (this.effects?.list(step.gate.hovered) ?? []) : [];
+    if (step.scope.stored) others.push({ sign: "~", line: { role: "storage" }, visible: false });
+    this.found = { changes: [...found.changes, ...others], omitted: found.omitted };
+    this.throttledUntil = start + DUTY * (clock.now() - start);
+    return found.news;
+  }
+}

@@ -1,0 +1,91 @@
+// Builds a step's reports from the parts of its watch. A report always holds the state
+// of the work, and of the rest only what the server has not been told yet.
+import { stringify } from "../dom/tree";
+import { refreshesSoon, statusOf } from "../trace/navigation";
+import type { ChangeList } from "./changelist";
+import type { Context } from "./context";
+import type { Departure } from "./departure";
+import type { Evidence } from "./evidence";
+import type { FollowUps } from "./followups";
+import type { Refresher } from "./refresher";
+import type { Rest } from "./rest";
+import type { Sampler } from "./sampler";
+
+/** What reports are made from. */
+export interface Reported extends Context {
+  readonly delivered: boolean;
+  readonly deadline: number;
+  readonly blocked: string;
+  readonly rest: Rest;
+  readonly sampler: Sampler;
+  readonly refresher: Refresher;
+  readonly changes: ChangeList;
+  readonly departure: Departure;
+  readonly evidence: Evidence;
+  readonly followUps: FollowUps;
+}
+
+export class Reporter {
+  /** What was last sent, as JSON. */
+  private sentChanges = "[]";
+  private sentState = "";
+
+  constructor(private readonly watch: Reported) {}
+
+  /** The next report, which must then be sent, or undefined if there is nothing new. */
+  news(): object | undefined {
+    const { watch } = this;
+    const { tracker, terms, departure, sampler } = watch;
+    const state = {
+      work: workOf(watch),
+      missed: watch.delivered && watch.gate.missed,
+      blocked: watch.blocked,
+      left: departure.left,
+      left_timer_ms: departure.left && departure.movedBy?.timer,
+      frame_left: departure.frameLeft,
+      status: terms.inherit && tracker.options.pasted ? statusOf(tracker.win) : 0,
+      refusal: (terms.inherit && tracker.bodyError) || undefined,
+    };
+    const news: Record<string, unknown> = { ...watch.evidence.take() };
+    if (sampler.samples.length) news.samples = sampler.samples.splice(0);
+    const { changes, omitted } = watch.changes.found;
+    const changesJson = stringify(changes);
+    if (changesJson !== this.sentChanges) Object.assign(news, { changes, changes_omitted: omitted });
+    const stateJson = stringify(state);
+    if (stateJson === this.sentState && !Object.keys(news).length) return undefined;
+    this.sentChanges = changesJson;
+    this.sentState = stateJson;
+    return { type: "report", watch: terms.watch, ...state, ...news };
+  }
+}
+
+/** The fields of verify.Work. */
+function workOf(watch: Reported): Record<string, boolean> {
+  const { tracker, terms, scope } = watch;
+  const { options, timers, channels, network, page } = tracker;
+  const { readyState } = page.document;
+  const onlyWaits = terms.action === "";
+  // A click in a page that never finishes loading must not wait for that page's load.
+  const awaitsLoad = !!terms.inherit || onlyWaits;
+  const pending =
+    network.unfinished.size > 0 || watch.followUps.animating || watch.sampler.probes.slow || readyState !== "complete";
+  // A step that only waits for "Error" to be absent would pass at once, while a request of
+  // the last action, or of the page's load, is about to bring that word.
+  const awaitsEarlier =
+    onlyWaits &&
+    [...network.unfinished].some(
+      ({ cause }) => cause.kind === "action" && (cause.scope.loading || cause.scope === tracker.acted),
+    );
+  return {
+    delivered: watch.delivered,
+    rendering: watch.rest.settling || watch.refresher.behind || watch.changes.behind,
+    loading: watch.departure.unloading || (awaitsLoad && readyState === "loading"),
+    loaded: readyState === "complete",
+    busy:
+      scope.work > 0 || awaitsEarlier || (awaitsLoad && (readyState !== "complete" || refreshesSoon(page.document))),
+    // An agent that came late does not know the page's earlier timers and sockets.
+    live: !options.early || pending || channels.anyOpen() || timers.anyDueBefore(watch.deadline),
+    messaged: scope.messaged,
+    navigated: !!watch.changes.effects?.navigated,
+  };
+}
