@@ -23,7 +23,7 @@ function serve({ data, origin, source, ports: [port] }: MessageEvent<unknown>): 
   const tell = (message: FromBridge) => port.postMessage(message);
   const channel = overSocket(new WebSocket(socketURL(Number(location.port), String(query))), {
     message(text) {
-      // A tab that is killed says no goodbye. The relay's heartbeat brings us here.
+      // A tab that is killed cannot close its socket. This runs at each of the relay's pings, and does it instead.
       if (opener?.closed) window.close();
       tell(text);
     },

@@ -1,4 +1,4 @@
-// The two ways to a socket: the page's own, or one that the bridge window holds.
+// The two routes to a socket: the page's own, or one that the bridge window holds.
 import { listen, Pipe, post, Socket, sendText } from "./natives";
 import { type FromBridge, relayOrigin, socketURL, type ToBridge } from "./wire";
 
@@ -14,7 +14,7 @@ export interface Listener {
   closed(reason: string): void;
 }
 
-/** Where the relay is, and the bridge window if the way leads through one. */
+/** Where the relay is, and the bridge window if the route leads through one. */
 export interface Route {
   port: number;
   bridge: Window | null;

@@ -87,7 +87,7 @@ export class Host implements LinkOwner {
     this.stop();
     this.link.close();
     for (const presence of presences) presence?.warn(`detached, as ${why}. To attach again, paste a fresh snippet.`);
-    // The bridge closes itself after a goodbye, but has heard none if the server spoke first.
+    // The bridge window closes itself when the page ends the session. If the server ended it, it must be closed from here.
     const { bridge } = this.route;
     if (bridge) after(() => bridge.close(), EAGER_MS);
     this.onEnd(why, this.target.closed || documentOf(this.target) !== null);

@@ -3,7 +3,7 @@
 import type { Win } from "../agent/dom/tree";
 import { Badge } from "./badge";
 
-/** Answers a second paste. True means that it has nothing to do; false, that the way is now clear for it. */
+/** Answers a second paste. True means that it has nothing to do; false, that it may go ahead. */
 export type Repaste = (port: number, keep: boolean, token?: string) => boolean;
 
 /** ../pasted.go calls it by this name. */

@@ -6,7 +6,8 @@ import { listen } from "./natives";
 
 /** Passes them on to `target`. Returns the function that stops it. */
 export function forwardStrayErrors(target: Win): () => void {
-  // An object tells which window made it. A thrown string does not, and doubt must not hide an error.
+  // The page's errors are no instances of this window's Object, and ours are. A thrown string
+  // could be either's, and is passed on, so that no error of the page's is hidden.
   const isStray = (event: Event, thrown: unknown) => event.isTrusted && !(thrown instanceof Object);
   const stops = [
     listen<ErrorEvent>(window, "error", (event) => {

@@ -94,7 +94,7 @@ export class Action {
     const clicks = /^(click|check|uncheck)$/.test(action);
     this.watch.gate.presses = !!spot && (clicks || /^(drag|upload|select)$/.test(action));
     this.watch.gate.expect(element && (surfaceOf(element) ?? element), clicks && !synthetic ? count : 0);
-    // A widget's face may take the click for its field.
+    // A styled checkbox may lie under the <span> that draws it. The press then lands on that span, and is no miss.
     if (spot && element && !reaches(spot.hit, surfaceOf(element) ?? element))
       this.watch.gate.expect(spot.hit, clicks && !synthetic ? count : 0);
     if (action === "select" && element && !is(element, "select")) return { how: "options", at: spot?.at };
@@ -111,7 +111,10 @@ export class Action {
     };
   }
 
-  /** A click starts at its press, and a key at the focus that precedes it; anything else starts now. */
+  /**
+   * Begins the step now, unless its input does: a click begins at its press, and a key once its target
+   * has the focus. What the pointer's arrival or the focus changes is then not taken for their effect.
+   */
   prepare(): void {
     if (/^(click|check|uncheck|press)$/.test(this.params.action) && !this.ready.done) return;
     this.watch.begin();
@@ -191,7 +194,7 @@ export class Action {
       await this.perform({ kind: "click", element: this.spot.hit, ...this.spot.local, button, count, modifiers });
   }
 
-  /** Closes a popup that was opened in vain. */
+  /** Closes a popup that turned out to lack the wanted option. */
   async escape(): Promise<void> {
     const element = focusedIn(this.page.document) ?? this.ready.element;
     if (element) await this.perform({ kind: "press", element, chord: { key: "Escape", code: "Escape", key_code: 27 } });
@@ -204,7 +207,7 @@ export class Action {
       return;
     }
     element?.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
-    // Bringing into view what is already there has worked too.
+    // A target that was in view already fires no scroll event, and the step would be no_effect.
     this.watch.scrolled();
   }
 
@@ -221,7 +224,7 @@ export class Action {
     const document = element.ownerDocument;
     const replaces = action === "fill" || action === "clear";
     const hasFocus = (): boolean => {
-      // A frame that lacks the focus still calls its body active, so the search starts at the top.
+      // A frame's activeElement is its body even while the focus is elsewhere, so the search starts at the top.
       const focused = focusedIn(this.page.document);
       return !!focused && (contains(element, focused) || (isEditor(focused) && contains(focused, element)));
     };
@@ -230,7 +233,7 @@ export class Action {
     if (target?.length && !had) moveFocus(document, isEditor(element) ? editorRoot(element) : element);
     if (!isAttached(element)) return { missed: true };
     if (target?.length && !hasFocus() && !is(element, "body") && !is(element, "html")) {
-      // Keys for something that takes no focus would go to whatever has it.
+      // The target cannot be focused, so the keys would go to whichever other field has the focus.
       const other = focusedIn(document);
       if (action !== "press")
         return {
@@ -285,7 +288,7 @@ export class Action {
       const { page } = this;
       const box = this.ready.element as Element;
       const wanted = squeeze(this.params.value ?? "").toLowerCase();
-      // A closed combobox may draw its present choice as an option.
+      // A closed combobox may draw its present choice with role=option, and a click on that would only open it.
       let options = !opened && attr(box, "aria-expanded") === "false" ? [] : optionsOf(box).filter(surfaceOf);
       if (!options.length && (opened || attr(box, "aria-expanded") === "true")) {
         options = queryAll(

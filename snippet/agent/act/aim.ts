@@ -53,7 +53,7 @@ export function reaches(hit: Element, element: Element): boolean {
   if (contains(element, hit)) return true;
   // A button in a shadow root is hit through its slotted text, which belongs to the host.
   if (hit.shadowRoot?.contains(element) && element.querySelector("slot")) return true;
-  // A card's link is stretched over its title.
+  // In a card whose link has `::after {position:absolute; inset:0}`, a click on the title hits that link, as it should.
   const card = is(hit, "a") && !closest(element, isControl) ? hit.offsetParent : null;
   if (
     card &&
@@ -62,7 +62,7 @@ export function reaches(hit: Element, element: Element): boolean {
     !(hit.textContent?.trim() && styleOf(hit).position === "absolute")
   )
     return true;
-  // An icon or a word that lets the pointer through is used by way of its control.
+  // In <button><svg style="pointer-events:none"></button>, a click aimed at the icon hits the button.
   if (styleOf(element).pointerEvents === "none" && !isControl(element))
     return closest(element, isControl) === closest(hit, isControl) && contains(hit, element);
   return (
@@ -81,7 +81,7 @@ export function outOfFrame(frame: Element, { x, y }: Point): Point {
   };
 }
 
-/** Carries a point of `element`'s document out through the frames around it, each of which must be clear. */
+/** Moves a point of `element`'s document out through the frames around it, each of which must be clear. */
 export function climb(element: Element, local: Point, top: Document): Aim {
   let at = local;
   for (let document = element.ownerDocument; document !== top; ) {

@@ -10,7 +10,7 @@ const MOVES = "pointerover pointerout pointermove mousemove".split(" ");
 const OTHERS = "keydown keypress keyup beforeinput input change wheel dragstart dragenter dragover drop dragend";
 
 export interface Passage {
-  /** The step's input is being dispatched. A `move` only carries the pointer somewhere. */
+  /** The step's input is being dispatched. A `move` only brings the pointer to its target. */
   input(move: boolean): void;
   /** The last release has been seen. */
   released(): void;
@@ -37,7 +37,10 @@ export class Gate {
     realm.listen([...PRESSES, ...MOVES, OTHERS].join(" "), (event) => current()?.see(event));
   }
 
-  /** Awaits input for `element`, which ends by itself after `releases`, if that is not 0. Null stops every press. */
+  /**
+   * Opens the gate for input aimed at `element`; with null, every press is stopped. The input is
+   * over after `releases` releases of the button, or with 0 when the server says so.
+   */
   expect(element: Element | null, releases: number): void {
     this.open = true;
     this.pressed = this.missed = false;

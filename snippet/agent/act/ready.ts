@@ -98,7 +98,7 @@ function narrow(page: Page, elements: Element[], { action, target = [] }: Intent
   // A widget may keep a transparent twin of its field, for the form's sake.
   prefer((element) => look(element).seen || attr(element, "aria-hidden") !== "true");
   if (elements.length <= MAX_CANDIDATES) prefer((element) => !isOutOfSight(element));
-  // A heading often repeats the words of its button.
+  // With <h1>Sign in</h1><button>Sign in</button>, text="Sign in" means the button.
   if (target.at(-1)?.kind === "text" && action !== "scroll")
     prefer((element) => closest(element, isControl) ?? element.closest("label"));
   return elements;
@@ -153,7 +153,7 @@ export function pick(page: Page, intent: Intent, target: Part[]): Element | Read
   }
   if (elements.length === 1) return element;
   const hint = `${elements.length} elements match. Use the ref of the one that you mean.`;
-  // One of them may be on a view that is fading out.
+  // During a page transition the old view and the new both match, so waiting may leave just one.
   const passing = elements.slice(0, MAX_CANDIDATES).some((each) => isMoving(each, true));
   return { refusal: { reason: "multiple_matches", hint, candidates: candidates() }, final: !passing };
 }
@@ -188,7 +188,7 @@ export function reach(page: Page, surface: Element, strict: boolean | undefined)
 }
 
 export function coveredBy(hit: Element, surface: Element): Readiness {
-  // The layer that is in the way says more than the word or icon that was hit.
+  // Name the banner or dialog that has to be closed, not the <span> inside it that was hit.
   const floating = (at: Element): boolean =>
     !contains(at, surface) && /fixed|sticky|absolute/.test(styleOf(at).position);
   const modal = modalIn(surface.ownerDocument);
@@ -266,7 +266,8 @@ export function assess(page: Page, intent: Intent): Readiness {
   if (isReadiness(spot) && "refusal" in spot) {
     const cover = aim(surface, page.document);
     const by = cover.kind === "covered" ? cover.by : null;
-    // A field's own floating label or a widget's face is no obstacle, and neither is a popup to keys.
+    // Keys need no clear point: a field can be filled under its own floating label, or under a popup
+    // while it has the focus. A toggle or a select under the element that draws it is clicked there.
     const face = by && !closest(by, (at) => isControl(at) && !contains(at, element)) && isFaceOf(by, element);
     if (!pointer && (face || focusedIn(page.document) === element) && !look(element).gone)
       return { ready: { element } };

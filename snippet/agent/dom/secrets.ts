@@ -1,11 +1,11 @@
-// The values of password fields, which no message may carry in the open.
+// The values of password fields, which no message may show.
 import { attr, is, knownRoots } from "./tree";
 
 /** A shorter value would match too much else. */
 const SHORTEST = 4;
 const MASK = "***";
 
-/** A "show password" button turns the field into a plain one, which it is not. */
+/** Once a password field, always one: a "show password" button sets type=text, and the value is as secret as before. */
 const passwords = new WeakSet<Element>();
 
 export function isPassword(element: Element): boolean {

@@ -176,7 +176,7 @@ export function isTransparent(element: Element): boolean {
   return !closest(element, (at) => styleOf(at).backgroundClip === "text");
 }
 
-/** The costly half of "a person could read it", for text whose element is seen. */
+/** Whether text whose element is `seen` is also in colour and not clipped away. It is costly, so only matches are tested. */
 export function isLegible(node: Node, parent: Element): boolean {
   if (isTransparent(parent)) return false;
   const range = parent.ownerDocument.createRange();
@@ -185,7 +185,7 @@ export function isLegible(node: Node, parent: Element): boolean {
   return rect.width > 0 && rect.height > 0 && !isClippedOut(rect, parent);
 }
 
-/** The costly half of "a person could see it": a slide outside its carousel, the back of a card. */
+/** Finds what `look` is too cheap to: a slide outside its carousel, or the back of a flipped card. */
 export function isOutOfSight(element: Element): boolean {
   const rect = element.getBoundingClientRect();
   return rect.width > 0 && rect.height > 0 && isClippedOut(rect, element);

@@ -39,7 +39,7 @@ export function holdPage(win: Win): Hold {
     win.addEventListener("submit", onDefault, { signal });
   }
 
-  // No event can cancel these.
+  // history.back() and close() fire no event that could cancel them, so they are replaced.
   const block = (owner: object, name: string, destination: string): void => {
     const own = Object.getOwnPropertyDescriptor(owner, name);
     const original = Reflect.get(owner, name) as (...args: unknown[]) => unknown;

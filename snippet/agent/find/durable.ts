@@ -70,7 +70,7 @@ function rowTargets(element: Element): Part[][] {
   const titles = rowTexts(row, element)
     .filter((text) => text.length <= MAX_NAME)
     .slice(0, 3);
-  // A bare number may be only the row's place.
+  // A short number may be a row counter (1, 2, 3), which names another row once one is removed.
   return titles.filter((title) => /\p{L}|\d{3}/u.test(title)).map((name) => [{ kind: "role", value: role, name }, own]);
 }
 
@@ -104,7 +104,7 @@ export function pathOf(element: Element): string {
   return host ? `${pathOf(host)} >> ${path}` : path;
 }
 
-/** Targets that match only `element`, best first. There is always one. `nameless` says that its name is known not to. */
+/** Targets that match only `element`, best first. There is always one. `nameless` skips its name, which is known to be shared. */
 export function durableTargets(page: Page, element: Element, most = MAX_TARGETS, nameless = false): string[] {
   const document = element.ownerDocument;
   const own: Page = { ...page, document };

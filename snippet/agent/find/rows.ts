@@ -85,7 +85,7 @@ export function identityOf(element: Element): RowIdentity {
   const neighbours = [row.previousElementSibling, row.nextElementSibling];
   const theirs = neighbours.flatMap((other) => (other ? rowTexts(other, element) : []));
   const named = texts.some((text) => !MEASURE.test(text) && !theirs.includes(text));
-  // The messages under a named field come and go as it is filled.
+  // Only the row's first line counts for a named field, or its ref would go stale when "Required" under it goes away.
   if (isField(element) && nameOf(element)) return { texts: texts.slice(0, 1), named: true, marks: [] };
   return { texts, named, marks: marksOf(row, element) };
 }

@@ -32,7 +32,7 @@ export interface Matches {
   shown: Element[];
   /** Set when the rest of the target lies in a frame that has its own agent. */
   foreign?: { frame: Element; rest: Part[] };
-  /** The fields that were found by a label that may be another's. */
+  /** The fields whose inferred label has rivals, so that the match may be the wrong field. */
   uncertain?: Set<Element>;
 }
 

@@ -12,7 +12,7 @@ export interface Inferred {
   confidence: "high" | "medium" | "low";
   /** The readings that tie with text. With any, the field is ambiguous. */
   rivals: string[];
-  /** The words beside a field that its placeholder or legend names, which find it too. */
+  /** Where `text` is a placeholder or a legend, the words that are drawn beside the field. A target may use either. */
   beside?: string;
 }
 
@@ -116,7 +116,7 @@ function byTable(field: Element): Inferred | null {
 function byPrecedingText(field: Element): Inferred | null {
   const previous = around(field).before.find((item) => !isNote(item));
   if (!isLabel(previous) || isAnothers(previous, field)) return null;
-  // Where each is put in its place by coordinates, their order in the markup means nothing.
+  // With absolute positions, the text that precedes a field in the markup may be drawn beside another.
   const shared = closest(field, (at) => contains(at, previous.element));
   for (const start of [field, previous.element]) {
     for (let at: Element | null = start; at && at !== shared; at = flatParent(at)) {

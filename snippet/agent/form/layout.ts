@@ -44,7 +44,7 @@ function kindOf(element: Element): Item["kind"] | undefined {
       : HELP.test(names) || is(element, "small")
         ? "help"
         : undefined;
-  // A wrapper such as "has-error" holds the label too.
+  // <div class="has-error"> wraps the label and the field as well, so its text is not all an error.
   return kind && !is(element, "label") && !element.querySelector(FIELDS) ? kind : undefined;
 }
 

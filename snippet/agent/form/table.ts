@@ -28,7 +28,8 @@ const headOf = perPass((table: Element): Element[][] => {
   for (const row of rows) {
     const cells = cellsOf(row);
     const marked = row.parentElement?.localName === "thead" || cells.every((cell) => isHeader(cell) || !wordsOf(cell));
-    // Plain cells are a head too where there are three, or an empty corner: two would be a label and its value.
+    // A first row of <td> is a head too, if it has three or more worded cells or an empty corner.
+    // With just two it is more likely a label and its value: <td>Name</td><td>Ada</td>.
     const plain =
       !head.length && ((cells.length > 2 && cells.every(hasLetters)) || (cells[0] !== undefined && !wordsOf(cells[0])));
     if (
@@ -48,7 +49,7 @@ export function headingsOf(cell: Element): { row: string; column: string } {
   const row = flatParent(cell);
   const table = row && closest(row, (at) => is(at, "table") || /^(table|grid|treegrid)$/.test(attr(at, "role")));
   if (!row || !table) return { row: "", column: "" };
-  // Position settles what spans would make of an index.
+  // Headings are matched by position, since colspan and rowspan make a cell's index differ from its column's.
   const { left, right } = boxOf(cell);
   const over = (other: Element): boolean =>
     boxOf(other).left <= (left + right) / 2 && (left + right) / 2 < boxOf(other).right;

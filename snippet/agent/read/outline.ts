@@ -200,7 +200,7 @@ export function destinationOf(element: Element): { href?: string; submits?: bool
   return link && /^https?:/.test(link.href) && attr(link, "href") !== "#" ? { href: link.href } : {};
 }
 
-/** What else a control says of itself, which may tell of a risk that its name does not. */
+/** A control's other words, for the guard: <button aria-label="Go on">Delete all</button> is risky, though its name is not. */
 export const aliasOf = (control: Element): string =>
   clip(
     `${attr(control, "title")} ${control.matches("[aria-label],[aria-labelledby]") ? lineOf(control, { limit: MAX_NAME }) : ""}`.trim(),

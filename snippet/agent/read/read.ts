@@ -151,7 +151,7 @@ function readElement(element: Element, read: string, arg: string): Reading {
   }
 }
 
-/** A value that was cut could meet not_contains by accident. */
+/** Gives a problem in place of a value that is too long. Were it cut, not_contains would miss what is in the rest. */
 export function bounded(value: string, secret: boolean): Reading {
   return value.length > MAX_VALUE
     ? { problem: "it is too long to check; name a smaller element with of" }

@@ -17,7 +17,7 @@ export type Script = (element: Element | undefined) => unknown;
 export function compile(win: Win, code: string): Script {
   const source = code.replace(/;\s*$/, "");
   const forms = [`return (${source}\n)`, `return (async()=>(${source}\n))()`];
-  // Statements that return nothing would meet any check of absence.
+  // Statements need a return. `const p = find(); p` would give undefined, and meet exists:false whatever p is.
   if (/\breturn\b/.test(code)) forms.push(`return (async()=>{${code}\n})()`);
   let problem: unknown;
   for (const form of forms) {
@@ -76,7 +76,7 @@ export async function fetchBody(win: Win, url: string): Promise<string> {
   return body;
 }
 
-/** A copy that JSON can carry: cycles, BigInt, NaN and nodes become strings. */
+/** A copy that JSON can hold: cycles, BigInt, NaN and nodes become strings. */
 export function plain(root: unknown): unknown {
   const path = new Set<object>();
   let budget = MAX_NODES;

@@ -62,10 +62,10 @@ function compare(before: Item[], after: Item[]): Difference[] {
   return index < 0 ? [] : [{ before: old[index], after: fresh[index] }];
 }
 
-/** Pages from a server often mark their messages by class alone. */
+/** Server-rendered pages often give a message a class and no role: <div class="flash">. */
 const MESSAGE_CLASS = /(^|[\s_-])(error(note|list|s)?|success|flash|alert|danger)($|[\s_-])/i;
 
-/** What a new page is first to tell: how the action went, and then where it is. */
+/** The few lines that stand for a new document: its messages ("Order placed"), and then its headings. */
 function headlinesIn(items: Item[]): Item[] {
   const marked = (at: Element | null): boolean =>
     !!at && MESSAGE_CLASS.test(attr(at, "class")) && !at.querySelector("input,select,textarea,h1");
@@ -86,7 +86,7 @@ export class Changes {
   /** What the action added at the last look, and the notices that a timer has since removed. */
   private added: Item[] = [];
   private readonly notices: Change[] = [];
-  /** The action changed something, which may be out of sight. */
+  /** The action made a mutation. If no difference shows, that is reported, to tell it from no effect at all. */
   private unseen = false;
 
   constructor(
@@ -128,7 +128,7 @@ export class Changes {
     if (label === "action" && !this.unseen && element && !this.isCosmetic(touch, element)) this.unseen = true;
   }
 
-  /** Focus rings, pressed looks and ripples come with any click, whether it works or not. */
+  /** A dead button still gets its focus ring, pressed look and ripple, so these are no effect of a click. */
   private isCosmetic({ type, attributeName }: Touch, element: Element): boolean {
     const { subject } = this;
     if (!this.clicks || !subject) return false;
@@ -137,7 +137,7 @@ export class Changes {
     return (looks && contains(element, subject)) || element.localName === "head";
   }
 
-  /** The label of the change nearest to `node`. One with none changed by CSS alone. */
+  /** The label of the nearest mutation at or above `node`. With none, CSS changed it (:checked + .panel), and it gets `otherwise`. */
   private labelOf(node: Node, otherwise: Label): Label {
     for (let at: Node | null = node; at; at = flatParent(at)) {
       const label = this.labels.get(at);
@@ -149,7 +149,7 @@ export class Changes {
 
   private isActions({ before, after }: Difference, otherwise: Label): boolean {
     const item = (after ?? before) as Item;
-    // A row of a long list is pictured whole, so what changed it lies inside it.
+    // A row of a long list is one item, so the mutation that changed it is on a descendant, where labelOf does not look.
     const inner = item.kind === "row" && !this.labels.has(item.element) && this.within.get(item.element);
     if (inner) return inner === "action";
     const only = (a: Item | undefined, b: Item | undefined): Node[] =>
@@ -187,7 +187,7 @@ export class Changes {
       !after ? 3 : /^(alert|status|dialog|alertdialog|heading)$/.test(after.role) ? 0 : 1;
     const likely = differences.length > MAX_CHANGES ? differences.sort((a, b) => rank(a) - rank(b)) : differences;
     const described = likely.slice(0, 3 * MAX_CHANGES).map((difference) => this.describe(difference));
-    // A label that only repeats its field's name, and a nameless thing that has gone, tell nothing more.
+    // Leave out `+ text "Email"` beside `+ textbox "Email"`, and a bare `- button`: they add nothing.
     const named = new Set(described.flatMap(({ line }) => (line.role === "text" ? [] : [line.name])));
     const telling = described.filter(({ sign, line }) =>
       line.role === "text" ? !named.has(line.name) : sign !== "-" || line.name,

@@ -4,7 +4,7 @@ import { clip, contains, focusedIn, is } from "../dom/tree";
 import { type Page, shownName } from "../find/target";
 import type { Change, Label } from "../messages";
 
-/** A link to "#" adds only that, and goes nowhere. */
+/** Drops a bare "#", or a click on a dead <a href="#"> would count as a navigation. */
 const addressOf = (document: Document): string => document.location.href.replace(/#$/, "");
 
 const note = (role: string, name?: string): Change => ({ sign: "~", line: { role, name }, visible: true });
@@ -59,7 +59,7 @@ export class Effects {
     if (action === "hover" && hovered) changes.push(note("pointer over it"));
     const focused = focusedIn(page.document);
     const moved = focused !== this.focus && !!focused;
-    // A click focuses whatever it lands on, which is an effect only where it leaves a caret.
+    // Even a dead button takes the focus, so for a click that is an effect only in a text field.
     const caret =
       action === "click" && !!focused && takesText(focused) && (moved || (!!subject && contains(focused, subject)));
     if (focused && (caret || (moved && (action === "press" || action === "focus")))) {

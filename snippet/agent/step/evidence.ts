@@ -45,7 +45,8 @@ export class Evidence {
     if (label === "action") return label;
     if (this.everything) return "background";
     if (!isWrite(request)) return label === "unknown" ? label : undefined;
-    // A write that the page was not making before may be the action's, whatever sent it.
+    // An autosave on an earlier timer may send what the action typed, and its failure must not be
+    // missed. So any write counts, as of unknown cause, unless the page was sending the same before.
     const routine = precedents >= (label === "background" ? 1 : 2) && cause.kind !== "follow";
     return routine || request.kind === "beacon" ? undefined : "unknown";
   }
@@ -58,7 +59,7 @@ export class Evidence {
   logged(log: Log, cause: Cause, usual: boolean): boolean {
     const label = this.causes.label(cause);
     if (label === "background" || (label === "unknown" && (usual || log.level !== "error"))) return false;
-    // What a new document does while it loads is evidence, but no error.
+    // Many pages throw while they load, and work. Such an error is shown, but not as thrown, or no link to them would pass.
     const loading = cause.scope.loading;
     if (loading && log.level !== "error") return true;
     const kind = log.level === "error" ? "thrown" : "other";

@@ -25,7 +25,7 @@ export class FollowUps {
   constructor(
     private readonly tracing: Tracing,
     private readonly document: Document,
-    /** Is told of a failed request that went around the wrappers. */
+    /** Is told of a failed request that no wrapper saw, as through a `fetch` that the page saved before the paste. */
     private readonly untraced: (request: Request) => void,
   ) {
     this.resources = new tracing.win.PerformanceObserver((list) => this.loaded(list.getEntries()));
@@ -44,7 +44,7 @@ export class FollowUps {
     if (at - (this.runs.at(-1) ?? -Infinity) > IMPORT_LAG_MS / 2 && this.runs.push(at) > MAX_RUNS) this.runs.shift();
   }
 
-  /** A module runs before the observer's callback is told that it has loaded. */
+  /** Takes the loads that the observer has yet to deliver. An imported module runs first, and would have no cause. */
   catchUp(): void {
     this.loaded(this.resources.takeRecords());
   }
@@ -98,12 +98,12 @@ export class FollowUps {
       if (!target || left <= 0 || left === Infinity || !isOurs(target)) continue;
       causes.route(target, cause);
       const properties = animated(animation);
-      // A ripple or a pressed look on the target shows and hides nothing.
+      // A button's ripple or pressed look reveals nothing, and waiting for it would slow every click.
       const pseudo = !!(animation.effect as KeyframeEffect).pseudoElement;
       const pressed =
         target === subject && properties.every((property) => /^(transform|scale|translate)$/.test(property));
       const cosmetic = pressed || (!!subject && contains(subject, target) && (pseudo || !target.textContent?.trim()));
-      // Whatever it looks like, a script may be waiting for its end.
+      // Unless a script goes on when it ends: `button.animate(…).finished.then(save)`, or ontransitionend.
       const scripted = !("transitionProperty" in animation || "animationName" in animation);
       if ((cosmetic || !properties.length) && !scripted && !hasHandler(target, "transitionend", "animationend"))
         continue;

@@ -63,7 +63,7 @@ export class Scanner {
       let line = outer;
       if (NOTICES.test(role)) notice = role;
       if (isControlRole(role) || LANDMARKS.test(role) || (role && element.matches("[aria-selected],[aria-sort]"))) {
-        // Only a field is still in use when it is transparent.
+        // A styled checkbox is often an <input style="opacity:0">, whose state must be pictured. Other transparent controls are hidden.
         const shown = seen || (present && is(element, "input") && attr(element, "aria-hidden") !== "true");
         const control = shown ? open(element, role, "control", role + stateOf(element, role)) : null;
         if (takesText(element)) return;
@@ -77,7 +77,7 @@ export class Scanner {
       if (line && (box === element || is(element, "br"))) line.text += " ";
       const child = (node: Node): void => {
         if (isElement(node)) {
-          // An inline child writes on this line, so the line must exist first.
+          // In <p><b>3</b> items</p> both texts are one item, so it is opened before the inline child is visited.
           visit(node, look(node).block && line?.kind !== "control" ? null : text(), notice);
         } else if (seen && !shut && isText(node) && (line || node.data.trim())) {
           const item = text();
@@ -115,10 +115,10 @@ export class Scanner {
 
 const pictured = new WeakMap<List, { height: number; rows: (Item | Node)[] }>();
 
-/** A long list is pictured a row at a time, reading no styles. A node is to be pictured in full. */
+/** Pictures a long list with one item a row, reading no styles. What it returns as a bare node, the caller must scan. */
 function rowsOf(element: Element): (Item | Node)[] {
   const list = listOf(element);
-  // A style from outside that hides rows changes no node of the list, but does change its height.
+  // A class on <body> can hide rows with no mutation inside the list. Its height tells that the cache is stale.
   const height = element.scrollHeight;
   const known = pictured.get(list);
   if (known?.height === height) return known.rows;

@@ -21,7 +21,7 @@ const SCROLL_REST_MS = 50;
 
 interface WatchParams extends Terms {
   probes: (Probe | null)[];
-  /** The action is aimed at a frame inside this one, so a press here has gone astray. */
+  /** The action is aimed at a frame inside this one, so a press here has missed, and is stopped. */
   guard?: boolean;
 }
 
@@ -49,7 +49,10 @@ export class Steps {
     if (pasted) this.answerDialogs(realm);
   }
 
-  /** A script that only checks validity fires "invalid" too, but does not move the focus. */
+  /**
+   * Notes that <input required> kept a form from being submitted. checkValidity() fires "invalid"
+   * too, and blocks nothing, so the step must be a submit or the browser must have focused the field.
+   */
   private invalid(field: HTMLInputElement): void {
     const { watch, causes, clock } = this.tracker();
     if (!watch || !causes.isOurs(causes.current())) return;
@@ -100,7 +103,7 @@ export class Steps {
     return this.action as Action;
   }
 
-  /** Fails for a check whose ref has come to mean something else. */
+  /** Refuses a check whose ref is now in another row: a virtual list reuses its nodes, so it would read another record. */
   private checkRefs(probes: (Probe | null)[]): Readiness | null {
     const { page } = this.tracker();
     for (const probe of probes) {
@@ -130,7 +133,7 @@ export class Steps {
         this.submits = !!description.submits;
         this.action = new Action(page, tracker.causes, watch, params, found.ready);
         const method = this.action.inputMethod();
-        // The first report rides on the reply, which spares the step a message.
+        // The first report is part of the reply, which spares the step a message.
         const report = watch.start();
         this.action.prepare();
         if (found.ready.done) watch.mark();
@@ -154,7 +157,7 @@ export class Steps {
       watch.begin();
       const first = watch;
       tracker.push(pass(() => first.start()) ?? {});
-      // A step through history may stay in this document, and then its handlers are the action's.
+      // In a single-page app, back and forward stay in this document. What its popstate handler draws is then the action's.
       if (!params.inherit && /^(open|back|forward)$/.test(params.action))
         watch.scope.async = tracker.causes.traversing = true;
       if (params.guard) watch.gate.expect(null, 0);
@@ -162,7 +165,7 @@ export class Steps {
     });
   }
 
-  /** Carries a point out of the frame behind `handle`, if nothing covers it there. */
+  /** Moves a point out of the frame behind `handle`, if nothing covers it there. */
   private through({ handle, at }: { handle: number; at: Point }): Readiness | { at: Point } {
     const { page } = this.tracker();
     return pass(() => {

@@ -32,7 +32,7 @@ export interface Options {
 /** How long after a step its errors, and any failed write, are reported as late. */
 const LATE_MS = 60_000;
 const MAX_LATE = 20;
-/** How long after the load event a document's doings are still part of its loading. */
+/** How long after the load event what a document does is still part of its loading. */
 const LOAD_TAIL_MS = 3000;
 /** The fields of a message that hold page text. */
 const PAGE_TEXT = /^(name|row|message|hint|data|title|body|states|problem)$/;
@@ -66,7 +66,7 @@ export class Tracker<W extends Watcher = Watcher> {
   /** The scope of the last step that acted. */
   acted: Scope | null = null;
 
-  /** A frame's window object outlives its documents, so realms are told apart by a built-in. */
+  /** Keyed by each window's EventTarget. A frame keeps its window object when it navigates, but gets new built-ins. */
   private readonly realms = new Map<object, Realm>();
   private readonly stopRoots: () => void;
   private lateUntil = 0;
@@ -155,7 +155,7 @@ export class Tracker<W extends Watcher = Watcher> {
       const root = apply(original, self, args) as ShadowRoot;
       return root.mode === "open" ? noteRoot(root) : root;
     });
-    // A field's state changes with no mutation.
+    // `field.value = "x"` and `box.checked = true` make no mutation record.
     const set = (target: Element): void => {
       const cause = this.causes.current();
       const label = this.mutations.labelOf({ type: "attributes", target }, cause, this.clock.now());

@@ -144,7 +144,8 @@ export function trackAsync(realm: Realm, causes: Causes): void {
       return call();
     });
   }
-  // A picture that is not on the page is loaded for a script's sake, unless nothing listens: then it is a pixel.
+  // `img = new Image(); img.onload = show; img.src = url` is work to wait for.
+  // With no listener it is a tracking pixel, which must not delay the verdict.
   realm.wrapSetter<HTMLImageElement>(realm.prototypeOf("HTMLImageElement"), "src", (image) => {
     const cause = causes.current();
     if (!causes.isOurs(cause) || image.isConnected) return;
@@ -157,7 +158,8 @@ export function trackAsync(realm: Realm, causes: Causes): void {
     );
     causes.route(image, cause);
   });
-  // As a deadline for a fetch, it is no work. With a listener, it is a timer.
+  // `fetch(url, {signal: AbortSignal.timeout(500)})` is no reason to wait 500 ms.
+  // With an abort listener the signal is being used as a timer, and is waited for.
   traced(realm.win.AbortSignal, "timeout", (cause, call, _, [delay]) => {
     const signal = call() as AbortSignal;
     if (Number(delay) <= SHORT_MS)

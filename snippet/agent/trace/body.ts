@@ -2,7 +2,7 @@
 import { clip } from "../dom/tree";
 import type { Request } from "../messages";
 
-/** A refusal inside a 2xx is looked for in bodies up to this size. */
+/** An error inside a 2xx, a "body error", is looked for in bodies up to this size. */
 export const SMALL_BODY = 32 * 1024;
 
 type Fields = Record<string, unknown>;

@@ -9,7 +9,10 @@ import { apply, type Callable } from "./realm";
 
 export interface Cause {
   readonly scope: Scope;
-  /** "follow" is probably the action's, as a socket's next message is: waited for, but never blamed. */
+  /**
+   * "follow" is probably the action's, as the next message on a socket that it wrote to is.
+   * The step waits for what that starts, but its errors do not count as the action's.
+   */
   readonly kind: "action" | "follow" | "unknown";
   /** The longest timer delay between the action, or the last response, and now. */
   readonly timer: number;
@@ -22,13 +25,15 @@ export class Scope {
   readonly unknown: Cause = { scope: this, kind: "unknown", timer: 0 };
   /** How many pieces of short work are pending. */
   work = 0;
-  /** Counts what the action has started or changed, to tell an idle interval from a working one. */
+  /** Goes up whenever the action starts or changes something. A tick of an interval that leaves it unchanged was idle. */
   progress = 0;
   /** The delays of the page's own intervals that the action has cleared. */
   readonly stopped = new Set<number>();
   /** The action has started something asynchronous, so an untraced change may be its doing. */
   async = false;
+  /** The action has sent a message to a socket or a worker. */
   messaged = false;
+  /** The action has written to localStorage, sessionStorage or IndexedDB. */
   stored = false;
   /** Scroll events are the action's. */
   scrolls = false;
@@ -44,23 +49,24 @@ export class Scope {
 
 /** The step that is being watched. */
 export interface Listener {
-  /** Something else is about to run, so what has happened so far must be labelled. */
+  /** `next` is about to become the current cause, so the changes made so far must be labelled first. */
   switching(next: Cause): void;
-  /** The action's code ran, or its work changed. */
+  /** The action's code ran under `cause`, or with none its work changed: the page is not at rest. */
   markActive(cause?: Cause): void;
   /** Looks for signs that the action started something that no wrapper saw. */
   catchUp(): void;
 }
 
 /**
- * Native await cannot be wrapped, so a cause is held through a chain of
- * microtasks. The queue empties before the next task, so it cannot leak.
+ * Native await cannot be wrapped, so a cause stays current for this many microtasks. Without that,
+ * in `await fetch(url); await tick(); show("Saved")` the last call would have no known cause.
+ * The microtask queue empties before the next task, so the cause cannot leak into one.
  */
 const HOLD = { action: 200, other: 48 };
 
 /** The events of an element that come a task or a frame after what caused them. */
 const LATE_EVENTS = /^(load|error|close|cancel|toggle|transition(end|cancel)|animation(end|cancel))$/;
-/** The events that a browser queues behind the action itself. */
+/** Events that come in a later task than the code that causes them, as hashchange after `location.hash = "#b"`. */
 const ECHOES = /^(hashchange|popstate|toggle|select|selectionchange)$/;
 
 export class Causes {
@@ -72,7 +78,7 @@ export class Causes {
   settling = false;
   /** The step is a move through history or to a URL, which may stay in this document. */
   traversing = false;
-  /** The cause that ran last, and when: all there is to go by for an error reported a task later. */
+  /** The cause that ran last, and when. An unhandled rejection is reported a task after its code ran, and is put down to it. */
   last: { cause: Cause; at: number } | null = null;
 
   private held: Cause | null = null;
@@ -146,7 +152,7 @@ export class Causes {
     return cause.scope === this.scope && cause.kind !== "unknown";
   }
 
-  /** Whether `cause` is the action of a step, this one or a recent one. */
+  /** Whether `cause` is the action of a step, this one or one so recent that its errors are reported as late. */
   isDeliberate({ kind, scope }: Cause): boolean {
     return kind === "action" && !scope.loading && (scope.expires === Infinity || this.clock.now() < scope.expires);
   }
@@ -175,7 +181,7 @@ export class Causes {
     if (this.isOurs(cause)) this.listener?.markActive(cause);
   }
 
-  /** Runs the agent's own code, whose doings are nobody's. */
+  /** Runs the agent's own code, so that no step is blamed or credited for what it starts. */
   aside<T>(work: () => T): T {
     const before = this.held;
     this.held = this.nobody;
@@ -217,7 +223,10 @@ export class Causes {
     };
   }
 
-  /** Waits `ms`, or else a frame, for what the browser does next and no wrapper can see. */
+  /**
+   * Keeps the step waiting for `ms`, or else a frame, for a callback that no wrapper can see,
+   * such as an IntersectionObserver's. Untraced code that runs meanwhile has the cause "follow".
+   */
   expectFollowUp(cause: Cause, ms?: number): void {
     if (!this.isOurs(cause)) return;
     const end = this.begin(cause);

@@ -15,7 +15,7 @@ interface Posted {
 }
 
 export class Channels {
-  /** What can speak to the page at any time. */
+  /** The sockets, workers and channels, any of which may change the page at any time. */
   private readonly sources = new Set<WeakRef<object>>();
   private readonly peers = new WeakMap<object, MessagePort>();
   private readonly queues = new WeakMap<object, Posted[]>();
@@ -76,7 +76,8 @@ export class Channels {
       this.posted(port, args[0]);
       return result;
     });
-    // Pages post to themselves to schedule work, and frames tell each other what an action did.
+    // window.postMessage cannot be traced. One from the page to itself before it rests is taken for the
+    // action's (a setImmediate polyfill), and one from a frame for a probable consequence of it.
     realm.listen<MessageEvent>("message", (event) => {
       if (!causes.listener || event.target !== realm.win) return;
       const own = event.source === realm.win;
@@ -97,7 +98,10 @@ export class Channels {
     this.awaitReply(target, "message error close");
   }
 
-  /** The page may have another way to its server, so this is never the action's error outright. */
+  /**
+   * Reports a failed socket as a request of unknown cause, and whether it did. The page may fall
+   * back to a fetch, so this can make a pass ambiguous but never makes the action fail outright.
+   */
   private reportLost(source: EventTarget, cause: Cause, failure: string): boolean {
     const { url, CLOSING } = source as WebSocket;
     if (!CLOSING || !this.causes.isOurs(cause) || !this.causes.isDeliberate(cause)) return false;
@@ -142,7 +146,8 @@ export class Channels {
     const cause = causes.current();
     const peer = this.peers.get(port);
     const queue = peer && this.queues.get(peer);
-    // A message with content is for another thread or frame, unless its peer listens here.
+    // A scheduler posts null to a port in this page, and is followed through the queue. An object
+    // posted to a port that nobody here listens to is for a worker or a frame, and awaits a reply.
     if (typeof message === "object" && message !== null && !peer?.onmessage) {
       this.sent(port);
     } else if (queue) {

@@ -87,7 +87,7 @@ export class Console {
       });
     }
     realm.listen<ErrorEvent>("error", (event) => {
-      // A resource that fails to load fires "error" too, and browsers raise this notice for no fault.
+      // A broken <img> fires "error" too, and "ResizeObserver loop…" is raised on pages that work.
       if (event.target !== realm.win || event.message?.startsWith("ResizeObserver loop")) return;
       const source = event.filename ? `${event.filename.split(/[?#]/)[0]}:${event.lineno}` : undefined;
       this.thrown(isError(event.error) ? format([event.error]) : format([event.message]), source);
@@ -105,7 +105,8 @@ export class Console {
     let cause = causes.current();
     const recent = last && causes.clock.now() - last.at < AFTERMATH_MS;
     if (cause.kind !== "action" && cause.scope === causes.scope && recent && !this.usual.has(shapeOf(message))) {
-      // Background code may have run since the action's: that leaves the cause unknown.
+      // A rejection is reported a task after it happened, with no cause of its own. It is the action's
+      // only if the action's code ran last: if a background timer has run since, it stays unknown.
       if (last.cause.kind === "action" && causes.isDeliberate(last.cause)) cause = last.cause;
     }
     this.add({ level: "error", message, source, thrown }, cause);

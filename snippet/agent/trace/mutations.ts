@@ -7,7 +7,7 @@ import type { Label } from "../messages";
 import type { Cause, Causes } from "./cause";
 
 const OPTIONS: MutationObserverInit = { subtree: true, childList: true, attributes: true, characterData: true };
-/** Between steps the observer rests after this many records, which keeps it cheap on a busy page. */
+/** Between steps the observer is off for REST_MS after this many records, which keeps it cheap on a busy page. */
 const IDLE_BUDGET = 100;
 const REST_MS = 1000;
 /** Changes closer together than this are one change. */
@@ -53,7 +53,7 @@ export class Mutations {
     if (!this.resting) this.observer.observe(root, OPTIONS);
   }
 
-  /** Observes without rest, until the sink is taken away. */
+  /** Turns the observer back on. It stays on for as long as there is a sink. */
   wake(): void {
     if (!this.resting) return;
     this.resting();
@@ -92,7 +92,10 @@ export class Mutations {
     if (strongest) sink.batch(strongest, cause);
   }
 
-  /** An untraced change is the action's if that started something, and this part of the page was still. */
+  /**
+   * A change of unknown cause is the background's if that part of the page was changing before, as a
+   * clock is. Otherwise it is the action's if the action started anything asynchronous.
+   */
   labelOf(touch: Touch, cause: Cause, now: number): Label {
     const { causes } = this;
     let label = causes.label(cause);
@@ -124,7 +127,8 @@ export class Mutations {
     for (let depth = 0; region && depth < REGION_DEPTH; depth++, region = flatParent(region)) {
       const rhythm = this.rhythms.get(region);
       if (!rhythm) continue;
-      // An agent that came late may have seen only one beat of a slow carousel.
+      // One change is no rhythm, if the agent was there from the start. One that came late may have
+      // seen only one turn of a slow carousel, and would credit the next turn to the action.
       const patience = rhythm.gap ? 3 * rhythm.gap + 2 * REST_MS : this.early || depth ? 0 : 30_000;
       if (now - rhythm.last < patience && (!depth || !/^(body|html)$/.test(region.localName))) return true;
     }

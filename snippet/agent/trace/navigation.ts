@@ -84,7 +84,7 @@ export function trackNavigation(realm: Realm, tracing: Tracing): void {
   }
   realm.listen("popstate hashchange", moved);
 
-  // A frame that is still blank fires no navigate event.
+  // <form target=frame> loads its answer into that frame, which fires no navigate event while it is still blank.
   const submitted = (form: Element, cause: Cause): void => {
     causes.expectFollowUp(cause, DEPARTURE_MS);
     const target = attr(form, "target");

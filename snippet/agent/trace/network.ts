@@ -18,10 +18,11 @@ export interface Exchange {
   /** When it began, by the wall clock, and how long its answer took. */
   readonly at: number;
   ms?: number;
-  /** What it is, whatever its query and payload. */
+  /** Its method, path and GraphQL operation: equal for each beat of a heartbeat or an autosave. */
   readonly routine: string;
-  /** How often the page had sent the same by itself before. */
+  /** How often the page had sent the same routine by itself before. */
   readonly precedents: number;
+  /** How many reads of its body are pending. */
   readers: number;
   /** Set only while its start is announced. */
   fresh: boolean;
@@ -56,13 +57,13 @@ export class Network {
   readonly kept: Exchange[] = [];
   readonly unfinished = new Set<Exchange>();
   dropped = 0;
-  /** When the page last began to leave, after which browsers fail its requests without cause. */
+  /** When the page last began to leave. Browsers then fail its open requests as if the network had. */
   leftAt = -Infinity;
 
   private count = 0;
   private readonly routines = new Map<string, number>();
   private readonly responses = new WeakMap<object, Exchange>();
-  /** The response that each scope got last, which is the one that its stream reader reads. */
+  /** The response that each scope got last. A stream's reader does not say which it reads, so it is taken to be that. */
   private readonly streams = new WeakMap<object, Exchange>();
 
   constructor(
@@ -107,7 +108,8 @@ export class Network {
       if (!causes.isDeliberate(cause) || !causes.isOurs(cause)) this.routines.set(routine, precedents + 1);
     }
     const end = causes.begin(cause);
-    // The server waits for the action's own requests, for as long as each kind deserves.
+    // The action's own requests are not counted as work here: they are reported, and the server
+    // decides how long to wait for each (a write until the timeout, a GET only for a while).
     if (cause.kind === "action" || kind === "beacon") end();
     const exchange: Exchange = { request, cause, at: Date.now(), routine, precedents, readers: 0, fresh: true, end };
     if (this.kept.push(exchange) > MAX_KEPT) this.dropped += this.kept.splice(0, 1).length;
@@ -209,7 +211,8 @@ export class Network {
       if (!causes.listener && !causes.isOurs(cause) && !causes.isDeliberate(cause)) return apply(original, self, args);
       const exchange = this.responses.get(self) ?? this.streams.get(cause.scope);
       let promise = apply(original, self, args) as Promise<unknown>;
-      // Chromium keeps quiet about an unhandled rejection that no script threw, as json()'s is.
+      // When json() rejects and nothing catches it, Chromium fires no unhandledrejection, since no
+      // script threw the error. Throwing it again makes a page that chokes on its answer show an error.
       if (original.name === "json") {
         promise = promise.catch((error: Error) => {
           throw error?.name === "SyntaxError" ? new realm.win.SyntaxError(error.message) : error;
@@ -273,7 +276,7 @@ export class Network {
     };
     const prototype = realm.prototypeOf("XMLHttpRequest");
     realm.wrap<XMLHttpRequest>(prototype, "open", (original, xhr, args) => {
-      // Opening it again ends the request before, in silence.
+      // open() on an XHR that is in use aborts its request, and fires no event.
       settle(xhr, xhr.readyState === 4 && xhr.status ? { status: xhr.status } : { aborted: true });
       opened.set(xhr, args);
       for (const type of ["readystatechange", "abort", "error", "timeout"]) xhr.addEventListener(type, onEvent);

@@ -58,21 +58,21 @@ export class Timers {
   }
 
   /**
-   * An interval is work until a tick of it does nothing. One that the action merely
-   * restarted, as a focus trap's is at each render, is let off at once; a new one
-   * may be counting down to a write, and is waited for as long as any timer.
+   * An interval never ends, so it counts as work only until a tick of it does nothing. A new one may be
+   * counting down in silence (`if (--n === 0) save()`), so its idle ticks are ignored for SHORT_MS.
+   * One that the action cleared and set again, as a focus trap does at each render, gets no such wait.
    */
   private untilIdle(pending: Pending, { scope }: Cause, delay: number): () => void {
     const { clock } = this.causes;
-    const trusted = scope.stopped.has(delay) ? 0 : clock.now() + SHORT_MS - delay;
+    const waitUntil = scope.stopped.has(delay) ? 0 : clock.now() + SHORT_MS - delay;
     return () => {
       const { progress } = scope;
-      if (scope !== this.causes.scope || clock.now() < trusted) return;
+      if (scope !== this.causes.scope || clock.now() < waitUntil) return;
       clock.hop(() => scope.progress === progress && pending.end());
     };
   }
 
-  /** After input, a Chrome that draws nothing more may never become idle. It does once a frame is over. */
+  /** After input, Chrome may not run idle callbacks until it has drawn another frame, so this asks for frames. */
   private wake(waiting: () => boolean, tries = WAKE_TRIES): void {
     const { clock } = this.causes;
     clock.after(WAKE_MS, () => tries && waiting() && clock.afterFrame(() => this.wake(waiting, tries - 1)));
@@ -91,7 +91,7 @@ export class Timers {
       const now = causes.current();
       const delay = delayOf(args[1]);
       if (typeof callback !== "function") {
-        // Code in a string cannot be wrapped.
+        // setTimeout("save()", 100) has no function to wrap, so the step just waits that long.
         if (delay <= SHORT_MS) causes.expectFollowUp(now, delay + STRING_RUN_MS);
         return apply(original, self, args);
       }
