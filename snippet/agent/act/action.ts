@@ -3,7 +3,19 @@
 
 import { fieldValue, nameOf, referenced, surfaceOf, takesText } from "../dom/aria";
 import { isEditor, textOf } from "../dom/text";
-import { attr, contains, focusedIn, is, isAttached, queryAll, quote, sketch, squeeze, windowOf } from "../dom/tree";
+import {
+  attr,
+  clip,
+  contains,
+  focusedIn,
+  is,
+  isAttached,
+  queryAll,
+  quote,
+  sketch,
+  squeeze,
+  windowOf,
+} from "../dom/tree";
 import { pass } from "../dom/visible";
 import type { Page } from "../find/target";
 import type { Point, Refusal } from "../messages";
@@ -305,7 +317,7 @@ export class Action {
         .map((spell) => options.find((at) => squeeze(spell(at)).toLowerCase() === wanted))
         .find(Boolean);
       if (!option) {
-        const candidates = options.slice(0, 20).map((at) => ({ role: "option", name: nameOf(at).slice(0, 60) }));
+        const candidates = options.slice(0, 20).map((at) => ({ role: "option", name: clip(nameOf(at), 60) }));
         return {
           refusal: { reason: "not_found", hint: `It shows no option ${quote(this.params.value ?? "")}.`, candidates },
         };

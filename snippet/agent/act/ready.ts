@@ -229,7 +229,7 @@ function unfit(element: Element, { action, value = "" }: Intent): Readiness | nu
     }
     const candidates = [...element.options]
       .slice(0, 20)
-      .map(({ label }) => ({ role: "option", name: label.slice(0, 60) }));
+      .map(({ label }) => ({ role: "option", name: clip(label, 60) }));
     if (!option || (option.hidden && !option.selected))
       return { refusal: { reason: "not_found", hint: `It has no option ${quote(value)}.`, candidates } };
   } else if (action === "select" && !isChooser(element)) {

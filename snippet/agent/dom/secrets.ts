@@ -28,11 +28,15 @@ export function passwordsIn(document: Document): string[] {
   return values;
 }
 
+/** Masks each value: whole, escaped for JSON or a URL, or cut short by `clip`. */
 export function scrub(text: string, values: string[]): string {
   for (const value of values) {
     const encoded = encodeURIComponent(value.replace(/\p{Surrogate}/gu, "\ufffd"));
     for (const spelling of [value, JSON.stringify(value).slice(1, -1), encoded]) {
       text = text.replaceAll(spelling, MASK);
+      if (!text.includes("…")) continue;
+      for (let end = spelling.length - 1; end >= SHORTEST; end--)
+        text = text.replaceAll(`${spelling.slice(0, end)}…`, `${MASK}…`);
     }
   }
   return text;

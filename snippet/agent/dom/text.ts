@@ -15,7 +15,7 @@ export function drawnText(element: Element): string {
 }
 
 export interface TextOptions {
-  /** Reading stops soon after this many characters. */
+  /** Reading stops at the first element past this many characters, and "…" marks the place. */
   limit?: number;
   /** Leaves out these elements. */
   skip?: (element: Element) => boolean;
@@ -26,11 +26,24 @@ export interface TextOptions {
 /** The visible text inside `root`, with a line for each block and a tab between cells. */
 export function textOf(root: Element, { limit = Infinity, skip, spoken }: TextOptions = {}): string {
   let text = "";
+  let stopped = false;
+  // White space will be collapsed, so it must not count, or a stopped text could come out shorter than the limit.
+  let measureAt = limit;
+  const isFull = (): boolean => {
+    if (text.length <= measureAt) return false;
+    measureAt = text.length + limit - squeeze(text).length;
+    return text.length > measureAt;
+  };
   const visit = (element: Element): void => {
     const { gone, seen, present, cut, block, box, shut } = look(element);
-    if (gone || text.length > limit) return;
+    if (gone || stopped) return;
     const inner = element !== root;
     if (inner && (skip?.(element) || (spoken && attr(element, "aria-hidden") === "true"))) return;
+    stopped = isFull();
+    if (stopped) {
+      text += "…";
+      return;
+    }
     const tag = element.localName;
     const edge = tag === "td" || tag === "th" ? "\t" : block || tag === "br" ? "\n" : box === element ? " " : "";
     const shown = seen || (spoken === true && (present || cut !== false));
@@ -42,7 +55,8 @@ export function textOf(root: Element, { limit = Infinity, skip, spoken }: TextOp
       const preformatted = tag === "pre" || tag === "code";
       eachChild(element, (child) => {
         if (isElement(child)) visit(child);
-        else if (shown && !shut && isText(child)) text += preformatted ? child.data : child.data.replace(/\s+/g, " ");
+        else if (shown && !shut && !stopped && isText(child))
+          text += preformatted ? child.data : child.data.replace(/\s+/g, " ");
       });
     }
     text += edge;

@@ -25,7 +25,10 @@ export const squeeze = (text: string): string =>
     .replace(/\s+/g, " ")
     .trim();
 
-/** Cuts text to `limit` units, never inside a surrogate pair. */
+/**
+ * Cuts text to `limit` units, never inside a surrogate pair. Page text must never be cut without this "…":
+ * it is how a masker knows "hunte…" for the start of the secret "hunter2".
+ */
 export function clip(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit).replace(/[\ud800-\udbff]$/, "")}…`;
 }
@@ -167,6 +170,6 @@ export function sketch(element: Element): string {
   const className = attr(element, "class").trim().split(/\s+/)[0];
   const tag = element.localName + clip(id ? `#${id}` : className ? `.${className}` : "", 40);
   // biome-ignore lint/performance/useDomNodeTextContent: textContent would quote scripts and hidden text.
-  const text = squeeze(((element as HTMLElement).innerText ?? "").slice(0, 400));
+  const text = squeeze(clip((element as HTMLElement).innerText ?? "", 400));
   return text ? `${tag} ${quote(text)}` : tag;
 }

@@ -1,7 +1,7 @@
 // The row that tells one "Remove" button from the next.
 import { fieldValue, isControl, isField, isToggle, nameOf } from "../dom/aria";
 import { isEditor, lineOf, textOf } from "../dom/text";
-import { attr, contains, flatParent, is, isFrame } from "../dom/tree";
+import { attr, clip, contains, flatParent, is, isFrame } from "../dom/tree";
 import { perPass } from "../dom/visible";
 
 const MAX_CLIMB = 8;
@@ -39,8 +39,7 @@ export const rowOf = perPass((element: Element) => rowAround(element, (row) => r
 export function rowTexts(row: Element, element: Element): string[] {
   const skip = (inner: Element): boolean =>
     inner === element || isEditor(inner) || (isControl(inner) && !is(inner, "a"));
-  return textOf(row, { limit: ROW_TEXT, skip })
-    .slice(0, ROW_TEXT)
+  return clip(textOf(row, { limit: ROW_TEXT, skip }), ROW_TEXT)
     .split(/[\n\t]/)
     .filter(Boolean);
 }

@@ -13,7 +13,7 @@ import {
 import { search } from "../dom/search";
 import { hasSecretValue } from "../dom/secrets";
 import { lineOf, textOf } from "../dom/text";
-import { attr, contains, flatParent, focusedIn, is, isAttached, isFrame, queryAll, squeeze } from "../dom/tree";
+import { attr, clip, contains, flatParent, focusedIn, is, isAttached, isFrame, queryAll, squeeze } from "../dom/tree";
 import { isOutOfSight, isTransparent, isVisible, look } from "../dom/visible";
 import { inside, match, type Page } from "../find/target";
 import type { Probe, Reading } from "../messages";
@@ -74,7 +74,7 @@ export function readProbe(page: Page, probe: Probe, subject: Element | null): Re
     const reading = occurrences(page, seen, arg);
     return reading.count || !seen[0]
       ? reading
-      : { ...reading, value: reading.value || shownText(seen[0], 200).slice(0, 200) };
+      : { ...reading, value: reading.value || clip(shownText(seen[0], 200), 200) };
   }
   // What is hidden has no text, but it still has its attributes and its value.
   const elements = count || read === "text" ? seen : all;
@@ -97,7 +97,7 @@ function occurrences(page: Page, scopes: Element[], text: string): Reading {
     }
     const { matches, foreign, near } = search(scope, text, { limit: MAX_OCCURRENCES });
     reading.count = Math.min(MAX_OCCURRENCES, reading.count + matches.length);
-    reading.value ||= near.slice(0, 200);
+    reading.value ||= clip(near, 200);
     reading.into.push(...foreign.map((frame) => ({ handle: page.handles.of(frame), of: [], named: frame === scope })));
   }
   return reading;

@@ -3,7 +3,7 @@ import { nameOf } from "../dom/aria";
 import { hasSecretValue, passwordsIn, scrub } from "../dom/secrets";
 import { textOf } from "../dom/text";
 import type { Win } from "../dom/tree";
-import { attr, is, isElement, isText, queryAll, stringify } from "../dom/tree";
+import { attr, clip, is, isElement, isText, queryAll, stringify } from "../dom/tree";
 import { isExcluded, look, pass } from "../dom/visible";
 import { durableTargets } from "../find/durable";
 import { inside, type Page } from "../find/target";
@@ -145,9 +145,9 @@ function readPage(page: Page, params: ReadParams): Value {
     const address = String((link as HTMLAnchorElement).href).replace(/^javascript:.*/is, "javascript:");
     return {
       role: "link",
-      name: nameOf(link).slice(0, 120),
+      name: clip(nameOf(link), 120),
       ref: page.handles.of(link),
-      states: [address.slice(0, 500)],
+      states: [clip(address, 500)],
     };
   });
   return { links: items, next_offset };

@@ -34,8 +34,8 @@ const LATE_MS = 60_000;
 const MAX_LATE = 20;
 /** How long after the load event what a document does is still part of its loading. */
 const LOAD_TAIL_MS = 3000;
-/** The fields of a message that hold page text. */
-const PAGE_TEXT = /^(name|row|message|hint|data|title|body|states|problem)$/;
+/** The fields of a message that hold page text to be shown. */
+const PAGE_TEXT = /^(name|row|message|hint|data|title|body|states|problem|blocked|failure|refusal)$/;
 
 /** The step that is being watched, which the tracker tells of all that it sees. */
 export interface Watcher extends Listener, Sink, NavigationListener {
@@ -233,7 +233,11 @@ export class Tracker<W extends Watcher = Watcher> {
     this.options.push(this.encode(message));
   }
 
-  /** JSON with no password in it. */
+  /**
+   * JSON, with what the page's password fields hold masked in the fields of PAGE_TEXT. Readings, addresses,
+   * durable targets and a control's alias go as they are, since the server compares or uses them: with the
+   * password "admin", a masked /admin would fail a check of the URL. The server masks the secrets that it knows.
+   */
   encode(message: object): string {
     const passwords = passwordsIn(this.page.document);
     if (!passwords.length) return stringify(message);

@@ -3,6 +3,7 @@
 import type { Watching } from "../act/action";
 import { Gate, type Passage } from "../act/gate";
 import type { Subject } from "../act/subject";
+import { clip } from "../dom/tree";
 import { pass } from "../dom/visible";
 import type { Label, Log, Request } from "../messages";
 import type { Probes } from "../read/probes";
@@ -311,7 +312,7 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
     this.evidence.add({
       id: "download",
       method: "GET",
-      url: url.slice(0, 200),
+      url: clip(url, 200),
       kind: "navigation",
       cause: "action",
       answered: this.tracker.options.pasted,
