@@ -1,20 +1,20 @@
 package cdp
 
 import (
-	"strings"
-
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/target"
 
 	"tabproof/snippet"
+	"tabproof/verify"
 )
 
 // allows reports whether the tab's top frame may go to url. A stubbed tab may
 // go anywhere, since none of its pages is fetched.
 func (t *Tab) allows(url string) bool {
-	allow := t.browser.options.Allow
-	return allow == nil || t.stub != nil || strings.HasPrefix(url, "about:") || allow(url)
+	return t.stub != nil || t.browser.allows(url)
 }
+
+func (b *browser) allows(url string) bool { return verify.Origins(b.options.Allow).AllowsPage(url) }
 
 // originBlock enforces Options.Allow: it aborts the request for a top-level
 // page that is not allowed, which covers links, forms, scripts and redirects.
@@ -26,7 +26,7 @@ func (b *browser) originBlock() *interceptor {
 			blocked := snippet.Navigation{Stage: snippet.Blocked, Method: r.Request.Method, URL: url}
 			return &decision{abort: true, then: func() { t.onBlocked(blocked) }}
 		}
-		if _, unclaimed := b.unclaimed[id]; unclaimed && !b.options.Allow(url) {
+		if _, unclaimed := b.unclaimed[id]; unclaimed && !b.allows(url) {
 			return &decision{abort: true}
 		}
 		return nil

@@ -13,6 +13,9 @@ import (
 
 const beforeUnload = "beforeunload"
 
+// dialogOpen is the reason of the error for a call that a person's dialog holds up.
+const dialogOpen = "dialog_open"
+
 // dialogs is how a tab deals with alert, confirm, prompt and beforeunload.
 type dialogs struct {
 	answer *dialogAnswer
@@ -87,7 +90,7 @@ func (t *Tab) reportDialog(e dialogOpening, accepted bool) {
 }
 
 func (e *dialogOpening) blocks() error {
-	return verify.Errorf("dialog_open", "the page is showing a dialog (%s) in a person's own tab; ask them to answer it, then try again", e.Type)
+	return verify.Errorf(dialogOpen, "the page is showing a dialog (%s) in a person's own tab; ask them to answer it, then try again", e.Type)
 }
 
 // unlessDialog returns a context that also ends while a dialog waits for the person.

@@ -1,8 +1,6 @@
 package cdp
 
 import (
-	"net/http"
-
 	"github.com/chromedp/cdproto"
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
@@ -49,13 +47,11 @@ func (w *worker) onEvent(_ *session, method cdproto.MethodType, params jsonv2.Va
 }
 
 func (w *worker) onRequest(e loadEvent) {
-	switch method := e.Request.Method; {
-	case method == http.MethodGet || method == http.MethodHead || e.Type == "Preflight":
-	case e.Redirect != nil || len(w.writes) == maxWorkerWrites:
-	default:
-		// A request with the same Key counts as a retry, and excuses this one's failure.
-		// We cannot read a worker's bodies to compare them, so each gets a key of its own.
-		r := verify.Request{ID: e.RequestID, Key: e.RequestID, Method: method, URL: e.Request.URL, Kind: "fetch"}
+	// A request with the same Key counts as a retry, and excuses this one's failure.
+	// We do not read a worker's bodies to compare them, so each gets a key of its own.
+	r := verify.Request{ID: e.RequestID, Key: e.RequestID, Method: e.Request.Method, URL: e.Request.URL, Kind: "fetch"}
+	// A CORS preflight and a redirect's next hop belong to a request that is already reported.
+	if r.IsWrite() && e.Type != "Preflight" && e.Redirect == nil && len(w.writes) < maxWorkerWrites {
 		w.writes[r.ID] = r
 		w.tab.emit(snippet.Event{WorkerWrite: &r})
 	}

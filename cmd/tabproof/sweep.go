@@ -16,6 +16,8 @@ import (
 	"tabproof/verify"
 )
 
+const writeFailed = "write_failed"
+
 type sweepCommands struct {
 	Sweep sweepCommand `cmd:"" help:"Click every button on a page and report the broken ones."`
 }
@@ -50,7 +52,7 @@ func (c *sweepCommand) Run(ctx context.Context, env *environment) error {
 		return err
 	}
 	if err := c.write(env.Stdout, report); err != nil {
-		return verify.Errorf("write_failed", "%v", err)
+		return verify.Errorf(writeFailed, "%v", err)
 	}
 	if report.Broken > 0 {
 		return exitFailed

@@ -14,7 +14,7 @@ import (
 
 const notServing = "not_serving"
 
-// ChromeOptions are what managed Chrome would be launched with now.
+// ChromeOptions are what managed Chrome would be launched with, under the current settings.
 func (a *App) ChromeOptions() cdp.Options {
 	values := a.Settings.Get()
 	options := cdp.Options{

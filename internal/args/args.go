@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 
+	"tabproof/internal/jsonfile"
 	"tabproof/verify"
 )
 
@@ -41,21 +42,15 @@ func parse(data []byte) (value any, err error) {
 	decoder.UseNumber()
 	if err := decoder.Decode(&value); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return nil, fmt.Errorf("%s: not valid JSON: %w", position(data, syntax.Offset-1), err)
+			return nil, fmt.Errorf("%s: not valid JSON: %w", jsonfile.Position(data, int(syntax.Offset)-1), err)
 		}
-		return nil, fmt.Errorf("%s: the JSON ends too early", position(data, int64(len(data))))
+		return nil, fmt.Errorf("%s: the JSON ends too early", jsonfile.Position(data, len(data)))
 	}
 	end := decoder.InputOffset()
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("%s: text follows the end of the JSON", position(data, end))
+		return nil, fmt.Errorf("%s: text follows the end of the JSON", jsonfile.Position(data, int(end)))
 	}
 	return value, nil
-}
-
-func position(data []byte, offset int64) string {
-	before := data[:max(0, min(offset, int64(len(data))))]
-	line := before[bytes.LastIndexByte(before, '\n')+1:]
-	return fmt.Sprintf("line %d, column %d", bytes.Count(before, []byte("\n"))+1, len(bytes.Runes(line))+1)
 }
 
 func store(value any, into reflect.Value, place string) error {

@@ -48,7 +48,8 @@ func (c Copier) Copy(ctx context.Context, from step.Tab) (step.Tab, error) {
 		return nil, err
 	}
 	address, err := url.Parse(s.URL)
-	// The page says where it is. One that lied could have its state planted on another site.
+	// s.URL comes from the page's script, and the handshake's origin from the browser. Without
+	// this test, evil.example could claim to be bank.example, and plant its cookies in a copy of that.
 	if err != nil || originOf(address) != handshakeOrigin(original) || !strings.HasPrefix(address.Scheme, "http") {
 		return nil, refuse("this tab has no http or https address of its own to open in managed Chrome")
 	}
@@ -73,7 +74,7 @@ func handshakeOrigin(tab *tabs.Tab) string {
 func originOf(address *url.URL) string { return guard.Origin(address.String()) }
 
 func refuse(format string, args ...any) error {
-	return &verify.Refusal{Reason: "needs_trusted_input", Hint: fmt.Sprintf(format, args...) + "; " + useExtension}
+	return &verify.Refusal{Reason: verify.NeedsTrustedInput, Hint: fmt.Sprintf(format, args...) + "; " + useExtension}
 }
 
 func fill(ctx context.Context, tab *tabs.Tab, s state, address *url.URL) error {
@@ -94,10 +95,11 @@ func fill(ctx context.Context, tab *tabs.Tab, s state, address *url.URL) error {
 		switch {
 		case ctx.Err() != nil:
 			return gaveUp(ctx)
-		case err != nil && !isPassing(err):
+		case err != nil && !isTransient(err):
 			return fmt.Errorf("copy the form's values: %w", err)
 		case err == nil && progress.Loaded:
-			// A sign-in page may well have an element that the step's target matches.
+			// Without its HttpOnly cookie the copy is sent to /login, where the step's
+			// target, such as text=Continue, may well match another button.
 			if landed, err := url.Parse(progress.URL); err != nil || !samePage(landed, address) {
 				return refuse("managed Chrome did not get the same page, as happens with an HttpOnly login, " +
 					"which script cannot copy")

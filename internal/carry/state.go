@@ -50,11 +50,12 @@ func read(ctx context.Context, tab *tabs.Tab) (state, error) {
 	return s, nil
 }
 
-// isPassing reports whether a call failed only because it fell between two documents.
-func isPassing(err error) bool { return errors.Is(err, snippet.ErrNoAgent) }
+// isTransient reports whether a call failed only because it fell between two documents.
+func isTransient(err error) bool { return errors.Is(err, snippet.ErrNoAgent) }
 
-// cookies parses document.cookie. It hides each cookie's scope, so all get the
-// whole host; of two with one name, the first is the more specific.
+// cookies parses document.cookie. That gives no cookie's domain or path, so each
+// is set for the whole host. Of two with one name the first is kept, since
+// browsers list the one with the longer path first.
 func cookies(header string, address *url.URL) []cdp.Cookie {
 	var found []cdp.Cookie
 	seen := map[string]bool{}

@@ -23,19 +23,21 @@ import (
 	"tabproof/verify"
 )
 
-// Path is where a Hub is mounted. It needs the Host check and no other guard.
+// Path is where a Hub is mounted. It needs the Host check and no other access check.
 const Path = "/api/ws/extension"
 
 const (
 	handshakeWait = 10 * time.Second
 	// connectWait is how long NewTab waits for an extension, which looks for servers every second.
 	connectWait = 4 * time.Second
-	// refusalLife is how long a refusal is news. A refused extension tries again sooner.
-	refusalLife = 15 * time.Second
-	maxSockets  = 16
+	// rejectionLife is how long Status reports that an extension was turned away.
+	// One that still runs tries again sooner, and so renews the report.
+	rejectionLife = 15 * time.Second
+	maxSockets    = 16
 
-	notConnected = "extension_not_connected"
-	rewrite      = `run "tabproof extension DIR" again, then reload the extension on the browser's extensions page`
+	notConnected    = "extension_not_connected"
+	extensionFailed = "extension_failed"
+	rewrite         = `run "tabproof extension DIR" again, then reload the extension on the browser's extensions page`
 )
 
 // Options configure a Hub.
@@ -68,13 +70,13 @@ type Hub struct {
 	end     context.CancelFunc
 	serving sync.WaitGroup
 
-	mu        sync.Mutex // guards the rest
-	sockets   int
-	peers     []*peer
-	arrived   chan struct{} // closed, and replaced, when a peer is added
-	refusal   Status
-	refusedAt time.Time
-	leave     func() error
+	mu         sync.Mutex // guards the rest
+	sockets    int
+	peers      []*peer
+	arrived    chan struct{} // closed, and replaced, when a peer is added
+	rejection  Status
+	rejectedAt time.Time
+	leave      func() error
 }
 
 type peer struct {
@@ -106,7 +108,7 @@ func (h *Hub) Announce(port int) {
 // ServeHTTP takes an extension's socket, and returns when it closes.
 func (h *Hub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodHead {
-		w.WriteHeader(http.StatusNoContent) // The extension knocks before it opens a socket.
+		w.WriteHeader(http.StatusNoContent) // The extension probes a port with HEAD before it opens a socket.
 		return
 	}
 	local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
@@ -119,7 +121,8 @@ func (h *Hub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer h.dismiss()
-	// An unpacked extension's origin depends on its folder; the proof is the guard.
+	// An unpacked extension's origin depends on its folder, so it cannot be listed
+	// here. What keeps others out is the handshake, which proves the pairing's secret.
 	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
 		return
@@ -127,7 +130,7 @@ func (h *Hub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer func() { _ = ws.CloseNow() }()
 	p, err := h.greet(ws, local.Port)
 	if err != nil {
-		h.options.Log.Debug("an extension was refused", "error", err)
+		h.options.Log.Debug("an extension was rejected", "error", err)
 		return
 	}
 	h.keep(p)
@@ -160,7 +163,7 @@ func (h *Hub) greet(ws *websocket.Conn, port int) (*peer, error) {
 	}
 	said, err := authenticate(ctx, ws, pairing.Secret, port)
 	if errors.Is(err, errOtherPairing) {
-		h.refuse(Status{Problem: "an extension tried to connect, but is not paired with this home; " + rewrite})
+		h.reject(Status{Problem: "an extension tried to connect, but is not paired with this home; " + rewrite})
 	}
 	if err != nil {
 		return nil, err
@@ -171,7 +174,7 @@ func (h *Hub) greet(ws *websocket.Conn, port int) (*peer, error) {
 	}
 	if said.Build != ours.Build {
 		const problem = "the extension is from another version of tabproof; " + rewrite
-		h.refuse(Status{Connected: true, Browser: said.Browser, Problem: problem})
+		h.reject(Status{Connected: true, Browser: said.Browser, Problem: problem})
 		return nil, errors.Join(errors.New(problem), wsjson.Write(ctx, ws, welcome{Problem: problem}))
 	}
 	if err := wsjson.Write(ctx, ws, welcome{Name: serverName()}); err != nil {
@@ -190,16 +193,16 @@ func serverName() string {
 	return "tabproof in " + filepath.Base(dir)
 }
 
-func (h *Hub) refuse(why Status) {
+func (h *Hub) reject(why Status) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.refusal, h.refusedAt = why, time.Now()
+	h.rejection, h.rejectedAt = why, time.Now()
 }
 
 // keep lists a peer for as long as it is connected.
 func (h *Hub) keep(p *peer) {
 	h.mu.Lock()
-	h.peers, h.refusal = append(h.peers, p), Status{}
+	h.peers, h.rejection = append(h.peers, p), Status{}
 	close(h.arrived)
 	h.arrived = make(chan struct{})
 	h.mu.Unlock()
@@ -241,7 +244,7 @@ func (h *Hub) NewTab(ctx context.Context) (*cdp.Tab, error) {
 	}
 	tab, err := p.NewTab(ctx)
 	if err != nil && ctx.Err() == nil {
-		return nil, verify.Errorf("extension_failed", "the extension could not %v; a browser policy may forbid debugging", err)
+		return nil, verify.Errorf(extensionFailed, "the extension could not %v; a browser policy may forbid debugging", err)
 	}
 	return tab, err
 }
@@ -261,7 +264,7 @@ func (h *Hub) absence() Status {
 		return Status{Problem: err.Error()}
 	}
 	h.mu.Lock()
-	status, recent := h.refusal, time.Since(h.refusedAt) < refusalLife
+	status, recent := h.rejection, time.Since(h.rejectedAt) < rejectionLife
 	h.mu.Unlock()
 	switch {
 	case recent && status.Problem != "":

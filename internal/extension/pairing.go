@@ -42,7 +42,7 @@ type record struct {
 }
 
 // card is the extension's side. The extension reads it every second, and so
-// finds each server, on any port, without knocking on other programs' ports.
+// finds each server, on any port, without probing other programs' ports.
 type card struct {
 	Format  int    `json:"format"`
 	Secret  string `json:"secret"`

@@ -17,6 +17,8 @@ import (
 	"tabproof/verify"
 )
 
+const writeFailed = "write_failed"
+
 // Write writes the unpacked extension into folder, paired with home, and
 // returns the folder's whole path. The folder must be new, empty or an earlier
 // copy. The extension tries port, unless it is 0, beside those that servers announce.
@@ -37,7 +39,8 @@ func Write(folder, home string, port int) (string, error) {
 	if files["icon.png"], err = icon(); err != nil {
 		return "", err
 	}
-	// The card comes first: it marks the folder as ours if the rest is cut short.
+	// pairing.json comes first. If the writing is interrupted, checkFolder knows
+	// the folder by it, and the command can be run again.
 	err = storeIn(home).pair(folder, port)
 	for name, content := range files {
 		if err == nil {
@@ -45,7 +48,7 @@ func Write(folder, home string, port int) (string, error) {
 		}
 	}
 	if _, explained := errors.AsType[*verify.Error](err); err != nil && !explained {
-		err = verify.Errorf("write_failed", "cannot write the extension: %v; choose a folder and a --home that you can write", err)
+		err = verify.Errorf(writeFailed, "cannot write the extension: %v; choose a folder and a --home that you can write", err)
 	}
 	return folder, err
 }

@@ -48,8 +48,13 @@ func withoutPath(err error) error {
 	return err
 }
 
-// toUTF8 decodes UTF-16, which JSON's ASCII first character gives away even
-// without a byte order mark, and drops the mark.
+// toUTF8 decodes UTF-16, and drops a byte order mark.
+//
+// x/text's unicode.BOMOverride is not enough: flows and secrets may be UTF-16
+// with no mark, as "iconv -t UTF-16LE" writes it, and it would take that for
+// UTF-8. JSON starts with an ASCII character, so the place of the zero byte gives
+// the byte order: "{" is 7B 00 or 00 7B. Invalid UTF-8 is an error, where the
+// library's decoder would put U+FFFD into a password unseen.
 func toUTF8(data []byte) (_ []byte, err error) {
 	switch {
 	case len(data) < 2:
@@ -65,7 +70,7 @@ func toUTF8(data []byte) (_ []byte, err error) {
 	for at := 0; at < len(data); {
 		r, size := utf8.DecodeRune(data[at:])
 		if r == utf8.RuneError && size == 1 || r == 0 {
-			return nil, fmt.Errorf("%s: this is not UTF-8 or UTF-16 text; save the file as UTF-8", place(data, at))
+			return nil, fmt.Errorf("%s: this is not UTF-8 or UTF-16 text; save the file as UTF-8", Position(data, at))
 		}
 		at += size
 	}
@@ -79,7 +84,7 @@ func checkSyntax(data []byte) error {
 		return errors.New("it is empty")
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
-		return fmt.Errorf("%s: broken JSON: %w", place(data, max(0, int(syntax.Offset)-1)), syntax)
+		return fmt.Errorf("%s: broken JSON: %w", Position(data, int(syntax.Offset)-1), syntax)
 	}
 	return uniqueKeys(json.NewDecoder(bytes.NewReader(data)), data)
 }
@@ -98,7 +103,7 @@ func uniqueKeys(decoder *json.Decoder, data []byte) error {
 				return err
 			}
 			if seen[key] {
-				return fmt.Errorf("%s: %q is given twice; keep one", place(data, int(decoder.InputOffset())-1), key)
+				return fmt.Errorf("%s: %q is given twice; keep one", Position(data, int(decoder.InputOffset())-1), key)
 			}
 			seen[key] = true
 		}
@@ -110,8 +115,10 @@ func uniqueKeys(decoder *json.Decoder, data []byte) error {
 	return err
 }
 
-func place(data []byte, offset int) string {
-	before := data[:offset]
+// Position names the place of a byte in UTF-8 text, as in "line 3, column 7".
+// An offset outside the text stands for its nearer end.
+func Position(data []byte, offset int) string {
+	before := data[:max(0, min(offset, len(data)))]
 	column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
 	return fmt.Sprintf("line %d, column %d", bytes.Count(before, []byte("\n"))+1, column)
 }
