@@ -45,14 +45,17 @@ func (p *player) repeat(ctx context.Context, s flow.Step) (result verify.Result,
 		if acted.Acted && (!atEnd || gaveUp) {
 			rounds++
 		}
+		// {"action":"check"} sends nothing once its box is checked. Such a round is
+		// not counted, so it must be the last, or the rounds would never end.
+		nothingToSend := !acted.Acted && !acted.RanOut()
 		switch {
-		case together && (acted.Idle() || acted.Reason == verify.UnexpectedChange):
+		case together && !nothingToSend && (acted.Idle() || acted.Reason == verify.UnexpectedChange):
 			result = acted
 			continue
 		case together, acted.Verdict != verify.Pass && !acted.Idle() && !acted.RanOut():
 			return acted, rounds, nil
 		}
-		last := rounds == s.Repeat || gaveUp
+		last := rounds == s.Repeat || gaveUp || nothingToSend
 		checked, err := p.check(ctx, checks, waitAfter(s, acted, last), last)
 		if err != nil {
 			return checked, rounds, err

@@ -87,3 +87,13 @@ func TestScrollIsNotCountedWhileMoreMayLoad(t *testing.T) {
 		s.wantLines(s.play(scroll).Steps, "1. scroll: fail unmet (done 1 of at most 1 times)")
 	})
 }
+
+func TestRepeatEndsOnceThereIsNothingToSend(t *testing.T) {
+	for check, ending := range map[string]string{`{"text":"Done"}`: "fail unmet", `{"request":"POST /api/save"}`: "fail no_effect"} {
+		tell(t, site{"#box": nothing}, func(s *story) {
+			result := s.play(`{"action":"check","target":"#box","repeat":3,"expect":[` + check + `]}`)
+			s.wantLines(result.Steps, "1. check #box: "+ending+" (done 1 of at most 3 times)")
+			s.wantDone("t1 check #box")
+		})
+	}
+}
