@@ -42,6 +42,8 @@ type Result struct {
 
 	// Anchor is the spare target that found the element, if the step's own did not.
 	Anchor string `json:"-"`
+	// Sweep is set for a click with no checks that was sent.
+	Sweep SweepResult `json:"-"`
 }
 
 // CheckResult is one check and, when it does not hold, what was there instead.

@@ -104,8 +104,8 @@ func New(s *settings.Settings, options Options) (a *App, err error) {
 		Gone: a.Runner.Forget})
 	a.Chrome = cdp.New(a.ChromeOptions())
 	a.Documents = document.NewReader(filepath.Join(values.Home, "cache"))
-	a.Sweeper = &sweep.Sweeper{Runner: a.Runner, Mask: a.Mask, CloseTab: a.CloseTab, FullURLs: values.FullURLs}
 	a.Replay = a.newReplay()
+	a.Sweeper = &sweep.Sweeper{Runner: a.Runner, CloseTab: a.CloseTab, Redact: verify.Redactor{Mask: a.Mask, FullURLs: values.FullURLs}}
 	if options.Port != 0 {
 		a.Relay = relay.New(relay.Config{Port: options.Port, Attach: func(s *relay.Session) { a.Tabs.Attach(s, s.Close) }})
 		a.Extension = extension.New(extension.Options{Home: values.Home, Allow: a.navigationRule(), OnTab: a.adopt(tabs.Extension), Log: a.Log})

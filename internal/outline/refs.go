@@ -64,5 +64,5 @@ func (r *Refs[K]) Key(n int, now time.Time) (key K, err error) {
 
 // Stale is the refusal for ref n; why continues the sentence "e12 …".
 func Stale(n int, why string) *verify.Refusal {
-	return &verify.Refusal{Reason: "stale_ref", Hint: fmt.Sprintf("e%d %s; take a new snapshot", n, why)}
+	return &verify.Refusal{Reason: verify.StaleRef, Hint: fmt.Sprintf("e%d %s; take a new snapshot", n, why)}
 }

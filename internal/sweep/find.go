@@ -39,7 +39,7 @@ func (r *run) list(ctx context.Context, region string) ([]page.Button, error) {
 	ctx, cancel := context.WithTimeout(ctx, callPatience)
 	defer cancel()
 	buttons, _, err := r.tab.Buttons(ctx, region)
-	if known, ok := errors.AsType[*verify.Error](err); ok && slices.Contains([]string{"not_found", "stale_ref", "multiple_matches"}, known.Reason) {
+	if known, ok := errors.AsType[*verify.Error](err); ok && slices.Contains([]string{verify.NotFound, verify.StaleRef, verify.MultipleMatches}, known.Reason) {
 		return nil, nil
 	}
 	return buttons, err
@@ -53,7 +53,7 @@ func (r *run) survey(ctx context.Context) (total int, err error) {
 		defer cancel()
 		before := total
 		r.buttons, total, err = r.tab.Buttons(ctx, r.options.Target)
-		if known, ok := errors.AsType[*verify.Error](err); ok && known.Reason == "not_found" && r.options.JustOpened && time.Since(changed) < renderPatience/2 {
+		if known, ok := errors.AsType[*verify.Error](err); ok && known.Reason == verify.NotFound && r.options.JustOpened && time.Since(changed) < renderPatience/2 {
 			return false, nil
 		}
 		if total != before {
@@ -96,9 +96,11 @@ func match(before []page.Button, i int, now []page.Button) (page.Button, bool) {
 	for _, alike := range []func(page.Button) bool{
 		func(b page.Button) bool { return sameName(b) && b.Row == want.Row },
 		// A click may change a row's text, or a button's own.
-		func(b page.Button) bool { return sameName(b) && b.Target == want.Target && !counts(b.Target) },
+		func(b page.Button) bool { return sameName(b) && b.Target == want.Target && !byPosition(b.Target) },
 		sameName,
-		func(b page.Button) bool { return b.Role == want.Role && b.Target == want.Target && !counts(b.Target) },
+		func(b page.Button) bool {
+			return b.Role == want.Role && b.Target == want.Target && !byPosition(b.Target)
+		},
 	} {
 		if peers := filter(now, alike); len(peers) > 0 && len(peers) == len(filter(before, alike)) {
 			return peers[len(filter(before[:i], alike))], true
@@ -107,8 +109,13 @@ func match(before []page.Button, i int, now []page.Button) (page.Button, bool) {
 	return page.Button{}, false
 }
 
-func counts(target string) bool {
-	return strings.Contains(target, "nth=") || strings.Contains(target, ":nth-")
+// byPosition reports whether a target picks its element by counting, as
+// "li >> nth=2" and "li:nth-of-type(3)" do. One that does not parse is assumed to.
+func byPosition(target string) bool {
+	parts, err := verify.ParseTarget(target)
+	return err != nil || slices.ContainsFunc(parts, func(p verify.Part) bool {
+		return p.Kind == "nth" || p.Kind == "css" && strings.Contains(p.Value, ":nth-")
+	})
 }
 
 func filter(buttons []page.Button, keep func(page.Button) bool) (kept []page.Button) {

@@ -43,26 +43,52 @@ type Report struct {
 	Late []string    `json:"late,omitempty"`
 	Hint string      `json:"hint,omitempty"`
 	Cost verify.Cost `json:"cost"`
+
+	// terminalHint is Hint in the words of the command line.
+	terminalHint string
 }
+
+// hint is one piece of advice, worded with the tool's arguments and with the command's flags.
+type hint struct{ tool, terminal string }
+
+const lateAdvice = "Some errors came after their button had been judged, so an ok button may be their cause: see late."
+
+var (
+	hintNoButtons = hint{
+		"No visible button was found. If they are in an iframe, give it as the target.",
+		"No visible button was found. If they are in an iframe, give it as --target.",
+	}
+	hintLate    = hint{lateAdvice, lateAdvice}
+	hintOmitted = hint{
+		"The page has more buttons than one sweep takes; give a target to sweep the rest.",
+		"The page has more buttons than one sweep takes; give --target to sweep the rest.",
+	}
+	hintSkipped = hint{
+		"Risky buttons were not clicked. If the person agrees, include_risky clicks them too.",
+		"Risky buttons were not clicked. --include-risky clicks them too.",
+	}
+)
 
 // summarize counts the outcomes, and says what the report leaves open.
 func (r *Report) summarize() {
 	counts, skips := map[Status]int{}, 0
 	for _, b := range r.Buttons {
 		counts[b.Status]++
-		if b.Reason == skipped.Reason {
+		if b.Reason == reasonSkipped {
 			skips++
 		}
 	}
 	r.OK, r.Broken, r.Unsure = counts[OK], counts[Broken], counts[Unsure]
+	var advice hint
 	switch {
 	case len(r.Buttons) == 0:
-		r.Hint = "No visible button was found. If they are in an iframe, give it as the target."
+		advice = hintNoButtons
 	case len(r.Late) > 0:
-		r.Hint = "Some errors came after their button had been judged, so an ok button may be their cause: see late."
+		advice = hintLate
 	case r.Omitted > 0:
-		r.Hint = "The page has more buttons than one sweep takes; give a target to sweep the rest."
+		advice = hintOmitted
 	case skips > 0:
-		r.Hint = "Risky buttons were not clicked. If the person agrees, include_risky clicks them too."
+		advice = hintSkipped
 	}
+	r.Hint, r.terminalHint = advice.tool, advice.terminal
 }

@@ -139,7 +139,7 @@ func (r *run) cleanUp(ctx context.Context, click verify.Result) (held string, er
 }
 
 func (r *run) pressEscape(ctx context.Context, _ []string) error {
-	_, _ = r.do(ctx, verify.Step{Action: "press", Value: new("Escape")}) // The next look at the page tells.
+	_, _ = r.do(ctx, verify.Step{Action: verify.ActionPress, Value: new("Escape")}) // The next look at the page tells.
 	return ctx.Err()
 }
 
@@ -151,7 +151,7 @@ func (r *run) clickCloser(ctx context.Context, overlays []string) error {
 			return err
 		}
 		if i := slices.IndexFunc(inside, func(b page.Button) bool { return !b.Disabled && closerPattern.MatchString(b.Name) }); i >= 0 {
-			_, _ = r.do(ctx, verify.Step{Action: "click", Target: inside[i].Target}) // The next look at the page tells.
+			_, _ = r.do(ctx, verify.Step{Action: verify.ActionClick, Target: inside[i].Target}) // The next look at the page tells.
 			break
 		}
 	}
@@ -172,17 +172,17 @@ func (r *run) restore(ctx context.Context) error {
 	}
 	// Opening comes first, since reloading the answer to a form would send it again.
 	address, _, hasFragment := strings.Cut(r.home, "#")
-	steps := []verify.Step{{Action: "open", Value: &r.home}}
+	steps := []verify.Step{{Action: verify.ActionOpen, Value: &r.home}}
 	if current, _, _ := strings.Cut(r.tab.URL(), "#"); hasFragment && current == address {
 		// To open an address that differs only after "#" loads nothing.
-		steps = []verify.Step{{Action: "open", Value: &address}, steps[0], {Action: "reload"}}
+		steps = []verify.Step{{Action: verify.ActionOpen, Value: &address}, steps[0], {Action: verify.ActionReload}}
 	}
 	for _, s := range steps {
 		result, err := r.do(ctx, s)
 		if err != nil {
 			return err
 		}
-		if result.Reason == "tab_lost" || result.Reason == verify.StillPending {
+		if result.Reason == verify.TabLost || result.Reason == verify.StillPending {
 			return fmt.Errorf("the page did not load again (%s)", result.Reason)
 		}
 	}

@@ -17,12 +17,10 @@ import (
 // Sweeper runs sweeps. It is safe for concurrent use. Only Runner is required.
 type Sweeper struct {
 	Runner *step.Runner
-	// Mask hides secrets in page text.
-	Mask func(text string) string
+	// Redact makes the page's text fit for a report.
+	Redact verify.Redactor
 	// CloseTab closes a tab that a button opened, by its id in replies.
 	CloseTab func(ctx context.Context, id string) error
-	// FullURLs keeps queries and fragments in the report.
-	FullURLs bool
 }
 
 // Options are the arguments of one sweep.
@@ -71,7 +69,7 @@ func (s *Sweeper) Run(ctx context.Context, tab *page.Tab, options Options) (Repo
 	}
 	defer release()
 	start := time.Now()
-	trusted := verify.Plan{Action: "click", Input: "trusted"}
+	trusted := verify.Plan{Action: verify.ActionClick, Input: "trusted"}
 	r := &run{Sweeper: s, options: options, tab: tab, pasted: errors.Is(tab.Supports(&trusted), step.ErrNeedsTrusted)}
 	total, err := r.survey(ctx)
 	if err == nil {
@@ -82,7 +80,7 @@ func (s *Sweeper) Run(ctx context.Context, tab *page.Tab, options Options) (Repo
 	if known, ok := errors.AsType[*verify.Error](err); ok {
 		return Report{}, verify.Errorf(known.Reason, "%s", r.text(known.Hint, maxDetail))
 	} else if err != nil {
-		return Report{}, cmp.Or(ctx.Err(), verify.Errorf("page_unresponsive", "the page did not answer (%v); reload it and sweep again", err))
+		return Report{}, cmp.Or(ctx.Err(), verify.Errorf(reasonUnresponsive, "the page did not answer (%v); reload it and sweep again", err))
 	}
 
 	report := Report{Tab: tab.ID(), URL: r.text(r.home, maxDetail), Omitted: total - len(r.buttons)}
@@ -110,10 +108,10 @@ func (r *run) clickAll(ctx context.Context) ([]Button, error) {
 			return nil, ctx.Err()
 		}
 		if outcome.Status == "" {
-			outcome = unsure("unreachable", fmt.Sprintf("not clicked: %v", stuck))
+			outcome = unsure(reasonUnreachable, fmt.Sprintf("not clicked: %v", stuck))
 		}
 		b := r.buttons[i]
-		outcome.Name, outcome.Row, outcome.Target = r.text(b.Name, maxName), r.text(b.Row, maxName), r.mask(b.Target)
+		outcome.Name, outcome.Row, outcome.Target = r.text(b.Name, maxName), r.text(b.Row, maxName), r.Redact.Secrets(b.Target)
 		outcome.Detail, outcome.took = r.text(outcome.Detail, maxDetail), time.Since(start)
 		outcomes[i] = outcome
 		if r.options.Progress != nil {
@@ -157,7 +155,7 @@ func (r *run) try(ctx context.Context, i int) (Button, error) {
 	switch {
 	case err != nil:
 		return Button{}, err
-	case result.Reason == "tab_lost":
+	case result.Reason == verify.TabLost:
 		return outcome, errors.New("the tab closed or lost its connection")
 	case !result.Acted:
 		return outcome, nil
@@ -165,7 +163,7 @@ func (r *run) try(ctx context.Context, i int) (Button, error) {
 	r.touched = true
 	held, err := r.cleanUp(ctx, result)
 	if held != "" && outcome.Status != Broken {
-		outcome = unsure("navigation_held", "stopped, to keep the pasted tab; it leads to "+held)
+		outcome = unsure(reasonHeld, "stopped, to keep the pasted tab; it leads to "+held)
 	}
 	if errors.Is(err, errFrozen) && outcome.Status != Broken {
 		outcome = unsure(verify.StillPending, "the page stopped answering after this click")
@@ -175,16 +173,16 @@ func (r *run) try(ctx context.Context, i int) (Button, error) {
 
 // spoilt reports whether an earlier click may be why button i was out of reach.
 func (r *run) spoilt(i int, outcome Button) bool {
-	if outcome.Reason == "disabled" {
+	if outcome.Reason == verify.Disabled {
 		return !r.buttons[i].Disabled
 	}
-	return slices.Contains([]string{"not_found", "covered", "multiple_matches"}, outcome.Reason)
+	return slices.Contains([]string{verify.NotFound, verify.Covered, verify.MultipleMatches}, outcome.Reason)
 }
 
 // reach is click, with a second try if a dialog was in the way.
 func (r *run) reach(ctx context.Context, i int, patience time.Duration) (Button, verify.Result, error) {
 	outcome, result, err := r.click(ctx, i, patience)
-	if err != nil || result.Reason != "covered" || r.onTop[r.buttons[i].Target] {
+	if err != nil || result.Reason != verify.Covered || r.onTop[r.buttons[i].Target] {
 		return outcome, result, err
 	}
 	if shut, err := r.uncover(ctx); err != nil || !shut {
@@ -200,17 +198,17 @@ func (r *run) click(ctx context.Context, i int, patience time.Duration) (Button,
 	case err != nil:
 		return Button{}, verify.Result{}, err
 	case !found:
-		return unsure("not_found", "it went away during the sweep, and could not be brought back"), verify.Result{}, nil
+		return unsure(verify.NotFound, "it went away during the sweep, and could not be brought back"), verify.Result{}, nil
 	case r.skips(button):
 		return skipped, verify.Result{}, nil
 	case button.Disabled:
-		return unsure("disabled", ""), verify.Result{}, nil
+		return unsure(verify.Disabled, ""), verify.Result{}, nil
 	}
-	result, err := r.do(ctx, verify.Step{Action: "click", Target: button.Target})
+	result, err := r.do(ctx, verify.Step{Action: verify.ActionClick, Target: button.Target})
 	if known, ok := errors.AsType[*verify.Error](err); ok {
 		return unsure(known.Reason, known.Hint), result, nil
 	}
-	return judge(result), result, err
+	return describe(result), result, err
 }
 
 // do runs one step of the sweep.
@@ -238,7 +236,7 @@ const armPatience = 1500 * time.Millisecond
 type impatientTab struct{ *page.Tab }
 
 func (t impatientTab) Arm(ctx context.Context, plan *verify.Plan, observe func(verify.Observation)) (step.Watch, error) {
-	if plan.Action == "click" {
+	if plan.Action == verify.ActionClick {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, armPatience)
 		defer cancel()

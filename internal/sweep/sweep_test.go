@@ -18,14 +18,16 @@ func buttons(list string) (parsed []page.Button) {
 
 func TestMatchFindsTheSecondButtonAgain(t *testing.T) {
 	for name, c := range map[string]struct{ before, now, want string }{
-		"a row has gone":        {"Edit/a/nth=0 Edit/b/nth=1 Edit/c/nth=2", "Edit/b/nth=0 Edit/c/nth=1", "nth=0"},
-		"its own row has gone":  {"Edit/a/nth=0 Edit/b/nth=1 Edit/c/nth=2", "Edit/a/nth=0 Edit/c/nth=1", ""},
-		"the rows were sorted":  {"Edit/a/nth=0 Edit/b/nth=1", "Edit/b/nth=0 Edit/a/nth=1", "nth=0"},
-		"its row was rewritten": {"Add/1/nth=0 Add/2/nth=1", "Add/1/nth=0 Add/3/nth=1", "nth=1"},
-		"twins":                 {"Go//nth=0 Go//nth=1", "Go//nth=0 Go//nth=1", "nth=1"},
-		"one twin has gone":     {"Go//nth=0 Go//nth=1", "Go//nth=0", ""},
+		"a row has gone":        {"Edit/a/b>>nth=0 Edit/b/b>>nth=1 Edit/c/b>>nth=2", "Edit/b/b>>nth=0 Edit/c/b>>nth=1", "b>>nth=0"},
+		"its own row has gone":  {"Edit/a/b>>nth=0 Edit/b/b>>nth=1 Edit/c/b>>nth=2", "Edit/a/b>>nth=0 Edit/c/b>>nth=1", ""},
+		"the rows were sorted":  {"Edit/a/b>>nth=0 Edit/b/b>>nth=1", "Edit/b/b>>nth=0 Edit/a/b>>nth=1", "b>>nth=0"},
+		"its row was rewritten": {"Add/1/b>>nth=0 Add/2/b>>nth=1", "Add/1/b>>nth=0 Add/3/b>>nth=1", "b>>nth=1"},
+		"twins":                 {"Go//b>>nth=0 Go//b>>nth=1", "Go//b>>nth=0 Go//b>>nth=1", "b>>nth=1"},
+		"one twin has gone":     {"Go//b>>nth=0 Go//b>>nth=1", "Go//b>>nth=0", ""},
 		"it was renamed":        {"Next//#next Play//#play", "Next//#next Pause//#play", "#play"},
-		"another has its place": {"Next//nth=0 Play//nth=1", "Next//nth=0 Stop//nth=1", ""},
+		"its words hold nth=":   {`Next//#next A//text="month=1"`, `Next//#next B//text="month=1"`, `text="month=1"`},
+		"a CSS position":        {"Next//#next Play//b:nth-of-type(2)", "Next//#next Stop//b:nth-of-type(2)", ""},
+		"another has its place": {"Next//b>>nth=0 Play//b>>nth=1", "Next//b>>nth=0 Stop//b>>nth=1", ""},
 	} {
 		if got, _ := match(buttons(c.before), 1, buttons(c.now)); got.Target != c.want {
 			t.Errorf("%s: got %q, want %q", name, got.Target, c.want)
@@ -41,6 +43,14 @@ func TestOnlyHarmlessNamesCloseADialog(t *testing.T) {
 		if closerPattern.MatchString(name) != want {
 			t.Errorf("%q: want %v", name, want)
 		}
+	}
+}
+
+func TestAHintSpeaksToItsReader(t *testing.T) {
+	report := Report{Buttons: []Button{skipped}}
+	report.summarize()
+	if text := report.Text(false); !strings.Contains(report.Hint, " include_risky") || !strings.Contains(text, " --include-risky") {
+		t.Errorf("the tool says %q, and the terminal:\n%s", report.Hint, text)
 	}
 }
 

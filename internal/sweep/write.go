@@ -79,15 +79,11 @@ func (r Report) Text(color bool) string {
 		fmt.Fprintf(&out, ", %d left out", r.Omitted)
 	}
 	fmt.Fprintf(&out, " in %.1f s\n", took)
-	if r.Hint != "" {
-		out.WriteString(flagNames.Replace(r.Hint) + "\n")
+	if r.terminalHint != "" {
+		out.WriteString(r.terminalHint + "\n")
 	}
 	return out.String()
 }
-
-// flagNames rewords a hint, which speaks to an agent, for the command line.
-var flagNames = strings.NewReplacer(
-	"If the person agrees, include_risky", "--include-risky", "as the target", "as --target", "give a target", "give --target")
 
 // columns is how wide text is in a terminal.
 func columns(text string) (n int) {
