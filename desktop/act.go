@@ -44,7 +44,7 @@ func (a *App) send(ctx context.Context, id ID, method string, args ...any) error
 	case daemonName + ".Error.ServiceUnknown":
 		return ErrGone
 	default:
-		return verify.Errorf("unsupported", "the program refused %s (%s); try a key, or a click with input trusted",
+		return verify.Errorf(verify.Unsupported, "the program refused %s (%s); try a key, or a click with input trusted",
 			strings.TrimPrefix(method, atspi), errorName(err))
 	}
 }

@@ -29,7 +29,7 @@ type outcome struct {
 // a *verify.Error or the error of ctx.
 func (s *Session) Call(ctx context.Context, frame, method string, params, result any) error {
 	if frame != "" {
-		return verify.Errorf("unsupported", "a pasted tab cannot reach into a cross-site frame; "+
+		return verify.Errorf(verify.Unsupported, "a pasted tab cannot reach into a cross-site frame; "+
 			"use the extension, or open the page in managed Chrome with browser_open")
 	}
 	if err := ctx.Err(); err != nil {

@@ -102,7 +102,7 @@ func (s *Session) welcome(k *socket, used string, seen int64) (message snippet.T
 	} else {
 		s.expireLocked(s.relay.timing.hello, agentless)
 	}
-	s.failSentLocked(seen, verify.Errorf("connection_dropped",
+	s.failSentLocked(seen, verify.Errorf(verify.ConnectionDropped,
 		"the tab's connection dropped before this reached the page, and is back now; try again"))
 	s.previousResume, s.resume, s.heard = used, newToken(), time.Now()
 	return snippet.ToPage{Type: "welcome", Ack: s.received, Resume: s.resume, NowMS: s.heard.UnixMilli()}, true

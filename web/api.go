@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"tabproof/internal/page"
+	"tabproof/internal/tabs"
 	"tabproof/relay"
 	"tabproof/snippet"
 	"tabproof/verify"
@@ -32,13 +32,13 @@ type PastedTabs struct {
 }
 
 // MountRelay mounts the pasted tabs' socket, their bridge window and /api/test/.
-func (s *Server) MountRelay(tabs PastedTabs) {
-	s.HandlePublic("GET "+snippet.SocketPath, tabs.Relay)
-	s.HandlePublic("GET "+snippet.BridgePath, http.HandlerFunc(tabs.Relay.ServeBridge))
-	s.Handle("GET /api/test/snippet", http.HandlerFunc(tabs.serveSnippet))
-	s.Handle("POST /api/test/snippet", http.HandlerFunc(tabs.serveSnippet))
-	s.Handle("GET /api/test/sessions", http.HandlerFunc(tabs.serveSessions))
-	s.Handle("GET /api/test/console/{id}", http.HandlerFunc(tabs.serveConsole))
+func (s *Server) MountRelay(pasted PastedTabs) {
+	s.HandlePublic("GET "+snippet.SocketPath, pasted.Relay)
+	s.HandlePublic("GET "+snippet.BridgePath, http.HandlerFunc(pasted.Relay.ServeBridge))
+	s.Handle("GET /api/test/snippet", http.HandlerFunc(pasted.serveSnippet))
+	s.Handle("POST /api/test/snippet", http.HandlerFunc(pasted.serveSnippet))
+	s.Handle("GET /api/test/sessions", http.HandlerFunc(pasted.serveSessions))
+	s.Handle("GET /api/test/console/{id}", http.HandlerFunc(pasted.serveConsole))
 }
 
 func (p PastedTabs) serveSnippet(w http.ResponseWriter, r *http.Request) {
@@ -52,7 +52,7 @@ func (p PastedTabs) serveSnippet(w http.ResponseWriter, r *http.Request) {
 	}
 	code, token, err := p.Relay.Snippet(keep)
 	if err != nil {
-		apiError(w, http.StatusInternalServerError, "internal", err.Error())
+		apiError(w, http.StatusInternalServerError, reasonInternal, err.Error())
 		return
 	}
 	apiReply(w, http.StatusOK, map[string]string{"token": token, "snippet": code})
@@ -78,11 +78,11 @@ func (p PastedTabs) serveSessions(w http.ResponseWriter, r *http.Request) {
 			continue
 		}
 		row := &sessionRow{
-			ID: tab.ID(), Origin: session.Origin(), URL: verify.ShortURL(p.mask(tab.URL()), p.FullURLs),
+			ID: tab.ID(), Origin: session.Origin(), URL: p.redact().URL(tab.URL()),
 			Keep: session.Kept(), Responding: session.Responding(),
 		}
 		rows = append(rows, row)
-		titles.Go(func() { row.Title = p.clean(tab.Title(ctx)) })
+		titles.Go(func() { row.Title = p.redact().Text(tab.Title(ctx)) })
 	}
 	titles.Wait()
 	slices.SortFunc(rows, func(a, b *sessionRow) int {
@@ -97,21 +97,21 @@ func (p PastedTabs) serveSessions(w http.ResponseWriter, r *http.Request) {
 func (p PastedTabs) serveConsole(w http.ResponseWriter, r *http.Request) {
 	tab := p.tabByID(r.PathValue("id"))
 	if tab == nil {
-		apiError(w, http.StatusNotFound, "unknown_tab", "no pasted tab has that id; /api/test/sessions lists them")
+		apiError(w, http.StatusNotFound, tabs.UnknownTab, "no pasted tab has that id; /api/test/sessions lists them")
 		return
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), pageWait)
 	defer cancel()
 	entries, dropped, err := tab.Console(ctx)
 	if err != nil {
-		failure := &verify.Error{Reason: "no_answer", Hint: "the page did not answer; close any dialog in it and try again"}
+		failure := &verify.Error{Reason: reasonNoAnswer, Hint: "the page did not answer; close any dialog in it and try again"}
 		_ = errors.As(err, &failure)
-		apiError(w, http.StatusBadGateway, failure.Reason, p.clean(failure.Hint))
+		apiError(w, http.StatusBadGateway, failure.Reason, p.redact().Text(failure.Hint))
 		return
 	}
 	cleaned := make([]page.Entry, len(entries))
 	for i, entry := range entries {
-		entry.Message = p.clean(entry.Message)
+		entry.Message = p.redact().Text(entry.Message)
 		cleaned[i] = entry
 	}
 	apiReply(w, http.StatusOK, map[string]any{"entries": cleaned, "dropped": dropped})
@@ -126,21 +126,6 @@ func (p PastedTabs) tabByID(id string) *page.Tab {
 	return nil
 }
 
-func (p PastedTabs) mask(text string) string {
-	if p.Mask == nil {
-		return text
-	}
-	return p.Mask(text)
-}
-
-func (p PastedTabs) clean(text string) string { return verify.ShortURLsIn(p.mask(text), p.FullURLs) }
-
-func apiReply(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // It fails only if the client has gone.
-}
-
-func apiError(w http.ResponseWriter, status int, reason, hint string) {
-	apiReply(w, status, verify.Error{Reason: reason, Hint: hint})
+func (p PastedTabs) redact() verify.Redactor {
+	return verify.Redactor{Mask: p.Mask, FullURLs: p.FullURLs}
 }

@@ -90,7 +90,7 @@ func (d *dashboard) refuse(w http.ResponseWriter, err error) {
 		apiReply(w, http.StatusBadRequest, object{"reason": settings.BadSetting, "hint": invalid.Error(), "fields": invalid})
 		return
 	}
-	status, reason := http.StatusInternalServerError, "internal"
+	status, reason := http.StatusInternalServerError, reasonInternal
 	if refusal, ok := errors.AsType[*verify.Error](err); ok {
 		switch reason = refusal.Reason; reason {
 		case trace.NotFound, flow.NotFound, tabs.UnknownTab:
@@ -101,12 +101,7 @@ func (d *dashboard) refuse(w http.ResponseWriter, err error) {
 			status = http.StatusConflict
 		}
 	}
-	apiError(w, status, reason, d.clean(err.Error()))
-}
-
-// clean makes text from a page fit to show.
-func (d *dashboard) clean(text string) string {
-	return d.app.ShortURLsIn(text)
+	apiError(w, status, reason, d.app.Redact.Text(err.Error()))
 }
 
 // readForm decodes a request's JSON. No body at all is an empty form.

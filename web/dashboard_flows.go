@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"tabproof/internal/flow"
-	"tabproof/internal/guard"
 	"tabproof/internal/replay"
+	"tabproof/verify"
 )
 
 type flowRow struct {
@@ -29,8 +29,8 @@ type flowRow struct {
 
 func (d *dashboard) flowRow(e flow.Entry) flowRow {
 	return flowRow{
-		ID: e.ID, Name: e.Name, Revision: e.Revision, Status: e.Status(), Task: d.app.Mask(e.Task), Source: e.Source,
-		Saved: e.Saved, Steps: len(e.Steps), Warning: d.app.Mask(cmp.Or(e.Problem, e.Warning())),
+		ID: e.ID, Name: e.Name, Revision: e.Revision, Status: e.Status(), Task: d.app.Redact.Secrets(e.Task), Source: e.Source,
+		Saved: e.Saved, Steps: len(e.Steps), Warning: d.app.Redact.Secrets(cmp.Or(e.Problem, e.Warning())),
 	}
 }
 
@@ -56,7 +56,7 @@ func (d *dashboard) flow(r *http.Request) (any, error) {
 	}
 	params := e.Parameters()
 	for i, p := range params {
-		params[i].Default, params[i].Description = d.shownDefault(p.Param), d.app.Mask(p.Description)
+		params[i].Default, params[i].Description = d.shownDefault(p.Param), d.app.Redact.Secrets(p.Description)
 	}
 	answer := object{"flow": d.flowRow(e), "lines": d.flowLines(e.Flow), "params": params, "revisions": older}
 	if e.Previous != "" {
@@ -72,9 +72,9 @@ func (d *dashboard) shownDefault(p flow.Param) *string {
 	case p.Default == nil:
 		return nil
 	case p.Sensitive:
-		return new(guard.Masked)
+		return new(verify.Masked)
 	}
-	return new(d.app.Mask(*p.Default))
+	return new(d.app.Redact.Secrets(*p.Default))
 }
 
 // flowLine is the unit in which a flow is read and compared.
@@ -87,7 +87,7 @@ type flowLine struct {
 func (d *dashboard) flowLines(f flow.Flow) (lines []flowLine) {
 	add := func(part, text string) { lines = append(lines, flowLine{part, text}) }
 	for _, field := range []flowLine{{"Name", f.Name}, {"Task", f.Task}, {"Site", f.Site}, {"App", f.App}, {"Path", f.Path}, {"Notes", f.Notes}} {
-		for line := range strings.Lines(d.app.Mask(field.Text)) {
+		for line := range strings.Lines(d.app.Redact.Secrets(field.Text)) {
 			add(field.Part, strings.TrimRight(line, "\r\n"))
 		}
 	}
@@ -99,11 +99,11 @@ func (d *dashboard) flowLines(f flow.Flow) (lines []flowLine) {
 	for _, name := range slices.Sorted(maps.Keys(params)) {
 		p := params[name]
 		p.Default = d.shownDefault(p)
-		add("Parameters", d.app.Mask(name+spell(p)))
+		add("Parameters", d.app.Redact.Secrets(name+spell(p)))
 	}
 	for _, s := range f.Steps {
 		head := strings.TrimSpace(s.Action + " " + s.Target)
-		add("Steps", d.app.Mask(head+spell(s, "action", "target")))
+		add("Steps", d.app.Redact.Secrets(head+spell(s, "action", "target")))
 	}
 	return lines
 }

@@ -58,7 +58,7 @@ func (d *dashboard) answer(r *http.Request) (any, error) {
 		return nil, err
 	}
 	if !d.app.Guard.Answer(r.PathValue("id"), form.Approve) {
-		return nil, verify.Errorf("not_waiting", "That question no longer waits: it was answered, or its time ran out.")
+		return nil, verify.Errorf(reasonNotWaiting, "That question no longer waits: it was answered, or its time ran out.")
 	}
 	return object{}, nil
 }
@@ -87,10 +87,10 @@ func (d *dashboard) describe(ctx context.Context, tab *tabs.Tab) tabRow {
 	logs, dropped, _ := tab.Console(ctx)
 	older := max(0, len(logs)-maxShownLogs)
 	row := tabRow{Dropped: dropped + older, Info: tabs.Info{
-		ID: tab.ID(), Kind: tab.Kind, Title: d.clean(tab.Title(ctx)), URL: d.app.ShortURL(tab.URL()),
+		ID: tab.ID(), Kind: tab.Kind, Title: d.app.Redact.Text(tab.Title(ctx)), URL: d.app.Redact.URL(tab.URL()),
 	}}
 	for _, entry := range logs[older:] {
-		entry.Message, entry.Source = d.clean(entry.Message), d.clean(entry.Source)
+		entry.Message, entry.Source = d.app.Redact.Text(entry.Message), d.app.Redact.Text(entry.Source)
 		row.Console = append(row.Console, entry)
 	}
 	return row
@@ -102,8 +102,7 @@ func (d *dashboard) detach(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if tab.Kind == tabs.Extension {
-		tab.Browser.Detach()
+	if tab.Unshare() {
 		return object{}, nil
 	}
 	return object{}, d.app.CloseTab(r.Context(), tab.ID())

@@ -52,7 +52,7 @@ func serveAsset(mediaType string, content asset) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		text, err := content()
 		if err != nil {
-			apiError(w, http.StatusInternalServerError, "internal", err.Error())
+			apiError(w, http.StatusInternalServerError, reasonInternal, err.Error())
 			return
 		}
 		header := w.Header()

@@ -40,7 +40,7 @@ func (s *Server) mountSignIn() {
 	}))
 	s.HandlePublic("POST /dashboard/sign-in", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Origin") != "http://"+r.Host {
-			apiError(w, http.StatusForbidden, "foreign_origin", "only the dashboard's own page signs in")
+			apiError(w, http.StatusForbidden, reasonForeignOrigin, "only the dashboard's own page signs in")
 			return
 		}
 		var form struct {
@@ -50,7 +50,7 @@ func (s *Server) mountSignIn() {
 		err := readForm(r, &form)
 		at, _ := issued.Peek(form.Ticket)
 		if err != nil || !issued.Remove(form.Ticket) || time.Since(at) > ticketLife {
-			apiError(w, http.StatusUnauthorized, "unauthorized", "that address is used or too old; run tabproof dashboard again")
+			apiError(w, http.StatusUnauthorized, reasonUnauthorized, "that address is used or too old; run tabproof dashboard again")
 			return
 		}
 		apiReply(w, http.StatusOK, object{"key": s.key})

@@ -13,7 +13,7 @@ func localHostOnly(next http.Handler) http.Handler {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		if !isLocalName((&url.URL{Host: r.Host}).Hostname()) {
-			apiError(w, http.StatusForbidden, "foreign_host", "tabproof answers only to 127.0.0.1 and localhost")
+			apiError(w, http.StatusForbidden, reasonForeignHost, "tabproof answers only to 127.0.0.1 and localhost")
 			return
 		}
 		next.ServeHTTP(w, r)
@@ -26,14 +26,14 @@ func keyHoldersOnly(key string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for _, origin := range r.Header.Values("Origin") {
 			if !isLocalOrigin(origin) {
-				apiError(w, http.StatusForbidden, "foreign_origin", "this route takes requests only from localhost")
+				apiError(w, http.StatusForbidden, reasonForeignOrigin, "this route takes requests only from localhost")
 				return
 			}
 		}
 		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(strings.TrimSpace(given)), []byte(key)) != 1 {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="tabproof"`)
-			apiError(w, http.StatusUnauthorized, "unauthorized",
+			apiError(w, http.StatusUnauthorized, reasonUnauthorized,
 				`send "Authorization: Bearer KEY", where KEY is the content of the file "key" in tabproof's home folder`)
 			return
 		}

@@ -67,12 +67,12 @@ func readKey(home string) (string, error) {
 	}
 	key := strings.TrimSpace(string(content))
 	if len(key) < minKeyLength {
-		return "", verify.Errorf("bad_key", "the key in %s has fewer than %d characters; "+
+		return "", verify.Errorf(reasonBadKey, "the key in %s has fewer than %d characters; "+
 			"delete that file, and the next server makes a new one", path, minKeyLength)
 	}
 	return key, nil
 }
 
 func badHome(home string, err error) error {
-	return verify.Errorf("bad_home", "cannot use the home folder %s (%v); give --home a folder that you can write to", home, err)
+	return verify.Errorf(reasonBadHome, "cannot use the home folder %s (%v); give --home a folder that you can write to", home, err)
 }

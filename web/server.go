@@ -78,7 +78,7 @@ func listenFrom(port int) (net.Listener, error) {
 	}
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
 	if err != nil {
-		return nil, verify.Errorf("no_port", "cannot listen on 127.0.0.1 (%v); allow this program to use the loopback interface", err)
+		return nil, verify.Errorf(reasonNoPort, "cannot listen on 127.0.0.1 (%v); allow this program to use the loopback interface", err)
 	}
 	return listener, nil
 }

@@ -93,7 +93,7 @@ func Find(home string, port int) (Running, error) {
 		}
 	}
 	if found.Port == 0 {
-		return Running{}, verify.Errorf("no_server", "no tabproof server is running for %s; "+
+		return Running{}, verify.Errorf(reasonNoServer, "no tabproof server is running for %s; "+
 			"start your MCP client (which runs `tabproof mcp`) or `tabproof serve`, then try again", home)
 	}
 	found.Origin = originAt(found.Port)
@@ -111,7 +111,7 @@ func (r Running) Do(ctx context.Context, method, path string, result any) error 
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: requestWait}
 	response, err := client.Do(request)
 	if err != nil {
-		return verify.Errorf("no_server", "the server at %s does not answer (%v); restart it", r.Origin, err)
+		return verify.Errorf(reasonNoServer, "the server at %s does not answer (%v); restart it", r.Origin, err)
 	}
 	defer func() { _ = response.Body.Close() }()
 	decoder := json.NewDecoder(io.LimitReader(response.Body, maxReplySize))
@@ -119,7 +119,7 @@ func (r Running) Do(ctx context.Context, method, path string, result any) error 
 		if refusal := new(verify.Error); decoder.Decode(refusal) == nil && refusal.Hint != "" {
 			return refusal
 		}
-		return verify.Errorf("server_error", "the server at %s answered %s; restart it", r.Origin, response.Status)
+		return verify.Errorf(reasonServerError, "the server at %s answered %s; restart it", r.Origin, response.Status)
 	}
 	if err := decoder.Decode(result); err != nil {
 		return fmt.Errorf("read the server's reply: %w", err)

@@ -105,7 +105,7 @@ func New(s *settings.Settings, options Options) (a *App, err error) {
 	a.Chrome = cdp.New(a.ChromeOptions())
 	a.Documents = document.NewReader(filepath.Join(values.Home, "cache"))
 	a.Replay = a.newReplay()
-	a.Sweeper = &sweep.Sweeper{Runner: a.Runner, CloseTab: a.CloseTab, Redact: verify.Redactor{Mask: a.Mask, FullURLs: values.FullURLs}}
+	a.Sweeper = &sweep.Sweeper{Runner: a.Runner, CloseTab: a.CloseTab, Redact: a.Redact}
 	if options.Port != 0 {
 		a.Relay = relay.New(relay.Config{Port: options.Port, Attach: func(s *relay.Session) { a.Tabs.Attach(s, s.Close) }})
 		a.Extension = extension.New(extension.Options{Home: values.Home, Allow: a.navigationRule(), OnTab: a.adopt(tabs.Extension), Log: a.Log})
@@ -125,12 +125,6 @@ func (a *App) Port() int { return a.options.Port }
 
 // Mask hides every known secret in text.
 func (a *App) Mask(text string) string { return a.Guard.Mask(text) }
-
-// ShortURL is Redact.URL.
-func (a *App) ShortURL(address string) string { return a.Redact.URL(address) }
-
-// ShortURLsIn is Redact.Text.
-func (a *App) ShortURLsIn(text string) string { return a.Redact.Text(text) }
 
 // SaveSettings is Settings.Save, and also hands the browser its new options.
 // They apply from its next launch: a running browser is never closed.

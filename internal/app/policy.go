@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"tabproof/internal/guard"
+	"tabproof/verify"
 )
 
 // policy is the user's guard, with one rule more: no driven tab may use
@@ -21,7 +22,9 @@ func (p policy) Allows(address string) bool {
 }
 
 // Allows reports whether an absolute URL may be opened, acted on or read.
-func (a *App) Allows(address string) bool { return policy{a.Guard, a.options.Port}.Allows(address) }
+func (a *App) Allows(address string) bool {
+	return verify.Origins(policy{a.Guard, a.options.Port}.Allows).AllowsPage(address)
+}
 
 // isOwn reports whether address is the server's, by any local name. A browser
 // rewrites odd spellings such as 127.1, so those are caught once it is there.

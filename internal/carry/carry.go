@@ -77,11 +77,21 @@ func refuse(format string, args ...any) error {
 	return &verify.Refusal{Reason: verify.NeedsTrustedInput, Hint: fmt.Sprintf(format, args...) + "; " + useExtension}
 }
 
+// seeder is a connection that can start a blank tab from copied storage.
+type seeder interface {
+	Seed(ctx context.Context, origin string, local, session []cdp.Item) error
+	Navigate(ctx context.Context, url string) error
+}
+
 func fill(ctx context.Context, tab *tabs.Tab, s state, address *url.URL) error {
-	if err := tab.Browser.Seed(ctx, originOf(address), s.Local, s.Session); err != nil {
+	conn, able := tab.Conn.(seeder)
+	if !able {
+		return fmt.Errorf("copy the tab's storage: a %s tab cannot take it", tab.Kind)
+	}
+	if err := conn.Seed(ctx, originOf(address), s.Local, s.Session); err != nil {
 		return fmt.Errorf("copy the tab's storage: %w", err)
 	}
-	if err := tab.Browser.Navigate(ctx, s.URL); err != nil {
+	if err := conn.Navigate(ctx, s.URL); err != nil {
 		return fmt.Errorf("open the copy: %w", err)
 	}
 	var loaded time.Time

@@ -72,7 +72,7 @@ func (e *engine) start(ctx context.Context) (err error) {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		return verify.Errorf("pdf_engine", "the PDF engine did not start: %v; check that this machine has 400 MB of memory free", err)
+		return verify.Errorf(reasonEngine, "the PDF engine did not start: %v; check that this machine has 400 MB of memory free", err)
 	}
 
 	e.deadline = time.AfterFunc(parseLimit, stop)

@@ -31,7 +31,7 @@ const (
 // The reasons of this package's errors.
 const (
 	reasonFetch       = "fetch_failed"
-	reasonBlocked     = "origin_blocked"
+	reasonEngine      = "pdf_engine"
 	reasonWebPage     = "not_a_document"
 	reasonUnsupported = "unsupported_format"
 	reasonTooLarge    = "too_large"
@@ -139,7 +139,7 @@ func (r *Reader) Read(ctx context.Context, source Source, request Request) (Exce
 		if excerpt, err = doc.text(ctx, pages, enough); err != nil {
 			return Excerpt{}, err
 		}
-		whole := source.mask(excerpt.Text)
+		whole := source.Redact.Secrets(excerpt.Text)
 		excerpt.Text, excerpt.NextOffset = window(whole, offset, limit)
 		if excerpt.NextOffset > 0 || len(whole) == had {
 			break
@@ -150,7 +150,7 @@ func (r *Reader) Read(ctx context.Context, source Source, request Request) (Exce
 		return Excerpt{}, verify.Errorf(verify.BadArgument,
 			"offset %d is past the end of the text; pass the next_offset of a reply, with the same pages", request.Offset)
 	}
-	excerpt.Download = source.mask(where.name)
+	excerpt.Download = source.Redact.Secrets(where.name)
 	return excerpt, nil
 }
 

@@ -67,8 +67,8 @@ func TestLocate(t *testing.T) {
 		"b.pdf#page=2":             "https://a.test/app/b.pdf",
 		"/saved/other.pdf":         "https://a.test/saved/other.pdf",
 		"file:///saved/q1.pdf":     verify.BadArgument,
-		"bad.pdf":                  reasonBlocked,
-		"https://blocked.test/any": reasonBlocked,
+		"bad.pdf":                  verify.OriginBlocked,
+		"https://blocked.test/any": verify.OriginBlocked,
 	} {
 		where, err := source.locate(given)
 		got := where.address + where.path
@@ -89,7 +89,7 @@ func TestPagingKeepsToOneCopyAndSplitsNoSecret(t *testing.T) {
 	defer server.Close()
 	reader := NewReader(t.TempDir())
 	defer reader.Close()
-	source := Source{Mask: strings.NewReplacer("hunter2", "***").Replace}
+	source := Source{Redact: verify.Redactor{Mask: strings.NewReplacer("hunter2", "***").Replace}}
 
 	for _, want := range []string{"*** copy 1", "*** copy 2"} {
 		got := ""

@@ -23,25 +23,18 @@ type Source struct {
 	Identity func(ctx context.Context, address string) (cookie, userAgent string, err error)
 	// Agent calls a method of the tab's page agent.
 	Agent func(ctx context.Context, method string, params, result any) error
-	// Allows says whether an address may be fetched. Nil allows all.
-	Allows func(address string) bool
+	// Allows says which sites may be fetched from.
+	Allows verify.Origins
 	// Restricted says that only a list of origins is allowed.
 	Restricted bool
-	// Mask hides secrets. It is applied before paging, which could split one.
-	Mask func(text string) string
+	// Redact masks the text before it is paged, since paging could cut a secret in two.
+	Redact verify.Redactor
 }
 
 // place is where a file is: at an address, or in a download's path.
 type place struct {
 	address    string
 	path, name string
-}
-
-func (s Source) mask(text string) string {
-	if s.Mask == nil {
-		return text
-	}
-	return s.Mask(text)
 }
 
 // locate decides what the caller's url stands for. Replies drop queries, so a
@@ -67,11 +60,9 @@ func (s Source) locate(given string) (place, error) {
 		if d.Path == "" || !latest && !named {
 			continue
 		}
-		// A blob or data URL was made by the page, which is allowed itself.
-		if strings.HasPrefix(d.URL, "http") {
-			if err := s.vet(d.URL); err != nil {
-				return place{}, err
-			}
+		// It is tested as a link, since a page may make its own download from a blob: or data: URL.
+		if !s.Allows.AllowsLink(d.URL) {
+			return place{}, s.blocked(d.URL)
 		}
 		return place{path: d.Path, name: d.Name}, nil
 	}
@@ -87,9 +78,13 @@ func (s Source) locate(given string) (place, error) {
 }
 
 func (s Source) vet(address string) error {
-	if s.Allows == nil || s.Allows(address) {
+	if s.Allows.AllowsPage(address) {
 		return nil
 	}
-	return verify.Errorf(reasonBlocked, "%s was not read: it is outside --allow-origin, or is tabproof's own; only the person can allow another origin",
-		verify.ShortURL(address, false))
+	return s.blocked(address)
+}
+
+func (s Source) blocked(address string) error {
+	return verify.Errorf(verify.OriginBlocked, "%s was not read: it is outside --allow-origin, or is tabproof's own; only the person can allow another origin",
+		verify.Redactor{Mask: s.Redact.Mask}.URL(address))
 }

@@ -184,5 +184,5 @@ func (s *Store) locked(ctx context.Context, change func() error) error {
 	if _, explained := errors.AsType[*verify.Error](err); err == nil || explained {
 		return err
 	}
-	return verify.Errorf("flow_store", "the flows in %s cannot be changed: %v; check the folder, or give another --home", s.dir, err)
+	return verify.Errorf(reasonStore, "the flows in %s cannot be changed: %v; check the folder, or give another --home", s.dir, err)
 }

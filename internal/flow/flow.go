@@ -32,10 +32,11 @@ const (
 
 // The reasons of this package's errors, besides verify.BadArgument.
 const (
-	NotFound   = "unknown_flow"
-	NotEnabled = "flow_not_enabled"
-	StoreFull  = "flow_limit"
-	Damaged    = "flow_damaged"
+	NotFound    = "unknown_flow"
+	NotEnabled  = "flow_not_enabled"
+	StoreFull   = "flow_limit"
+	Damaged     = "flow_damaged"
+	reasonStore = "flow_store"
 )
 
 // The values of a step's Tab, and the action that only waits for its checks.
@@ -119,7 +120,7 @@ func (f *Flow) Normalize() error {
 	f.Steps = slices.Clone(f.Steps)
 	for i := range f.Steps {
 		s := &f.Steps[i]
-		if s.Action == "" && s.Target == "" && len(s.Expect) > 0 {
+		if s.Action == verify.ActionWait && s.Target == "" && len(s.Expect) > 0 {
 			s.Action = Expect
 		}
 		if err := s.check(); err != nil {
@@ -189,7 +190,7 @@ var afterOrigin = regexp.MustCompile(`^[^/]*//[^/?#]*`)
 
 // SplitAddress cuts a URL, or a host as people type it, after its origin.
 func SplitAddress(address string) (origin, rest string, err error) {
-	plan, err := verify.Compile(verify.Step{Action: "open", Value: &address})
+	plan, err := verify.Compile(verify.Step{Action: verify.ActionOpen, Value: &address})
 	if origin = guard.Origin(plan.Value); err != nil || origin == "" {
 		return "", "", verify.Errorf(verify.BadArgument, "%q is not an http or https address, such as https://shop.example", verify.ShortURL(address, false))
 	}

@@ -64,9 +64,9 @@ func (h *History) Record(r step.Record) {
 	defer h.mu.Unlock()
 	t := h.trailLocked(r.Options.Client)
 	pending := t.pending
-	resumes := pending != nil && r.Step.Action == "" && r.Tab.ID() == pending.endTab
+	resumes := pending != nil && r.Step.Action == verify.ActionWait && r.Tab.ID() == pending.endTab
 	switch {
-	case r.Result.Reason == "still_pending":
+	case r.Result.Reason == verify.StillPending:
 		if !resumes {
 			t.pending = h.newEvent(r)
 		}

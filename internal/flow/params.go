@@ -25,14 +25,24 @@ const (
 	inOther   // a read or a file's path
 )
 
+// useOf gives the use of a check's field. A url check is no inAddress: it is
+// compared with the page's address and never opened, so nothing in it is escaped.
+func useOf(kind verify.FieldKind) use {
+	switch kind {
+	case verify.FieldTarget:
+		return inTarget
+	case verify.FieldRead:
+		return inOther
+	case verify.FieldPattern:
+		return inPattern
+	default:
+		return inValue
+	}
+}
+
 // rewrite returns a copy of the step with edit applied to every text that may
 // hold a parameter.
 func (s Step) rewrite(edit func(text string, in use) string) Step {
-	optional := func(text **string, in use) {
-		if *text != nil {
-			*text = new(edit(**text, in))
-		}
-	}
 	list := func(texts []string, in use) []string {
 		texts = slices.Clone(texts)
 		for i, text := range texts {
@@ -41,20 +51,16 @@ func (s Step) rewrite(edit func(text string, in use) string) Step {
 		return texts
 	}
 	s.Target, s.Anchors, s.To = edit(s.Target, inTarget), list(s.Anchors, inTarget), edit(s.To, inTarget)
-	if s.Action == "open" {
-		optional(&s.Value, inAddress)
-	} else {
-		optional(&s.Value, inValue)
+	switch {
+	case s.Value == nil:
+	case s.Action == verify.ActionOpen:
+		s.Value = new(edit(*s.Value, inAddress))
+	default:
+		s.Value = new(edit(*s.Value, inValue))
 	}
 	s.DialogText, s.Files, s.Expect = edit(s.DialogText, inValue), list(s.Files, inOther), slices.Clone(s.Expect)
-	for i := range s.Expect {
-		c := &s.Expect[i]
-		c.Of, c.Read = edit(c.Of, inTarget), edit(c.Read, inOther)
-		optional(&c.Matches, inPattern)
-		for _, operand := range []**string{&c.Text, &c.NoText, &c.URL, &c.Eq, &c.Neq, &c.Contains, &c.NotContains,
-			&c.Gt, &c.Gte, &c.Lt, &c.Lte, &c.Request, &c.Dialog, &c.Download, &c.NewTab} {
-			optional(operand, inValue)
-		}
+	for i, c := range s.Expect {
+		s.Expect[i] = c.Rewrite(func(kind verify.FieldKind, text string) string { return edit(text, useOf(kind)) })
 	}
 	return s
 }
@@ -264,7 +270,7 @@ func (f Flow) firstUse(name string) int {
 func (f Flow) RefuseSecrets(g *guard.Guard) error {
 	for i, s := range f.Steps {
 		typed := placeholder.ReplaceAllString(*cmp.Or(s.Value, new(""))+" "+s.DialogText, " ")
-		if s.Action != "open" && g.Mask(typed) != typed {
+		if s.Action != verify.ActionOpen && g.Mask(typed) != typed {
 			return verify.Errorf(verify.BadArgument, "step %d types a secret, which a flow never stores; write ${PASSWORD} in its place", i+1)
 		}
 	}

@@ -136,7 +136,7 @@ func (r *recorder) switchTab(e *event) (tab string, err error) {
 		tab = FirstTab
 	case e.tab == r.newest:
 		tab = NewTab
-	case e.step.Action != "open":
+	case e.step.Action != verify.ActionOpen:
 		return "", fmt.Errorf("it is in tab %s, which no step before it opened; give a smaller from_history", e.tab)
 	case r.current == r.first:
 		// The flow opens this address in the tab that it is in.
@@ -165,7 +165,7 @@ func (r *recorder) durable(candidates []string) (kept []string) {
 }
 
 func (r *recorder) secret(text string) bool {
-	return strings.Contains(r.guard.Mask(text), guard.Masked)
+	return strings.Contains(r.guard.Mask(text), verify.Masked)
 }
 
 // checks returns the event's checks that can be stored. was and is are the
@@ -205,7 +205,7 @@ func (r *recorder) note(text string) {
 // so that --base-url can move it.
 func (r *recorder) place(f *Flow, first *event) {
 	start := first.url
-	if first.step.Action == "open" {
+	if first.step.Action == verify.ActionOpen {
 		if _, _, err := SplitAddress(*first.step.Value); err == nil {
 			start = *first.step.Value
 		} else {
@@ -223,7 +223,7 @@ func (r *recorder) place(f *Flow, first *event) {
 		f.Path = cmp.Or(f.Path, path)
 	}
 	for i, s := range f.Steps {
-		if s.Action != "open" {
+		if s.Action != verify.ActionOpen {
 			continue
 		}
 		if site, rest, err := SplitAddress(*s.Value); err == nil && site == origin && !strings.HasPrefix(rest, "//") {

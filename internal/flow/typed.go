@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"tabproof/internal/guard"
 	"tabproof/verify"
 )
 
@@ -24,12 +23,13 @@ func (r *recorder) learn(e *event) (value *string, dialogText string) {
 	s := e.step
 	if s.Value != nil {
 		switch {
-		case s.Action == "fill", s.Action == "type", s.Action == "press" && e.subject.Password && utf8.RuneCountInString(*s.Value) == 1,
-			s.Action != "open" && r.secret(*s.Value):
+		case verify.TraitsOf(s.Action).Types(),
+			s.Action == verify.ActionPress && e.subject.Password && utf8.RuneCountInString(*s.Value) == 1,
+			s.Action != verify.ActionOpen && r.secret(*s.Value):
 			value = new(r.parameter(e.subject.Name, *s.Value, e.subject.Password))
-		case s.Action == "open":
+		case s.Action == verify.ActionOpen:
 			value = new(r.address(*s.Value))
-		case s.Action == "select":
+		case s.Action == verify.ActionSelect:
 			value = new(r.generalize(*s.Value, inValue))
 		default:
 			value = s.Value
@@ -83,12 +83,12 @@ func (r *recorder) address(source string) string {
 	address := queryPair.ReplaceAllStringFunc(r.generalize(verify.ShortURL(source, true), inAddress), func(pair string) string {
 		m := queryPair.FindStringSubmatch(pair)
 		if !strings.Contains(m[3], "${") && (secretWords.MatchString(m[2]) || r.secret(m[3])) {
-			return m[1] + m[2] + "=" + r.parameter(m[2], guard.Masked, false)
+			return m[1] + m[2] + "=" + r.parameter(m[2], verify.Masked, false)
 		}
 		return pair
 	})
 	if r.secret(address) {
-		address = strings.ReplaceAll(r.guard.Mask(address), guard.Masked, r.parameter("secret", guard.Masked, false))
+		address = strings.ReplaceAll(r.guard.Mask(address), verify.Masked, r.parameter("secret", verify.Masked, false))
 	}
 	return address
 }

@@ -29,7 +29,7 @@ func mustNew(t *testing.T, options Options) *Guard {
 func TestAllows(t *testing.T) {
 	g := mustNew(t, Options{AllowOrigins: []string{"https://Shop.example/", "https://*.cdn.example", "localhost:*", "http://[::1]:8080", "bücher.example"}})
 	for _, address := range []string{"https://shop.example", "https://SHOP.example:443/a%zz?b#c", "https://user:pw@shop.example/", "blob:https://shop.example/1",
-		"https://a.b.cdn.example/", "http://localhost:3000/", "https://localhost/", "http://[::1]:8080/", "https://xn--bcher-kva.example/", "about:blank", "", "app:zenity"} {
+		"https://a.b.cdn.example/", "http://localhost:3000/", "https://localhost/", "http://[::1]:8080/", "https://xn--bcher-kva.example/"} {
 		if !g.Allows(address) {
 			t.Errorf("%q is refused", address)
 		}
@@ -38,6 +38,11 @@ func TestAllows(t *testing.T) {
 		`https://other.test\@shop.example/`, "https://cdn.example", "https://xcdn.example", "http://[::1]/", "//other.test", "/cart", "null", "data:text/html,x"} {
 		if g.Allows(address) {
 			t.Errorf("%q is allowed", address)
+		}
+	}
+	for _, address := range []string{"about:blank", "", "app:zenity"} {
+		if g.Allows(address) || !verify.Origins(g.Allows).AllowsPage(address) {
+			t.Errorf("%q must be unlisted, and usable all the same", address)
 		}
 	}
 }
@@ -123,6 +128,13 @@ func TestNeedsApproval(t *testing.T) {
 		if got := mustNew(t, Options{Confirm: c.confirm}).NeedsApproval(&plan, c.subject); err != nil || got != c.want {
 			t.Errorf("%+v: got %v, %v", c, got, err)
 		}
+	}
+}
+
+func TestAnUnknownActionIsRisky(t *testing.T) {
+	plan, harmless := verify.Plan{Action: "tap"}, step.Subject{Role: "button", Name: "Like"}
+	if !mustNew(t, Options{Confirm: "risky"}).NeedsApproval(&plan, harmless) {
+		t.Error("it would be sent unasked")
 	}
 }
 

@@ -6,10 +6,9 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
-)
 
-// Masked stands where a secret was.
-const Masked = "***"
+	"tabproof/verify"
+)
 
 const (
 	// maxRemembered bounds the values given to Remember; the oldest goes first.
@@ -84,7 +83,7 @@ func (m *masker) Mask(text string) string {
 		// Secrets that overlap share one mask.
 		if at >= covered {
 			out.WriteString(text[covered:at])
-			out.WriteString(Masked)
+			out.WriteString(verify.Masked)
 		}
 		covered = end
 	}

@@ -67,10 +67,11 @@ func parseOriginPattern(source string) (originPattern, error) {
 // Restricts reports whether only some origins are allowed.
 func (g *Guard) Restricts() bool { return len(g.allowed) > 0 }
 
-// Allows reports whether an absolute URL, or an origin, may be opened or acted
-// on. An empty page and a desktop program ("" or "app:NAME") always may.
+// Allows reports whether the site of an absolute URL, or of an origin, is listed;
+// with no list, every address is. Ask it through verify.Origins, which knows the
+// addresses that belong to no site, such as about:blank.
 func (g *Guard) Allows(address string) bool {
-	if !g.Restricts() || address == "" || address == "about:blank" || address == "about:srcdoc" || strings.HasPrefix(address, "app:") {
+	if !g.Restricts() {
 		return true
 	}
 	scheme, host, port := splitOrigin(address)

@@ -83,27 +83,27 @@ func Risky(name string) bool {
 
 // NeedsApproval reports whether a person must approve the step first.
 func (g *Guard) NeedsApproval(plan *verify.Plan, subject step.Subject) bool {
-	switch {
-	case plan.Action == "":
-		return false
-	case g.confirm == "risky":
-		return subject.Submits || activates(plan, subject) && (Risky(subject.Name) || Risky(subject.Alias)) ||
-			plan.Action == "select" && Risky(plan.Value)
-	}
-	return g.confirm == "always"
+	return !plan.OnlyWaits() && (g.confirm == "always" || g.confirm == "risky" && riskyStep(plan, subject))
 }
 
-// activates reports whether the action would set off the control, as opposed
-// to pointing at it or typing into it.
+func riskyStep(plan *verify.Plan, subject step.Subject) bool {
+	traits := plan.Traits()
+	unknown := !traits.InBrowser && !traits.OnDesktop
+	return unknown || subject.Submits ||
+		activates(plan, subject) && (Risky(subject.Name) || Risky(subject.Alias)) ||
+		plan.Action == verify.ActionSelect && Risky(plan.Value)
+}
+
+// activates reports whether the action would set off the control. Enter and Space
+// set off a focused button, so press and type can. In a text field only Enter
+// counts: a click or a space in <input aria-label="Send a message"> sends nothing.
 func activates(plan *verify.Plan, subject step.Subject) bool {
 	field := slices.Contains([]string{"textbox", "searchbox", "spinbutton"}, subject.Role)
 	switch plan.Action {
-	case "click", "check", "uncheck", "drag":
-		return !field
-	case "press":
+	case verify.ActionPress:
 		return plan.Chord.Key == "Enter" || plan.Chord.Key == " " && !field
-	case "type":
+	case verify.ActionType:
 		return strings.ContainsAny(plan.Value, "\r\n") || strings.Contains(plan.Value, " ") && !field
 	}
-	return false
+	return plan.Traits().Activates && !field
 }

@@ -82,17 +82,12 @@ func (g *Guard) Expand(s verify.Step) (expanded verify.Step, origin string, err 
 		return s, "", nil
 	}
 	e := expansion{secrets: g.secrets}
-	s.Value, s.DialogText = e.sent(s.Value), *e.sent(&s.DialogText)
-	s.Expect = slices.Clone(s.Expect)
-	for i := range s.Expect {
-		c := &s.Expect[i]
-		// The page is told what text to look for. The rest is compared here.
-		c.Text, c.NoText = e.sent(c.Text), e.sent(c.NoText)
-		for _, operand := range []**string{&c.URL, &c.Eq, &c.Neq, &c.Contains, &c.NotContains, &c.Gt, &c.Gte, &c.Lt, &c.Lte,
-			&c.Request, &c.Dialog, &c.Download, &c.NewTab} {
-			*operand = e.replace(*operand, func(s secret) string { return s.value })
-		}
-		c.Matches = e.replace(c.Matches, func(s secret) string { return regexp.QuoteMeta(s.value) })
+	if s.Value != nil {
+		s.Value = new(e.sent(*s.Value))
+	}
+	s.DialogText, s.Expect = e.sent(s.DialogText), slices.Clone(s.Expect)
+	for i, c := range s.Expect {
+		s.Expect[i] = c.Rewrite(e.field)
 	}
 	if len(e.origins) > 1 {
 		return verify.Step{}, "", verify.Errorf(verify.BadArgument,
@@ -106,8 +101,23 @@ type expansion struct {
 	origins []string
 }
 
-// sent expands text that will reach the page, and notes whose secrets it holds.
-func (e *expansion) sent(text *string) *string {
+// field expands one field of a check. A target or a read is left as it is, or
+// {"read":"fetch:/x?${KEY}"} could send a secret anywhere.
+func (e *expansion) field(kind verify.FieldKind, text string) string {
+	switch kind {
+	case verify.FieldSought:
+		return e.sent(text)
+	case verify.FieldPattern:
+		return e.replace(text, func(s secret) string { return regexp.QuoteMeta(s.value) })
+	case verify.FieldAddress, verify.FieldValue:
+		return e.replace(text, func(s secret) string { return s.value })
+	default:
+		return text
+	}
+}
+
+// sent expands text that will reach the page, and notes the origins of its secrets.
+func (e *expansion) sent(text string) string {
 	return e.replace(text, func(s secret) string {
 		if s.origin != "" && !slices.Contains(e.origins, s.origin) {
 			e.origins = append(e.origins, s.origin)
@@ -116,11 +126,8 @@ func (e *expansion) sent(text *string) *string {
 	})
 }
 
-func (e *expansion) replace(text *string, spell func(secret) string) *string {
-	if text == nil {
-		return nil
-	}
-	return new(placeholder.ReplaceAllStringFunc(*text, func(match string) string {
+func (e *expansion) replace(text string, spell func(secret) string) string {
+	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
 		s, known := e.secrets[strings.Trim(match, "${}")]
 		switch {
 		case !known:
@@ -129,5 +136,5 @@ func (e *expansion) replace(text *string, spell func(secret) string) *string {
 			return match[1:]
 		}
 		return spell(s)
-	}))
+	})
 }

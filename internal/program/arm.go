@@ -30,7 +30,7 @@ func (p *Program) Arm(ctx context.Context, plan *verify.Plan, observe func(verif
 		began := time.Now()
 		v, err := p.read(ctx)
 		w.readTime = time.Since(began)
-		if errors.Is(err, desktop.ErrGone) && plan.Action == "" && !p.app.Killed(ctx) {
+		if errors.Is(err, desktop.ErrGone) && plan.OnlyWaits() && !p.app.Killed(ctx) {
 			v, err = &view{}, nil
 		}
 		if err == nil {
@@ -51,7 +51,7 @@ func (p *Program) Arm(ctx context.Context, plan *verify.Plan, observe func(verif
 			return nil, refusal
 		case !refused:
 			return nil, p.explain(err)
-		case plan.Strict || !mayPass(latest, len(plan.Anchors) > 0):
+		case plan.Strict || !worthWaiting(latest, len(plan.Anchors) > 0):
 			return nil, latest
 		}
 		refusal = latest
@@ -64,9 +64,9 @@ func (p *Program) Arm(ctx context.Context, plan *verify.Plan, observe func(verif
 	}
 }
 
-// mayPass reports whether waiting could end a refusal.
-func mayPass(refusal *verify.Refusal, anchored bool) bool {
-	return slices.Contains([]string{"not_found", "disabled", "covered"}, refusal.Reason) || anchored && refusal.Reason == "multiple_matches"
+// worthWaiting reports whether waiting could end a refusal.
+func worthWaiting(refusal *verify.Refusal, anchored bool) bool {
+	return slices.Contains([]string{verify.NotFound, verify.Disabled, verify.Covered}, refusal.Reason) || anchored && refusal.Reason == verify.MultipleMatches
 }
 
 // aim finds the target and chooses how the action will be sent.
@@ -79,7 +79,7 @@ func (w *watch) aim(ctx context.Context, v *view, useAnchors bool) error {
 		}
 	}
 	w.subject = step.Subject{Origin: "app:" + p.Name()}
-	if plan.Action == "" {
+	if plan.OnlyWaits() {
 		return nil
 	}
 	e, err := w.locate(v, plan.Target)
@@ -94,7 +94,7 @@ func (w *watch) aim(ctx context.Context, v *view, useAnchors bool) error {
 	if err != nil {
 		return err
 	}
-	if plan.Action == "activate" {
+	if plan.Action == verify.ActionActivate {
 		e = e.window
 	}
 	if err := w.fit(v, e); err != nil {
@@ -117,7 +117,7 @@ func (w *watch) locate(v *view, target verify.Target) (*element, error) {
 		x, y, err := parsePoint(target[0].Value)
 		under := filter(v.windows(), func(window *element) bool { return window.Box.Holds(x, y) })
 		if err != nil || len(under) == 0 {
-			return nil, cmp.Or[error](err, &verify.Refusal{Reason: "not_found", Candidates: w.windowLines(v),
+			return nil, cmp.Or[error](err, &verify.Refusal{Reason: verify.NotFound, Candidates: w.windowLines(v),
 				Hint: "That position is outside the program's windows; count from the at= of a window."})
 		}
 		under = prefer(prefer(under, (*element).popup), func(window *element) bool { return window == v.front() })
@@ -126,13 +126,13 @@ func (w *watch) locate(v *view, target verify.Target) (*element, error) {
 	if target != nil {
 		return w.program.findOne(v, target, w.plan.Action)
 	}
-	if e := v.focused(); e != nil && v.coveredBy(e) == nil && w.plan.Action != "scroll" {
+	if e := v.focused(); e != nil && v.coveredBy(e) == nil && w.plan.Action != verify.ActionScroll {
 		return e, nil
 	}
 	if front := v.front(); front != nil {
 		return front, nil
 	}
-	return nil, &verify.Refusal{Reason: "not_found", Hint: "The program shows no window."}
+	return nil, &verify.Refusal{Reason: verify.NotFound, Hint: "The program shows no window."}
 }
 
 func (w *watch) windowLines(v *view) []string {
@@ -149,10 +149,10 @@ func (w *watch) windowLines(v *view) []string {
 // through AT-SPI even from behind a modal dialog.
 func (w *watch) fit(v *view, e *element) error {
 	if modal := v.coveredBy(e); modal != nil {
-		return &verify.Refusal{Reason: "covered", Hint: fmt.Sprintf("%s is behind the modal %s; answer that first.", e.bareLine(), w.program.line(modal))}
+		return &verify.Refusal{Reason: verify.Covered, Hint: fmt.Sprintf("%s is behind the modal %s; answer that first.", e.bareLine(), w.program.line(modal))}
 	}
-	if e.parent != nil && !e.Is(desktop.Enabled) && w.plan.Action != "scroll" {
-		return &verify.Refusal{Reason: "disabled", Hint: fmt.Sprintf("%s cannot be used; do what enables it first.", w.program.line(e))}
+	if e.parent != nil && !e.Is(desktop.Enabled) && w.plan.Action != verify.ActionScroll {
+		return &verify.Refusal{Reason: verify.Disabled, Hint: fmt.Sprintf("%s cannot be used; do what enables it first.", w.program.line(e))}
 	}
 	return nil
 }
@@ -164,7 +164,7 @@ func (w *watch) describe(v *view, e *element) {
 		// Until the window is active, it does not say which field the keys will reach.
 		s.Password = slices.ContainsFunc(e.inside, func(e *element) bool { return e.Password })
 	}
-	enters := plan.Action == "press" && plan.Chord.Key == "Enter" || plan.Action == "type" && strings.Contains(plan.Value, "\n")
+	enters := plan.Action == verify.ActionPress && plan.Chord.Key == "Enter" || plan.Action == verify.ActionType && strings.Contains(plan.Value, "\n")
 	s.Submits = enters && !e.Is(desktop.MultiLine)
 	if plan.Target != nil && plan.Target[0].Kind != "at" {
 		s.Durable = w.program.durable(v, e)

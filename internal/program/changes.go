@@ -143,7 +143,7 @@ func dropRebuilt(added, removed []change) (stillAdded, stillRemoved []change) {
 func (w *watch) moves(before, after *view) []change {
 	var moves []change
 	action, target := w.plan.Action, after.byID[w.target]
-	if action == "activate" && target != nil && target.Is(desktop.Active) {
+	if action == verify.ActionActivate && target != nil && target.Is(desktop.Active) {
 		moves = append(moves, change{"~", " (it is the active window)", target})
 	}
 	if focus := w.focusMove(before, after); focus.element != nil {
@@ -151,7 +151,7 @@ func (w *watch) moves(before, after *view) []change {
 	}
 	for _, e := range after.elements {
 		old := before.byID[e.ID]
-		if (action == "press" || action == "scroll") && e.Role == "scrollbar" && old != nil && old.Value != e.Value && !w.restless(e) {
+		if (action == verify.ActionPress || action == verify.ActionScroll) && e.Role == "scrollbar" && old != nil && old.Value != e.Value && !w.restless(e) {
 			moves = append(moves, change{"~", "", e})
 		}
 	}
@@ -160,11 +160,11 @@ func (w *watch) moves(before, after *view) []change {
 
 func (w *watch) focusMove(before, after *view) change {
 	plan, was, is := w.plan, before.focused(), after.focused()
-	tabs := plan.Action == "press" && plan.Chord.Key == "Tab" || plan.Action == "type" && strings.Contains(plan.Value, "\t")
-	entersField := plan.Action == "click" && is != nil && is.holdsText()
-	aimed := is != nil && is.ID == w.target && (plan.Action == "focus" || entersField)
+	tabs := plan.Action == verify.ActionPress && plan.Chord.Key == "Tab" || plan.Action == verify.ActionType && strings.Contains(plan.Value, "\t")
+	entersField := plan.Action == verify.ActionClick && is != nil && is.holdsText()
+	aimed := is != nil && is.ID == w.target && (plan.Action == verify.ActionFocus || entersField)
 	// A window that has just been raised may name its focus late, which is no move.
-	strayed := was != nil && (plan.Action == "press" || entersField && plan.Target[0].Kind == "at")
+	strayed := was != nil && (plan.Action == verify.ActionPress || entersField && plan.Target[0].Kind == "at")
 	switch {
 	case !tabs && !aimed && !strayed:
 	case is != nil && (was == nil || was.ID != is.ID):

@@ -26,6 +26,14 @@ const (
 	pollInterval = 100 * time.Millisecond
 )
 
+// The reasons of this package's own errors.
+const (
+	reasonAppNotFound  = "app_not_found"
+	reasonMultipleApps = "multiple_apps"
+	reasonUnresponsive = "app_unresponsive"
+	reasonBusy         = "busy"
+)
+
 // Desktop finds the running programs. It connects on first use, and again
 // after a loss. It is safe for concurrent use, and its zero value is ready.
 type Desktop struct {
@@ -153,7 +161,7 @@ func (d *Desktop) Find(ctx context.Context, app string) (*Program, error) {
 		late := time.Since(start) >= startPatience
 		switch matches := named(listings, app); {
 		case len(matches) > 1 && fresh:
-			return nil, verify.Errorf("multiple_apps", "%q names %s; give one of those as app", app, names(matches))
+			return nil, verify.Errorf(reasonMultipleApps, "%q names %s; give one of those as app", app, names(matches))
 		case len(matches) > 1:
 			continue
 		case len(matches) == 1 && (len(matches[0].Windows) > 0 || matches[0].Silent || late):
@@ -162,7 +170,7 @@ func (d *Desktop) Find(ctx context.Context, app string) (*Program, error) {
 			}
 		}
 		if late {
-			return nil, verify.Errorf("app_not_found", "no program on the accessibility bus is called %q (running: %s); start it first. "+
+			return nil, verify.Errorf(reasonAppNotFound, "no program on the accessibility bus is called %q (running: %s); start it first. "+
 				"Qt programs need QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1, and Electron ones --force-renderer-accessibility", app, names(listings))
 		}
 		if fresh && !pause(ctx, pollInterval/2) {

@@ -40,7 +40,7 @@ func (w *watch) await(ctx context.Context, ready func(*element) bool) (*view, er
 			return v, nil
 		}
 		if time.Since(start) > focusPatience || !pause(ctx, readGap) {
-			return nil, &verify.Refusal{Reason: "covered", Hint: fmt.Sprintf("%s did not take the focus, so the input would have gone "+
+			return nil, &verify.Refusal{Reason: verify.Covered, Hint: fmt.Sprintf("%s did not take the focus, so the input would have gone "+
 				"elsewhere and was not sent. Raising a window needs DISPLAY; under Wayland only a person can.", w.program.line(e))}
 		}
 	}
@@ -203,7 +203,7 @@ func (w *watch) pointing() move {
 		}
 		var open bool
 		if aim, open = app.Aim(ctx, window.Node, at); !open {
-			return nil, &verify.Refusal{Reason: "covered", Hint: fmt.Sprintf("That point of %s is out of view, or under "+
+			return nil, &verify.Refusal{Reason: verify.Covered, Hint: fmt.Sprintf("That point of %s is out of view, or under "+
 				"another program's window; scroll to it or move that window.", w.program.line(e))}
 		}
 		return v, nil

@@ -33,30 +33,33 @@ func through(send func(ctx context.Context, e *element) error) move {
 // choose decides how to do the plan's action to e, or refuses it.
 func (w *watch) choose(ctx context.Context, e *element) (move, error) {
 	switch w.plan.Action {
-	case "activate":
+	case verify.ActionActivate:
 		return through(func(ctx context.Context, e *element) error { return w.program.app.Raise(ctx, e.Node) }), nil
-	case "focus":
+	case verify.ActionFocus:
 		return w.focusing(), nil
-	case "fill", "clear":
+	case verify.ActionFill, verify.ActionClear:
 		return w.filling(e)
-	case "type":
+	case verify.ActionType:
 		return w.typing(e)
-	case "press":
+	case verify.ActionPress:
 		return w.pressing(), nil
-	case "select":
+	case verify.ActionSelect:
 		return w.selecting(ctx, e)
-	case "scroll":
+	case verify.ActionScroll:
 		return w.scrolling(e)
-	case "check", "uncheck":
+	case verify.ActionClick:
+		return w.clicking(ctx, e)
+	case verify.ActionCheck, verify.ActionUncheck:
 		if !e.has(isToggle) && e.Role != "button" {
 			return move{}, w.notEditable(e, "cannot be checked; aim at a checkbox, radio or switch")
 		}
+		return w.clicking(ctx, e)
 	}
-	return w.clicking(ctx, e)
+	return move{}, unsupportedAction(w.plan.Action)
 }
 
 func (w *watch) notEditable(e *element, why string) error {
-	return &verify.Refusal{Reason: "not_editable", Hint: fmt.Sprintf("%s %s.", w.program.line(e), why)}
+	return &verify.Refusal{Reason: verify.NotEditable, Hint: fmt.Sprintf("%s %s.", w.program.line(e), why)}
 }
 
 func (w *watch) focusing() move {
@@ -142,7 +145,7 @@ func (w *watch) selecting(ctx context.Context, e *element) (move, error) {
 	})
 	switch {
 	case e.Role == "combobox" && !e.Selects():
-		return move{}, verify.Errorf("unsupported", "%s cannot be set directly; click it, press ArrowDown or ArrowUp and then Enter, and check its value", w.program.line(e))
+		return move{}, verify.Errorf(verify.Unsupported, "%s cannot be set directly; click it, press ArrowDown or ArrowUp and then Enter, and check its value", w.program.line(e))
 	case e.Role == "combobox":
 		var err error
 		if names, err = app.Options(ctx, e.Node); err != nil {
@@ -160,7 +163,7 @@ func (w *watch) selecting(ctx context.Context, e *element) (move, error) {
 		i = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(squeeze(name), want) })
 	}
 	if i < 0 {
-		refusal := &verify.Refusal{Reason: "not_found", Hint: fmt.Sprintf("%s has no option %q among its %d.", w.program.line(e), want, len(names))}
+		refusal := &verify.Refusal{Reason: verify.NotFound, Hint: fmt.Sprintf("%s has no option %q among its %d.", w.program.line(e), want, len(names))}
 		for _, name := range names[:min(len(names), 2*maxCandidates)] {
 			refusal.Candidates = append(refusal.Candidates, "option "+strconv.Quote(clip(name)))
 		}
@@ -187,7 +190,7 @@ func (w *watch) scrolling(e *element) (move, error) {
 		bars = filter(around.inside, func(bar *element) bool { return bar.parent == around && fits(bar) })
 	}
 	if len(bars) == 0 {
-		return move{}, &verify.Refusal{Reason: "not_found", Hint: fmt.Sprintf("%s has no scroll bar in that direction.", w.program.line(e))}
+		return move{}, &verify.Refusal{Reason: verify.NotFound, Hint: fmt.Sprintf("%s has no scroll bar in that direction.", w.program.line(e))}
 	}
 	bar := bars[0]
 	return through(func(ctx context.Context, _ *element) error {

@@ -109,7 +109,9 @@ func (w *watch) readElement(e *element, probe verify.Probe, r *verify.Reading) {
 }
 
 // filled reports whether this step has sent its value to e.
-func (w *watch) filled(e *element) bool { return w.acted && w.plan.Action == "fill" && e.ID == w.own }
+func (w *watch) filled(e *element) bool {
+	return w.acted && w.plan.Action == verify.ActionFill && e.ID == w.own
+}
 
 func (w *watch) wroteNumber(e *element) bool {
 	want, err := strconv.ParseFloat(strings.TrimSpace(w.plan.Value), 64)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -140,32 +141,40 @@ func (p *Program) wasStirred() bool {
 func (p *Program) explain(err error) error {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return verify.Errorf("app_unresponsive", "%q did not answer in time, and nothing was sent to it; it may be busy or hung, so try again later", p.ID())
+		return verify.Errorf(reasonUnresponsive, "%q did not answer in time, and nothing was sent to it; it may be busy or hung, so try again later", p.ID())
 	case errors.Is(err, desktop.ErrGone):
-		return verify.Errorf("app_not_found", "%q has exited; start it again", p.ID())
+		return verify.Errorf(reasonAppNotFound, "%q has exited; start it again", p.ID())
 	}
 	return err
 }
 
-var (
-	actions = []string{"", "activate", "click", "fill", "clear", "type", "press", "check", "uncheck", "select", "focus", "scroll"}
-	reads   = []string{"text", "texts", "value", "count", "visible", "enabled", "checked", "focused", "title",
-		verify.ReadOccurrences, verify.ReadChosen}
-)
+var reads = []string{"text", "texts", "value", "count", "visible", "enabled", "checked", "focused", "title",
+	verify.ReadOccurrences, verify.ReadChosen}
+
+func unsupportedAction(action string) error {
+	var names []string
+	for _, traits := range verify.Actions() {
+		if traits.OnDesktop {
+			names = append(names, traits.Name)
+		}
+	}
+	last := len(names) - 1
+	return verify.Errorf(verify.Unsupported, "a desktop program cannot %s; use %s or %s", action, strings.Join(names[:last], ", "), names[last])
+}
 
 // Supports implements step.Tab.
 func (p *Program) Supports(plan *verify.Plan) error {
 	const checks = "check text, no_text, or read text, texts, value, count, visible, enabled, checked, focused or title"
 	switch events := plan.Events(); {
-	case !slices.Contains(actions, plan.Action):
-		return verify.Errorf("unsupported", "a desktop program cannot %s; use activate, click, fill, clear, type, press, check, uncheck, select, focus or scroll", plan.Action)
+	case !plan.Traits().OnDesktop:
+		return unsupportedAction(plan.Action)
 	case len(events) > 0:
-		return verify.Errorf("unsupported", "a %s check has no meaning for a desktop program, whose dialogs are windows with text; %s", events[0], checks)
+		return verify.Errorf(verify.Unsupported, "a %s check has no meaning for a desktop program, whose dialogs are windows with text; %s", events[0], checks)
 	case plan.Accept || plan.DialogText != "":
-		return verify.Errorf("unsupported", "a desktop program's dialog is a window; answer it with a step of its own")
+		return verify.Errorf(verify.Unsupported, "a desktop program's dialog is a window; answer it with a step of its own")
 	}
 	targets := []verify.Target{plan.Target}
-	if len(plan.Target) == 1 && plan.Target[0].Kind == "at" && plan.Action == "click" {
+	if len(plan.Target) == 1 && plan.Target[0].Kind == "at" && plan.Action == verify.ActionClick {
 		if _, _, err := parsePoint(plan.Target[0].Value); err != nil {
 			return err
 		}
@@ -173,7 +182,7 @@ func (p *Program) Supports(plan *verify.Plan) error {
 	}
 	for _, probe := range plan.Probes {
 		if !slices.Contains(reads, probe.Read) {
-			return verify.Errorf("unsupported", "%s has no meaning for a desktop program; %s", probe.Read, checks)
+			return verify.Errorf(verify.Unsupported, "%s has no meaning for a desktop program; %s", probe.Read, checks)
 		}
 		if probe.Subject && targets == nil {
 			return verify.Errorf(verify.BadArgument, "a position has nothing to read; give the check an of")

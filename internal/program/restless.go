@@ -133,10 +133,11 @@ func (p *Program) survey(ctx context.Context, most time.Duration) {
 
 func needsSurvey(plan *verify.Plan) bool {
 	elsewhere := func(probe verify.Probe) bool { return !probe.Subject && !reflect.DeepEqual(probe.Of, plan.Target) }
-	return plan.Action != "" && (!setsTarget(plan) || len(plan.Probes) == 0 || slices.ContainsFunc(plan.Probes, elsewhere))
+	return !plan.OnlyWaits() && (!setsTarget(plan) || len(plan.Probes) == 0 || slices.ContainsFunc(plan.Probes, elsewhere))
 }
 
 // setsTarget reports whether the action is about the target's own value or state.
 func setsTarget(plan *verify.Plan) bool {
-	return slices.Contains([]string{"fill", "clear", "type", "check", "uncheck", "select", "focus"}, plan.Action)
+	traits := plan.Traits()
+	return traits.Sets != "" || traits.Edits
 }

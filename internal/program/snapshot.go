@@ -72,7 +72,7 @@ func (p *Program) region(v *view, source string) ([]*element, error) {
 	if err = cmp.Or(err, checkTargets(target)); err != nil {
 		return nil, err
 	}
-	e, err := p.findOne(v, target, "")
+	e, err := p.findOne(v, target, verify.ActionWait)
 	if refusal, refused := errors.AsType[*verify.Refusal](err); refused {
 		return nil, verify.Errorf(refusal.Reason, "%s", refusal.Hint)
 	}

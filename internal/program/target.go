@@ -145,7 +145,7 @@ func (p *Program) findOne(v *view, target verify.Target, action string) (*elemen
 		return nil, err
 	}
 	matches := p.find(v, target)
-	if action == "activate" && len(target) == 1 && target[0].Kind == "text" {
+	if action == verify.ActionActivate && len(target) == 1 && target[0].Kind == "text" {
 		if titled := match(v.windows(), target[0]); len(titled) > 0 {
 			matches = titled
 		}
@@ -157,10 +157,10 @@ func (p *Program) findOne(v *view, target verify.Target, action string) (*elemen
 		controls := filter(v.elements, func(e *element) bool { return e.has(isControl) && e.listed() })
 		controls = prefer(controls, func(e *element) bool { return v.coveredBy(e) == nil })
 		controls = prefer(controls, func(e *element) bool { return e.Role == target[len(target)-1].Value })
-		return nil, &verify.Refusal{Reason: "not_found", Candidates: p.candidates(controls),
+		return nil, &verify.Refusal{Reason: verify.NotFound, Candidates: p.candidates(controls),
 			Hint: "Nothing that the program shows matches the target; open the menu or tab that holds it, or take a snapshot."}
 	}
-	return nil, &verify.Refusal{Reason: "multiple_matches", Candidates: p.candidates(matches),
+	return nil, &verify.Refusal{Reason: verify.MultipleMatches, Candidates: p.candidates(matches),
 		Hint: fmt.Sprintf("The target matches %d elements; use a ref, or add >> nth=0.", len(matches))}
 }
 

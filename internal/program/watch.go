@@ -61,7 +61,7 @@ func (w *watch) open(ctx context.Context, v *view) {
 	p.watched++
 	p.mu.Unlock()
 	w.resample(w.probes)
-	if w.plan.Action == "" {
+	if w.plan.OnlyWaits() {
 		w.begin()
 		w.follow()
 	}
@@ -107,7 +107,7 @@ func (w *watch) Act(ctx context.Context) error {
 	case p.hands <- struct{}{}:
 		defer func() { <-p.hands }()
 	case <-ctx.Done():
-		return verify.Errorf("busy", "a step on another program held the keyboard until the timeout, and nothing was sent; try again")
+		return verify.Errorf(reasonBusy, "a step on another program held the keyboard until the timeout, and nothing was sent; try again")
 	}
 	err := w.prepare(ctx)
 	if errors.Is(err, desktop.ErrGone) {
@@ -249,7 +249,7 @@ func (w *watch) look(stirred bool) bool {
 // mayEnd reports whether the action is one that ends programs. After any other,
 // an exit is a loss even where a crash cannot be told from it.
 func (w *watch) mayEnd() bool {
-	return slices.Contains([]string{"", "click", "press"}, w.plan.Action) || w.subject.Submits
+	return w.plan.OnlyWaits() || w.plan.Action == verify.ActionClick || w.plan.Action == verify.ActionPress || w.subject.Submits
 }
 
 // reportLocked passes on what is new in v. A sample or a list of changes
@@ -265,7 +265,7 @@ func (w *watch) reportLocked(v *view) {
 		findings = append(findings, f)
 		switch {
 		case sameReading(probe, f.Reading, w.findings[i].Reading):
-		case !w.acted && w.plan.Action != "" || w.cause(w.findings[i], f, before, v) == verify.Background:
+		case !w.acted && !w.plan.OnlyWaits() || w.cause(w.findings[i], f, before, v) == verify.Background:
 			w.findings[i], others = f, true
 		default:
 			own = true

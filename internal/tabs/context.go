@@ -19,7 +19,9 @@ func (r *Registry) OpenApart(ctx context.Context, chrome *cdp.Chrome, storage *c
 		closeContext(browser)
 		return nil, err
 	}
-	return r.add(&Tab{Kind: Managed, Browser: conn, Conn: conn, Context: browser, end: conn.Close}), nil
+	tab := overCDP(Managed, conn)
+	tab.Context = browser
+	return r.add(tab), nil
 }
 
 // closeIfEmpty ends a throw-away context once its last tab has gone.

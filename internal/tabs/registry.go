@@ -68,13 +68,14 @@ func (r *Registry) Open(ctx context.Context, kind Kind, opener Opener) (*Tab, er
 	if err != nil {
 		return nil, err
 	}
-	return r.add(&Tab{Kind: kind, Browser: conn, Conn: conn, end: conn.Close}), nil
+	return r.add(overCDP(kind, conn)), nil
 }
 
 // Adopt adds a tab that a page opened or, with no opener, one that a person
 // shared. It does not block.
 func (r *Registry) Adopt(kind Kind, conn, opener *cdp.Tab) *Tab {
-	tab := &Tab{Kind: kind, Browser: conn, Conn: conn, end: conn.Close, Personal: opener == nil}
+	tab := overCDP(kind, conn)
+	tab.Personal = opener == nil
 	if opener != nil {
 		if parent, err := r.Get(r.idOf(opener.ID())); err == nil {
 			tab.Opener, tab.Personal, tab.Context = parent.ID(), parent.Personal, parent.Context
@@ -93,8 +94,8 @@ func (r *Registry) add(tab *Tab) *Tab {
 	r.mu.Lock()
 	r.last++
 	id := fmt.Sprint("t", r.last)
-	if tab.Browser != nil {
-		r.ids[tab.Browser.ID()] = id
+	if tab.connID != "" {
+		r.ids[tab.connID] = id
 	}
 	r.mu.Unlock()
 
@@ -118,8 +119,8 @@ func (r *Registry) removeWhenGone(tab *Tab) {
 	}
 	r.mu.Lock()
 	r.tabs = slices.DeleteFunc(r.tabs, func(t *Tab) bool { return t == tab })
-	if tab.Browser != nil && r.ids[tab.Browser.ID()] == tab.ID() {
-		delete(r.ids, tab.Browser.ID())
+	if r.ids[tab.connID] == tab.ID() {
+		delete(r.ids, tab.connID)
 	}
 	r.mu.Unlock()
 	if r.options.Gone != nil {

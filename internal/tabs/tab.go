@@ -32,13 +32,40 @@ type Tab struct {
 	// Opener is the id of the tab whose page opened this one, if any.
 	Opener string
 	Conn   page.Conn
-	// Browser is Conn again, and nil in a pasted tab.
-	Browser *cdp.Tab
 	// Context is the throw-away context that the tab is in, if any. It ends
 	// with its last tab, or sooner by its own Close.
 	Context *cdp.Context
 
-	end func(context.Context) error
+	// connID is the browser's name for the tab, which its events use. A pasted tab has none.
+	connID string
+	// end closes the tab or its connection. unshare, if set, gives the tab back to its person.
+	end     func(context.Context) error
+	unshare func()
+}
+
+// What a connection may be able to do besides reaching the page agent. One that
+// has only the page's own script to work with, as a pasted tab does, can do neither.
+type (
+	focuser interface {
+		Focus(ctx context.Context) error
+	}
+	resizer interface {
+		Resize(ctx context.Context, width, height int) error
+	}
+)
+
+var (
+	_ focuser = (*cdp.Tab)(nil)
+	_ resizer = (*cdp.Tab)(nil)
+)
+
+// overCDP describes a tab of managed Chrome or of the extension.
+func overCDP(kind Kind, conn *cdp.Tab) *Tab {
+	tab := &Tab{Kind: kind, Conn: conn, connID: conn.ID(), end: conn.Close}
+	if kind == Extension {
+		tab.unshare = conn.Detach
+	}
+	return tab
 }
 
 func (t *Tab) gone() bool {
@@ -65,24 +92,35 @@ func (t *Tab) Close(ctx context.Context) error {
 	}
 }
 
+// Unshare stops driving a tab that the extension shares, and leaves it open. For
+// any other tab it does nothing, and reports false.
+func (t *Tab) Unshare() bool {
+	if t.unshare != nil {
+		t.unshare()
+	}
+	return t.unshare != nil
+}
+
 // Focus brings the tab to the front, and raises its window.
 func (t *Tab) Focus(ctx context.Context) error {
-	if t.Browser == nil {
-		return verify.Errorf("unsupported", "a page cannot raise its own tab; ask the person to switch to %s", t.ID())
+	conn, able := t.Conn.(focuser)
+	if !able {
+		return verify.Errorf(verify.Unsupported, "a page cannot raise its own tab; ask the person to switch to %s", t.ID())
 	}
 	ctx, cancel := context.WithTimeout(ctx, commandWait)
 	defer cancel()
-	return t.Browser.Focus(ctx)
+	return conn.Focus(ctx)
 }
 
 // Resize sets the viewport, in CSS pixels.
 func (t *Tab) Resize(ctx context.Context, width, height int) error {
-	if t.Browser == nil {
-		return verify.Errorf("unsupported", "a pasted tab cannot be resized; ask the person, or use browser_open for a managed tab")
+	conn, able := t.Conn.(resizer)
+	if !able {
+		return verify.Errorf(verify.Unsupported, "a pasted tab cannot be resized; ask the person, or use browser_open for a managed tab")
 	}
 	ctx, cancel := context.WithTimeout(ctx, commandWait)
 	defer cancel()
-	return t.Browser.Resize(ctx, width, height)
+	return conn.Resize(ctx, width, height)
 }
 
 // Info describes a tab. Its URL is whole, and nothing in it is masked.

@@ -18,6 +18,15 @@ var checksParam = objects("expect",
 	text("gt", ""), text("gte", ""), text("lt", ""), text("lte", ""), boolean("exists", ""),
 	text("request", ""), integer("status", ""), text("dialog", ""), text("download", ""), text("new_tab", ""))
 
+func browserActions() (names []string) {
+	for _, traits := range verify.Actions() {
+		if traits.InBrowser {
+			names = append(names, traits.Name)
+		}
+	}
+	return names
+}
+
 func (s *Server) addBrowserTools() {
 	add(s, tool{name: "browser_open", additive: true,
 		description: "Open a URL; returns a verdict and the page's outline.",
@@ -28,8 +37,7 @@ func (s *Server) addBrowserTools() {
 	add(s, tool{name: "browser_act",
 		description: "Act and verify in one call: pass, fail or ambiguous, with evidence.",
 		params: []param{
-			choice("action", "", "click", "hover", "fill", "type", "press", "select", "check", "uncheck", "clear",
-				"focus", "scroll", "drag", "upload", "open", "back", "forward", "reload"),
+			choice("action", "", browserActions()...),
 			text("target", `Ref (e4), CSS, text=, label=, placeholder=, testid=, role=button[name="X"]; >> descends; nth=0`),
 			text("value", "Text, option, key (Ctrl+A), URL, or up|down|top|bottom|pixels"),
 			checksParam, stepsParam, integer("timeout_ms", ""), text("tab", "Default: last used"),
@@ -71,7 +79,7 @@ func browserAct(ctx context.Context, c *call, a actArgs) (*mcp.CallToolResult, e
 		return nil, err
 	}
 	tab, err := c.app.Tabs.Pick(c.client, cmp.Or(b.steps[0].Tab, a.Tab))
-	if err != nil && b.steps[0].Action == "open" && b.steps[0].Tab+a.Tab == "" && len(c.app.Tabs.List()) == 0 {
+	if err != nil && b.steps[0].Action == verify.ActionOpen && b.steps[0].Tab+a.Tab == "" && len(c.app.Tabs.List()) == 0 {
 		tab, err = c.newTab(ctx, "")
 	}
 	if err != nil {

@@ -112,7 +112,7 @@ func (c *call) reportLocked(ctx context.Context, now progress) {
 		params["total"] = now.total
 	}
 	if now.message != "" {
-		params["message"] = c.app.Mask(now.message)
+		params["message"] = c.app.Redact.Secrets(now.message)
 	}
 	if err := c.server.mcp.SendNotificationToClient(ctx, "notifications/progress", params); err != nil {
 		c.app.Log.Debug("progress was not sent", "error", err)
@@ -143,9 +143,9 @@ func (c *call) readable(ctx context.Context, id string) (context.Context, *tabs.
 }
 
 func (c *call) mayRead(tab step.Tab) error {
-	if address := tab.URL(); address != "" && address != "about:blank" && !c.app.Allows(address) {
-		return verify.Errorf("origin_blocked", "%s is at %s, which tabproof may not use; go back, or open another page",
-			tab.ID(), c.app.ShortURL(address))
+	if address := tab.URL(); !c.app.Allows(address) {
+		return verify.Errorf(verify.OriginBlocked, "%s is at %s, which tabproof may not use; go back, or open another page",
+			tab.ID(), c.app.Redact.URL(address))
 	}
 	return nil
 }

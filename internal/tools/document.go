@@ -25,14 +25,20 @@ type documentArgs struct {
 	Tab string `json:"tab"`
 }
 
+// identifier is a connection that can tell which cookies and user agent its tab
+// would send. A pasted tab cannot, since a page's script sees no HttpOnly cookie.
+type identifier interface {
+	Identity(ctx context.Context, address string) (cookie, userAgent string, err error)
+}
+
 func browserDocument(ctx context.Context, c *call, a documentArgs) (*mcp.CallToolResult, error) {
-	source := document.Source{Allows: c.app.Allows, Restricted: c.app.Guard.Restricts(), Mask: c.app.Mask}
+	source := document.Source{Allows: c.app.Allows, Restricted: c.app.Guard.Restricts(), Redact: c.app.Redact}
 	ctx, tab, err := c.tab(ctx, a.Tab)
 	switch {
 	case err == nil:
 		source.TabID, source.URL, source.Downloads, source.Agent = tab.ID(), tab.URL(), tab.Downloads(), tab.Call
-		if tab.Browser != nil {
-			source.Identity = tab.Browser.Identity
+		if conn, able := tab.Conn.(identifier); able {
+			source.Identity = conn.Identity
 		}
 	case explain(err).Reason == tabs.NoTab:
 		// A public file needs no browser.

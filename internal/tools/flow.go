@@ -112,7 +112,7 @@ func flowSave(ctx context.Context, c *call, a flowSaveArgs) (*mcp.CallToolResult
 		return nil, err
 	}
 	// A model may quote in its notes a password that it has just typed.
-	a.Task, a.Notes = c.app.Mask(a.Task), c.app.Mask(a.Notes)
+	a.Task, a.Notes = c.app.Redact.Secrets(a.Task), c.app.Redact.Secrets(a.Notes)
 	e, err := c.app.Flows.Save(ctx, a.Flow, a.Previous, "model")
 	if err != nil {
 		return nil, err

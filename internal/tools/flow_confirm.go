@@ -81,7 +81,7 @@ func (p *pausedCalls) handle(ctx context.Context, c *call, next handler) (*mcp.C
 		c.arrival.leave()
 		running.answers <- approves(server.ElicitationResponse(c.request.Params.InputResponses, approvalID))
 	} else {
-		refusal := verify.Refusal{Reason: "not_confirmed", Hint: "the question had expired, so its step was not sent; steps before it are not undone"}
+		refusal := verify.Refusal{Reason: verify.NotConfirmed, Hint: "the question had expired, so its step was not sent; steps before it are not undone"}
 		return c.result(refusal.Result())
 	}
 	select {
@@ -107,7 +107,7 @@ func (p *pausedCalls) start(ctx context.Context, c *call, next handler) *pausedC
 		defer own.finish()
 		defer func() {
 			if cause := recover(); cause != nil {
-				running.err = verify.Errorf("internal_error", "tabproof has a bug (%v); look at the page before repeating an action", cause)
+				running.err = panicked(cause)
 			}
 		}()
 		running.reply, running.err = next(guard.WithAsker(ctx, func(ctx context.Context, question string) bool {

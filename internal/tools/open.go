@@ -42,7 +42,7 @@ func (a openArgs) check() error {
 }
 
 func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult, error) {
-	s := verify.Step{Action: "open", Value: &a.URL, Expect: a.Expect, TimeoutMS: a.TimeoutMS}
+	s := verify.Step{Action: verify.ActionOpen, Value: &a.URL, Expect: a.Expect, TimeoutMS: a.TimeoutMS}
 	if err := cmp.Or(a.check(), c.app.Runner.Validate(s)); err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 	}
 	for _, note := range []string{c.flowsHint(tab.URL()), c.server.browserNotice(tab)} {
 		if note != "" {
-			result.Hint = strings.TrimPrefix(result.Hint+"; "+c.app.Mask(note), "; ")
+			result.Hint = strings.TrimPrefix(result.Hint+"; "+c.app.Redact.Secrets(note), "; ")
 		}
 	}
 	return c.withOutline(held, result, tab.Tab, wantsOutline)
@@ -92,7 +92,7 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 // the browser's own error page.
 func showsPage(result verify.Result) bool {
 	answered := result.Verdict == verify.Pass || result.Status != 0 || len(result.Requests) == 0
-	return result.Acted && answered && result.URL != "about:blank" && result.Reason != "tab_lost"
+	return result.Acted && answered && result.URL != "about:blank" && result.Reason != verify.TabLost
 }
 
 func isDocument(result verify.Result) bool {

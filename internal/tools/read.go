@@ -116,10 +116,10 @@ func (c *call) readValues(ctx context.Context, tab *tabs.Tab, a readArgs) (readR
 		if err != nil {
 			// One missing element should not cost the caller the other values.
 			problem := explain(err)
-			if len(a.Values) == 1 || problem.Reason != "not_found" && problem.Reason != "multiple_matches" && problem.Reason != "stale_ref" {
+			if len(a.Values) == 1 || !slices.Contains([]string{verify.NotFound, verify.MultipleMatches, verify.StaleRef}, problem.Reason) {
 				return reply, fmt.Errorf("value %q: %w", v.Name, err)
 			}
-			problem.Hint = c.app.Mask(problem.Hint)
+			problem.Hint = c.app.Redact.Secrets(problem.Hint)
 			reply.Errors[v.Name] = problem
 		}
 		data, err := encode(value.Data)
@@ -127,7 +127,7 @@ func (c *call) readValues(ctx context.Context, tab *tabs.Tab, a readArgs) (readR
 			return reply, err
 		}
 		room -= len([]rune(string(data)))
-		reply.Values = append(reply.Values, member{v.Name, maskAll(data, c.app.Mask)})
+		reply.Values = append(reply.Values, member{v.Name, maskAll(data, c.app.Redact.Secrets)})
 		if value.NextOffset > 0 {
 			reply.Cut[v.Name] = value.NextOffset
 			reply.NextOffset = min(cmp.Or(reply.NextOffset, value.NextOffset), value.NextOffset)

@@ -15,6 +15,14 @@ import (
 	"tabproof/verify"
 )
 
+// The reasons of this package's own errors.
+const (
+	reasonCancelled = "cancelled"
+	reasonTimeout   = "timeout"
+	reasonInternal  = "internal_error"
+	reasonRefsOnly  = "refs_only"
+)
+
 // encode writes compact JSON that leaves <, > and & as they are.
 func encode(value any) ([]byte, error) {
 	var buffer bytes.Buffer
@@ -95,12 +103,12 @@ func (c *call) json(value any) (*mcp.CallToolResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	return mcp.NewToolResultText(string(maskValues(data, c.app.Mask))), nil
+	return mcp.NewToolResultText(string(maskValues(data, c.app.Redact.Secrets))), nil
 }
 
 // text replies with plain text, such as an outline, masked.
 func (c *call) text(text string) (*mcp.CallToolResult, error) {
-	return mcp.NewToolResultText(c.app.Mask(text)), nil
+	return mcp.NewToolResultText(c.app.Redact.Secrets(text)), nil
 }
 
 // result replies with a verdict, which the runner has masked.
@@ -120,8 +128,13 @@ func (c *call) failure(err error) *mcp.CallToolResult {
 		return more.reply
 	}
 	problem := explain(err)
-	problem.Hint = c.app.Mask(problem.Hint)
+	problem.Hint = c.app.Redact.Secrets(problem.Hint)
 	return mcp.NewToolResultError(string(mustEncode(problem)))
+}
+
+// panicked is the error of a call whose handler panicked.
+func panicked(cause any) error {
+	return verify.Errorf(reasonInternal, "tabproof has a bug (%v); look at the page before repeating an action", cause)
 }
 
 // explain gives any error a reason and a hint.
@@ -134,12 +147,12 @@ func explain(err error) verify.Error {
 	}
 	switch {
 	case errors.Is(err, step.ErrLost), errors.Is(err, snippet.ErrClosed):
-		return verify.Error{Reason: "tab_lost", Hint: err.Error() + "; see what is left with browser_tabs, or call browser_open"}
+		return verify.Error{Reason: verify.TabLost, Hint: err.Error() + "; see what is left with browser_tabs, or call browser_open"}
 	case errors.Is(err, context.Canceled):
-		return verify.Error{Reason: "cancelled", Hint: "the call was cancelled; an action that was already sent is not undone"}
+		return verify.Error{Reason: reasonCancelled, Hint: "the call was cancelled; an action that was already sent is not undone"}
 	case errors.Is(err, context.DeadlineExceeded):
-		return verify.Error{Reason: "timeout", Hint: err.Error() + "; the page or the browser did not answer in time"}
+		return verify.Error{Reason: reasonTimeout, Hint: err.Error() + "; the page or the browser did not answer in time"}
 	default:
-		return verify.Error{Reason: "internal_error", Hint: err.Error() + "; doctor may say why"}
+		return verify.Error{Reason: reasonInternal, Hint: err.Error() + "; doctor may say why"}
 	}
 }

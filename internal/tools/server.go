@@ -16,7 +16,6 @@ import (
 
 	"tabproof/internal/app"
 	"tabproof/internal/args"
-	"tabproof/verify"
 )
 
 const instructions = `Open a page with browser_open; its outline gives refs (e4) to act on. In browser_act, state in expect what will be true only if the action worked, and read the verdict instead of re-reading the page.
@@ -89,8 +88,8 @@ func (s *Server) answer(ctx context.Context, request mcp.CallToolRequest, ordere
 	defer c.finish()
 	defer func() {
 		if cause := recover(); cause != nil {
-			s.app.Log.Error("a tool panicked", "tool", request.Params.Name, "cause", s.app.Mask(fmt.Sprint(cause)), "stack", string(debug.Stack()))
-			reply = c.failure(verify.Errorf("internal_error", "tabproof has a bug (%v); look at the page before repeating an action", cause))
+			s.app.Log.Error("a tool panicked", "tool", request.Params.Name, "cause", s.app.Redact.Secrets(fmt.Sprint(cause)), "stack", string(debug.Stack()))
+			reply = c.failure(panicked(cause))
 		}
 		// Arguments are never logged: they may hold a password that nothing has marked as one yet.
 		s.app.Log.Debug("call", "tool", request.Params.Name, "client", c.client, "error", reply.IsError, "took", time.Since(began))

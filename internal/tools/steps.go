@@ -73,7 +73,7 @@ func (c *call) admit(ctx context.Context, s *verify.Step) (err error) {
 	}
 	for _, target := range []string{s.Target, s.To} {
 		if target != "" && c.app.Settings.Get().RefsOnly && !isRef(target) {
-			return verify.Errorf("refs_only", "%q is not a ref, and this server runs with --refs-only; take a snapshot and use a ref such as e4", target)
+			return verify.Errorf(reasonRefsOnly, "%q is not a ref, and this server runs with --refs-only; take a snapshot and use a ref such as e4", target)
 		}
 	}
 	if len(s.Files) > 0 {
@@ -136,7 +136,7 @@ func (c *call) run(ctx context.Context, tab step.Tab, b batch) (*mcp.CallToolRes
 		// If the fallback's tab has gone already, the verdict says so and ends the list.
 		held, tab, _ = c.moveTo(ctx, held, tab, result.Tab)
 		if b.listed {
-			s.Target = c.app.Mask(s.Target)
+			s.Target = c.app.Redact.Secrets(s.Target)
 			result = step.Accumulate(last, result, step.Summary(i+1, s, result))
 			result.Cost.ElapsedMS = time.Since(began).Milliseconds()
 			c.progress(ctx, i+1, len(b.steps), result.Steps[i])
@@ -179,7 +179,7 @@ func (c *call) withOutline(ctx context.Context, result verify.Result, tab step.T
 	if err != nil {
 		lines = "no outline: " + explain(err).Hint
 	}
-	reply.Content = append(reply.Content, mcp.NewTextContent(c.app.Mask(lines)))
+	reply.Content = append(reply.Content, mcp.NewTextContent(c.app.Redact.Secrets(lines)))
 	return reply, nil
 }
 

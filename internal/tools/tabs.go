@@ -46,9 +46,9 @@ func browserTabs(ctx context.Context, c *call, a tabsArgs) (*mcp.CallToolResult,
 	}
 	reply := tabsReply{Tabs: c.app.Tabs.Describe(ctx)}
 	for i, tab := range reply.Tabs {
-		reply.Tabs[i].URL = c.app.ShortURL(tab.URL)
+		reply.Tabs[i].URL = c.app.Redact.URL(tab.URL)
 		// A page with no title has its address for one.
-		reply.Tabs[i].Title = c.app.ShortURLsIn(tab.Title)
+		reply.Tabs[i].Title = c.app.Redact.Text(tab.Title)
 	}
 	if current := c.app.Tabs.Current(c.client); current != nil && len(reply.Tabs) > 1 {
 		reply.Current = current.ID()

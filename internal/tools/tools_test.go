@@ -10,11 +10,29 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"go.uber.org/goleak"
 
+	"tabproof/cdp"
 	"tabproof/internal/app"
 	"tabproof/internal/settings"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// The browser's connections must keep fitting: a mismatch would still compile in the product.
+var _ identifier = (*cdp.Tab)(nil)
+
+func newServer(t *testing.T) *Server {
+	t.Helper()
+	loaded, err := settings.Load(settings.Given{"home": {t.TempDir()}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	a, err := app.New(loaded, app.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = a.Close() })
+	return New(a)
+}
 
 func TestMaskingSparesKeysAndOwnWords(t *testing.T) {
 	mask := strings.NewReplacer("pass", "***", `a"<b`, "***", "1234", "***").Replace
@@ -61,17 +79,8 @@ func TestLineKeepsOrderWhenSomeLeaveEarly(t *testing.T) {
 }
 
 func TestAPanicIsAToolErrorAndFreesTheTurn(t *testing.T) {
-	loaded, err := settings.Load(settings.Given{"home": {t.TempDir()}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	a, err := app.New(loaded, app.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = a.Close() }()
 	released := false
-	reply := New(a).answer(t.Context(), mcp.CallToolRequest{}, true, func(_ context.Context, c *call) (*mcp.CallToolResult, error) {
+	reply := newServer(t).answer(t.Context(), mcp.CallToolRequest{}, true, func(_ context.Context, c *call) (*mcp.CallToolResult, error) {
 		c.release = func() { released = true }
 		panic("oops")
 	})

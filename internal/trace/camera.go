@@ -8,8 +8,8 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"tabproof/internal/guard"
 	"tabproof/internal/step"
+	"tabproof/verify"
 )
 
 const (
@@ -77,9 +77,9 @@ func (c *camera) note(tabID string, n int, record step.Record) {
 }
 
 func typedSecretInTheClear(record step.Record) bool {
-	value, typed := record.Step.Value, record.Step.Action == "fill" || record.Step.Action == "type"
+	value, typed := record.Step.Value, verify.TraitsOf(record.Step.Action).Types()
 	return typed && record.Result.Acted && !record.Subject.Password &&
-		value != nil && (strings.Contains(*value, "${") || strings.Contains(*value, guard.Masked))
+		value != nil && (strings.Contains(*value, "${") || strings.Contains(*value, verify.Masked))
 }
 
 func (c *camera) showsSecret(tabID string) bool {

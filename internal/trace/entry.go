@@ -49,9 +49,9 @@ type Entry struct {
 	Screenshot string `json:"screenshot,omitempty"`
 }
 
-func newEntry(record step.Record, fullURLs bool) Entry {
+func newEntry(record step.Record, redact verify.Redactor) Entry {
 	entry := Entry{
-		At: record.At, Tab: record.Result.Tab, URL: verify.ShortURL(record.URL, fullURLs),
+		At: record.At, Tab: record.Result.Tab, URL: redact.URL(record.URL),
 		Source: record.Options.Source, Client: record.Options.Client,
 		Role: record.Subject.Role, Name: record.Subject.Name,
 		Step: record.Step, Result: record.Result,
@@ -62,22 +62,16 @@ func newEntry(record step.Record, fullURLs bool) Entry {
 	// The result lists the checks too, and there their operands are masked and cut.
 	entry.Step.Expect = nil
 	if value := record.Step.Value; value != nil {
-		entry.Step.Value = new(keptValue(record.Step.Action, *value, fullURLs))
+		entry.Step.Value = new(keptValue(record.Step.Action, *value, redact))
 	}
 	return entry
 }
 
 // keptValue is what a trace may hold of a step's value.
-func keptValue(action, value string, fullURLs bool) string {
+func keptValue(action, value string, redact verify.Redactor) string {
 	const maxValue = 500 // characters
-	if action == "open" {
-		value = verify.ShortURL(value, fullURLs)
+	if action == verify.ActionOpen {
+		value = redact.URL(value)
 	}
-	count := 0
-	for i := range value {
-		if count++; count > maxValue {
-			return value[:i] + "…"
-		}
-	}
-	return value
+	return verify.Clip(value, maxValue)
 }

@@ -60,7 +60,7 @@ func (s *Store) scan(f folder, visit func(Entry)) (Summary, error) {
 	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, maxLineBytes)
 	if summary.Header = readHeader(lines); summary.Format > Format {
-		return summary, verify.Errorf("later_format", "trace %s has format %d and this tabproof reads format %d; upgrade tabproof to open it",
+		return summary, verify.Errorf(reasonLaterFormat, "trace %s has format %d and this tabproof reads format %d; upgrade tabproof to open it",
 			f.id, summary.Format, Format)
 	} else if summary.Format != Format {
 		summary.Started = f.modified
@@ -124,7 +124,7 @@ func (s *Summary) count(entry Entry) {
 		s.Ambiguous++
 	}
 	if s.URL == "" || s.URL == "about:blank" {
-		if s.URL = entry.URL; entry.Result.URL != "" && entry.Step.Action == "open" {
+		if s.URL = entry.URL; entry.Result.URL != "" && entry.Step.Action == verify.ActionOpen {
 			s.URL = entry.Result.URL
 		}
 	}

@@ -77,7 +77,8 @@ func (r *Recorder) Record(record step.Record) {
 	if r == nil {
 		return
 	}
-	next := job{entry: newEntry(record, r.options.FullURLs), toDisk: r.Enabled()}
+	// The runner has masked the record, which leaves only its addresses to shorten.
+	next := job{entry: newEntry(record, verify.Redactor{FullURLs: r.options.FullURLs}), toDisk: r.Enabled()}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {

@@ -25,6 +25,8 @@ const (
 // NotFound is the reason of the *verify.Error for a run or screenshot that is not there.
 const NotFound = "trace_not_found"
 
+const reasonLaterFormat = "later_format"
+
 var (
 	idPattern   = regexp.MustCompile(`^\d{8}-\d{6}-[a-z0-9]{4}$`)
 	shotPattern = regexp.MustCompile(`^\d+(-late)?\.png$`)

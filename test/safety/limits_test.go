@@ -35,6 +35,28 @@ func TestOnlyAllowedOriginsAreReached(t *testing.T) {
 	}
 }
 
+// A file belongs to no listed site. Only a person can bring such a tab, by pasting into it.
+func TestAPastedFilePageIsOutsideTheAllowedOrigins(t *testing.T) {
+	site, u := harness.NewSite(t, harness.Pages{"/": "Allowed"}), harness.NewUser(t)
+	address := "file://" + u.Write(t, "page.html", `<button onclick="this.textContent = 'Clicked'">Go</button>`)
+	browser := harness.StartBrowser(t)
+	for _, c := range []struct {
+		flags      []string
+		want, text string
+	}{
+		{[]string{"--allow-origin", site.URL}, "fail/origin_blocked", "Go"},
+		{nil, "pass/changed", "Clicked"}, // So it is the flag that stops the click.
+	} {
+		p, console := harness.Start(t, harness.Options{Flags: c.flags}), browser.Open(t, address)
+		console.Paste(t, p.Loader(t, nil))
+		p.AwaitTabs(t, 1)
+		p.Call(t, "browser_act", `{"action":"click","target":"button"}`).Want(t, c.want)
+		if got := console.Eval(t, `document.querySelector("button").textContent`); got != c.text {
+			t.Errorf("with %v the button says %q, want %q", c.flags, got, c.text)
+		}
+	}
+}
+
 func TestRefsOnlyLeavesFlowsAlone(t *testing.T) {
 	site := harness.NewSite(t, harness.Pages{"/": riskyPage})
 	p := harness.Start(t, harness.Options{Flags: []string{"--refs-only"}})
