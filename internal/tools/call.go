@@ -9,6 +9,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"tabproof/internal/app"
+	"tabproof/internal/stdio"
 	"tabproof/internal/step"
 	"tabproof/internal/tabs"
 	"tabproof/verify"
@@ -58,7 +59,7 @@ func (s *Server) newCall(ctx context.Context, request mcp.CallToolRequest) *call
 // there the client's own name has to do.
 func clientOf(ctx context.Context) string {
 	session, info := server.ClientSessionFromContext(ctx), server.RequestProtocolInfoFromContext(ctx)
-	if _, stdio := session.(*stdioSession); !stdio && info != nil && info.Modern {
+	if !stdio.IsSession(session) && info != nil && info.Modern {
 		if info.ClientInfo == nil {
 			return "http"
 		}

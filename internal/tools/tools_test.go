@@ -47,8 +47,8 @@ func TestMaskingSparesKeysAndOwnWords(t *testing.T) {
 	}
 }
 
-func TestLineKeepsOrderWhenSomeLeaveEarly(t *testing.T) {
-	var l line
+func TestQueueKeepsOrderWhenSomeLeaveEarly(t *testing.T) {
+	var l queue
 	var places []*place
 	for range 50 {
 		places = append(places, l.join("t1"))

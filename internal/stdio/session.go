@@ -1,4 +1,4 @@
-package tools
+package stdio
 
 import (
 	"context"
@@ -17,14 +17,14 @@ import (
 const maxNotifications = 100
 
 var (
-	_ server.SessionWithClientInfo      = (*stdioSession)(nil)
-	_ server.SessionWithProtocolVersion = (*stdioSession)(nil)
-	_ server.SessionWithElicitation     = (*stdioSession)(nil)
-	_ server.SessionWithRoots           = (*stdioSession)(nil)
+	_ server.SessionWithClientInfo      = (*session)(nil)
+	_ server.SessionWithProtocolVersion = (*session)(nil)
+	_ server.SessionWithElicitation     = (*session)(nil)
+	_ server.SessionWithRoots           = (*session)(nil)
 )
 
-// stdioSession is the client on standard input and output, as mcp-go sees it.
-type stdioSession struct {
+// session is the client on standard input and output, as mcp-go sees it.
+type session struct {
 	notifications chan mcp.JSONRPCNotification
 	outbox        chan any
 	// over is closed when nothing more will be written.
@@ -39,13 +39,19 @@ type stdioSession struct {
 	asked        map[string]chan envelope // our own requests, by id
 }
 
-func newStdioSession(over <-chan struct{}) *stdioSession {
-	return &stdioSession{over: over, outbox: make(chan any), asked: map[string]chan envelope{},
+// IsSession reports whether client is the one on standard input and output.
+func IsSession(client server.ClientSession) bool {
+	_, ours := client.(*session)
+	return ours
+}
+
+func newSession(over <-chan struct{}) *session {
+	return &session{over: over, outbox: make(chan any), asked: map[string]chan envelope{},
 		notifications: make(chan mcp.JSONRPCNotification, maxNotifications)}
 }
 
 // write hands one message to writeTo, or nothing for nil.
-func (s *stdioSession) write(message any) {
+func (s *session) write(message any) {
 	if message == nil {
 		return
 	}
@@ -56,7 +62,7 @@ func (s *stdioSession) write(message any) {
 }
 
 // writeTo writes messages until the session is over or out breaks.
-func (s *stdioSession) writeTo(out io.Writer) (err error) {
+func (s *session) writeTo(out io.Writer) (err error) {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	for err == nil {
@@ -77,7 +83,7 @@ func (s *stdioSession) writeTo(out io.Writer) (err error) {
 }
 
 // ask sends the client a request, and decodes its answer into result.
-func (s *stdioSession) ask(ctx context.Context, method mcp.MCPMethod, params, result any) error {
+func (s *session) ask(ctx context.Context, method mcp.MCPMethod, params, result any) error {
 	answer := make(chan envelope, 1)
 	s.mu.Lock()
 	s.lastID++
@@ -89,7 +95,7 @@ func (s *stdioSession) ask(ctx context.Context, method mcp.MCPMethod, params, re
 	s.write(map[string]any{"jsonrpc": mcp.JSONRPC_VERSION, "id": id, "method": method, "params": params})
 	select {
 	case <-ctx.Done():
-		// This takes a question off the person's screen.
+		// Without this, the client would go on showing the person a question that has expired.
 		s.write(map[string]any{"jsonrpc": mcp.JSONRPC_VERSION, "method": "notifications/cancelled", "params": map[string]any{"requestId": id}})
 		return ctx.Err()
 	case e := <-answer:
@@ -101,7 +107,7 @@ func (s *stdioSession) ask(ctx context.Context, method mcp.MCPMethod, params, re
 }
 
 // deliver hands the client's answer to whoever asked, if they still wait.
-func (s *stdioSession) deliver(e envelope) {
+func (s *session) deliver(e envelope) {
 	s.locked(func() {
 		if answer, ok := s.asked[string(e.ID)]; ok {
 			delete(s.asked, string(e.ID))
@@ -110,52 +116,52 @@ func (s *stdioSession) deliver(e envelope) {
 	})
 }
 
-func (s *stdioSession) locked(do func()) {
+func (s *session) locked(do func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	do()
 }
 
-func (s *stdioSession) ListRoots(ctx context.Context, _ mcp.ListRootsRequest) (*mcp.ListRootsResult, error) {
+func (s *session) ListRoots(ctx context.Context, _ mcp.ListRootsRequest) (*mcp.ListRootsResult, error) {
 	var result mcp.ListRootsResult
 	return &result, s.ask(ctx, mcp.MethodListRoots, struct{}{}, &result)
 }
 
-func (s *stdioSession) RequestElicitation(ctx context.Context, request mcp.ElicitationRequest) (*mcp.ElicitationResult, error) {
+func (s *session) RequestElicitation(ctx context.Context, request mcp.ElicitationRequest) (*mcp.ElicitationResult, error) {
 	var result mcp.ElicitationResult
 	return &result, s.ask(ctx, mcp.MethodElicitationCreate, request.Params, &result)
 }
 
-func (s *stdioSession) SessionID() string { return "stdio" }
+func (s *session) SessionID() string { return "stdio" }
 
-func (s *stdioSession) NotificationChannel() chan<- mcp.JSONRPCNotification { return s.notifications }
+func (s *session) NotificationChannel() chan<- mcp.JSONRPCNotification { return s.notifications }
 
-func (s *stdioSession) Initialize() { s.locked(func() { s.initialized = true }) }
+func (s *session) Initialize() { s.locked(func() { s.initialized = true }) }
 
-func (s *stdioSession) Initialized() (initialized bool) {
+func (s *session) Initialized() (initialized bool) {
 	s.locked(func() { initialized = s.initialized })
 	return initialized
 }
 
-func (s *stdioSession) SetProtocolVersion(version string) { s.locked(func() { s.version = version }) }
+func (s *session) SetProtocolVersion(version string) { s.locked(func() { s.version = version }) }
 
-func (s *stdioSession) ProtocolVersion() (version string) {
+func (s *session) ProtocolVersion() (version string) {
 	s.locked(func() { version = s.version })
 	return version
 }
 
-func (s *stdioSession) SetClientInfo(info mcp.Implementation) { s.locked(func() { s.info = info }) }
+func (s *session) SetClientInfo(info mcp.Implementation) { s.locked(func() { s.info = info }) }
 
-func (s *stdioSession) GetClientInfo() (info mcp.Implementation) {
+func (s *session) GetClientInfo() (info mcp.Implementation) {
 	s.locked(func() { info = s.info })
 	return info
 }
 
-func (s *stdioSession) SetClientCapabilities(capabilities mcp.ClientCapabilities) {
+func (s *session) SetClientCapabilities(capabilities mcp.ClientCapabilities) {
 	s.locked(func() { s.capabilities = capabilities })
 }
 
-func (s *stdioSession) GetClientCapabilities() (capabilities mcp.ClientCapabilities) {
+func (s *session) GetClientCapabilities() (capabilities mcp.ClientCapabilities) {
 	s.locked(func() { capabilities = s.capabilities })
 	return capabilities
 }

@@ -1,4 +1,7 @@
-package tools
+// Package stdio serves MCP on standard input and output. It stands in for mcp-go's
+// transport, whose pool of workers limits the calls that run at once and starts them
+// in any order: a fill and then a click, sent together, could reach the tab swapped.
+package stdio
 
 import (
 	"bufio"
@@ -7,13 +10,17 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
 )
 
 const (
+	// MaxMessage bounds one message, in bytes.
+	MaxMessage = 16 << 20
 	// maxInFlight bounds the requests that are running or waiting for a tab.
 	maxInFlight = 1024
 	// lastReplies is how long calls may go on once the input has closed, so that
@@ -23,30 +30,38 @@ const (
 	stopWait = 2 * time.Second
 )
 
-// ServeStdio speaks MCP on a pair of streams until in ends, out breaks or ctx
-// ends. It stands in for mcp-go's transport, whose pool of workers would limit
-// the calls that run at once, and would reorder those on one tab.
+// Options are what Serve needs besides its streams. All are required.
+type Options struct {
+	Server *server.MCPServer
+	Log    *slog.Logger
+	// Arrived is called for each tool call in the order of arrival, before the call gets
+	// its goroutine, and must not block. The call runs with the context that it
+	// returns, and done is called once the call has ended.
+	Arrived func(ctx context.Context) (_ context.Context, done func())
+}
+
+// Serve speaks MCP on a pair of streams until in ends, out breaks or ctx ends.
 //
-// Standard input and output cannot be interrupted, so a goroutine may stay in
-// each until it is closed.
-func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+// A read of standard input, or a write to a full standard output, cannot be
+// interrupted, so a goroutine may stay in each until its stream is closed.
+func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	session := newStdioSession(ctx.Done())
-	if err := s.mcp.RegisterSession(ctx, session); err != nil {
+	session := newSession(ctx.Done())
+	if err := options.Server.RegisterSession(ctx, session); err != nil {
 		return err
 	}
-	defer s.mcp.UnregisterSession(ctx, session.SessionID())
-	ctx = s.mcp.WithContext(ctx, session)
+	defer options.Server.UnregisterSession(ctx, session.SessionID())
+	ctx = options.Server.WithContext(ctx, session)
 
-	d := &dispatcher{server: s, session: session, running: map[string]context.CancelFunc{}}
+	d := &dispatcher{Options: options, session: session, running: map[string]context.CancelFunc{}}
 	lines, written := make(chan []byte), make(chan struct{})
 	go readLines(ctx, in, lines)
 	go func() {
 		defer close(written)
 		defer cancel()
 		if err := session.writeTo(out); err != nil {
-			s.app.Log.Warn("the client can no longer be answered", "error", err)
+			options.Log.Warn("the client can no longer be answered", "error", err)
 		}
 	}()
 	for open := true; open; {
@@ -71,12 +86,12 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	select {
 	case <-idle:
 	case <-time.After(lastReplies + stopWait):
-		s.app.Log.Warn("ending without a call that did not stop, or a reply that the client did not take")
+		options.Log.Warn("ending without a call that did not stop, or a reply that the client did not take")
 	}
 	return nil
 }
 
-// readLines sends each line of in, and nil for one that is longer than maxMessage.
+// readLines sends each line of in, and nil for one that is longer than MaxMessage.
 func readLines(ctx context.Context, in io.Reader, lines chan<- []byte) {
 	defer close(lines)
 	reader := bufio.NewReaderSize(in, 64<<10)
@@ -86,13 +101,13 @@ func readLines(ctx context.Context, in io.Reader, lines chan<- []byte) {
 		for errors.Is(err, bufio.ErrBufferFull) {
 			var piece []byte
 			piece, err = reader.ReadSlice('\n')
-			if size += len(piece); size <= maxMessage {
+			if size += len(piece); size <= MaxMessage {
 				line = append(line, piece...)
 			} else {
 				line = nil
 			}
 		}
-		if size > maxMessage || len(bytes.TrimSpace(line)) > 0 {
+		if size > MaxMessage || len(bytes.TrimSpace(line)) > 0 {
 			select {
 			case lines <- line:
 			case <-ctx.Done():
@@ -107,10 +122,9 @@ func readLines(ctx context.Context, in io.Reader, lines chan<- []byte) {
 
 // dispatcher starts a goroutine for each request.
 type dispatcher struct {
-	server   *Server
-	session  *stdioSession
-	arrivals line
-	wg       sync.WaitGroup
+	Options
+	session *session
+	wg      sync.WaitGroup
 
 	mu      sync.Mutex                    // guards running
 	running map[string]context.CancelFunc // by request id, as JSON
@@ -129,18 +143,19 @@ func (d *dispatcher) dispatch(ctx context.Context, message []byte) {
 	var e envelope
 	switch err := json.Unmarshal(message, &e); {
 	case message == nil:
-		d.refuse(nil, mcp.INVALID_REQUEST, "the message is longer than 16 MiB")
+		d.reject(nil, mcp.INVALID_REQUEST, "the message is longer than 16 MiB")
 	case err != nil && !json.Valid(message):
-		d.refuse(nil, mcp.PARSE_ERROR, "the line is not valid JSON")
+		d.reject(nil, mcp.PARSE_ERROR, "the line is not valid JSON")
 	case err != nil:
-		d.refuse(e.ID, mcp.INVALID_REQUEST, "send one JSON-RPC object a line")
+		d.reject(e.ID, mcp.INVALID_REQUEST, "send one JSON-RPC object a line")
 	case e.Method == "" && (e.Result != nil || e.Error != nil):
 		d.session.deliver(e)
 	case e.Method == "notifications/cancelled":
 		d.cancel(message)
 	case e.ID == nil || e.Method == string(mcp.MethodInitialize):
-		// What follows may depend on these, and they are quick.
-		d.session.write(d.server.mcp.HandleMessage(ctx, message))
+		// Notifications and initialize are handled in place: a request that follows may depend on
+		// them, and they are quick.
+		d.session.write(d.Server.HandleMessage(ctx, message))
 	default:
 		d.start(ctx, e, message)
 	}
@@ -150,24 +165,24 @@ func (d *dispatcher) start(ctx context.Context, e envelope, message []byte) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if _, taken := d.running[string(e.ID)]; taken {
-		// A refusal with that id would be taken for the first request's answer.
-		d.refuse(nil, mcp.INVALID_REQUEST, "that request id is in use")
+		// The error has no id, or the client would take it for the answer to the first request.
+		d.reject(nil, mcp.INVALID_REQUEST, "that request id is in use")
 		return
 	}
 	if len(d.running) >= maxInFlight {
-		d.refuse(e.ID, mcp.INTERNAL_ERROR, "too many requests are under way; wait for their replies")
+		d.reject(e.ID, mcp.INTERNAL_ERROR, "too many requests are under way; wait for their replies")
 		return
 	}
-	var arrival *place
+	done := func() {}
 	if e.Method == string(mcp.MethodToolsCall) {
-		arrival = d.arrivals.join("")
+		ctx, done = d.Arrived(ctx)
 	}
-	ctx, cancel := context.WithCancel(context.WithValue(ctx, arrivalKey{}, arrival))
+	ctx, cancel := context.WithCancel(ctx)
 	d.running[string(e.ID)] = cancel
 	d.wg.Go(func() {
 		defer cancel()
-		reply := d.server.mcp.HandleMessage(ctx, message)
-		arrival.leave()
+		reply := d.Server.HandleMessage(ctx, message)
+		done()
 		d.mu.Lock()
 		delete(d.running, string(e.ID))
 		d.mu.Unlock()
@@ -193,6 +208,6 @@ func (d *dispatcher) cancel(message []byte) {
 	}
 }
 
-func (d *dispatcher) refuse(id json.RawMessage, code int, message string) {
+func (d *dispatcher) reject(id json.RawMessage, code int, message string) {
 	d.session.write(map[string]any{"jsonrpc": mcp.JSONRPC_VERSION, "id": id, "error": map[string]any{"code": code, "message": message}})
 }
