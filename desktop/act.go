@@ -27,7 +27,8 @@ const (
 func (a *App) send(ctx context.Context, id ID, method string, args ...any) error {
 	conn := a.bus.conn
 	if a.direct != "" && id.bus == a.root.bus {
-		// A sandboxed program's socket is out of reach, and the bus has to do.
+		// A sandboxed program's socket cannot be reached, and then the call goes over the shared
+		// bus.
 		if direct, err := dbus.Dial(a.direct); err == nil && greet(ctx, direct, false) == nil {
 			defer hangUp(direct)
 			conn = direct
@@ -97,7 +98,8 @@ func (a *App) InsertText(ctx context.Context, n *Node, start, end int, text stri
 	if err := a.send(ctx, n.ID, atspi+"EditableText.InsertText", int32(start), text, int32(length)); err != nil {
 		return err
 	}
-	_ = a.MoveCaret(ctx, n, start+len(runes)) // the text is in, which an error would deny
+	// The text is in by now, and an error would tell the caller that nothing was sent.
+	_ = a.MoveCaret(ctx, n, start+len(runes))
 	return nil
 }
 

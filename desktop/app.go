@@ -73,7 +73,8 @@ func describe(calls *batch, root ID, l *Listing) {
 	*l = Listing{Root: root, Name: l.Name, Command: l.Command, PID: l.PID, Silent: true}
 	calls.call(daemon, daemonName+".GetConnectionUnixProcessID", func(answer any) {
 		l.PID = int(as[uint32](answer))
-		command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", l.PID)) // only a second name
+		// The command is only a second name for the program, so an error is ignored.
+		command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", l.PID))
 		if l.Command = strings.TrimSpace(string(command)); l.Name == "" {
 			l.Name = l.Command
 		}
@@ -126,7 +127,9 @@ func (b *Bus) Open(ctx context.Context, l Listing, listen func(Event)) (*App, er
 	}
 	a.toolkit = strings.ToLower(name) + " " + version
 	if !strings.HasPrefix(a.direct, "unix:") || strings.Contains(a.direct, ";") {
-		a.direct = "" // a program may not send us to the network
+		// Use only a single local socket. A program could otherwise name tcp:host=…, and have us
+		// connect there.
+		a.direct = ""
 	}
 	if err := a.subscribe(ctx); err != nil {
 		return nil, err

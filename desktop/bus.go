@@ -82,7 +82,7 @@ func busAddress(ctx context.Context) (string, error) {
 	if address := os.Getenv("AT_SPI_BUS_ADDRESS"); address != "" {
 		return address, nil
 	}
-	// The other constructors would launch a session bus that nobody is on.
+	// godbus's other constructors would launch a new, empty session bus if there is none.
 	session, err := dbus.SessionBusPrivateNoAutoStartup()
 	if err == nil {
 		err = greet(ctx, session, true)

@@ -92,7 +92,9 @@ func (r *reader) readText(n *Node) {
 			n.Text = strings.Repeat("•", min(n.Length, maxName))
 		})
 		r.readPlaceholder(n)
-	case n.Role == "log" || n.Role == "textbox" && n.Is(MultiLine) || r.app.isGTK4() && n.Writable(): // which takes -1 for 0
+	// Ask for the length first: the text may be huge, and GTK 4 takes an end of -1, which means
+	// "all", for 0.
+	case n.Role == "log" || n.Role == "textbox" && n.Is(MultiLine) || r.app.isGTK4() && n.Writable():
 		r.get(n.ID, "Text", "CharacterCount", func(value any) {
 			n.Length = int(as[int32](value))
 			n.Cut = n.Cut || n.Length > maxText
@@ -117,8 +119,8 @@ func (r *reader) readPlaceholder(n *Node) {
 	})
 }
 
-// readChoice finds a combo box's option. Toolkits also put it in the name,
-// unless the row has an icon, whose name then wins.
+// readChoice finds a combo box's chosen option. The box's name usually repeats it, but is the
+// icon's name if the row has an icon, so the selected child is asked where possible.
 func (r *reader) readChoice(n *Node) {
 	if !n.Selects() {
 		n.Value = n.Name

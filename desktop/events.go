@@ -19,7 +19,8 @@ type EventKind int
 
 // The kinds of event.
 const (
-	// Stirred is a move of focus, caret or selection, or the program's exit.
+	// Stirred is an event that changes no content, and only calls for a new read: a move of focus,
+	// caret or selection, or the program's exit.
 	Stirred EventKind = iota
 	// Edited is a change of text, name, value, state or children.
 	Edited

@@ -93,7 +93,8 @@ func (a *App) holding(ctx context.Context, modifiers []string, send func(context
 func (a *App) device(ctx context.Context, method string, args ...any) error {
 	ctx, cancel := context.WithTimeout(ctx, inputTimeout)
 	defer cancel()
-	// Only a refusal proves that nothing was sent: silence is left to the verdict.
+	// Only an error reply proves that nothing was sent. After a timeout the event may have
+	// arrived, so that is left to the verdict.
 	if err := call(ctx, a.bus.conn, devices, atspi+"DeviceEventController."+method, args...).Err; errorName(err) != "" {
 		return unavailable("the accessibility registry cannot make input (%v); keys and pointer clicks need an X display", err)
 	}

@@ -44,7 +44,7 @@ type reader struct {
 	byParent map[ID][]*item
 	seen     map[ID]bool
 	hidden   map[ID]bool
-	// recalled and memory are App.memory before and after.
+	// recalled is App.memory from the last read, and memory what it will be after this one.
 	recalled, memory map[ID]*facts
 	budget           int // nodes that may still be asked about
 	textBudget       int
@@ -83,7 +83,8 @@ func (a *App) Read(ctx context.Context) (*Node, error) {
 func (r *reader) index(answer any) {
 	for _, f := range as[[][]any](answer) {
 		if len(f) != 10 {
-			return // an older layout, which Qt sends empty
+			// This is the older format of the cache, which Qt sends with nothing in it.
+			return
 		}
 		id, ok := asID(f[0])
 		if !ok {
@@ -109,12 +110,13 @@ func (r *reader) shown(it *item, parent *Node) bool {
 	switch {
 	case it.states&defunct != 0:
 		return false
-	// Qt calls the options of a closed combo box showing.
+	// Qt gives the options of a closed combo box the state Showing.
 	case parent.Role == "combobox" && webRoles[it.role] == "list" && !parent.Is(Expanded):
 		return false
 	case parent.role == roleCell:
 		return it.states&(visible|Showing) != 0
-	// GTK 4 calls only its windows showing. A cell out of view can still be acted on.
+	// GTK 4 gives the state Showing only to windows. A cell that is scrolled out of view lacks it
+	// too, but can still be acted on.
 	case r.app.isGTK4() && parent.ID != r.app.root, it.role == roleCell:
 		return it.states&visible != 0
 	}

@@ -19,7 +19,7 @@ import (
 
 const maxXWindows = 2000
 
-// xgb would complain on standard error of every display that needs no cookie.
+// Silence xgb, which logs to standard error for every display that needs no authentication.
 var silenceXGB = sync.OnceFunc(func() { xgb.Logger.SetOutput(io.Discard) })
 
 // screen is a connection to the X server. Its methods give zero values on any
@@ -157,7 +157,7 @@ func (s screen) compare(w xproto.Window, window *Node, managed bool) (box Box, s
 		return Box{}, 0
 	}
 	box = Box{int(origin.DstX), int(origin.DstY), int(size.Width), int(size.Height)}
-	// The title counts most; then the size, which frames and shadows put off a little.
+	// The title counts most. Then comes the size, which frames and shadows change a little.
 	const titleScore = 1 << 20
 	distance := func(a, b int) int { return max(a-b, b-a) }
 	score = max(1, titleScore/2-distance(box.Width, window.Box.Width)-distance(box.Height, window.Box.Height)-

@@ -12,8 +12,8 @@ import (
 	"github.com/coder/websocket"
 )
 
-// ServeHTTP serves snippet.SocketPath until the socket closes. It takes any
-// Origin, since the token is the guard; checking Host is the caller's job.
+// ServeHTTP serves snippet.SocketPath until the socket closes. It takes any Origin, since the
+// token is what grants access; checking Host is the caller's job.
 func (r *Relay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	query := request.URL.Query()
 	origin, ok := r.pageOrigin(request.Header.Get("Origin"), query.Get("origin"))
@@ -40,7 +40,8 @@ func (r *Relay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	defer r.sockets.Done()
-	// A page that does not say which calls it saw may have seen them all.
+	// seen is the last call that reached the page; later ones fail as safe to repeat. If the page
+	// does not say, assume that all reached it, so that no action is sent twice.
 	seen, err := strconv.ParseInt(query.Get("seen"), 10, 64)
 	if err != nil {
 		seen = allCalls

@@ -15,8 +15,8 @@ const bridgePage = `<!doctype html><html lang="en"><meta charset="utf-8"><title>
 
 const bridgeStyle = `body{font:14px/1.45 system-ui,sans-serif;margin:16px;overflow-wrap:anywhere}h1{font-size:15px;margin:0}`
 
-// ServeBridge serves snippet.BridgePath: the window that holds the socket for
-// a page which may not open one. It holds no secret, and needs no guard but Host.
+// ServeBridge serves snippet.BridgePath: the window that holds the socket for a page whose content
+// policy forbids it one. It holds no secret, and needs no access check but that of Host.
 func (r *Relay) ServeBridge(w http.ResponseWriter, _ *http.Request) {
 	script, err := snippet.BridgeScript()
 	if err != nil {

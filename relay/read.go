@@ -18,7 +18,8 @@ const (
 	floodBytes    = 128 * snippet.MaxMessageBytes
 )
 
-// The page keeps what it sent until it is acknowledged, at the latest after this much.
+// The page keeps each message until it is acknowledged, to send it again after a drop. An
+// acknowledgement is due after this much, which bounds what the page must keep.
 const (
 	ackMessages = 256
 	ackBytes    = 1 << 20

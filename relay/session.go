@@ -74,7 +74,8 @@ func newSession(relay *Relay, origin string) *Session {
 	return &Session{relay: relay, origin: origin, done: make(chan struct{}), sent: map[int64]*call{}}
 }
 
-// Origin is the page's, by the word of its browser.
+// Origin is the page's, as its browser told the handshake or the bridge window. The page's script
+// cannot forge it.
 func (s *Session) Origin() string { return s.origin }
 
 // Done is closed when the tab has gone for good.

@@ -90,7 +90,8 @@ func (s *Session) serve(k *socket, used string, seen int64) {
 	}
 }
 
-// welcome reports false if a newer socket came while k waited for its turn.
+// welcome makes k's first message, and fails the calls that the drop lost. It reports false if a
+// newer socket came while k waited for its turn.
 func (s *Session) welcome(k *socket, used string, seen int64) (message snippet.ToPage, current bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -108,8 +109,8 @@ func (s *Session) welcome(k *socket, used string, seen int64) (message snippet.T
 	return snippet.ToPage{Type: "welcome", Ack: s.received, Resume: s.resume, NowMS: s.heard.UnixMilli()}, true
 }
 
-// write leaves a socket that fails for the reader to find, since a close frame
-// that says why may still be unread.
+// write sends until the socket fails, and leaves closing it to the reader: the page's close frame,
+// which says why, may still be unread.
 func (s *Session) write(ctx context.Context, k *socket, welcome snippet.ToPage) {
 	if k.wantsProgram {
 		program, err := snippet.Program()

@@ -28,7 +28,8 @@ const (
 type dashboard struct {
 	app    *app.App
 	traces *trace.Store
-	// instance tells a page that has outlived a restart to count steps afresh.
+	// instance differs in each process. A page that sees it change knows that the server has
+	// restarted, and that its cursor into the steps is void.
 	instance string
 }
 
@@ -53,7 +54,7 @@ func (s *Server) MountDashboard(a *app.App) {
 		"POST flows/{id}/run":                d.runFlow,
 		"GET settings":                       d.settings,
 		"POST settings":                      d.saveSettings,
-		"POST settings/trial":                d.trial,
+		"POST settings/trial":                d.testLaunch,
 		"POST browser/restart":               d.restartBrowser,
 		"GET traces":                         d.runs,
 		"GET traces/{id}":                    d.run,
@@ -75,7 +76,7 @@ func (d *dashboard) handler(answer func(*http.Request) (any, error)) http.Handle
 		r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
 		body, err := answer(r)
 		if err != nil {
-			d.refuse(w, err)
+			d.writeError(w, err)
 		} else if write, ok := body.(download); ok {
 			w.Header().Set("Content-Type", "application/octet-stream")
 			_ = write(w) // It fails only if the client has gone.
@@ -85,14 +86,14 @@ func (d *dashboard) handler(answer func(*http.Request) (any, error)) http.Handle
 	}
 }
 
-func (d *dashboard) refuse(w http.ResponseWriter, err error) {
+func (d *dashboard) writeError(w http.ResponseWriter, err error) {
 	if invalid, ok := errors.AsType[settings.Invalid](err); ok {
 		apiReply(w, http.StatusBadRequest, object{"reason": settings.BadSetting, "hint": invalid.Error(), "fields": invalid})
 		return
 	}
 	status, reason := http.StatusInternalServerError, reasonInternal
-	if refusal, ok := errors.AsType[*verify.Error](err); ok {
-		switch reason = refusal.Reason; reason {
+	if known, ok := errors.AsType[*verify.Error](err); ok {
+		switch reason = known.Reason; reason {
 		case trace.NotFound, flow.NotFound, tabs.UnknownTab:
 			status = http.StatusNotFound
 		case verify.BadArgument:

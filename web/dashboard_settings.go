@@ -42,8 +42,8 @@ func (d *dashboard) saveSettings(r *http.Request) (any, error) {
 	return d.settings(r)
 }
 
-// trial launches a browser as the form describes it, and saves nothing.
-func (d *dashboard) trial(r *http.Request) (any, error) {
+// testLaunch launches a browser as the form describes it, and saves nothing.
+func (d *dashboard) testLaunch(r *http.Request) (any, error) {
 	var changes map[string]string
 	if err := readForm(r, &changes); err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func (d *dashboard) trial(r *http.Request) (any, error) {
 		Width: values.Viewport.Width, Height: values.Viewport.Height, Log: d.app.Log,
 	})
 	if err != nil {
-		return object{"problem": err.Error()}, nil //nolint:nilerr // A launch that fails is what a trial is there to find.
+		return object{"problem": err.Error()}, nil //nolint:nilerr // A launch that fails is the answer, not an error.
 	}
 	return object{"version": version, "elapsed_ms": time.Since(started).Milliseconds()}, nil
 }

@@ -1,4 +1,4 @@
-// Package web is tabproof's HTTP side: the guarded routes, the dashboard and the demo shop.
+// Package web is tabproof's HTTP side: the routes and their access checks, the dashboard and the demo shop.
 package web
 
 import (
@@ -100,7 +100,7 @@ func (s *Server) Handle(pattern string, handler http.Handler) {
 	s.mux.Handle(pattern, keyHoldersOnly(s.key, handler))
 }
 
-// HandlePublic mounts a route with no guard but Host: for files that hold no
+// HandlePublic mounts a route with no access check but that of Host: for files that hold no
 // data, and for sockets that check their own peers.
 func (s *Server) HandlePublic(pattern string, handler http.Handler) { s.mux.Handle(pattern, handler) }
 

@@ -44,7 +44,8 @@ func announce(home string, port int) (withdraw func(), err error) {
 		return nil, badHome(home, fmt.Errorf("lock %s: %w", path, err))
 	}
 	now := time.Now()
-	_ = os.Chtimes(path, now, now) // It only orders servers.
+	// Find takes the newest server by this time. If it is not set, Find may pick an older one.
+	_ = os.Chtimes(path, now, now)
 	return sync.OnceFunc(func() {
 		_ = lock.Close()
 		_ = os.Remove(path)
@@ -116,8 +117,8 @@ func (r Running) Do(ctx context.Context, method, path string, result any) error 
 	defer func() { _ = response.Body.Close() }()
 	decoder := json.NewDecoder(io.LimitReader(response.Body, maxReplySize))
 	if response.StatusCode != http.StatusOK {
-		if refusal := new(verify.Error); decoder.Decode(refusal) == nil && refusal.Hint != "" {
-			return refusal
+		if known := new(verify.Error); decoder.Decode(known) == nil && known.Hint != "" {
+			return known
 		}
 		return verify.Errorf(reasonServerError, "the server at %s answered %s; restart it", r.Origin, response.Status)
 	}

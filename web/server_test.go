@@ -32,7 +32,7 @@ func relayServer(t *testing.T, home string, port int) *Server {
 	return s
 }
 
-func TestRouteGuards(t *testing.T) {
+func TestRouteAccess(t *testing.T) {
 	s := relayServer(t, t.TempDir(), 0)
 	bearer := "Bearer " + s.Key()
 	for _, c := range []struct {

@@ -12,7 +12,7 @@ import (
 )
 
 // The runner finds this method by a type assertion, so nothing else would notice its loss.
-var _ replay.Surveyor = (*program.Program)(nil)
+var _ replay.BackgroundLearner = (*program.Program)(nil)
 
 func (a *App) newReplay() *replay.Runner {
 	return &replay.Runner{

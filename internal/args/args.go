@@ -1,6 +1,6 @@
-// Package args decodes JSON that a model or a person wrote. It forgives the
-// slips whose meaning is plain, and refuses any field that it does not know,
-// since a misspelt "expect" must never become a pass.
+// Package args decodes JSON that a model or a person wrote. It accepts a wrong type whose meaning
+// is plain, such as "5000" for 5000. It rejects any field that it does not know: if "expects" were
+// ignored, the step would run with no checks and could pass.
 package args
 
 import (

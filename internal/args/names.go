@@ -43,7 +43,7 @@ func example(t reflect.Type) string {
 	return fmt.Sprintf("an object such as {%q:…}", first)
 }
 
-// habits are the names that other browser tools give to our fields.
+// habits maps the field names of other browser tools, which models tend to use, to ours.
 var habits = map[string][]string{
 	"selector": {"target", "of"}, "ref": {"target", "of"}, "element": {"target", "of"}, "uid": {"target"},
 	"target": {"of"}, "text": {"value"}, "key": {"value"}, "url": {"value"}, "value": {"eq"}, "equals": {"eq"},

@@ -41,7 +41,7 @@ func (f docxFile) text(_ context.Context, pages []pageRange, _ int) (Excerpt, er
 // readDOCX reads the body, and then the parts that Word shows around it.
 func readDOCX(parent context.Context, data []byte) (file, error) {
 	if sniff(data) == formatOLE {
-		return nil, refuseOLE(data)
+		return nil, rejectOLE(data)
 	}
 	parts, err := unzip(data)
 	if err != nil {

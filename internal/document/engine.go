@@ -57,12 +57,13 @@ func (e *engine) start(ctx context.Context) (err error) {
 			Context:       experimental.WithCompilationWorkers(running, min(runtime.GOMAXPROCS(0), 4)),
 			MaxTotal:      1,
 			RuntimeConfig: config,
-			// The defaults mount the whole disk, and write where MCP does.
+			// By default the engine would see the whole disk, and print to standard output, where
+			// it would corrupt MCP's messages.
 			FSConfig: wazero.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard,
 		})
 	}
 	if e.pool, err = compile(config.WithCompilationCache(e.cache())); err != nil && ctx.Err() == nil {
-		// A full disk or a spoilt cache costs time, not the answer.
+		// The cache may be corrupt or the disk full. Compiling without it is slower, but works.
 		e.pool, err = compile(config)
 	}
 	if err == nil {

@@ -72,7 +72,8 @@ func (s Source) request(ctx context.Context, where place) (response, error) {
 		return s.fetch(ctx, where.address)
 	}
 	own := guard.Origin(where.address) == guard.Origin(s.URL)
-	// A page follows redirects unseen, so under an allow-list it may not leave its origin.
+	// The page's fetch follows redirects without showing them, so they cannot be vetted. Under
+	// --allow-origin the page therefore fetches only from its own origin.
 	if own || !s.Restricted {
 		answer, err := s.fetchInPage(ctx, where.address)
 		if !errors.Is(err, errPageRefused) {
@@ -119,7 +120,7 @@ func (r response) readAll(progress func()) ([]byte, error) {
 	head, err := io.ReadAll(io.LimitReader(body, headBytes))
 	var data []byte
 	if err == nil {
-		if err := refuseHead(head); err != nil {
+		if err := rejectHead(head); err != nil {
 			return nil, err
 		}
 		data, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(head), body), maxBytes+1))

@@ -42,8 +42,8 @@ const (
 )
 
 func newPDF(data []byte, cache func() wazero.CompilationCache) (*pdfFile, error) {
-	// PDFium rebuilds what it can of a cut file and reports no error, which
-	// would pass a part for the whole. A whole file has no object after its trailer.
+	// PDFium reads what it can of a truncated file and reports no error, so half a document would
+	// pass for the whole. A whole file has an end marker, with no object after it.
 	end := max(bytes.LastIndex(data, []byte("%%EOF")), bytes.LastIndex(data, []byte("startxref")))
 	if end < 0 || bytes.Contains(data[end:], []byte(" obj")) {
 		return nil, verify.Errorf(reasonTruncated, "the PDF is truncated: it stops after %d bytes, before its end marker; download it again", len(data))
@@ -108,7 +108,7 @@ func (p pdfPage) block(n, count int) string {
 }
 
 func noText(lacks map[lack]bool, chosen, count int) error {
-	const way = "look at it with browser_open and browser_screenshot, or run OCR on it"
+	const advice = "look at it with browser_open and browser_screenshot, or run OCR on it"
 	where := "the PDF has"
 	if chosen < count {
 		where = fmt.Sprintf("the chosen pages (%d of %d) have", chosen, count)
@@ -117,7 +117,7 @@ func noText(lacks map[lack]bool, chosen, count int) error {
 	case lacks[lackDamaged]:
 		return errDamagedPDF
 	case lacks[lackEncoding]:
-		return verify.Errorf(reasonNoText, "%s no readable text, as %s; %s", where, lackEncoding, way)
+		return verify.Errorf(reasonNoText, "%s no readable text, as %s; %s", where, lackEncoding, advice)
 	}
-	return verify.Errorf(reasonNoText, "%s no text layer, so it is scanned or blank; %s", where, way)
+	return verify.Errorf(reasonNoText, "%s no text layer, so it is scanned or blank; %s", where, advice)
 }

@@ -65,8 +65,8 @@ func (t textPage) garbled(chars []rune) (bool, error) {
 	return bad*2 > seen, nil
 }
 
-// markCells keeps a table's shape. A space that is wider than the line is high
-// becomes a tab, and one by which PDFium joined two rows a line's end.
+// markCells keeps a table's shape. A space that is wider than the line is high becomes a tab, and
+// a space by which PDFium joined two rows becomes a newline.
 func (t textPage) markCells(chars []rune) {
 	for i := 1; i < len(chars)-1; i++ {
 		if chars[i] != ' ' || unicode.IsSpace(chars[i-1]) || unicode.IsSpace(chars[i+1]) {

@@ -45,8 +45,8 @@ func sniff(data []byte) format {
 	return formatOther
 }
 
-// refuseHead says what a file is, if its first bytes rule out a document.
-func refuseHead(head []byte) error {
+// rejectHead says what a file is, if its first bytes rule out a document.
+func rejectHead(head []byte) error {
 	if len(head) == 0 {
 		return verify.Errorf(reasonTruncated, "the file is empty (0 bytes); check the url, or download it again")
 	}
@@ -66,8 +66,8 @@ func refuseHead(head []byte) error {
 	}
 }
 
-// refuseOLE tells the Office files apart by the names of their streams.
-func refuseOLE(data []byte) error {
+// rejectOLE tells the Office files apart by the names of their streams.
+func rejectOLE(data []byte) error {
 	has := func(name string) bool {
 		inUTF16 := strings.Join(strings.Split(name, ""), "\x00")
 		return bytes.Contains(data, []byte(inUTF16))

@@ -43,8 +43,8 @@ func (s *Store) Save(ctx context.Context, f Flow, previous, source string) (save
 			}
 		}
 		st.Revisions = append(st.Revisions, r)
-		// The state goes first: a revision that it lists and that does not exist
-		// is ignored, whereas a file without it would have lost its chain.
+		// Write the state first. If the process is killed in between, a listed revision with no
+		// file is ignored, whereas a file that is not listed would have lost what it replaces.
 		if err := s.writeState(st); err != nil {
 			return err
 		}
@@ -72,7 +72,7 @@ func (s *Store) checkRoom(st state) error {
 	if err != nil || slices.Contains(saved, st.name) {
 		return err
 	}
-	// Some file systems would put both in one folder.
+	// macOS and Windows ignore case, and would put Login and login in one folder.
 	if i := slices.IndexFunc(saved, func(name string) bool { return strings.EqualFold(name, st.name) }); i >= 0 {
 		return verify.Errorf(verify.BadArgument, "name %s differs from the flow %s only in case; use that name or another", st.name, saved[i])
 	}
@@ -91,7 +91,8 @@ func (s *Store) savedNames() ([]string, error) {
 	}), err
 }
 
-// join puts st in the chain of previous, and returns the ID that it replaces.
+// join puts st in the chain of previous, and returns the ID of the revision that it replaces. A
+// chain is the flows of different names that revise one another, of which only one is enabled.
 func (s *Store) join(st *state, previous string) (string, error) {
 	old, i, err := s.locate(previous)
 	if err != nil {

@@ -49,8 +49,9 @@ type revision struct {
 
 func (st state) id(r revision) string { return fmt.Sprintf("%s@%d", st.name, r.Number) }
 
-// readState trusts the folder for which revisions exist, so that a lost state
-// or a kill between two writes loses no flow: what it lacks is a draft.
+// readState takes the list of revisions from the folder's files, and only their status from
+// state.json. So a lost state.json, or a kill between two writes, loses no flow: a revision that
+// it does not list is a draft.
 func (s *Store) readState(name string) (state, error) {
 	var stored state
 	notice, err := readOrCopy(filepath.Join(s.dir, name, stateFile), func(data []byte) error {

@@ -213,7 +213,8 @@ func (s Step) check() error {
 	case s.Action == Expect && (len(s.Expect) == 0 || s.Target != "" || s.Value != nil):
 		return errors.New("an expect step takes checks in expect, and no target or value")
 	}
-	// "1" suits a number, a key and a text; "a" is CSS and a key too; "link" suits a role.
+	// No one sample is valid everywhere, so the step is good if any makes it valid: "1" suits a
+	// number, a key and a text, "a" suits CSS, and "link" suits role=${NAME}.
 	err := s.withSamples("1").compile()
 	if err != nil && (s.withSamples("a").compile() == nil || s.withSamples("link").compile() == nil) {
 		return nil

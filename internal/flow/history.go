@@ -113,7 +113,8 @@ func (h *History) newEvent(r step.Record) *event {
 		close(e.resolved)
 		return e
 	}
-	// By the time the flow is saved, the page will have moved on.
+	// Look the refs up at once: by the time the flow is saved, the page will have changed and they
+	// will be stale.
 	h.wg.Go(func() {
 		defer close(e.resolved)
 		ctx, cancel := context.WithTimeout(context.Background(), resolveWait)

@@ -132,7 +132,8 @@ func (f *Flow) checkParams() (err error) {
 		if !paramName.MatchString(name) {
 			return fmt.Errorf("params: %q cannot be written as ${NAME}; use letters, digits and _", name)
 		}
-		// A slip of case would leave the value that was meant unmasked.
+		// If params marked Member_Id as sensitive and the steps used ${MEMBER_ID}, its value would
+		// go unmasked.
 		i := slices.IndexFunc(used, func(u string) bool { return strings.EqualFold(u, name) })
 		if i >= 0 && !slices.Contains(used, name) {
 			return fmt.Errorf("params declares %s, but the steps use ${%s}; spell them alike", name, used[i])
@@ -141,7 +142,8 @@ func (f *Flow) checkParams() (err error) {
 	return err
 }
 
-// withSamples gives each parameter a value that is valid where it stands.
+// withSamples puts sample in place of each parameter, so that the step can be validated. An
+// address becomes "/", and what a true-or-false read is compared with becomes "true".
 func (s Step) withSamples(sample string) Step {
 	for i, c := range s.Expect {
 		if slices.Contains([]string{"visible", "enabled", "checked", "focused"}, c.Read) && len(names(*cmp.Or(c.Eq, c.Neq, new("")))) > 0 {
@@ -183,7 +185,9 @@ func substitute(text string, in use, lookup func(name string) (string, bool)) st
 // openQuote matches the start of a target that ends inside quotes.
 var openQuote = regexp.MustCompile(`[=(]\s*(?:(")(?:[^"\\]|\\.)*|(')(?:[^'\\]|\\.)*)$`)
 
-// quote keeps a value from being read as the syntax of the text before it.
+// quote escapes a value for the place where it is written: a " inside text="${NAME}" would
+// otherwise end the target, and an & in ?q=${NAME} the parameter. before is the text up to that
+// place.
 func quote(value string, in use, before string) string {
 	switch {
 	case in == inPattern:

@@ -69,7 +69,8 @@ func (r *recorder) add(e *event) (err error) {
 	if s.Tab, err = r.switchTab(e); err != nil {
 		return err
 	}
-	// The target was found before this step typed anything.
+	// Make the targets before learn notes what this step typed. The element was found before that,
+	// so filling text="Tea" with Tea must not turn its target into a parameter.
 	if s.Target != "" {
 		targets := r.durable(append([]string{s.Target}, e.subject.Durable...))
 		if len(targets) == 0 {
@@ -95,7 +96,8 @@ func (r *recorder) add(e *event) (err error) {
 		}
 	}
 	if e.resumed != nil {
-		// One wait must now do what took two.
+		// The agent needed a browser_expect after this step timed out. A replay has only the one
+		// wait, so make it longer.
 		const slowStepMS = 30_000
 		s.TimeoutMS = min(max(2*s.TimeoutMS, slowStepMS), verify.MaxTimeoutMS)
 	}
@@ -108,14 +110,15 @@ func (r *recorder) add(e *event) (err error) {
 // choose picks a step's target and its anchors, leaving out any that could lead
 // a replay to another element.
 func choose(targets []string, original verify.Step) (target string, anchors []string) {
-	// An element that is named after a parameter changes with it. Its id or its
-	// position would go on finding the one that was recorded.
+	// If a target holds a parameter, as text="${PRODUCT}" does, drop those that hold none. An id
+	// or a position would find the recorded product whatever the parameter says.
 	fixed := func(target string) bool { return len(names(target)) == 0 }
 	if i := slices.IndexFunc(targets, func(t string) bool { return !fixed(t) }); i == 0 || i > 0 && hasRef(original.Target) {
 		targets = slices.DeleteFunc(targets, fixed)
 	}
-	// Only a check can tell that what now has a position or a look is still the right
-	// element, and in a list another row would satisfy that too.
+	// An anchor that goes by position or by classes may find another element after a redesign, so
+	// keep it only if a check would notice. In a list even a check may not: deleting the wrong row
+	// shows "Deleted" too.
 	trustsPosition := len(original.Expect) > 0 && !strings.Contains(original.Target, ">>")
 	for _, anchor := range targets[1:] {
 		unsure := !trustsPosition && strings.Contains(anchor, ":nth-") || len(original.Expect) == 0 && byLook.MatchString(anchor)
@@ -168,8 +171,8 @@ func (r *recorder) secret(text string) bool {
 	return strings.Contains(r.guard.Mask(text), verify.Masked)
 }
 
-// checks returns the event's checks that can be stored. was and is are the
-// step's target as the agent wrote it and as the flow has it.
+// checks returns the event's checks that can be stored. was is the step's target as the agent
+// wrote it, and is the same target as the flow stores it.
 func (r *recorder) checks(e *event, was, is string) (kept []verify.Check) {
 	for _, c := range e.step.Expect {
 		of := c.Of

@@ -120,7 +120,8 @@ func (r *recorder) generalize(text string, in use) string {
 
 // typedAt finds the longest typed value that stands at text[at] as a whole word.
 func (r *recorder) typedAt(text string, at int, in use) (name string, size int) {
-	// A shorter value, such as a quantity, is also an index or a tag by chance.
+	// In a target or an address, a shorter value would match by chance: a typed quantity of 2 is
+	// not the 2 of /page/2.
 	const minInSyntax = 3
 	before := text[:at]
 	for _, t := range slices.Backward(r.typed) {
@@ -163,8 +164,9 @@ func joined(left, right string) bool {
 		numberGoesOn.MatchString(left[max(0, len(left)-1):]+right) || len(left) > 1 && numberGoesOn.MatchString(left[len(left)-2:]+right)
 }
 
-// cutAtEncoded ends a URL check before an encoded typed value: a parameter
-// could not say how the page will encode it.
+// cutAtEncoded ends a url check before a typed value that is encoded in it: after typing "green
+// tea", /search?q=green+tea becomes /search?q=. A parameter could not say whether the page writes
+// + or %20.
 func (r *recorder) cutAtEncoded(pattern string) string {
 	for _, t := range r.typed {
 		for _, encoded := range []string{url.QueryEscape(t.value), url.PathEscape(t.value), strings.ReplaceAll(url.QueryEscape(t.value), "+", "%20")} {

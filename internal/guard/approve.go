@@ -14,8 +14,8 @@ const (
 	// unseenWait is how long a question waits for a dashboard to show it. With
 	// none open nobody can answer, and the agent should hear so soon.
 	unseenWait = 10 * time.Second
-	// lookGap is the longest pause of an open dashboard: a hidden tab's timers
-	// run once a minute.
+	// lookGap is how long after its last request a dashboard still counts as open. It is over a
+	// minute because a hidden tab's timers may run only that often.
 	lookGap    = 70 * time.Second
 	maxPending = 64
 )

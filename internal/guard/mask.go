@@ -28,9 +28,9 @@ type needle struct {
 	fold  bool
 }
 
-// masker finds secrets however each of their characters is spelt. Pages mix
-// encodings (encodeURI leaves what a form escapes), so a list of whole encoded
-// forms would miss some.
+// masker finds secrets however each of their characters is escaped. It goes character by character
+// because pages mix encodings: "a@b c" may appear as a%40b+c, a@b%20c or a&#64;b c, so a list of
+// whole encoded forms would miss some.
 type masker struct {
 	mu         sync.RWMutex // guards the rest
 	pinned     []*needle
@@ -47,7 +47,8 @@ func (m *masker) add(secret string, pinned bool) {
 		return
 	}
 	n := &needle{text: text, runes: []rune(text)}
-	// Folding a plain word would hide the label "Password" along with "password".
+	// Ignore case only for a secret that is more than letters. If the password is "password", the
+	// label "Password" should stay readable.
 	n.fold = len(n.runes) >= minFolded && strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
 
 	m.mu.Lock()
@@ -115,9 +116,9 @@ func (m *masker) secretEndLocked(text string, at int) (end int) {
 	return end
 }
 
-// match returns where the needle, from its rune number from on, ends if it
-// starts at text[at], or 0. A character such as & may be itself or the start of
-// an escape, so every reading is followed at once.
+// match returns where the needle, from its rune number from on, ends if it starts at text[at], or
+// 0. In text, "&amp;" may be one character or five, so places holds every position that some
+// reading has reached.
 func (n *needle) match(text string, at, from int) (end int) {
 	var first, second [8]int
 	places, next := append(first[:0], at), second[:0]
@@ -154,8 +155,8 @@ func (n *needle) same(got, want rune) bool {
 	return got == want || want == ' ' && unicode.IsSpace(got) || n.fold && unicode.ToLower(got) == unicode.ToLower(want)
 }
 
-// cutAt returns the place of the ellipsis that is at text[at], or that follows
-// half of an escape there, or 0.
+// cutAt returns the position of an ellipsis at text[at], or 0. It looks past half an escape, since
+// a cut may fall inside one, as in "hunter%4…".
 func cutAt(text string, at int) int {
 	const longestEscape = 12 // four bytes, percent-encoded
 	rest := text[at:min(len(text), at+longestEscape+len(ellipsis))]

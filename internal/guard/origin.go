@@ -29,8 +29,9 @@ func Origin(address string) string {
 	return scheme + "://" + host
 }
 
-// authority ends where a browser ends it, at a backslash too. Only that much is
-// parsed, since a browser takes paths that net/url refuses.
+// authority ends where a browser ends it, at a backslash too: https://other.test\@shop.example
+// goes to other.test. Only that much is parsed, since a browser takes paths that net/url rejects,
+// such as /a%zz.
 var authority = regexp.MustCompile(`^(?i:https?)://[^/\\?#]+`)
 
 func splitOrigin(address string) (scheme, host, port string) {

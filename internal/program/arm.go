@@ -19,14 +19,14 @@ const anchorDelay = 500 * time.Millisecond
 
 // Arm implements step.Tab.
 func (p *Program) Arm(ctx context.Context, plan *verify.Plan, observe func(verify.Observation)) (step.Watch, error) {
-	if deadline, ok := ctx.Deadline(); ok && needsSurvey(plan) {
-		p.survey(ctx, time.Until(deadline)/2)
+	if deadline, ok := ctx.Deadline(); ok && needsBackground(plan) {
+		p.learn(ctx, time.Until(deadline)/2)
 	}
 	w := &watch{program: p, plan: plan, probes: plan.Probes, observe: observe}
 	start := time.Now()
 	var refusal *verify.Refusal
 	for {
-		p.wasStirred()
+		p.takeWake()
 		began := time.Now()
 		v, err := p.read(ctx)
 		w.readTime = time.Since(began)
@@ -56,7 +56,7 @@ func (p *Program) Arm(ctx context.Context, plan *verify.Plan, observe func(verif
 		}
 		refusal = latest
 		select {
-		case <-p.stirred:
+		case <-p.wake:
 			pause(ctx, readGap)
 		case <-time.After(pollInterval):
 		case <-ctx.Done():
@@ -100,7 +100,7 @@ func (w *watch) aim(ctx context.Context, v *view, useAnchors bool) error {
 	if err := w.fit(v, e); err != nil {
 		return err
 	}
-	if w.move, err = w.choose(ctx, e); err != nil {
+	if w.method, err = w.choose(ctx, e); err != nil {
 		return err
 	}
 	if w.target = e.ID; setsTarget(plan) {
@@ -110,8 +110,8 @@ func (w *watch) aim(ctx context.Context, v *view, useAnchors bool) error {
 	return nil
 }
 
-// locate returns the element that an action goes to. That of a position, and
-// of keys while no element has the focus, is a window.
+// locate returns the element that an action goes to. For at=X,Y, and for keys while nothing has
+// the focus, that is a window.
 func (w *watch) locate(v *view, target verify.Target) (*element, error) {
 	if len(target) == 1 && target[0].Kind == "at" {
 		x, y, err := parsePoint(target[0].Value)
@@ -139,7 +139,7 @@ func (w *watch) windowLines(v *view) []string {
 	var lines []string
 	for _, window := range filter(v.windows(), (*element).listed) {
 		line := w.program.line(window)
-		line.States = window.passingStates()
+		line.States = window.outlineStates()
 		lines = append(lines, line.String())
 	}
 	return lines[:min(len(lines), maxCandidates)]
@@ -159,7 +159,7 @@ func (w *watch) fit(v *view, e *element) error {
 
 func (w *watch) describe(v *view, e *element) {
 	s, plan := &w.subject, w.plan
-	s.Role, s.Name, s.Password, s.Input = e.Role, cmp.Or(e.name, e.text), e.Password, w.move.input
+	s.Role, s.Name, s.Password, s.Input = e.Role, cmp.Or(e.name, e.text), e.Password, w.method.input
 	if plan.Target == nil && e.parent == nil {
 		// Until the window is active, it does not say which field the keys will reach.
 		s.Password = slices.ContainsFunc(e.inside, func(e *element) bool { return e.Password })

@@ -17,23 +17,24 @@ func (e *element) differs(other *element) bool {
 		e.Value != other.Value || e.Is(desktop.Focused) != other.Is(desktop.Focused) || !slices.Equal(e.states(), other.states())
 }
 
-// inBackground reports whether what became of e in the other view is the work
-// of something that was restless before the action.
+// inBackground reports whether the way e differs in the other view is due to something that was
+// self-changing before the action.
 func (w *watch) inBackground(e *element, other *view) bool {
 	if other.byID[e.ID] != nil {
-		return w.restless(e) || e.has(wraps) && slices.ContainsFunc(e.inside, w.restless)
+		return w.selfChanging(e) || e.has(wraps) && slices.ContainsFunc(e.inside, w.selfChanging)
 	}
 	if other.byID[e.window.ID] == nil {
 		return e.window.Role == "tooltip"
 	}
-	// It came or went with its outermost such ancestor, at the word of that one's parent.
+	// e is in only one of the views. Find the top of the subtree that came or went with it: its
+	// parent is the object that announced the change, as a log view does for a new row.
 	for other.byID[e.parent.ID] == nil && e.parent.parent != nil {
 		e = e.parent
 	}
-	return w.restless(e.parent) || w.background[desktop.Event{Source: e.ID, Kind: desktop.Toggled}]
+	return w.selfChanging(e.parent) || w.background[desktop.Event{Source: e.ID, Kind: desktop.Toggled}]
 }
 
-func (w *watch) restless(e *element) bool {
+func (w *watch) selfChanging(e *element) bool {
 	return w.background[desktop.Event{Source: e.ID, Kind: desktop.Edited}]
 }
 
@@ -41,10 +42,10 @@ func (w *watch) restless(e *element) bool {
 func (w *watch) cause(was, is finding, before, after *view) verify.Cause {
 	cause := verify.ByAction
 	for _, side := range []struct {
-		witnesses []*element
-		other     *view
-	}{{was.witnesses, after}, {is.witnesses, before}} {
-		for _, e := range side.witnesses {
+		sources []*element
+		other   *view
+	}{{was.sources, after}, {is.sources, before}} {
+		for _, e := range side.sources {
 			if !e.differs(side.other.byID[e.ID]) {
 				continue
 			}
@@ -96,9 +97,9 @@ func (w *watch) diff(before, after *view) []change {
 		}
 	}
 	for _, e := range before.elements {
-		// A window that has closed speaks for all that was in it.
-		alone := e.parent == nil || after.byID[e.window.ID] != nil || !e.window.listed()
-		if after.byID[e.ID] == nil && e.listed() && alone && !w.inBackground(e, after) {
+		// A closed window gets one line, and not one for each control that was in it.
+		ownLine := e.parent == nil || after.byID[e.window.ID] != nil || !e.window.listed()
+		if after.byID[e.ID] == nil && e.listed() && ownLine && !w.inBackground(e, after) {
 			removed = append(removed, change{"-", "", e})
 		}
 	}
@@ -116,7 +117,8 @@ func lostStates(old, now *element) string {
 	return ""
 }
 
-// dropRebuilt cancels what was replaced by its twin, as when a list is refilled.
+// dropRebuilt drops each pair of a removed and an added element that read the same. A list that is
+// emptied and filled with the same rows has not changed.
 func dropRebuilt(added, removed []change) (stillAdded, stillRemoved []change) {
 	surplus := map[string]int{}
 	words := func(c change) string { return c.element.bareLine().String() + c.element.text }
@@ -138,8 +140,8 @@ func dropRebuilt(added, removed []change) (stillAdded, stillRemoved []change) {
 	return filter(added, take(1)), filter(removed, take(-1))
 }
 
-// moves reports focus, caret, scrolling and activation, which are effects only
-// of the actions meant to cause them.
+// moves reports focus, caret, scrolling and activation, but only after an action that is meant to
+// cause them. Nearly every click moves the focus, so a dead button would otherwise pass.
 func (w *watch) moves(before, after *view) []change {
 	var moves []change
 	action, target := w.plan.Action, after.byID[w.target]
@@ -151,7 +153,7 @@ func (w *watch) moves(before, after *view) []change {
 	}
 	for _, e := range after.elements {
 		old := before.byID[e.ID]
-		if (action == verify.ActionPress || action == verify.ActionScroll) && e.Role == "scrollbar" && old != nil && old.Value != e.Value && !w.restless(e) {
+		if (action == verify.ActionPress || action == verify.ActionScroll) && e.Role == "scrollbar" && old != nil && old.Value != e.Value && !w.selfChanging(e) {
 			moves = append(moves, change{"~", "", e})
 		}
 	}
@@ -163,10 +165,11 @@ func (w *watch) focusMove(before, after *view) change {
 	tabs := plan.Action == verify.ActionPress && plan.Chord.Key == "Tab" || plan.Action == verify.ActionType && strings.Contains(plan.Value, "\t")
 	entersField := plan.Action == verify.ActionClick && is != nil && is.holdsText()
 	aimed := is != nil && is.ID == w.target && (plan.Action == verify.ActionFocus || entersField)
-	// A window that has just been raised may name its focus late, which is no move.
-	strayed := was != nil && (plan.Action == verify.ActionPress || entersField && plan.Target[0].Kind == "at")
+	// A key or a click at a position may move the focus anywhere. That counts only if something
+	// had it before: a window that was just raised may report its focus late, which is no move.
+	unaimed := was != nil && (plan.Action == verify.ActionPress || entersField && plan.Target[0].Kind == "at")
 	switch {
-	case !tabs && !aimed && !strayed:
+	case !tabs && !aimed && !unaimed:
 	case is != nil && (was == nil || was.ID != is.ID):
 		return change{"~", " (it has the focus)", is}
 	case is != nil && was.Caret != is.Caret && was.Text == is.Text:

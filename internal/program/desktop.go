@@ -22,7 +22,7 @@ const (
 	startPatience = 2 * time.Second
 	// readPatience bounds a read that no step's timeout covers.
 	readPatience = 5 * time.Second
-	// pollInterval paces the looks that back up events.
+	// pollInterval is the time between the reads that catch a change for which no event came.
 	pollInterval = 100 * time.Millisecond
 )
 
@@ -45,9 +45,9 @@ type Desktop struct {
 	mu       sync.Mutex // guards the rest
 	bus      *desktop.Bus
 	programs map[desktop.ID]*Program
-	// hands holds a token while an action is sent. There is one keyboard, and a step
-	// on another program must not take it between a raise and its keys.
-	hands chan struct{}
+	// inputLock holds a token while an action is sent. There is one keyboard: if a step on another
+	// program raised its window between this step's raise and its keys, the keys would go there.
+	inputLock chan struct{}
 }
 
 func (d *Desktop) connect(ctx context.Context) (*desktop.Bus, error) {
@@ -56,8 +56,8 @@ func (d *Desktop) connect(ctx context.Context) (*desktop.Bus, error) {
 	if d.bus != nil && d.bus.Connected() {
 		return d.bus, nil
 	}
-	if d.dropLocked(); d.hands == nil {
-		d.hands = make(chan struct{}, 1)
+	if d.dropLocked(); d.inputLock == nil {
+		d.inputLock = make(chan struct{}, 1)
 	}
 	bus, err := desktop.Connect(ctx)
 	d.bus, d.programs = bus, map[desktop.ID]*Program{}
@@ -210,7 +210,7 @@ func (d *Desktop) open(ctx context.Context, bus *desktop.Bus, l desktop.Listing,
 	d.mu.Lock()
 	p := d.programs[l.Root]
 	if p == nil {
-		p = newProgram(l, &d.watches, d.hands)
+		p = newProgram(l, &d.watches, d.inputLock)
 		if d.bus == bus {
 			d.programs[l.Root] = p
 		}

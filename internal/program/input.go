@@ -15,8 +15,8 @@ import (
 	"tabproof/verify"
 )
 
-// Keys and pointer clicks go through the X server, to whichever window is in
-// front. None is sent until the program itself says that this is its own.
+// Keys and pointer clicks go through the X server, to whichever window is in front. So none is
+// sent until the program reports that its own window is the active one.
 
 const (
 	// focusPatience is how long a window may take to come to the front.
@@ -65,16 +65,16 @@ func (w *watch) takeKeyboard(ctx context.Context, v *view, e *element) (*view, e
 		}
 	}
 	if e.parent != nil && w.plan.Target != nil && !e.field().Is(desktop.Focused) {
-		if err := w.focusQuietly(ctx, e.field()); err != nil {
+		if err := w.focusAtEnd(ctx, e.field()); err != nil {
 			return nil, err
 		}
 	}
 	return w.await(ctx, ready)
 }
 
-// focusQuietly focuses e with the caret at its end. GTK would select all of an
-// entry's text, and the next key would replace it.
-func (w *watch) focusQuietly(ctx context.Context, e *element) error {
+// focusAtEnd focuses e with the caret at its end. GTK selects all of an entry's text when it gets
+// the focus, and the next key would replace it.
+func (w *watch) focusAtEnd(ctx context.Context, e *element) error {
 	app := w.program.app
 	if err := app.Focus(ctx, e.Node); err != nil || !e.holdsText() || e.Is(desktop.MultiLine) {
 		return err
@@ -82,20 +82,20 @@ func (w *watch) focusQuietly(ctx context.Context, e *element) error {
 	return app.MoveCaret(ctx, e.Node, e.Length)
 }
 
-func (w *watch) pressing() move {
-	return move{input: byDevice, prepare: w.takeKeyboard, send: func(ctx context.Context, _ *view, _ *element) error {
+func (w *watch) pressing() method {
+	return method{input: byDevice, prepare: w.takeKeyboard, send: func(ctx context.Context, _ *view, _ *element) error {
 		return w.program.app.Press(ctx, w.plan.Chord)
 	}}
 }
 
 // typing inserts text where the field allows that, and else presses keys.
-func (w *watch) typing(e *element) (move, error) {
+func (w *watch) typing(e *element) (method, error) {
 	value, field := w.plan.Value, e.field()
 	switch {
 	case strings.ContainsRune(value, 0):
-		return move{}, errNUL
+		return method{}, errNUL
 	case field.holdsText() && !field.Is(desktop.Editable), w.plan.Target != nil && e.Role == "text":
-		return move{}, w.notEditable(e, "takes no text; aim at a field, as with label=")
+		return method{}, w.notEditable(e, "takes no text; aim at a field, as with label=")
 	}
 	// split returns the start of the text that can be inserted, and the rest.
 	split := func(field *element) (inserted, keys string) {
@@ -113,14 +113,15 @@ func (w *watch) typing(e *element) (move, error) {
 	}
 	inserted, keys := split(field)
 	if utf8.RuneCountInString(keys) > maxKeys {
-		return move{}, verify.Errorf(verify.BadArgument, "at most %d characters are typed key by key; use fill, or several steps", maxKeys)
+		return method{}, verify.Errorf(verify.BadArgument, "at most %d characters are typed key by key; use fill, or several steps", maxKeys)
 	}
-	m := move{input: byInterface, prepare: w.takeKeyboard}
+	m := method{input: byInterface, prepare: w.takeKeyboard}
 	switch {
 	case inserted == "":
 		m.input = byDevice
 	case keys == "":
-		m.prepare = nil // so that it works where a window cannot be raised
+		// Inserting needs no keyboard, so it works even where a window cannot be raised.
+		m.prepare = nil
 	}
 	m.send = func(ctx context.Context, v *view, e *element) error {
 		if e = e.field(); e.parent == nil && v.focused() != nil {
@@ -142,7 +143,8 @@ func (w *watch) insert(ctx context.Context, e *element, text string) error {
 	start, end := e.Caret[0], e.Caret[0]
 	switch {
 	case !e.Is(desktop.Focused):
-		_ = w.program.app.Focus(ctx, e.Node) // a courtesy, which GTK 4 refuses
+		// The text goes in without the focus too, and GTK 4 rejects the call.
+		_ = w.program.app.Focus(ctx, e.Node)
 		start, end = e.Length, e.Length
 	case e.Caret[1] != e.Caret[2]:
 		start, end = min(e.Caret[1], e.Caret[2]), max(e.Caret[1], e.Caret[2])
@@ -150,8 +152,8 @@ func (w *watch) insert(ctx context.Context, e *element, text string) error {
 	return w.program.app.InsertText(ctx, e.Node, start, end, text)
 }
 
-// pressAll types keys. It stops after an Enter that has cost the program its
-// window, since the rest would go to another.
+// pressAll types keys. It stops if an Enter closes the program's window, since the rest would be
+// typed into another program. begun says that some text is in already.
 func (w *watch) pressAll(ctx context.Context, keys string, begun bool) error {
 	keys = strings.ReplaceAll(keys, "\r\n", "\n")
 	for i, r := range keys {
@@ -174,11 +176,12 @@ func (w *watch) pressAll(ctx context.Context, keys string, begun bool) error {
 var errPartlyTyped = errors.New("only a part of the text was typed")
 
 // pointing clicks with the pointer: at the plan's position, or in the middle of the target.
-func (w *watch) pointing() move {
+func (w *watch) pointing() method {
 	app, plan := w.program.app, w.plan
 	var aim image.Point
 	prepare := func(ctx context.Context, v *view, e *element) (_ *view, err error) {
-		if !v.menuOpen() && !e.window.popup() { // which raising would close
+		// Raising a window would close an open menu.
+		if !v.menuOpen() && !e.window.popup() {
 			if err = app.Raise(ctx, e.window.Node); err != nil {
 				return nil, err
 			}
@@ -208,7 +211,7 @@ func (w *watch) pointing() move {
 		}
 		return v, nil
 	}
-	return move{input: byDevice, prepare: prepare, send: func(ctx context.Context, _ *view, _ *element) error {
+	return method{input: byDevice, prepare: prepare, send: func(ctx context.Context, _ *view, _ *element) error {
 		return app.Click(ctx, aim.X, aim.Y, plan.Button, plan.Count, plan.Modifiers)
 	}}
 }

@@ -13,10 +13,11 @@ import (
 	"tabproof/verify"
 )
 
-// finding is a reading, and the elements that it rests on.
+// finding is a reading, and the elements that it was read from. Whether those are self-changing
+// decides the cause of a change in the reading.
 type finding struct {
 	verify.Reading
-	witnesses []*element
+	sources []*element
 }
 
 // probe reads one probe from a view.
@@ -53,20 +54,21 @@ func (w *watch) probe(v *view, probe verify.Probe) finding {
 		return occurrences(distinct(scope), matches, probe.Arg, false)
 	case probe.Read == "texts":
 		for _, e := range matches {
-			f.Values, f.witnesses = append(f.Values, e.namedText()), append(slices.Clip(f.witnesses), e.inside...)
+			f.Values, f.sources = append(f.Values, e.namedText()), append(slices.Clip(f.sources), e.inside...)
 		}
 	case probe.Read == "visible":
 		f.Value = "true"
 	case len(matches) > 1:
 		f.Problem = fmt.Sprintf("%d elements match", len(matches))
 	default:
-		f.witnesses = matches[0].tree()
+		f.sources = matches[0].tree()
 		w.readElement(matches[0], probe, &f.Reading)
 	}
 	return f
 }
 
-// partlyRead keeps a check of absence from holding on the strength of a part.
+// partlyRead is the problem of a reading from a tree that was too large to read whole. Without it,
+// no_text would hold for a row that lies in the unread part.
 const partlyRead = "the program shows more than is read at once, and the part that was read lacks it"
 
 func (w *watch) readElement(e *element, probe verify.Probe, r *verify.Reading) {
@@ -119,8 +121,8 @@ func (w *watch) wroteNumber(e *element) bool {
 	return w.filled(e) && err == nil && got == want
 }
 
-// readPassword has only the length to go by: a field that was just filled and
-// holds as many characters is taken to hold those.
+// readPassword goes by length, since a program shows a password only as bullets. A field that this
+// step filled, and that holds as many characters, is taken to hold the value.
 func (w *watch) readPassword(e *element, r *verify.Reading) {
 	r.Secret = true
 	switch {
@@ -146,8 +148,8 @@ func (e *element) chosen() []string {
 	return names
 }
 
-// namedText is the element's text for a check that names it, so that what was
-// typed into it counts.
+// namedText is the element's text for a check whose of names it. Only then does a field's content
+// count, or typing "Saved" into any field would meet {"text":"Saved"}.
 func (e *element) namedText() string {
 	if field := e.field(); field.holdsText() && !field.Password {
 		return squeeze(field.Text)
@@ -176,7 +178,7 @@ func occurrences(scope, named []*element, want string, cut bool) finding {
 	for _, at := range wordIndexes(all.String(), want) {
 		first, _ := slices.BinarySearch(starts, at+1)
 		end, _ := slices.BinarySearch(starts, at+len(want))
-		f.Count, f.witnesses = f.Count+1, append(f.witnesses, parts[first-1:end]...)
+		f.Count, f.sources = f.Count+1, append(f.sources, parts[first-1:end]...)
 	}
 	switch {
 	case f.Count > 0:
@@ -239,7 +241,8 @@ func nearest(parts []*element, want string) (text string) {
 	return text
 }
 
-// sameReading ignores the nearest text, which is only a courtesy.
+// sameReading ignores the nearest text of a count of occurrences, which is only shown in the
+// reply.
 func sameReading(probe verify.Probe, a, b verify.Reading) bool {
 	return a.Missing == b.Missing && a.Count == b.Count && a.Problem == b.Problem && slices.Equal(a.Values, b.Values) &&
 		(a.Value == b.Value || probe.Read == verify.ReadOccurrences)

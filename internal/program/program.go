@@ -18,28 +18,28 @@ import (
 type Program struct {
 	listing desktop.Listing
 	foundAt time.Time
-	// watches and hands are the Desktop's.
-	watches *sync.WaitGroup
-	hands   chan struct{}
-	refs    outline.Refs[refKey]
-	// stirred holds a token when an event has come since the last read began.
-	stirred chan struct{}
+	// watches and inputLock are the Desktop's.
+	watches   *sync.WaitGroup
+	inputLock chan struct{}
+	refs      outline.Refs[refKey]
+	// wake holds a token when an event has come since the last read began.
+	wake chan struct{}
 	// starting is held by the one caller that may set app.
 	starting chan struct{}
 	app      *desktop.App
 
-	mu       sync.Mutex // guards the rest
-	latest   *view
-	restless restlessness
+	mu        sync.Mutex // guards the rest
+	latest    *view
+	changeLog changeLog
 	// shownAt is when the program was first seen with a window.
 	shownAt time.Time
 	// watched counts the steps that are armed.
 	watched int
 }
 
-func newProgram(l desktop.Listing, watches *sync.WaitGroup, hands chan struct{}) *Program {
-	return &Program{listing: l, foundAt: time.Now(), watches: watches, hands: hands, latest: &view{},
-		stirred: make(chan struct{}, 1), starting: make(chan struct{}, 1)}
+func newProgram(l desktop.Listing, watches *sync.WaitGroup, inputLock chan struct{}) *Program {
+	return &Program{listing: l, foundAt: time.Now(), watches: watches, inputLock: inputLock, latest: &view{},
+		wake: make(chan struct{}, 1), starting: make(chan struct{}, 1)}
 }
 
 // start begins to listen, and reports whether the program has shown a window.
@@ -51,7 +51,7 @@ func (p *Program) start(ctx context.Context, bus *desktop.Bus) (shows bool, err 
 		return false, ctx.Err()
 	}
 	if p.app == nil {
-		if p.app, err = bus.Open(ctx, p.listing, p.hear); err != nil {
+		if p.app, err = bus.Open(ctx, p.listing, p.onEvent); err != nil {
 			return false, err
 		}
 	}
@@ -61,7 +61,8 @@ func (p *Program) start(ctx context.Context, bus *desktop.Bus) (shows bool, err 
 	return !p.shown().IsZero(), err
 }
 
-// retire lets go of a program that has exited, unless a step has yet to ask how.
+// retire frees a program that has exited, and reports whether it did. It does not while a step is
+// armed, since that step must still ask whether the exit was a crash.
 func (p *Program) retire() bool {
 	select {
 	case p.starting <- struct{}{}:
@@ -107,30 +108,30 @@ func (p *Program) read(ctx context.Context) (*view, error) {
 	return v, nil
 }
 
-// hear runs on the connection's goroutine.
-func (p *Program) hear(event desktop.Event) {
+// onEvent runs on the connection's goroutine, so it must not block.
+func (p *Program) onEvent(event desktop.Event) {
 	now := time.Now()
 	p.mu.Lock()
 	// Reading a cell for the first time makes GTK announce it, which is no change.
 	counts := event.Kind == desktop.Toggled && !p.shownAt.IsZero() || event.Kind == desktop.Edited && p.latest.byID[event.Source] != nil
-	background := counts && p.restless.note(event, now)
+	background := counts && p.changeLog.note(event, now)
 	p.mu.Unlock()
 	if !background {
-		p.stir()
+		p.markChanged()
 	}
 }
 
-func (p *Program) stir() {
+func (p *Program) markChanged() {
 	select {
-	case p.stirred <- struct{}{}:
+	case p.wake <- struct{}{}:
 	default:
 	}
 }
 
-// wasStirred takes the token, and reports whether there was one.
-func (p *Program) wasStirred() bool {
+// takeWake takes wake's token, and reports whether there was one.
+func (p *Program) takeWake() bool {
 	select {
-	case <-p.stirred:
+	case <-p.wake:
 		return true
 	default:
 		return false

@@ -46,7 +46,7 @@ func (p *Program) Snapshot(ctx context.Context, options outline.Options) (string
 			(options.Mode != "form" || e.has(isWindow|isField|isToggle) || e.Role == "button") &&
 			(options.Query == "" || containsFold(e.Role+" "+e.name+" "+e.text+" "+e.row+" "+e.Placeholder, options.Query))
 	})
-	// A dialog comes last in the tree, and is what the reader must deal with.
+	// List a dialog first. It comes last in the tree, where the limit on lines could cut it off.
 	if front := v.front(); front != nil && (front.Is(desktop.Modal) || front.Role != "window") {
 		behind := func(e *element) bool { return e.window != front }
 		listed = append(filter(listed, func(e *element) bool { return !behind(e) }), filter(listed, behind)...)
@@ -54,7 +54,7 @@ func (p *Program) Snapshot(ctx context.Context, options outline.Options) (string
 	var lines []outline.Line
 	for _, e := range page(listed, options) {
 		line := p.line(e)
-		line.States, line.Depth = append(line.States, e.passingStates()...), e.depth()
+		line.States, line.Depth = append(line.States, e.outlineStates()...), e.depth()
 		lines = append(lines, line)
 	}
 	header := fmt.Sprintf("app %q pid=%d", clip(p.Name()), p.listing.PID)
@@ -84,7 +84,7 @@ func page[T any](all []T, options outline.Options) []T {
 	return rest[:min(options.Limit, len(rest))]
 }
 
-// listed reports whether the element earns a line.
+// listed reports whether the element has a line in an outline.
 func (e *element) listed() bool {
 	switch {
 	case e.parent == nil:
@@ -151,8 +151,9 @@ func (e *element) states() []string {
 	return states
 }
 
-// passingStates lists what helps a reader of the outline, but is no effect.
-func (e *element) passingStates() []string {
+// outlineStates lists the states that only an outline shows. A change in one, such as a window
+// that moves, is no effect of an action.
+func (e *element) outlineStates() []string {
 	var states []string
 	add := func(holds bool, state string) {
 		if holds {

@@ -37,7 +37,8 @@ func parsePoint(source string) (x, y int, err error) {
 	return x, y, nil
 }
 
-// find returns all that match a target. A ref matches its object under any name.
+// find returns all that match a target. A ref still matches an object that has been renamed, so
+// that a check can read a Play button that the click turned into Pause.
 func (p *Program) find(v *view, target verify.Target) []*element {
 	scope, matches := v.elements, []*element(nil)
 	for _, part := range target {

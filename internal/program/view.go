@@ -28,7 +28,8 @@ type element struct {
 	name, text string
 	// row is the text of the table row or list item that it is in.
 	row string
-	// control is the button, item or cell that it is only a part of.
+	// control is the button, item or cell that it lies in, if it is only a part of one, such as a
+	// label.
 	control *element
 }
 

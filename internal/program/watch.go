@@ -15,11 +15,12 @@ import (
 const (
 	// readGap lets a burst of events end before the tree is read again.
 	readGap = 8 * time.Millisecond
-	// A program that leaves a ping unanswered for stallTime counts as busy. Both
-	// must stay well under the quiet that a pass waits for.
+	// A program that leaves a ping unanswered for stallTime counts as busy. Both must stay well
+	// under the time of quiet that a pass waits for, or a program that hangs would pass as one
+	// that has finished.
 	pingInterval, stallTime = 30 * time.Millisecond, 90 * time.Millisecond
-	// A step can stay watched for minutes in case it is resumed, so polls come
-	// no oftener than this part of its age.
+	// A step can stay watched for minutes in case it is resumed, so polls slow down: the time
+	// between two is at least the step's age divided by this.
 	pollsPerAge = 50
 )
 
@@ -31,7 +32,7 @@ type watch struct {
 	observe func(verify.Observation)
 
 	subject step.Subject
-	move    move
+	method  method
 	// target is the element acted on, and own the one whose value the action sets.
 	target, own desktop.ID
 	// readTime is how long the read before the action took.
@@ -98,14 +99,14 @@ func (w *watch) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.watched--
-	p.restless.end()
+	p.changeLog.end()
 }
 
 func (w *watch) Act(ctx context.Context) error {
 	p := w.program
 	select {
-	case p.hands <- struct{}{}:
-		defer func() { <-p.hands }()
+	case p.inputLock <- struct{}{}:
+		defer func() { <-p.inputLock }()
 	case <-ctx.Done():
 		return verify.Errorf(reasonBusy, "a step on another program held the keyboard until the timeout, and nothing was sent; try again")
 	}
@@ -119,10 +120,11 @@ func (w *watch) Act(ctx context.Context) error {
 	w.acted = true
 	v := w.current
 	w.mu.Unlock()
-	err = w.move.send(ctx, v, v.byID[w.target])
+	err = w.method.send(ctx, v, v.byID[w.target])
 	w.follow()
 	if errors.Is(err, desktop.ErrGone) {
-		return nil // the watch finds that out too, and whose doing it was
+		// The next read finds the exit too, and tells a crash from a clean end.
+		return nil
 	}
 	return err
 }
@@ -133,7 +135,7 @@ func (w *watch) prepare(ctx context.Context) (err error) {
 	p, v := w.program, w.current
 	armed := v.byID[w.target]
 	w.begin()
-	if p.wasStirred() {
+	if p.takeWake() {
 		if v, err = p.read(ctx); err != nil {
 			return err
 		}
@@ -141,8 +143,8 @@ func (w *watch) prepare(ctx context.Context) (err error) {
 	if e := v.byID[w.target]; e == nil || e.key() != armed.key() && e.parent != nil || w.fit(v, e) != nil {
 		return step.ErrMissed
 	}
-	if w.move.prepare != nil {
-		if v, err = w.move.prepare(ctx, v, v.byID[w.target]); err != nil {
+	if w.method.prepare != nil {
+		if v, err = w.method.prepare(ctx, v, v.byID[w.target]); err != nil {
 			return err
 		}
 	}
@@ -160,29 +162,29 @@ func (w *watch) begin() {
 	p := w.program
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	w.background = p.restless.begin(time.Now(), w.own)
+	w.background = p.changeLog.begin(time.Now(), w.own)
 }
 
 // follow starts the goroutine that watches until Close.
 func (w *watch) follow() {
 	p := w.program
 	p.mu.Lock()
-	p.restless.sent(time.Now())
+	p.changeLog.sent(time.Now())
 	p.mu.Unlock()
 	p.watches.Go(func() {
-		for start, stirred := time.Now(), true; w.look(stirred); {
-			stirred = w.idle(max(pollInterval, 2*w.readTime, time.Since(start)/pollsPerAge))
+		for start, woken := time.Now(), true; w.look(woken); {
+			woken = w.idle(max(pollInterval, 2*w.readTime, time.Since(start)/pollsPerAge))
 		}
 	})
 }
 
 // idle waits for an event or for the next poll, and reports which came.
 // Meanwhile it makes sure that the program's silence is not that of a hang.
-func (w *watch) idle(most time.Duration) (stirred bool) {
+func (w *watch) idle(most time.Duration) (woken bool) {
 	p := w.program
 	for poll := time.Now().Add(most); time.Now().Before(poll); {
 		select {
-		case <-p.stirred:
+		case <-p.wake:
 			return pause(w.life, readGap)
 		case <-w.life.Done():
 			return false
@@ -197,8 +199,9 @@ func (w *watch) idle(most time.Duration) (stirred bool) {
 	return false
 }
 
-// expectAnswer holds the verdict back if answered is not called in time, until
-// the next report. A program that is busy may be about to undo what it showed.
+// expectAnswer reports the program as busy unless answered is called within patience. That holds
+// the verdict back until the next report: a handler may show "Saved", block on the disk, and then
+// show an error.
 func (w *watch) expectAnswer(patience time.Duration) (answered func() (stalled bool)) {
 	done := false
 	timer := time.AfterFunc(patience, func() {
@@ -219,13 +222,14 @@ func (w *watch) expectAnswer(patience time.Duration) (answered func() (stalled b
 }
 
 // look reads the tree and reports it, and says whether to go on.
-func (w *watch) look(stirred bool) bool {
+func (w *watch) look(woken bool) bool {
 	p, patience := w.program, stallTime
-	if !stirred {
-		patience += 2 * w.readTime // a large tree is always slow, which matters only after an event
+	if !woken {
+		// A poll of a large tree is slow without the program being busy.
+		patience += 2 * w.readTime
 	}
 	answered := w.expectAnswer(patience)
-	p.wasStirred()
+	p.takeWake()
 	v, err := p.read(w.life)
 	exited := errors.Is(err, desktop.ErrGone) && w.mayEnd() && !p.app.Killed(w.life)
 	answered()
@@ -246,8 +250,8 @@ func (w *watch) look(stirred bool) bool {
 	return !exited
 }
 
-// mayEnd reports whether the action is one that ends programs. After any other,
-// an exit is a loss even where a crash cannot be told from it.
+// mayEnd reports whether the action may be meant to end the program, as a click on Quit is. After
+// any other, such as a fill, an exit is tab_lost even if it does not look like a crash.
 func (w *watch) mayEnd() bool {
 	return w.plan.OnlyWaits() || w.plan.Action == verify.ActionClick || w.plan.Action == verify.ActionPress || w.subject.Submits
 }
@@ -257,7 +261,8 @@ func (w *watch) mayEnd() bool {
 func (w *watch) reportLocked(v *view) {
 	before, o := w.current, verify.Observation{Work: new(w.work)}
 	w.current = v
-	// A sample has one cause, so the background's readings go in one of their own.
+	// A sample has one cause. So readings that the background changed are sent first, in a sample
+	// of their own, and the action gets no credit for them.
 	var findings []finding
 	var own, others bool
 	for i, probe := range w.probes {
@@ -279,7 +284,8 @@ func (w *watch) reportLocked(v *view) {
 	}
 	if w.acted {
 		changes, omitted := w.changes(v)
-		// A field that is still being written to has the same line, but is not quiet.
+		// Send equal lines again if the view itself differs. A field that the program is still
+		// writing to reads "its value changed" each time, and must not be taken for quiet.
 		if !slices.Equal(changes, w.reported) || omitted != w.omitted || len(w.diff(before, v)) > 0 {
 			o.Changes, o.ChangesOmitted, w.reported, w.omitted = changes, omitted, changes, omitted
 		}

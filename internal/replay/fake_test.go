@@ -192,8 +192,8 @@ func (b *fakeTabs) OpenApart(ctx context.Context) (step.Tab, func(context.Contex
 // fakeProgram is a desktop program, which is in no list of tabs.
 type fakeProgram struct{ *fakeTab }
 
-func (p fakeProgram) Survey(_ context.Context, steps ...verify.Step) {
-	p.browser.note("%s surveyed for %d step", p.id, len(steps))
+func (p fakeProgram) LearnBackground(_ context.Context, steps ...verify.Step) {
+	p.browser.note("%s learnt its background for %d step", p.id, len(steps))
 }
 
 func (b *fakeTabs) Program(_ context.Context, name string) (step.Tab, error) {

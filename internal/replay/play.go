@@ -89,12 +89,12 @@ func (p *player) begin(ctx context.Context, tab step.Tab) (firstPage string) {
 		p.earlier = append(p.earlier, open.Tab.ID())
 		personal = personal || open.Personal && open.Tab.ID() == tab.ID()
 	}
-	if surveyor, ok := tab.(Surveyor); ok {
+	if learner, ok := tab.(BackgroundLearner); ok {
 		var steps []verify.Step
 		for _, s := range p.flow.steps {
 			steps = append(steps, s.Step)
 		}
-		surveyor.Survey(ctx, steps...)
+		learner.LearnBackground(ctx, steps...)
 	}
 	return p.flow.firstPage(tab.URL(), personal)
 }

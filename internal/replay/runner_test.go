@@ -75,10 +75,10 @@ func TestCallerQueuesBeforeAnyStep(t *testing.T) {
 	})
 }
 
-func TestProgramIsSurveyedFirst(t *testing.T) {
+func TestAProgramLearnsItsBackgroundFirst(t *testing.T) {
 	tell(t, checkout(), func(s *story) {
 		s.run(Request{Flow: s.flow(`{"app":"calculator","steps":[` + pay + `]}`)})
-		s.wantDone("app:calculator surveyed for 1 step", "app:calculator click #pay")
+		s.wantDone("app:calculator learnt its background for 1 step", "app:calculator click #pay")
 	})
 }
 

@@ -40,11 +40,11 @@ type OpenTab struct {
 	Screenshot func(context.Context) ([]byte, error)
 }
 
-// Surveyor is a tab that must be watched for a while before its first step, to
+// BackgroundLearner is a tab that must be watched for a while before its first step, to
 // learn what changes by itself, such as a desktop program's clock. A flow gives
 // it that time first, so that none of it comes out of a step's timeout.
-type Surveyor interface {
-	Survey(ctx context.Context, steps ...verify.Step)
+type BackgroundLearner interface {
+	LearnBackground(ctx context.Context, steps ...verify.Step)
 }
 
 // chooseTab returns where a client's flow is to run: its program, the tab with

@@ -82,12 +82,12 @@ func check(changes map[string]string) Invalid {
 		if text = strings.TrimSpace(text); text == "" {
 			continue
 		}
-		var trial Values
+		var parsed Values
 		setting, _ := find(name)
-		if err := setting.apply(&trial, text); err != nil {
+		if err := setting.apply(&parsed, text); err != nil {
 			invalid[name] = err.Error()
 		} else if name == "chrome" {
-			if _, err := exec.LookPath(trial.Chrome); err != nil {
+			if _, err := exec.LookPath(parsed.Chrome); err != nil {
 				invalid[name] = "no program is there; give the path of Chrome, Chromium or Edge"
 			}
 		}

@@ -20,10 +20,10 @@ const (
 	lookAgain = 50 * time.Millisecond
 )
 
-// poll calls look until it is content or patience runs out, and at least once.
-func poll(ctx context.Context, patience time.Duration, look func() (content bool, err error)) error {
+// poll calls look until it is done or patience runs out, and at least once.
+func poll(ctx context.Context, patience time.Duration, look func() (done bool, err error)) error {
 	for deadline := time.Now().Add(patience); ; {
-		if content, err := look(); content || err != nil || !time.Now().Before(deadline) {
+		if done, err := look(); done || err != nil || !time.Now().Before(deadline) {
 			return err
 		}
 		select {
@@ -34,7 +34,7 @@ func poll(ctx context.Context, patience time.Duration, look func() (content bool
 	}
 }
 
-// list lists the buttons in a region that may have gone.
+// list lists the buttons in a region. One that has gone has none.
 func (r *run) list(ctx context.Context, region string) ([]page.Button, error) {
 	ctx, cancel := context.WithTimeout(ctx, callPatience)
 	defer cancel()
@@ -45,8 +45,8 @@ func (r *run) list(ctx context.Context, region string) ([]page.Button, error) {
 	return buttons, err
 }
 
-// survey lists the buttons to sweep, and says how many the page has.
-func (r *run) survey(ctx context.Context) (total int, err error) {
+// listButtons lists the buttons to sweep, and says how many the page has.
+func (r *run) listButtons(ctx context.Context) (total int, err error) {
 	changed := time.Now()
 	err = poll(ctx, renderPatience, func() (bool, error) {
 		ctx, cancel := context.WithTimeout(ctx, callPatience)
@@ -89,7 +89,9 @@ func (r *run) find(ctx context.Context, i int, patience time.Duration) (button p
 	return button, found, err
 }
 
-// match picks the button of now that was before[i], unless that is in doubt.
+// match finds before[i] among the buttons that the page has now. Each test, from the strictest
+// down, is trusted only if it fits as many buttons now as before: if one of two "Edit" buttons has
+// gone, nothing says which.
 func match(before []page.Button, i int, now []page.Button) (page.Button, bool) {
 	want := before[i]
 	sameName := func(b page.Button) bool { return b.Role == want.Role && b.Name == want.Name }

@@ -37,7 +37,8 @@ func (r *run) skips(b page.Button) bool {
 	if r.options.IncludeRisky {
 		return false
 	}
-	// An icon has only its id or its class to say what it does.
+	// A button with no words, such as <button id="delete-row">×</button>, has only its target to
+	// say what it does.
 	wordless := !strings.ContainsFunc(b.Name, unicode.IsLetter) || strings.EqualFold(b.Name, "x")
 	return guard.Risky(b.Name) || guard.Risky(b.Alias) || wordless && (guard.Risky(b.Target) || guard.Risky(b.Href))
 }
@@ -81,7 +82,8 @@ func effect(result verify.Result) string {
 	return outline.Gist(result.Changes)
 }
 
-// whyUnsure replaces the hints that tell an agent how to go on with one step.
+// whyUnsure says why a click proved nothing. A step's own hint, such as "call browser_expect", is
+// of no use in a sweep's report.
 func whyUnsure(result verify.Result) string {
 	switch {
 	case result.Reason == verify.NoEffect && result.Input == "synthetic":

@@ -17,7 +17,8 @@ import (
 const (
 	// callPatience bounds a question to the page, which a click may have frozen.
 	callPatience = 10 * time.Second
-	// routePatience bounds one at a new address, where a PDF has no agent to answer.
+	// routePatience is shorter, for after a click that changed the address: that may be a PDF,
+	// which has no agent and would never answer.
 	routePatience = 2 * time.Second
 )
 
@@ -63,7 +64,8 @@ func (r *run) markStart(ctx context.Context) error {
 	state, err := r.ask(ctx, "sweepMark")
 	r.onTop = map[string]bool{}
 	for _, overlay := range state.Overlays {
-		inside, _ := r.list(ctx, overlay) // This only decides an order.
+		// An error costs only the order in which buttons are clicked.
+		inside, _ := r.list(ctx, overlay)
 		for _, b := range inside {
 			r.onTop[b.Target] = true
 		}
@@ -79,19 +81,19 @@ func (r *run) uncover(ctx context.Context) (bool, error) {
 		state, err = r.shut(ctx, state)
 	}
 	if err == nil && len(state.Overlays) > 0 {
-		// What will not shut must not be taken for the next click's doing.
+		// Mark the page again, or the overlay that stays would be put down to the next click.
 		return false, r.markPage(ctx)
 	}
 	return err == nil, err
 }
 
-// shut tries one way after another until no overlay is left.
+// shut tries Escape, a Close button and a click outside, until no overlay is left.
 func (r *run) shut(ctx context.Context, state pageState) (_ pageState, err error) {
-	for _, way := range []func(context.Context, []string) error{r.pressEscape, r.clickCloser, r.clickAway} {
+	for _, attempt := range []func(context.Context, []string) error{r.pressEscape, r.clickCloser, r.clickAway} {
 		if err != nil || len(state.Overlays) == 0 {
 			break
 		}
-		if err = way(ctx, state.Overlays); err == nil {
+		if err = attempt(ctx, state.Overlays); err == nil {
 			state, err = r.ask(ctx, "sweepUndo")
 		}
 	}
@@ -101,7 +103,8 @@ func (r *run) shut(ctx context.Context, state pageState) (_ pageState, err error
 func (r *run) releasePage(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	_, _ = r.ask(ctx, "sweepRelease") // The page lets go by itself in the end.
+	// If this fails, the page stops holding navigations after a time by itself.
+	_, _ = r.ask(ctx, "sweepRelease")
 }
 
 // cleanUp undoes what a click opened or where it led, by the gentlest way that
@@ -122,7 +125,8 @@ func (r *run) cleanUp(ctx context.Context, click verify.Result) (held string, er
 	brief, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	state, err := r.ask(brief, "sweepUndo")
-	// A page that froze where it was would make its own reload wait too.
+	// If the page does not answer, load it again, unless it is frozen at the same address: there
+	// the reload would hang too.
 	left := click.URL != "" || !errors.Is(err, errFrozen)
 	if err != nil && left && !r.pasted && ctx.Err() == nil || state.Replaced {
 		return "", r.restore(ctx)
@@ -139,7 +143,7 @@ func (r *run) cleanUp(ctx context.Context, click verify.Result) (held string, er
 }
 
 func (r *run) pressEscape(ctx context.Context, _ []string) error {
-	_, _ = r.do(ctx, verify.Step{Action: verify.ActionPress, Value: new("Escape")}) // The next look at the page tells.
+	_, _ = r.do(ctx, verify.Step{Action: verify.ActionPress, Value: new("Escape")}) // shut asks the page whether it worked.
 	return ctx.Err()
 }
 
@@ -151,7 +155,7 @@ func (r *run) clickCloser(ctx context.Context, overlays []string) error {
 			return err
 		}
 		if i := slices.IndexFunc(inside, func(b page.Button) bool { return !b.Disabled && closerPattern.MatchString(b.Name) }); i >= 0 {
-			_, _ = r.do(ctx, verify.Step{Action: verify.ActionClick, Target: inside[i].Target}) // The next look at the page tells.
+			_, _ = r.do(ctx, verify.Step{Action: verify.ActionClick, Target: inside[i].Target}) // shut asks the page whether it worked.
 			break
 		}
 	}
@@ -170,11 +174,13 @@ func (r *run) restore(ctx context.Context) error {
 	if r.pasted {
 		return r.markPage(ctx)
 	}
-	// Opening comes first, since reloading the answer to a form would send it again.
+	// Open the address rather than reload: reloading the answer to a form would send the form
+	// again.
 	address, _, hasFragment := strings.Cut(r.home, "#")
 	steps := []verify.Step{{Action: verify.ActionOpen, Value: &r.home}}
 	if current, _, _ := strings.Cut(r.tab.URL(), "#"); hasFragment && current == address {
-		// To open an address that differs only after "#" loads nothing.
+		// Going from /app#b to /app#a only scrolls or routes, and loads nothing, so a reload must
+		// follow.
 		steps = []verify.Step{{Action: verify.ActionOpen, Value: &address}, steps[0], {Action: verify.ActionReload}}
 	}
 	for _, s := range steps {

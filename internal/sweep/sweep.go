@@ -47,15 +47,17 @@ type run struct {
 	tab     *page.Tab
 	// home is the address that the sweep began at.
 	home string
-	// pasted marks a tab that a navigation would take away from us.
+	// pasted marks a tab that has only the page's own script to work with. A navigation would end
+	// its connection, so the sweep stops those and never reloads.
 	pasted bool
 	// buttons are those that the page had at the start.
 	buttons []page.Button
-	// onTop holds the targets of those that were in a dialog.
+	// onTop holds the targets of the buttons that were in an open dialog at the start.
 	onTop map[string]bool
 	// clicked is set from the first click on, and touched from any click until the page is restored.
 	clicked, touched bool
-	// loading is set while the page may still be drawing after a way back.
+	// loading is set after going back or reloading, while the page may still be drawing its
+	// buttons.
 	loading bool
 	late    []string
 }
@@ -71,7 +73,7 @@ func (s *Sweeper) Run(ctx context.Context, tab *page.Tab, options Options) (Repo
 	start := time.Now()
 	trusted := verify.Plan{Action: verify.ActionClick, Input: "trusted"}
 	r := &run{Sweeper: s, options: options, tab: tab, pasted: errors.Is(tab.Supports(&trusted), step.ErrNeedsTrusted)}
-	total, err := r.survey(ctx)
+	total, err := r.listButtons(ctx)
 	if err == nil {
 		r.home = tab.URL()
 		defer r.releasePage(ctx)
@@ -121,9 +123,9 @@ func (r *run) clickAll(ctx context.Context) ([]Button, error) {
 	return outcomes, nil
 }
 
-// clickOrder is page order, with two exceptions. A dialog that is open goes
-// first, since it covers the rest and may not come back. And the buttons that
-// tend to take their neighbours away wait for them.
+// clickOrder is page order, with two exceptions. The buttons of an open dialog, such as a cookie
+// notice, go first, since it covers the rest and may not come back. Submit, tab and Close buttons
+// go last in their group, since they tend to take the others away.
 func (r *run) clickOrder() []int {
 	var ranks [4][]int
 	for i, b := range r.buttons {
@@ -146,7 +148,7 @@ func (r *run) try(ctx context.Context, i int) (Button, error) {
 		return skipped, nil
 	}
 	outcome, result, err := r.reach(ctx, i, 0)
-	if err == nil && !result.Acted && r.touched && r.spoilt(i, outcome) {
+	if err == nil && !result.Acted && r.touched && r.mayBeSideEffect(i, outcome) {
 		// Nothing was sent, so a second try on a fresh page repeats no action.
 		if err = r.restore(ctx); err == nil {
 			outcome, result, err = r.reach(ctx, i, renderPatience)
@@ -171,8 +173,8 @@ func (r *run) try(ctx context.Context, i int) (Button, error) {
 	return outcome, err
 }
 
-// spoilt reports whether an earlier click may be why button i was out of reach.
-func (r *run) spoilt(i int, outcome Button) bool {
+// mayBeSideEffect reports whether an earlier click may be why button i was out of reach.
+func (r *run) mayBeSideEffect(i int, outcome Button) bool {
 	if outcome.Reason == verify.Disabled {
 		return !r.buttons[i].Disabled
 	}
@@ -214,12 +216,13 @@ func (r *run) click(ctx context.Context, i int, patience time.Duration) (Button,
 // do runs one step of the sweep.
 func (r *run) do(ctx context.Context, s verify.Step) (verify.Result, error) {
 	if r.pasted {
-		// Left to itself, the loop may repeat a click in a copy of the tab.
+		// Under --fallback auto the loop would otherwise repeat a click that had no effect in
+		// managed Chrome, and so click twice.
 		s.Input = "synthetic"
 	}
 	result, err := r.Runner.Do(ctx, impatientTab{r.tab}, s, step.Options{Source: "sweep", Client: r.options.Client})
 	for _, line := range result.Late {
-		// What is late at the first click is not the sweep's doing.
+		// A late error that comes with the first click belongs to a step from before the sweep.
 		if r.clicked && len(r.late) < maxLate {
 			r.late = append(r.late, r.text(line, maxDetail))
 		}
@@ -231,8 +234,8 @@ func (r *run) do(ctx context.Context, s verify.Step) (verify.Result, error) {
 // armPatience is how long a click waits for its button to become clickable.
 const armPatience = 1500 * time.Millisecond
 
-// impatientTab gives up early on a button that is out of reach, while a click
-// that is sent keeps the whole timeout for its effects.
+// impatientTab shortens only the wait for a button to become clickable, so that each covered one
+// does not cost the whole timeout. A click that is sent keeps the whole timeout for its effects.
 type impatientTab struct{ *page.Tab }
 
 func (t impatientTab) Arm(ctx context.Context, plan *verify.Plan, observe func(verify.Observation)) (step.Watch, error) {

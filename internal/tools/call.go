@@ -103,7 +103,8 @@ func (c *call) reportLocked(ctx context.Context, now progress) {
 	if c.beat == nil || c.finished {
 		return
 	}
-	// The protocol wants each figure above the last, a heartbeat's too.
+	// MCP requires each notification's progress to be higher than the last, so a heartbeat with no
+	// news adds a little.
 	const nudge = 1.0 / 1024
 	now.done = max(now.done, c.reported.done+nudge)
 	c.reported = now
@@ -134,7 +135,7 @@ func (c *call) tab(ctx context.Context, id string) (context.Context, *tabs.Tab, 
 	return ctx, tab, err
 }
 
-// readable is tab for a call that reads the page, which its origin may forbid.
+// readable is c.tab for a call that reads the page: it also fails if the origin is not allowed.
 func (c *call) readable(ctx context.Context, id string) (context.Context, *tabs.Tab, error) {
 	ctx, tab, err := c.tab(ctx, id)
 	if err == nil {
@@ -151,9 +152,10 @@ func (c *call) mayRead(tab step.Tab) error {
 	return nil
 }
 
-// hold waits for the turn of a tab or a program, in the order in which calls
-// arrived, and keeps it until the call ends or holds another. Give the runner
-// the context that it returns, and give hold only the handler's own.
+// hold waits for the turn of a tab or a program, in the order in which calls arrived, and keeps it
+// until the call ends or holds another. Pass the returned context to the runner, which would
+// otherwise wait for the turn again. Pass hold the handler's own context, never one that it
+// returned: that would claim a turn that has been given up.
 func (c *call) hold(ctx context.Context, tab step.Tab) (context.Context, error) {
 	c.release()
 	c.release = func() {}

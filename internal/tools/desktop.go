@@ -77,11 +77,12 @@ func desktopAct(ctx context.Context, c *call, a desktopActArgs) (*mcp.CallToolRe
 	if err != nil {
 		return nil, err
 	}
-	p.Survey(ctx, b.steps...)
+	p.LearnBackground(ctx, b.steps...)
 	return c.run(ctx, p, b)
 }
 
-// find keeps a program that hangs from outlasting a short timeout by much.
+// find looks the program up within about the step's timeout, so that one that hangs does not hold
+// up the call for much longer.
 func (a desktopActArgs) find(ctx context.Context, c *call) (*program.Program, error) {
 	const least = 3 * time.Second
 	timeout := cmp.Or(time.Duration(a.TimeoutMS)*time.Millisecond, c.app.Settings.Get().Timeout)

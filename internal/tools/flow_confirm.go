@@ -51,10 +51,10 @@ func approves(answer *mcp.ElicitationResult) bool {
 	return !given || approve == true
 }
 
-// pausedCalls serves the newest protocol, in which a server asks by ending the
-// call and the client repeats it with the answer. Running it again would fire a
-// list's earlier steps twice, so the first run waits, and the repeat joins it
-// by a token that only the question carried.
+// pausedCalls serves the newest MCP protocol, in which a server asks a question by ending the
+// call, and the client repeats the call with the answer. Running it again would send a list's
+// earlier steps twice. So the first run stays waiting, and the repeat finds it by a random token
+// that came with the question.
 type pausedCalls struct {
 	mu      sync.Mutex // guards byToken
 	byToken map[string]*pausedCall
@@ -99,7 +99,8 @@ func (p *pausedCalls) start(ctx context.Context, c *call, next handler) *pausedC
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	running := &pausedCall{client: c.client, cancel: cancel, asked: make(chan *mcp.CallToolResult),
 		answers: make(chan bool, 1), done: make(chan struct{})}
-	// The request's own call gives up its tab when the request ends.
+	// The handler needs a call of its own: c gives up its tab's turn when this request ends, and
+	// the handler runs on.
 	own := &call{app: c.app, server: c.server, request: c.request, client: c.client, arrival: c.arrival, release: func() {}}
 	go func() {
 		defer close(running.done)

@@ -70,7 +70,8 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 		return nil, err
 	}
 	if fresh && !result.Acted && tab.Close(ctx) == nil {
-		// A blank tab would become the default for the calls that follow.
+		// Nothing was opened, so the new tab has been closed again. Left open and blank, it would
+		// be the default for the calls that follow.
 		if result.Tab = ""; earlier != nil {
 			c.app.Tabs.Use(c.client, earlier.ID())
 		}
@@ -121,8 +122,8 @@ func (c *call) tabToReuse(ctx context.Context, a openArgs) (context.Context, *ta
 	return ctx, nil, ctx.Err()
 }
 
-// responds reports whether the tab is open and its page runs. Any answer will
-// do, a refusal included, and so will having no agent, as on an error page.
+// responds reports whether the tab is open and its page runs. Only silence counts against it: an
+// error is an answer, and an error page, which has no agent, is not frozen.
 func responds(ctx context.Context, tab *tabs.Tab) bool {
 	probe, cancel := context.WithTimeout(ctx, frozenAfter)
 	defer cancel()

@@ -60,8 +60,8 @@ func (m members) MarshalJSON() ([]byte, error) {
 // jsonAtom matches a string, with its colon if it is a key, or a number.
 var jsonAtom = regexp.MustCompile(`"(?:[^"\\]|\\.)*":?|-?\d[\d.eE+-]*`)
 
-// ownWords are the keys whose values are tabproof's, never a page's. A
-// password can be "pass", and masking those would both garble and reveal it.
+// ownWords are the keys whose values are tabproof's, never a page's, and are not masked. If a
+// password is "pass", then "verdict":"***" would both break the reply and give the password away.
 var ownWords = []string{`"verdict":`, `"reason":`, `"status":`, `"tab":`, `"id":`, `"kind":`, `"input":`}
 
 // maskValues masks the string values of compact JSON whose keys are ours.

@@ -87,7 +87,7 @@ func isRef(target string) bool {
 	return err == nil && len(parsed) == 1 && parsed[0].Kind == "ref"
 }
 
-// blame names the step that an error is about, before any has run.
+// blame adds the number of the step to an error that was found before any step ran.
 func (b batch) blame(i int, err error) error {
 	if !b.listed {
 		return err
@@ -101,7 +101,8 @@ func (b batch) supportedBy(tab step.Tab) error {
 		if !b.listed || s.Tab != "" && s.Tab != tab.ID() {
 			break
 		}
-		// What does not compile as written holds a secret, which only the runner expands.
+		// prepare has validated the step, so one that does not compile here holds a ${SECRET},
+		// which only the runner expands. It is tested when it runs.
 		if plan, err := verify.Compile(s); err == nil {
 			if err := tab.Supports(&plan); err != nil && !errors.Is(err, step.ErrNeedsTrusted) {
 				return b.blame(i, err)

@@ -29,7 +29,7 @@ func (c *call) uploads(ctx context.Context, paths []string) (resolved []string, 
 	return c.app.Uploads(paths, roots)
 }
 
-// clientRoots asks each time, so that it follows a client's changing workspace.
+// clientRoots asks the client for its workspace folders, each time anew, since they may change.
 func (c *call) clientRoots(ctx context.Context) (folders []string, err error) {
 	if capabilities(ctx).Roots == nil {
 		return nil, nil

@@ -36,7 +36,8 @@ type shot struct {
 	late bool
 }
 
-// camera takes screenshots beside the steps: it never takes a tab's turn.
+// camera takes screenshots in the background. It never takes a tab's turn, so the next step does
+// not wait for it.
 type camera struct {
 	deliver func(shot)
 	ctx     context.Context

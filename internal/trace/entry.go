@@ -21,7 +21,7 @@ type Header struct {
 	Started time.Time `json:"started"`
 	// Command is the tabproof command that made the run, such as "mcp".
 	Command string `json:"command,omitempty"`
-	// Continues names the run that filled up and gave way to this one.
+	// Continues names the run before this one, if that one had reached its limit.
 	Continues string `json:"continues,omitempty"`
 }
 

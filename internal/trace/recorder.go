@@ -95,7 +95,8 @@ func (r *Recorder) Record(record step.Record) {
 	case r.queue <- next:
 	default:
 	}
-	// Only now, so that the writer meets a step before its screenshot.
+	// Start the screenshot after the step is queued, or the writer could get it first and have no
+	// run to put it in.
 	if take != nil {
 		take()
 	}

@@ -154,9 +154,8 @@ func noSuchRun(id string) error {
 	return verify.Errorf(NotFound, "there is no trace %q; `tabproof trace list` names those that are kept", id)
 }
 
-// prune removes the oldest runs until the rest, with room for one more and for
-// the live ones to fill up, fit in maxBytes. It leaves live runs alone, and
-// those of a later format, which are not this version's to judge.
+// prune removes the oldest runs until the rest fit in maxBytes, leaving room for a new run and for
+// the live ones to fill up. It keeps live runs, and those that a later version of tabproof wrote.
 func (s *Store) prune(maxBytes int64) {
 	folders, _ := s.folders() // the write that follows reports a broken folder
 	total, count := maxBytes/runShare, 1

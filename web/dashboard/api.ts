@@ -1,8 +1,8 @@
 import { bearer, lock } from "./session";
 import type { Pictures } from "./trace";
 
-/** A refusal by the server. fields says what is wrong with each part of a form. */
-export class Refusal extends Error {
+/** A request that failed. fields says what is wrong with each part of a form. */
+export class RequestError extends Error {
   readonly fields: Record<string, string>;
 
   constructor(hint: string, fields: Record<string, string> = {}) {
@@ -17,19 +17,19 @@ const readTimeoutMS = 15_000;
 
 export async function send(method: string, path: string, body?: object, signal?: AbortSignal): Promise<Response> {
   const authorization = bearer();
-  if (!authorization) throw new Refusal("This tab is not signed in.");
+  if (!authorization) throw new RequestError("This tab is not signed in.");
   const reply = await fetch(path.startsWith("/") ? path : `/api/dashboard/${path}`, {
     method,
     headers: { Authorization: authorization, "Content-Type": "application/json" },
     body: body ? JSON.stringify(body) : null,
     signal: signal ?? (method === "GET" ? AbortSignal.timeout(readTimeoutMS) : null),
   }).catch(() => {
-    throw new Refusal(signal?.aborted ? "Stopped." : "tabproof is not answering. Is it still running?");
+    throw new RequestError(signal?.aborted ? "Stopped." : "tabproof is not answering. Is it still running?");
   });
   if (reply.ok) return reply;
   if (reply.status === 401) lock("signed-out");
-  const refusal: { hint?: string; fields?: Record<string, string> } = await reply.json().catch(() => ({}));
-  throw new Refusal(refusal.hint ?? `tabproof answered ${reply.status}.`, refusal.fields);
+  const problem: { hint?: string; fields?: Record<string, string> } = await reply.json().catch(() => ({}));
+  throw new RequestError(problem.hint ?? `tabproof answered ${reply.status}.`, problem.fields);
 }
 
 export async function get<T>(path: string): Promise<T> {
@@ -40,7 +40,7 @@ export async function post<T>(path: string, body: object = {}, signal?: AbortSig
   return (await send("POST", path, body, signal)).json();
 }
 
-/** Orders replies: one is applied only if nothing that started after it has been. */
+/** Keeps a slow reply from overwriting a newer one: a reply is dropped if a later request's was applied. */
 export class Freshest {
   private started = 0;
   private applied = 0;

@@ -11,7 +11,10 @@ export interface Approval {
   expires: string;
 }
 
-/** A question that has just moved up may be under a pointer that was aimed at the one before. */
+/**
+ * How long Approve is rejected after the list moves. Answering one question moves the next
+ * under the pointer, and a double click would otherwise approve that one unread.
+ */
 const settleMS = 400;
 const maxAnswers = 50;
 

@@ -12,7 +12,7 @@ interface Extension {
   problem: string;
 }
 
-/** The relay's tokenLife. */
+/** How long a snippet's token is good for: tokenLife in relay/relay.go. */
 const tokenLifeMS = 5 * 60_000;
 
 const how = (...items: Child[][]) => h("ol", "how", ...items.map((item) => h("li", {}, h("p", {}, ...item))));

@@ -4,7 +4,7 @@
 export type Child = Node | string | false | null | undefined;
 type Attributes = Record<string, string | boolean | undefined>;
 
-// These would let page text reorder or hide the words that a person approves.
+// Direction controls, such as U+202E, would let page text reorder or hide the words that a person approves.
 const deceptive = /[\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e0061}]/gu;
 
 function toNodes(children: Child[]): (Node | string)[] {

@@ -45,7 +45,7 @@ export function home(steps: Steps): View {
       return sweep(id, report);
     });
     start.title = "Click every button of the page, and report the broken ones";
-    // Managed Chrome is the agent's own, so there is nothing to leave the tab to.
+    // A person's tab stays open for them. A managed one has no other user, so it is closed.
     const detach = action(kind === "managed" ? "Close" : "Detach", "", async () => {
       await post(`tabs/${id}/detach`);
       await refresh();

@@ -1,6 +1,6 @@
 // The settings that a running server follows, and the state of its browser.
 
-import { Freshest, get, post, Refusal } from "./api";
+import { Freshest, get, post, RequestError } from "./api";
 import { button, type Child, code, drawer, facts, fill, h, panel, setText, tag } from "./dom";
 import { duration } from "./format";
 import { action, busy, confirmed, type View } from "./view";
@@ -106,7 +106,7 @@ export function settings(): View {
   const order = new Freshest();
   const fields = makeFields();
   const [found, about, where, state] = [h("datalist", { id: "installed" }), h("div"), h("p", "foot"), h("span")];
-  const [outcome, trialOutcome] = [h("span", { role: "status" }), h("div", { role: "status" })];
+  const [outcome, launchOutcome] = [h("span", { role: "status" }), h("div", { role: "status" })];
   let staleTimer = 0;
 
   const drawFound = drawer<string[]>(found, (paths) => paths.map((value) => h("option", { value })));
@@ -124,7 +124,7 @@ export function settings(): View {
     staleTimer = setTimeout(() => drawState("unknown"), staleMS);
   }
 
-  /** Sends the edited fields, and marks those that the server refuses. */
+  /** Sends the edited fields, and marks those that the server rejects. */
   async function submit<T>(path: string): Promise<{ reply: T; sent: Record<string, string> } | undefined> {
     const sent = Object.fromEntries(
       fields.filter((field) => field.edited).map((field) => [field.name, field.control.value]),
@@ -132,10 +132,10 @@ export function settings(): View {
     try {
       return { reply: await post<T>(path, sent), sent };
     } catch (error) {
-      const refused = error instanceof Refusal ? error.fields : {};
-      const first = fields.find((field) => refused[field.name]);
+      const invalid = error instanceof RequestError ? error.fields : {};
+      const first = fields.find((field) => invalid[field.name]);
       if (!first) throw error;
-      for (const field of fields) field.setError(refused[field.name] ?? "");
+      for (const field of fields) field.setError(invalid[field.name] ?? "");
       first.control.focus();
       return undefined;
     }
@@ -152,21 +152,21 @@ export function settings(): View {
   }
 
   const refresh = () => order.apply(get<State>("settings"), load);
-  const trial = action("Trial launch", "", async () => {
-    fill(trialOutcome, h("p", "note working", "Starting a browser in a throw-away profile…"));
+  const testLaunch = action("Trial launch", "", async () => {
+    fill(launchOutcome, h("p", "note working", "Starting a browser in a throw-away profile…"));
     const done = await submit<{ version?: string; problem?: string; elapsed_ms: number }>("settings/trial").finally(
-      () => fill(trialOutcome),
+      () => fill(launchOutcome),
     );
     if (!done) return;
     const { version, problem, elapsed_ms } = done.reply;
     fill(
-      trialOutcome,
+      launchOutcome,
       problem
         ? h("p", "note fail", problem)
         : h("p", "note pass", `${version} started and closed in ${duration(elapsed_ms)}.`),
     );
   });
-  trial.title = "Try what is in the form, without saving it or touching the running browser";
+  testLaunch.title = "Try what is in the form, without saving it or touching the running browser";
   const restart = action("Restart", "", async () => {
     if (
       !(await confirmed(
@@ -186,8 +186,8 @@ export function settings(): View {
     for (const field of fields) field.revert();
     fill(outcome);
   });
-  const buttons = h("div", "actions", saveButton, revert, trial, outcome);
-  const form = h("form", "pad stack", ...fields.map((field) => field.element), found, buttons, trialOutcome);
+  const buttons = h("div", "actions", saveButton, revert, testLaunch, outcome);
+  const form = h("form", "pad stack", ...fields.map((field) => field.element), found, buttons, launchOutcome);
   form.addEventListener("input", () => fill(outcome, h("span", "muted", "Not saved yet")));
   form.addEventListener("submit", (event) => {
     event.preventDefault();

@@ -24,7 +24,7 @@ export function toast(text: string, tone: "pass" | "fail" = "pass"): void {
 
 /** Runs work unless the button's last work is still running, and reports its failure. */
 export async function busy(control: HTMLElement, work: () => Promise<void>): Promise<void> {
-  // The disabled attribute would drop the keyboard's focus.
+  // Mark it with aria-busy: the disabled attribute would take the keyboard's focus off the button.
   if (control.ariaBusy === "true") return;
   control.ariaBusy = "true";
   try {

@@ -12,26 +12,26 @@ import (
 	"tabproof/verify"
 )
 
-// The ways that an action is sent, as a result names them.
+// The input methods, as a result's input field names them.
 const (
 	byInterface = "accessibility"
 	byDevice    = "trusted"
 )
 
-// move is how an action will be sent. Its functions get the target as last read.
-type move struct {
+// method is how an action will be sent. Its functions get the target as last read.
+type method struct {
 	input string
 	// prepare, if set, readies the target and returns the view after that.
 	prepare func(ctx context.Context, v *view, e *element) (*view, error)
 	send    func(ctx context.Context, v *view, e *element) error
 }
 
-func through(send func(ctx context.Context, e *element) error) move {
-	return move{input: byInterface, send: func(ctx context.Context, _ *view, e *element) error { return send(ctx, e) }}
+func through(send func(ctx context.Context, e *element) error) method {
+	return method{input: byInterface, send: func(ctx context.Context, _ *view, e *element) error { return send(ctx, e) }}
 }
 
 // choose decides how to do the plan's action to e, or refuses it.
-func (w *watch) choose(ctx context.Context, e *element) (move, error) {
+func (w *watch) choose(ctx context.Context, e *element) (method, error) {
 	switch w.plan.Action {
 	case verify.ActionActivate:
 		return through(func(ctx context.Context, e *element) error { return w.program.app.Raise(ctx, e.Node) }), nil
@@ -51,38 +51,39 @@ func (w *watch) choose(ctx context.Context, e *element) (move, error) {
 		return w.clicking(ctx, e)
 	case verify.ActionCheck, verify.ActionUncheck:
 		if !e.has(isToggle) && e.Role != "button" {
-			return move{}, w.notEditable(e, "cannot be checked; aim at a checkbox, radio or switch")
+			return method{}, w.notEditable(e, "cannot be checked; aim at a checkbox, radio or switch")
 		}
 		return w.clicking(ctx, e)
 	}
-	return move{}, unsupportedAction(w.plan.Action)
+	return method{}, unsupportedAction(w.plan.Action)
 }
 
 func (w *watch) notEditable(e *element, why string) error {
 	return &verify.Refusal{Reason: verify.NotEditable, Hint: fmt.Sprintf("%s %s.", w.program.line(e), why)}
 }
 
-func (w *watch) focusing() move {
+func (w *watch) focusing() method {
 	return through(func(ctx context.Context, e *element) error { return w.program.app.Focus(ctx, e.field().Node) })
 }
 
-// clickNames are the names of the action that is a click, best first. An index
-// means nothing: action 0 of a GTK 4 text view deletes a line.
+// clickNames are the names that toolkits give to the AT-SPI action that clicks, best first. Taking
+// action 0 instead would be wrong: in a GTK 4 text view it deletes a line.
 var clickNames = []string{"click", "press", "toggle", "jump", "showmenu", "check", "uncheck", "activate"}
 
-func (w *watch) clicking(ctx context.Context, e *element) (move, error) {
+func (w *watch) clicking(ctx context.Context, e *element) (method, error) {
 	app, plan := w.program.app, w.plan
 	switch {
 	case e.parent == nil, plan.Input == "trusted", plan.Button != "left", plan.Count > 1, len(plan.Modifiers) > 0,
 		e.holdsText() && !app.KnowsScreen(): // GTK 4 refuses to move the focus
 		return w.pointing(), nil
-	// The activate of an entry is Enter, and that of a cell a double click.
+	// An entry's own action acts as Enter, and a cell's as a double click. A plain click only
+	// focuses them.
 	case e.holdsText() || e.Role == "cell":
 		return w.focusing(), nil
 	}
 	names, err := app.Actions(ctx, e.Node)
 	if err != nil {
-		return move{}, err
+		return method{}, err
 	}
 	for _, name := range clickNames {
 		if i := slices.Index(names, name); i >= 0 {
@@ -103,23 +104,24 @@ func (w *watch) pick(ctx context.Context, e *element) error {
 	return w.program.app.SelectChild(ctx, e.parent.Node, e.Index)
 }
 
-func (w *watch) filling(e *element) (move, error) {
+func (w *watch) filling(e *element) (method, error) {
 	app, value := w.program.app, w.plan.Value
 	number, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
 	numeric := e.Numeric() && err == nil && !math.IsNaN(number) && !math.IsInf(number, 0)
 	switch field := e.field(); {
 	case strings.ContainsRune(value, 0):
-		return move{}, errNUL
+		return method{}, errNUL
 	case e.Role == "slider" && !numeric:
-		return move{}, verify.Errorf(verify.BadArgument, "a slider takes a number")
+		return method{}, verify.Errorf(verify.BadArgument, "a slider takes a number")
 	case e.Role == "combobox" && field == e:
-		return move{}, w.notEditable(e, "takes no text; use select")
+		return method{}, w.notEditable(e, "takes no text; use select")
 	// Qt does not call a spin button editable.
 	case (!numeric || !e.has(isField)) && (!field.Writable() || !field.Is(desktop.Editable)):
-		return move{}, w.notEditable(e, "takes no text; aim at a field, as with label=")
+		return method{}, w.notEditable(e, "takes no text; aim at a field, as with label=")
 	}
 	return through(func(ctx context.Context, e *element) error {
-		// Focus is a courtesy to the keys that may follow, and GTK 4 refuses it.
+		// The focus only helps a key that a later step may press, so it is no error that GTK 4
+		// rejects the call.
 		if e = e.field(); !e.Is(desktop.Focused) {
 			_ = app.Focus(ctx, e.Node)
 		}
@@ -130,14 +132,15 @@ func (w *watch) filling(e *element) (move, error) {
 		if err := app.SetText(ctx, e.Node, value); err != nil {
 			return err
 		}
-		_ = app.MoveCaret(ctx, e.Node, len([]rune(value))) // the text is in, which an error would deny
+		// The text is in by now, and an error would tell the caller that nothing was sent.
+		_ = app.MoveCaret(ctx, e.Node, len([]rune(value)))
 		return nil
 	}), nil
 }
 
 var errNUL = verify.Errorf(verify.BadArgument, "the value holds a NUL character, which D-Bus cannot carry; take it out")
 
-func (w *watch) selecting(ctx context.Context, e *element) (move, error) {
+func (w *watch) selecting(ctx context.Context, e *element) (method, error) {
 	app, want := w.program.app, squeeze(w.plan.Value)
 	var names []string
 	items := filter(e.inside, func(item *element) bool {
@@ -145,18 +148,18 @@ func (w *watch) selecting(ctx context.Context, e *element) (move, error) {
 	})
 	switch {
 	case e.Role == "combobox" && !e.Selects():
-		return move{}, verify.Errorf(verify.Unsupported, "%s cannot be set directly; click it, press ArrowDown or ArrowUp and then Enter, and check its value", w.program.line(e))
+		return method{}, verify.Errorf(verify.Unsupported, "%s cannot be set directly; click it, press ArrowDown or ArrowUp and then Enter, and check its value", w.program.line(e))
 	case e.Role == "combobox":
 		var err error
 		if names, err = app.Options(ctx, e.Node); err != nil {
-			return move{}, err
+			return method{}, err
 		}
 	case e.Selects():
 		for _, item := range items {
 			names = append(names, item.name)
 		}
 	default:
-		return move{}, w.notEditable(e, "has no options; aim at a combobox, list, table or tablist")
+		return method{}, w.notEditable(e, "has no options; aim at a combobox, list, table or tablist")
 	}
 	i := slices.IndexFunc(names, func(name string) bool { return squeeze(name) == want })
 	if i < 0 {
@@ -167,7 +170,7 @@ func (w *watch) selecting(ctx context.Context, e *element) (move, error) {
 		for _, name := range names[:min(len(names), 2*maxCandidates)] {
 			refusal.Candidates = append(refusal.Candidates, "option "+strconv.Quote(clip(name)))
 		}
-		return move{}, refusal
+		return method{}, refusal
 	}
 	return through(func(ctx context.Context, e *element) error {
 		if e.Role == "combobox" {
@@ -178,10 +181,10 @@ func (w *watch) selecting(ctx context.Context, e *element) (move, error) {
 }
 
 // scrolling moves the scroll bar nearest to e.
-func (w *watch) scrolling(e *element) (move, error) {
+func (w *watch) scrolling(e *element) (method, error) {
 	app, value := w.program.app, w.plan.Value
 	if value == "" {
-		return move{}, verify.Errorf(verify.BadArgument, "scroll needs a value here: up, down, left, right, top, bottom or pixels")
+		return method{}, verify.Errorf(verify.BadArgument, "scroll needs a value here: up, down, left, right, top, bottom or pixels")
 	}
 	vertical := value != "left" && value != "right"
 	fits := func(bar *element) bool { return bar.Role == "scrollbar" && bar.Is(desktop.Vertical) == vertical }
@@ -190,7 +193,7 @@ func (w *watch) scrolling(e *element) (move, error) {
 		bars = filter(around.inside, func(bar *element) bool { return bar.parent == around && fits(bar) })
 	}
 	if len(bars) == 0 {
-		return move{}, &verify.Refusal{Reason: verify.NotFound, Hint: fmt.Sprintf("%s has no scroll bar in that direction.", w.program.line(e))}
+		return method{}, &verify.Refusal{Reason: verify.NotFound, Hint: fmt.Sprintf("%s has no scroll bar in that direction.", w.program.line(e))}
 	}
 	bar := bars[0]
 	return through(func(ctx context.Context, _ *element) error {

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// localHostOnly defeats DNS rebinding, by which a site gets its own name to lead here.
+// localHostOnly defeats DNS rebinding: a site that points its own name at 127.0.0.1 could read our
+// replies, but its requests still have that name as their Host.
 func localHostOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")

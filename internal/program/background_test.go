@@ -13,7 +13,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // history plays changes to one object, and steps, on a clock in milliseconds.
 type history struct {
-	restlessness
+	changeLog
 	event desktop.Event
 }
 
@@ -34,7 +34,7 @@ func (h *history) step(ms int, changes ...int) bool {
 	return background
 }
 
-func TestRestlessness(t *testing.T) {
+func TestWhatCountsAsBackground(t *testing.T) {
 	for name, test := range map[string]struct {
 		play func(h *history) bool
 		want bool
