@@ -62,7 +62,7 @@ func (r *Runner) prepare(entry flow.Entry, in input) (*prepared, error) {
 
 func (r *Runner) validate(s flow.Step) error {
 	if s.Action == flow.Expect {
-		return r.Steps.ValidateChecks(s.Expect, s.TimeoutMS)
+		return cmp.Or(verify.CheckOptions(s.Step), r.Steps.ValidateChecks(s.Expect, s.TimeoutMS))
 	}
 	return r.Steps.Validate(s.Step)
 }

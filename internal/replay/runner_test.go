@@ -27,6 +27,7 @@ func TestBadInputIsFoundBeforeATabIsOpened(t *testing.T) {
 		{pay, "EMAIL", verify.BadArgument, `has no parameter "EMAIL"`},
 		{`{"action":"fill","target":"#field","value":"${EMAIL}"}`, "", verify.BadArgument, "missing parameter EMAIL"},
 		{`{"expect":[{"read":"js:1","eq":"1"}]}`, "", "eval_not_allowed", "(step 2)"},
+		{`{"expect":[{"text":"Paid"}],"dialog":"yes"}`, "", verify.BadArgument, `(step 2): dialog is "yes"`},
 		{`{"action":"upload","target":"#field","files":["a.txt"]}`, "", "file_blocked", "(step 2)"},
 	} {
 		tell(t, checkout(), func(s *story) {
