@@ -109,7 +109,7 @@ func TestDashboardGuards(t *testing.T) {
 		site := harness.NewSite(t, harness.Pages{"/": `<button onclick="location = '` + address + `'">Go</button>`})
 		p.Open(t, site.URL)
 		p.Call(t, "browser_act", `{"action":"click","target":"text=Go"}`).Hides(t, "Approvals")
-		p.Call(t, "browser_snapshot", nil).Hides(t, "Approvals")
+		p.Call(t, "browser_snapshot", nil).Want(t, "error/origin_blocked").Hides(t, "Approvals")
 		p.Call(t, "browser_act", `{"action":"click","target":"text=Flows","timeout_ms":300}`).Want(t, "fail")
 	})
 

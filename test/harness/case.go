@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -39,7 +40,7 @@ type Case struct {
 	Shows, Hides  []string
 	Writes        *int
 	MaxBytes      int `toml:"max_bytes"`
-	Early         bool
+	Early, Alone  bool
 	NotIn         []Mode `toml:"not_in"`
 }
 
@@ -59,9 +60,10 @@ func Cases(t TB) []Case {
 			}
 		}
 		for _, c := range file.Case {
-			if len(c.Want) == 0 || slices.ContainsFunc(cases, func(other Case) bool { return other.Name == c.Name }) {
-				t.Fatalf("%s: case %q needs a name of its own and a want", path, c.Name)
+			if c.Name == "" || slices.ContainsFunc(cases, func(other Case) bool { return other.Name == c.Name }) {
+				t.Fatalf("%s: case %q needs a name of its own", path, c.Name)
 			}
+			check(t, path+": case "+c.Name, c.checkWants())
 			c.File = filepath.Base(path)
 			cases = append(cases, c)
 		}
@@ -70,6 +72,20 @@ func Cases(t TB) []Case {
 		t.Fatalf("test/cases holds no case")
 	}
 	return cases
+}
+
+// checkWants refuses a verdict with no reason. A bare "fail" would be met by
+// fail/not_found, so the case would pass even if its target were misspelt.
+func (c Case) checkWants() error {
+	if len(c.Want) == 0 {
+		return errors.New("it needs a want")
+	}
+	for _, want := range slices.Concat(c.Want, c.WantPasted, c.WantExtension) {
+		if _, reason, _ := strings.Cut(want, "/"); reason == "" && want != "reply" {
+			return fmt.Errorf("%q names no reason: write verdict/reason", want)
+		}
+	}
+	return nil
 }
 
 // Show puts the case's pages on site, and returns the URL to open.

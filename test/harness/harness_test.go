@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -57,5 +58,38 @@ func TestFaultsNameWhatIsWrong(t *testing.T) {
 		if got := strings.Join(named.Faults(Managed, reply, c.writes), "; "); got != c.want {
 			t.Errorf("%s answered %s: got %q, want %q", c.name, c.reply, got, c.want)
 		}
+	}
+}
+
+func TestACaseMustNameItsReason(t *testing.T) {
+	for want, accepted := range map[string]bool{
+		"fail/no_effect": true, "error/bad_argument": true, "reply": true,
+		"fail": false, "ambiguous": false, "pass": false, "error": false, "fail/": false,
+	} {
+		good, given := []string{"pass/expected"}, []string{"pass/expected", want}
+		for _, c := range []Case{{Want: given}, {Want: good, WantPasted: given}, {Want: good, WantExtension: given}} {
+			if err := c.checkWants(); (err == nil) != accepted {
+				t.Errorf("%q: got %v, want accepted to be %v", want, err, accepted)
+			}
+		}
+	}
+}
+
+// recorder is a test whose errors are kept, not reported.
+type recorder struct {
+	TB
+	errors []string
+}
+
+func (r *recorder) Errorf(format string, args ...any) {
+	r.errors = append(r.errors, fmt.Sprintf(format, args...))
+}
+
+func TestHidesFailsOnAnErrorThatWasNotWanted(t *testing.T) {
+	reply := Reply{IsError: true, Reason: "no_tab", Text: "No tab is open."}
+	reply.Want(t, "error/no_tab").Hides(t, "hunter2")
+	unwanted := &recorder{TB: t}
+	if reply.Hides(unwanted, "hunter2"); len(unwanted.errors) != 1 {
+		t.Errorf("got the errors %q, want one", unwanted.errors)
 	}
 }

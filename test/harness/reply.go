@@ -20,6 +20,8 @@ type Reply struct {
 	// These are copied from Data.
 	Verdict, Reason, Tab string `json:"-"`
 	Acted                bool   `json:"-"`
+
+	wanted bool // Want has accepted this outcome
 }
 
 // Block is a text or an image.
@@ -72,6 +74,7 @@ func (r Reply) Want(t TB, outcomes ...string) Reply {
 	if !r.Is(outcomes...) {
 		t.Fatalf("got %s, want %s\n%s", r.Outcome(), strings.Join(outcomes, " or "), r.Text)
 	}
+	r.wanted = true
 	return r
 }
 
@@ -86,9 +89,14 @@ func (r Reply) Shows(t TB, texts ...string) Reply {
 	return r
 }
 
-// Hides fails the test if the reply holds any of the texts.
+// Hides fails the test if the reply holds any of the texts. A tool error holds
+// nothing of the page, and so would always pass: it fails too, unless it follows a
+// Want of that error.
 func (r Reply) Hides(t TB, texts ...string) Reply {
 	t.Helper()
+	if r.IsError && !r.wanted {
+		t.Errorf("got %s, want an answer to search for %q\n%s", r.Outcome(), texts, r.Text)
+	}
 	for _, text := range texts {
 		if strings.Contains(r.Text, text) {
 			t.Errorf("the reply holds %q\n%s", text, r.Text)

@@ -103,7 +103,7 @@ func TestOutlineReads(t *testing.T) {
 				readValue(t, p, "[type=password]", read, 0).Hides(t, "hunter2")
 			}
 			readValue(t, p, "[type=hidden]", "attr:value", 0).Hides(t, "token123")
-			readValue(t, p, "script >> nth=0", "html", 0).Hides(t, "script-secret")
+			readValue(t, p, "form > script", "html", 0).Hides(t, "script-secret")
 			readValue(t, p, "#plain", "attr:value", 0).Shows(t, "visible")
 			readValue(t, p, "#odd", "text", 0).Shows(t, "a\ufffdb")
 			for code, want := range map[string]string{
