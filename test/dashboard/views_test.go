@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"tabproof/test/harness"
 )
@@ -287,6 +288,7 @@ func TestDashboardApprovals(t *testing.T) {
 		d.click(t, ".approval button", c.button)
 		(<-replies).Want(t, c.outcome)
 		d.lacks(t, ".approval")
+		time.Sleep(500 * time.Millisecond) // For 400 ms after a question leaves the list, the dashboard ignores Approve.
 		if site.Writes() != writes {
 			t.Errorf("after %s the site has %d writes, want %d", c.button, site.Writes(), writes)
 		}
