@@ -8,7 +8,15 @@ SYSTEMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 # npm writes this file at the end of each install.
 MODULES := node_modules/.package-lock.json
 
-.PHONY: build demo test lint format bench stress dist clean node
+# The tiers of tests: docs/contributing.md explains them. A new package is picked up by where it stands.
+#   IN_PROCESS  drive a browser from the test program itself
+#   UNIT        need no browser: the layout test, and all else outside test/ but snippet
+#   FEATURES    go through the binary: those under test/ that have no line of their own below
+IN_PROCESS := tabproof/cdp tabproof/internal/extension
+UNIT = $(filter-out tabproof/test/% tabproof/snippet $(IN_PROCESS),$(shell go list ./...))
+FEATURES = $(filter-out tabproof/test tabproof/test/smoke tabproof/test/verdicts,$(shell go list ./test/...))
+
+.PHONY: build demo check test test-all lint format bench stress dist clean node
 
 build:
 	CGO_ENABLED=0 go build -o tabproof ./cmd/tabproof
@@ -17,10 +25,27 @@ demo: build
 	@.ci/setup chromium
 	./tabproof demo
 
-# One package at a time: browsers that compete for two cores miss their deadlines.
+check:
+	@.ci/setup chromium desktop fonts cc
+	go test -race $(ARGS) $(UNIT)
+	@go build ./...
+	go test -count 1 -p 2 -skip /Firefox $(ARGS) ./snippet ./test/smoke ./test/published ./test/harness
+
+# Browsers that compete for the processor miss their deadlines. So the compiler is done before
+# they start, two packages run at a time, and the verdict cases, which are timed, run last and alone.
 test: test/apps/$(MODULES)
 	@.ci/setup chromium firefox desktop fonts cc
-	go test -race -p 1 -timeout 70m $(ARGS) ./...
+	go test -race -count 1 $(ARGS) $(UNIT)
+	@go build -race ./... && go build ./...
+	go test -race -count 1 -p 2 $(ARGS) $(IN_PROCESS) ./test/smoke
+	go test -count 1 -p 2 -timeout 20m $(ARGS) ./snippet $(FEATURES)
+	go test -count 1 -timeout 30m $(ARGS) ./test/verdicts
+
+# The first run leaves the compiled PDF engine in test/.build. Under -race, compiling it takes minutes.
+test-all: test/apps/$(MODULES)
+	@.ci/setup chromium firefox desktop fonts cc
+	go test -count 1 -run TestDocumentPDF ./test/documents
+	TEST_ALL=1 go test -race -tags stress -count 1 -p 1 -parallel 1 -timeout 70m $(ARGS) ./...
 
 lint: snippet/$(MODULES)
 	@.ci/setup linter

@@ -115,8 +115,13 @@ func TestRealApps(t *testing.T) {
 		t.Run(string(mode), func(t *testing.T) {
 			p := harness.Start(t, harness.Options{Mode: mode, Flags: []string{"--timeout", "15s"}})
 			both := func(name, origin string, k task) {
-				t.Run(name+"/works", func(t *testing.T) { k.play(t, p, backend, origin, false) })
-				t.Run(name+"/refused", func(t *testing.T) { k.play(t, p, backend, origin, true) })
+				inFull := harness.WholeMatrix() || mode == harness.Managed || name == "react"
+				if inFull || mode == harness.Pasted { // Each framework hears synthetic input in its own way.
+					t.Run(name+"/works", func(t *testing.T) { k.play(t, p, backend, origin, false) })
+				}
+				if inFull {
+					t.Run(name+"/refused", func(t *testing.T) { k.play(t, p, backend, origin, true) })
+				}
 			}
 			for _, name := range slices.Sorted(maps.Keys(tasks)) {
 				both(name, backend.URL, tasks[name])

@@ -1,4 +1,4 @@
-// Package commands tests the command line, and the life of the server and of its browser.
+// Package commands tests the demo, the doctor, and the life of the server and of its browser.
 package commands
 
 import (

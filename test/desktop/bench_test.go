@@ -17,9 +17,9 @@ import (
 // is timed inside a Python that is already running. It reports medians.
 func BenchmarkDesktop(b *testing.B) {
 	s := startSession(b)
-	p := s.start(b, harness.Start(b, harness.Options{Env: s.env}), "gtk3-widget-factory")
+	p := s.start(b, harness.Start(b, harness.Options{Env: s.Env}), "gtk3-widget-factory")
 
-	python := s.command(debianPython, filepath.Join(harness.Root(b), "test", "desktop", "testdata", "pyatspi_walk.py"))
+	python := s.Command(debianPython, filepath.Join(harness.Root(b), "test", "desktop", "testdata", "pyatspi_walk.py"))
 	requests, err := python.StdinPipe()
 	if err != nil {
 		b.Fatal(err)

@@ -16,7 +16,7 @@ import (
 
 func TestDesktop(t *testing.T) {
 	s := startSession(t)
-	product := harness.Start(t, harness.Options{Env: s.env})
+	product := harness.Start(t, harness.Options{Env: s.Env})
 	for _, test := range []struct {
 		name string
 		run  func(*testing.T, *session, *harness.Product)
@@ -216,7 +216,7 @@ func testEndings(t *testing.T, s *session, product *harness.Product) {
 	p.snapshot(t).Want(t, "error/app_not_found")
 
 	// The test has not waited for this one, so any kernel can say how it ended.
-	crasher := s.command(debianPython, filepath.Join(harness.Root(t), "test", "desktop", "testdata", "workshop.py"))
+	crasher := s.Command(debianPython, filepath.Join(harness.Root(t), "test", "desktop", "testdata", "workshop.py"))
 	if err := crasher.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -256,7 +256,7 @@ func testBadInput(t *testing.T, s *session, product *harness.Product) {
 }
 
 func testFlow(t *testing.T, s *session, _ *harness.Product) {
-	user := harness.NewUser(t, s.env...)
+	user := harness.NewUser(t, s.Env...)
 	product := harness.Start(t, harness.Options{User: user})
 	p := s.start(t, product, "zenity", zenityForm...)
 	outline := p.snapshot(t)
@@ -278,7 +278,7 @@ func testFlow(t *testing.T, s *session, _ *harness.Product) {
 
 func testBusLost(t *testing.T, s *session, product *harness.Product) {
 	product.Call(t, "doctor", `{}`).Shows(t, "accessibility bus answers")
-	s.stopBus()
+	s.StopBus()
 	harness.Until(t, "the loss is noticed", func() bool { return product.Call(t, "desktop_snapshot", `{}`).Is("error/atspi_unavailable") })
 }
 

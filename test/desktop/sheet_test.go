@@ -4,7 +4,6 @@ package desktop
 
 import (
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -77,7 +76,7 @@ func testBillionChildren(t *testing.T, s *session, product *harness.Product) {
 			t.Fatal(err)
 		}
 	}
-	session, err := dbus.Connect(strings.TrimSpace(s.bus.Stdout.String()))
+	session, err := dbus.Connect(s.Bus)
 	must(err)
 	defer func() { must(session.Close()) }()
 	var address string

@@ -3,6 +3,7 @@ package documents
 import (
 	"bytes"
 	"compress/zlib"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -61,6 +62,11 @@ func TestDocumentPDF(t *testing.T) {
 
 	if _, err := os.Stat(filepath.Join(p.Home, "cache")); err == nil {
 		t.Error("the PDF engine was started before its first use")
+	}
+	// Compiling the engine takes seconds, and minutes under the race detector, so runs share the result.
+	shared := filepath.Join(harness.BuildDir(t), "pdf")
+	if err := errors.Join(os.MkdirAll(shared, 0o700), os.Symlink(shared, filepath.Join(p.Home, "cache"))); err != nil {
+		t.Fatal(err)
 	}
 	t.Run("by content", func(t *testing.T) {
 		read(t, harness.Args{"url": report, "pages": "1-3"}).Want(t, "reply").Hides(t, "filler", "next_offset").

@@ -57,7 +57,8 @@ func Chrome(t TB) string {
 	return ""
 }
 
-// StartBrowser starts a headless Chromium with a new profile and these further flags.
+// StartBrowser starts a headless Chromium with a new profile and these further
+// flags. It reaches only this machine, unless they give other --host-resolver-rules.
 func StartBrowser(t TB, flags ...string) *Browser {
 	t.Helper()
 	b := &Browser{}
@@ -70,7 +71,9 @@ func StartBrowser(t TB, flags ...string) *Browser {
 	args := []string{
 		"--headless", "--remote-debugging-pipe", "--user-data-dir=" + dir, "--no-first-run",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic",
-		"--window-size=1280,860",
+		"--window-size=1280,860", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.1",
+		// These parts of the toolbar each start a renderer, which takes processor time from the test.
+		"--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI",
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")

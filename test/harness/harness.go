@@ -13,6 +13,8 @@ package harness
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"sync"
@@ -54,15 +56,36 @@ func Until(t TB, what string, done func() bool) {
 	}
 }
 
-// FreePort returns a loopback port on which nothing was listening.
+// FreePort returns a loopback port that is free, and stays so for this test.
+//
+// The port is handed to another program, which listens on it a moment later.
+// Meanwhile a test of another package must not get it. So it comes from below the
+// range that the system gives out for port 0, and is reserved by holding the UDP
+// port of the same number.
 func FreePort(t TB) int {
 	t.Helper()
+	const lowest, count, tries = 20000, 12000, 100
 	var config net.ListenConfig
-	listener, err := config.Listen(context.Background(), "tcp", "127.0.0.1:0")
-	check(t, "find a free port", err)
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
+	for range tries {
+		port := lowest + rand.IntN(count)
+		address := fmt.Sprint("127.0.0.1:", port)
+		reservation, err := config.ListenPacket(context.Background(), "udp", address)
+		if err != nil {
+			continue
+		}
+		t.Cleanup(func() { _ = reservation.Close() })
+		if listener, err := config.Listen(context.Background(), "tcp", address); err == nil {
+			_ = listener.Close()
+			return port
+		}
+	}
+	t.Fatalf("found no free port in %d tries", tries)
+	return 0
 }
+
+// WholeMatrix reports whether TEST_ALL is set, as by `make test-all`. A test that
+// is the same in every kind of tab then runs in them all, and not in a sample.
+func WholeMatrix() bool { return os.Getenv("TEST_ALL") != "" }
 
 // TempDir makes a folder that is removed after the test. Unlike those of
 // testing.T its path is short enough for Chromium to put a Unix socket in.

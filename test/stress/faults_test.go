@@ -169,8 +169,9 @@ func surviveFaults(t *testing.T, p *harness.Product) {
 	}
 }
 
-func TestStressFaultsInMidStep(t *testing.T) {
-	for _, mode := range harness.Modes {
+// playFaults has a new product meet each fault, and then the death of the user's browser.
+func playFaults(t *testing.T, modes ...harness.Mode) {
+	for _, mode := range modes {
 		t.Run(string(mode), func(t *testing.T) {
 			p := harness.Start(t, harness.Options{Mode: mode})
 			surviveFaults(t, p)
@@ -183,3 +184,6 @@ func TestStressFaultsInMidStep(t *testing.T) {
 		})
 	}
 }
+
+// test/commands and test/extension interrupt a step in the other kinds of tab.
+func TestFaultsInAPastedTab(t *testing.T) { playFaults(t, harness.Pasted) }

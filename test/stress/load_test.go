@@ -18,8 +18,8 @@ var noises = map[string]string{
 }
 
 // playNoisyPages needs the same verdicts, in small replies, as on a quiet page.
-func playNoisyPages(t *testing.T, rounds int) {
-	for _, mode := range harness.Modes {
+func playNoisyPages(t *testing.T, rounds int, modes ...harness.Mode) {
+	for _, mode := range modes {
 		t.Run(string(mode), func(t *testing.T) {
 			p := harness.Start(t, harness.Options{Mode: mode})
 			for name, script := range noises {
@@ -50,7 +50,7 @@ func playNoisyPages(t *testing.T, rounds int) {
 	}
 }
 
-func TestStressNoisyPages(t *testing.T) { playNoisyPages(t, 2) }
+func TestNoisyPages(t *testing.T) { playNoisyPages(t, 2, harness.Managed) }
 
 // playCrowd has 8 HTTP clients drive 16 tabs at once. Each tab counts its own
 // clicks, so one that is lost, doubled or sent to another tab shows.
@@ -87,4 +87,4 @@ func playCrowd(t *testing.T, rounds int) {
 	wantCleanStop(t, user, server)
 }
 
-func TestStressCrowd(t *testing.T) { playCrowd(t, 3) }
+func TestCrowd(t *testing.T) { playCrowd(t, 3) }

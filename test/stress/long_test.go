@@ -10,9 +10,11 @@ import (
 	"tabproof/test/harness"
 )
 
+func TestStressFaultsInMidStep(t *testing.T) { playFaults(t, harness.Modes...) }
+
 func TestStressCrowdAtLength(t *testing.T) { playCrowd(t, 100) }
 
-func TestStressNoisyPagesAtLength(t *testing.T) { playNoisyPages(t, 50) }
+func TestStressNoisyPagesAtLength(t *testing.T) { playNoisyPages(t, 50, harness.Modes...) }
 
 // TestStressLeaksNoGoroutine compares a server that met each fault once with
 // one that met it five times: a leak grows with the count, and nothing else does.

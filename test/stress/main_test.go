@@ -1,4 +1,6 @@
-// Package stress tests the server under load, on noisy pages, and when things die in mid-step.
+// Package stress tests the server under load, on noisy pages, and when things die in
+// mid-step. The tests named TestStress need the build tag stress; the others are
+// their short forms.
 package stress
 
 import (

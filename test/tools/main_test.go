@@ -1,4 +1,4 @@
-// Package tools tests the MCP server: its protocol, its schemas and the browser_ tools.
+// Package tools tests the MCP server: its protocol and the browser_ tools.
 package tools
 
 import (

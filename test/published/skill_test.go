@@ -1,4 +1,4 @@
-package tools
+package published
 
 import (
 	"encoding/json"
