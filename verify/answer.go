@@ -13,11 +13,18 @@ import (
 
 // IsWrite reports whether the method is other than GET or HEAD. One that is not
 // known counts, since it may have changed something.
-func (r Request) IsWrite() bool { return r.Method != "GET" && r.Method != "HEAD" }
+func (r Request) IsWrite() bool { return !slices.Contains([]string{"GET", "HEAD"}, r.Method) }
 
 // Failed is the one answer to "did this request fail?". Whether that is an error
 // of a step's also depends on its cause, on retries and on the step's checks.
 func (r Request) Failed() bool { return newRequest(r).failed }
+
+// FailedAnew reports whether a request that ended outside any step is worth listing
+// under late. previous, if known, is the page's last one like it: a heartbeat that
+// always fails is no news, and nor is what a document asked for while it loaded.
+func (r Request) FailedAnew(previous *Request) bool {
+	return r.Failed() && !r.Loading && (previous == nil || !previous.Failed())
+}
 
 // request is a Request with what the rules make of it.
 type request struct {

@@ -163,7 +163,10 @@ type Work struct {
 
 // Observation is what a tab has newly seen. Every field is optional.
 type Observation struct {
-	Sample *Sample
+	// Samples came before Sample, in this order. A tab gives them together with the rest
+	// of what it saw, or a "Saved" could be judged a moment before the 500 that came with it.
+	Samples []Sample
+	Sample  *Sample
 	// Requests, Downloads and NewTabs are new, or update those with their ID.
 	Requests  []Request
 	Downloads []Download

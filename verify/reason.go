@@ -83,10 +83,8 @@ func (t *Trial) hint(o outcome) string {
 		return ""
 	case o.reason == OriginBlocked:
 		return t.text("The action led to "+t.forbidden, maxActual) + ", which " + notAllowed
-	case t.inputError != "" && o.reason == StillPending:
-		return t.text("The input did not go as planned: "+t.inputError, maxMessage) + ". " + words.Replace(keepWaiting)
-	case t.inputError != "" && o.reason != TabLost:
-		return t.text("The input did not go as planned: "+t.inputError, maxMessage) + "."
+	case t.inputError != "":
+		return t.text("The input did not go as planned: "+t.inputError, maxMessage) + ". " + words.Replace(hints[o.reason])
 	case o.reason == StillPending && !t.work.Delivered && !t.work.Untracked:
 		return words.Replace("The {page} did not answer after the action; it may be frozen. " + keepWaiting)
 	case t.blocked != "":

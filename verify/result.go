@@ -81,7 +81,12 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Hint }
 
-// Result is the fail verdict that a refusal stands for.
+// Result is the fail verdict that a refusal stands for. The reasons of row 1 promise
+// that nothing was sent, so after some input it is that of a field which did not take its value.
 func (r *Refusal) Result() Result {
-	return Result{Verdict: Fail, Reason: r.Reason, Acted: r.Acted, Hint: r.Hint, Candidates: r.Candidates}
+	result := Result{Verdict: Fail, Reason: r.Reason, Acted: r.Acted, Hint: r.Hint, Candidates: r.Candidates}
+	if r.Acted {
+		result.Reason = ValueRejected
+	}
+	return result
 }

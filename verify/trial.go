@@ -103,6 +103,9 @@ func (t *Trial) Begin(now time.Time, acted bool) {
 
 // Observe adds what the tab saw at now.
 func (t *Trial) Observe(o Observation, now time.Time) {
+	for _, earlier := range o.Samples {
+		t.Observe(Observation{Sample: &earlier}, now)
+	}
 	// The budget for other work does not run while a write or a document is awaited.
 	if !t.actedAt.IsZero() && (t.writePending() || t.work.Loading || t.acted && !t.work.Delivered) {
 		t.settleBy = t.settleBy.Add(now.Sub(t.lastSeen))

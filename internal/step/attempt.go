@@ -99,11 +99,17 @@ func (r *Runner) run(ctx context.Context, tab Tab, j *job, amend func(*verify.Re
 }
 
 // act arms the step and sends its action. It arms again only while it is
-// certain that nothing has reached the page.
-func (r *Runner) act(ctx context.Context, tab Tab, j *job, record *Record, deadline *time.Time) (*attempt, error) {
+// certain that the action has not taken effect.
+func (r *Runner) act(ctx context.Context, tab Tab, j *job, record *Record, deadline *time.Time) (_ *attempt, err error) {
 	if err := r.checkDestination(tab, j); err != nil {
 		return nil, err
 	}
+	partlySent := false
+	defer func() {
+		if refusal, refused := errors.AsType[*verify.Refusal](err); refused && partlySent {
+			err = &verify.Refusal{Reason: refusal.Reason, Hint: refusal.Hint, Candidates: refusal.Candidates, Acted: true}
+		}
+	}()
 	var approved *Subject
 	for misses := 0; ; {
 		a, err := r.arm(ctx, tab, j, *deadline)
@@ -133,8 +139,9 @@ func (r *Runner) act(ctx context.Context, tab Tab, j *job, record *Record, deadl
 		if !errors.Is(err, ErrMissed) {
 			return nil, err
 		}
+		partlySent = partlySent || errors.Is(err, ErrPartlySent)
 		if misses++; misses == maxMisses || j.plan.Strict {
-			return nil, &verify.Refusal{Reason: verify.Covered, Hint: "The target moves away, or something covers it, as the pointer arrives. Nothing was clicked."}
+			return nil, &verify.Refusal{Reason: verify.Covered, Hint: "The target moves away, or something covers it, as the pointer arrives, so it was not clicked."}
 		}
 	}
 }

@@ -64,7 +64,7 @@ func (r *Runner) runTrusted(ctx context.Context, tab Tab, j *job) (verify.Result
 	j.plan.Input = "trusted"
 	return r.run(ctx, managed, j, func(result *verify.Result) {
 		result.Fallback = append(result.Fallback, "managed Chrome, for trusted input")
-		if result.Reason == verify.NotFound && !result.Acted {
+		if result.Reason == verify.NotFound {
 			result.Reason, result.Candidates = verify.NeedsTrustedInput, nil
 			result.Hint = "The copy in managed Chrome lacks the target, perhaps because the sign-in could not be carried over. " + wayOut
 		}

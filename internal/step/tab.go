@@ -32,9 +32,10 @@ type Watch interface {
 	Subject() Subject
 	// Act sends the action, once; the loop calls it for every plan that has an
 	// action, unless a check or uncheck already holds. It must lead to an
-	// observation whose Work is Delivered. ErrMissed and a *verify.Error promise
-	// that nothing reached the page, and so does a *verify.Refusal unless it says
-	// Acted. Any other error is of input that may have, and is shown in the hint.
+	// observation whose Work is Delivered. A *verify.Error promises that nothing
+	// reached the page. So does ErrMissed, unless ErrPartlySent comes with it, and
+	// a *verify.Refusal, unless it says Acted. Any other error is of input that
+	// may have arrived, and is shown in the hint.
 	Act(ctx context.Context) error
 	// Reprobe takes the probes of a plan that has gained checks, and observes a sample of them.
 	Reprobe(ctx context.Context, plan *verify.Plan) error
@@ -65,7 +66,10 @@ type Subject struct {
 
 // The outcomes of a Tab that the loop branches on.
 var (
-	ErrLost         = errors.New("the tab closed or its connection dropped")
-	ErrMissed       = errors.New("the target moved before the input reached it")
+	ErrLost   = errors.New("the tab closed or its connection dropped")
+	ErrMissed = errors.New("the target moved before the input reached it")
+	// ErrPartlySent joins ErrMissed when earlier input of the same action did
+	// arrive, such as the click that opened a combobox whose option then moved.
+	ErrPartlySent   = errors.New("a part of the input reached the page")
 	ErrNeedsTrusted = errors.New("this tab can only make synthetic input")
 )
