@@ -95,8 +95,8 @@ var durableCases = []agentCase{
 	{"by position", `<p id=bar><button></button><button></button>`, `return durable(bar.lastChild)`, "#bar > button:nth-of-type(2)"},
 	{"in a frame", `<iframe id=f srcdoc="<button id=go>Go</button>"></iframe>`, `return durable(f.contentWindow.go)`, "#f >> #go"},
 	{"never a cut text", `<p>` + strings.Repeat(`<b>word </b>`, 40), `return durable(document.querySelector("p"))`, "body > p:nth-of-type(1)"},
-	{"ref renamed", people, `return staleAfter(b, () => b.textContent = "Undo")`, "has been renamed"},
-	{"ref in a recycled row", people, `return staleAfter(b, () => b.closest("tr").cells[0].textContent = "Cy")`, "is in another row now"},
+	{"ref renamed", people, `return staleAfter(b, () => b.textContent = "Undo")`, "renamed"},
+	{"ref in a recycled row", people, `return staleAfter(b, () => b.closest("tr").cells[0].textContent = "Cy")`, "other_row"},
 	{"ref whose price moved", `<table><tr><td>Tea<td id=p>$3<td><button id=a>Add</button></table>`, `return staleAfter(a, () => p.textContent = "$6")`, "fresh"},
 }
 
@@ -106,7 +106,7 @@ var readCases = []agentCase{
 	{"value through a label", `<label>Qty <input value=3></label>`, `return read("value", "label")`, "3"},
 	{"password", `<input type=password value=hunter2><p>It is hunter2`, `return [await read("value", "input"), await read("text", "p")]`, "***,It is ***"},
 	{"content", `<nav>Menu</nav><p>Story</p><footer>Legal</footer>`, `return read("content")`, "Story"},
-	{"html", `<a href="/x?token=1" onclick="go()">X</a>`, `return read("html", "a")`, `<a href="/x">X</a>`},
+	{"html", `<a href="/x?token=1" onclick="go()">X</a>`, `return read("html", "a")`, "<a href=\"/x\uf8fe\">X</a>"},
 	{"page of text", `<p>first second third`, `return read("text", "p", "", 14)`, "first second "},
 	{"several", `<p>A<p>B`, `return read("text", "p")`, "Error: multiple_matches"},
 	{"script with a cycle", ``, `return JSON.stringify(await read("js", "", "const o = {n: NaN}; o.o = o; return o"))`, `{"n":"NaN","o":"[circular]"}`},
@@ -121,11 +121,11 @@ var (
 	cutCases = []agentCase{
 		{"what a scope shows", `<p>` + long, `return probe("occurrences", "p", "Saved").value.slice(-2)`, "x…"},
 		{"near miss", `<p>saved ` + long, `return probe("occurrences", "p", "Saved").value.slice(-2)`, "x…"},
-		{"link", `<a href="/` + long + `">` + long + `</a>`, `const [{name, states}] = await read("links"); return [name.slice(-2), states[0].slice(-2)]`, "x…,x…"},
+		{"link", `<a href="/` + long + `">` + long + `</a>`, `const [{line, address}] = await read("links"); return [line.name.slice(-2), address.slice(-2)]`, "x…,x…"},
 		{"option", `<select><option>` + long + `</select>`, `return (await candidates("select", "select", "y"))[0].slice(-2)`, "x…"},
 		{"between elements", `<b>hun</b><b>te</b><b>r2</b> more`, `return excerpt(4)`, "hunte…"},
 		{"white space is free", strings.Repeat("<div>", 20) + `<b>hun</b><b>ter2</b>`, `return excerpt(7)`, "hunter2"},
 		{"one of many texts", `<p>` + strings.Repeat(`<b>`+long+`</b>`, 5), `return (await read("texts", "p"))[0].slice(-2)`, "x…"},
-		{"password", `<input type=password value=hunter2><a href=/>` + long[:115] + `hunter2</a>`, `return (await read("links"))[0].name.slice(-5)`, "x***…"},
+		{"password", `<input type=password value=hunter2><a href=/>` + long[:115] + `hunter2</a>`, `return (await read("links"))[0].line.name.slice(-5)`, "x***…"},
 	}
 )

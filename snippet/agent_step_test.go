@@ -44,3 +44,16 @@ var stepCases = []agentCase{
 		`attach(); let go; b.onclick = () => go = true; setInterval(() => go && (o.textContent = "Saved"), 10); await click("#b"); await until(lastReading); return [sampled(), ...changed()]`, "Saved background"},
 	{"invalid form", `<form><input name=qty required oninvalid="setCustomValidity('No')"><button id=b>Go</button></form>`, `await click("#b"); await until(blocked); return blocked()`, "qty: No"},
 }
+
+// counting makes fetch give the value of answer, and count its calls in n, as a js: probe may too.
+const counting = `<p id=o></p><script>var n = 0, answer = "old"; fetch = async () => (n++, new Response(answer))</script>`
+
+// A timeout of -5000 is a deadline that has long passed. The pauses span several polls.
+var deadlineCases = []agentCase{
+	{"polls until then", counting, `await watch("fetch", "/job"); answer = "new"; await until(() => lastReading() == "new"); return "read"`, "read"},
+	{"no fetch after it", counting, `await watch("fetch", "/job", -5000); n = 0; await pause(350); return n`, "0"},
+	{"no script after it", counting, `await watch("js", "n++ * 0", -5000); await pause(150); n = 0; await pause(350); return n`, "0"},
+	{"few scripts in a busy page", counting, `await watch("js", "n++ * 0", -5000); await pause(150); n = 0; for (let i = 0; i < 40; i++) { o.textContent = i; await pause(5) } return n <= 10`, "true"},
+	{"resumed with a fresh reading", counting,
+		`await watch("fetch", "/job", -5000); await pause(150); answer = "new"; await watch("fetch", "/job"); log.push(lastReading()); answer = "newer"; await until(() => lastReading() == "newer")`, "new"},
+}

@@ -31,7 +31,7 @@ func TestAgent(t *testing.T) {
 	}{
 		{"names", nameCases}, {"visibility", visibilityCases}, {"text", textCases},
 		{"targets", targetCases(t)}, {"durable", durableCases}, {"reads", readCases}, {"cuts", cutCases},
-		{"causes", causeCases}, {"rest", restCases}, {"steps", stepCases},
+		{"causes", causeCases}, {"rest", restCases}, {"steps", stepCases}, {"deadline", deadlineCases},
 	} {
 		t.Run(subject.name, func(t *testing.T) {
 			for _, c := range subject.cases {

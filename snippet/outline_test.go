@@ -64,14 +64,13 @@ func outlineOf(t *testing.T, chrome *cdp.Chrome, url string, options outline.Opt
 	if err != nil {
 		t.Fatal(err)
 	}
-	tab := page.New("t1", conn, page.Options{})
+	tab := page.New("t1", conn, page.Options{AllowEval: true})
 	if err := conn.Navigate(ctx, url); err != nil {
 		t.Fatal(err)
 	}
 	harness.Until(t, "the page to load", func() bool {
-		var state struct{ Data string }
-		params := map[string]any{"read": "js", "arg": "location.protocol + document.readyState", "offset": 0}
-		return conn.Call(ctx, "", "read", params, &state) == nil && state.Data == "http:complete"
+		state, err := tab.Read(ctx, "", "js:location.protocol + document.readyState", 0, 0)
+		return err == nil && state.Data == "http:complete"
 	})
 	text, err := tab.Snapshot(ctx, options)
 	if err != nil {

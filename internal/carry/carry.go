@@ -3,7 +3,6 @@ package carry
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -12,6 +11,7 @@ import (
 
 	"tabproof/cdp"
 	"tabproof/internal/guard"
+	"tabproof/internal/page/wire"
 	"tabproof/internal/step"
 	"tabproof/internal/tabs"
 	"tabproof/verify"
@@ -83,12 +83,12 @@ type seeder interface {
 	Navigate(ctx context.Context, url string) error
 }
 
-func fill(ctx context.Context, tab *tabs.Tab, s state, address *url.URL) error {
+func fill(ctx context.Context, tab *tabs.Tab, s wire.CarriedState, address *url.URL) error {
 	conn, able := tab.Conn.(seeder)
 	if !able {
 		return fmt.Errorf("copy the tab's storage: a %s tab cannot take it", tab.Kind)
 	}
-	if err := conn.Seed(ctx, originOf(address), s.Local, s.Session); err != nil {
+	if err := conn.Seed(ctx, originOf(address), storage(s.Local), storage(s.Session)); err != nil {
 		return fmt.Errorf("copy the tab's storage: %w", err)
 	}
 	if err := conn.Navigate(ctx, s.URL); err != nil {
@@ -96,12 +96,7 @@ func fill(ctx context.Context, tab *tabs.Tab, s state, address *url.URL) error {
 	}
 	var loaded time.Time
 	for fields := s.Fields; ; {
-		var progress struct {
-			URL     string            `json:"url"`
-			Loaded  bool              `json:"loaded"`
-			Missing []json.RawMessage `json:"missing"`
-		}
-		err := tab.Call(ctx, "carryRestore", map[string]any{"origin": originOf(address), "fields": fields}, &progress)
+		progress, err := wire.CarryRestore.Call(ctx, tab.Call, wire.CarryRestoreParams{Origin: originOf(address), Fields: fields})
 		switch {
 		case ctx.Err() != nil:
 			return gaveUp(ctx)

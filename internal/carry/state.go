@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"tabproof/cdp"
+	"tabproof/internal/page/wire"
 	"tabproof/internal/tabs"
 	"tabproof/snippet"
 )
@@ -16,38 +17,32 @@ import (
 // maxStateBytes is well above what a browser lets one origin keep in web storage.
 const maxStateBytes = 64 << 20
 
-// state is what script can read of a page: see snippet/agent/features/carry.ts.
-type state struct {
-	URL     string            `json:"url"`
-	Cookie  string            `json:"cookie"`
-	Local   []cdp.Item        `json:"local"`
-	Session []cdp.Item        `json:"session"`
-	Fields  []json.RawMessage `json:"fields"`
-}
-
 // read fetches the state in chunks, as storage can outgrow a message.
-func read(ctx context.Context, tab *tabs.Tab) (state, error) {
+func read(ctx context.Context, tab *tabs.Tab) (s wire.CarriedState, err error) {
 	var encoded []byte
 	for {
-		var part struct {
-			Chunk string `json:"chunk"`
-			Total int    `json:"total"`
-		}
-		if err := tab.Call(ctx, "carryRead", map[string]int{"offset": len(encoded)}, &part); err != nil {
-			return state{}, fmt.Errorf("read the tab's state: %w", err)
+		part, err := wire.CarryRead.Call(ctx, tab.Call, wire.CarryReadParams{Offset: len(encoded)})
+		if err != nil {
+			return s, fmt.Errorf("read the tab's state: %w", err)
 		}
 		if part.Total > maxStateBytes {
-			return state{}, refuse("the page holds over %d MiB of storage and form values, too much to copy", maxStateBytes>>20)
+			return s, refuse("the page holds over %d MiB of storage and form values, too much to copy", maxStateBytes>>20)
 		}
 		if encoded = append(encoded, part.Chunk...); len(encoded) >= part.Total || part.Chunk == "" {
 			break
 		}
 	}
-	s := state{}
 	if err := json.Unmarshal(encoded, &s); err != nil {
-		return state{}, refuse("the page changed while its state was being read")
+		return s, refuse("the page changed while its state was being read")
 	}
 	return s, nil
+}
+
+func storage(items []wire.StorageItem) (converted []cdp.Item) {
+	for _, item := range items {
+		converted = append(converted, cdp.Item(item))
+	}
+	return converted
 }
 
 // isTransient reports whether a call failed only because it fell between two documents.

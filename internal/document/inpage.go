@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"time"
+
+	"tabproof/internal/page/wire"
 )
 
 // errPageRefused says that the page's fetch failed with no answer to show.
@@ -14,27 +16,17 @@ var errPageRefused = errors.New("the page could not fetch it")
 // fetchInPage has the page fetch an address, since only the page can use a
 // pasted tab's cookies.
 func (s Source) fetchInPage(ctx context.Context, address string) (response, error) {
-	id := rand.Text()
-	call := func(ctx context.Context, method string, result any) error {
-		return s.Agent(ctx, method, map[string]any{"id": id, "url": address, "sameOrigin": s.Restricted}, result)
-	}
+	id := wire.DownloadID{ID: rand.Text()}
 	body := &pageBody{
-		next: func() (chunk pageChunk, err error) {
-			err = call(ctx, "downloadRead", &chunk)
-			return chunk, err
-		},
+		next: func() (wire.DownloadChunk, error) { return wire.DownloadRead.Call(ctx, s.Agent, id) },
 		end: func() error {
 			brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 			defer cancel()
-			return call(brief, "downloadEnd", nil)
+			_, err := wire.DownloadEnd.Call(brief, s.Agent, id)
+			return err
 		},
 	}
-	var started struct {
-		Status  int    `json:"status"`
-		Length  int64  `json:"length"`
-		Failure string `json:"failure"`
-	}
-	err := call(ctx, "downloadStart", &started)
+	started, err := wire.DownloadStart.Call(ctx, s.Agent, wire.DownloadParams{DownloadID: id, URL: address, SameOrigin: s.Restricted})
 	if err == nil && started.Failure != "" {
 		err = errPageRefused
 	}
@@ -45,17 +37,11 @@ func (s Source) fetchInPage(ctx context.Context, address string) (response, erro
 	return response{started.Status, started.Length, body}, nil
 }
 
-type pageChunk struct {
-	Data    []byte `json:"data"`
-	Done    bool   `json:"done"`
-	Failure string `json:"failure"`
-}
-
 // pageBody reads a response from the page, a chunk at a time.
 type pageBody struct {
-	next  func() (pageChunk, error)
+	next  func() (wire.DownloadChunk, error)
 	end   func() error
-	chunk pageChunk
+	chunk wire.DownloadChunk
 }
 
 func (b *pageBody) Read(p []byte) (n int, err error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"tabproof/internal/page/wire"
 	"tabproof/verify"
 )
 
@@ -22,7 +23,7 @@ type Source struct {
 	// for a tab that cannot tell, whose page then does the fetching through Agent.
 	Identity func(ctx context.Context, address string) (cookie, userAgent string, err error)
 	// Agent calls a method of the tab's page agent.
-	Agent func(ctx context.Context, method string, params, result any) error
+	Agent wire.Caller
 	// Allows says which sites may be fetched from.
 	Allows verify.Origins
 	// Restricted says that only a list of origins is allowed.

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"tabproof/internal/page/merge"
+	"tabproof/internal/page/wire"
 	"tabproof/internal/step"
 	"tabproof/snippet"
 	"tabproof/verify"
@@ -16,11 +18,19 @@ import (
 const (
 	// selfMarkPatience is how long a click's own report may take before the page is asked for one.
 	selfMarkPatience = 20 * time.Millisecond
-	// popupPatience is how long a combobox may take to list an option before it is typed into.
-	popupPatience = 300 * time.Millisecond
 	// maxPastedUpload bounds the files that travel to a pasted tab in one message.
 	maxPastedUpload = 20 << 20
 )
+
+// sender sends the input of a step that is armed.
+type sender struct {
+	watch *watch
+	tab   *Tab
+	plan  *verify.Plan
+	aim   aim
+	// partlySent says that a combobox has had input, though no option is chosen yet.
+	partlySent bool
+}
 
 // Act implements step.Watch.
 func (w *watch) Act(ctx context.Context) error {
@@ -28,168 +38,183 @@ func (w *watch) Act(ctx context.Context) error {
 	w.answerDialogs(ctx)
 	var left bool
 	t.update(func() {
-		left = w.parts[w.home] == nil && !w.plan.Navigates()
-		w.begun, w.begunAt = true, time.Now()
-		t.memory.recent = verify.Observation{}
+		left = w.prober.agents[w.aim.frame] == nil && !w.plan.Navigates()
+		w.runLocked()
+		t.memory.Acting()
 	})
 	if left {
 		return step.ErrMissed
 	}
-	err := w.send(ctx)
-	if errors.Is(err, step.ErrMissed) {
-		t.update(func() { t.missedAt = time.Now() })
-	}
-	if errors.Is(err, snippet.ErrClosed) {
+	s := sender{watch: w, tab: t, plan: w.plan, aim: w.aim}
+	switch err := s.send(ctx); {
+	case errors.Is(err, snippet.ErrClosed):
 		return step.ErrLost
+	case errors.Is(err, step.ErrMissed):
+		t.update(func() { t.missedAt = time.Now() })
+		if s.partlySent {
+			return errors.Join(err, step.ErrPartlySent)
+		}
+		return err
+	default:
+		return err
 	}
-	return err
 }
 
 // answerDialogs answers as the step asks until ctx's deadline, or Close. A step
 // that is still watched after that must leave a person's dialogs to them.
 func (w *watch) answerDialogs(ctx context.Context) {
 	t := w.tab
-	if t.browser == nil {
+	if !t.can.Dialogs {
 		return
 	}
 	deadline, _ := ctx.Deadline()
-	stop := t.browser.AnswerDialogs(w.plan.Accept, func(frame string) string {
+	stop := t.dialogs.AnswerDialogs(w.plan.Accept, func(frame string) string {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		return w.toldLocked(frame, w.plan.DialogText)
+		return w.prober.told(frame, w.plan.DialogText)
 	})
 	expiry := time.AfterFunc(time.Until(deadline), stop)
 	t.update(func() { w.stopDialogs = func() { expiry.Stop(); stop() } })
 }
 
-func (w *watch) send(ctx context.Context) error {
-	b, plan, way := w.tab.browser, w.plan, w.way
+func (s *sender) send(ctx context.Context) error {
 	var err error
-	switch {
-	case plan.Navigates():
-		return w.navigate(ctx)
-	case way.How == "options":
-		err = w.choose(ctx)
-	case way.How == "self" || way.How == "keys" || b == nil:
-		var a answer
-		if a, err = w.actInPage(ctx); err != nil || a.Done || b == nil {
-			return err
+	switch method := s.aim.Input; {
+	case s.plan.Navigates():
+		return s.navigate(ctx)
+	case method == wire.ByOptions:
+		err = s.choose(ctx)
+	case method == wire.InPage || method == wire.ByKeys || s.watch.synthetic():
+		var a wire.Answer
+		if a, err = s.actInPage(ctx); err == nil && (a.Done || s.watch.synthetic()) {
+			return nil // The agent has marked the end itself.
+		} else if err == nil {
+			err = maybeSent(s.typeKeys(ctx))
 		}
-		err = sent(w.typeKeys(ctx))
-	case way.How == "files":
-		err = b.SetFiles(ctx, w.home, way.Handle, plan.Files)
-	case way.At == nil || way.To == nil && (plan.Action == "drag" || way.How == "wheel"):
-		return verify.Errorf("agent_error", "the page gave no place to point at; reload it and try again")
-	case way.How == "wheel":
-		err = sent(b.Wheel(ctx, *way.At, way.To.X, way.To.Y))
-	case plan.Action == "hover":
-		err = sent(b.Hover(ctx, *way.At))
-	case plan.Action == "drag":
-		err = sent(b.Drag(ctx, *way.At, *way.To))
-	case plan.Action == "upload":
-		// If no chooser opens, the click has still been made, and the evidence must say what it did.
-		err = sent(b.ChooseFiles(ctx, plan.Files, func() error { return b.Click(ctx, *way.At, "left", 1, nil) }))
-		if err != nil && ctx.Err() == nil {
-			err = nil
+	case method == wire.ByFiles:
+		// The browser either takes the files or says why not, so its own errors mean that nothing happened.
+		err = s.tab.input.SetFiles(ctx, s.aim.frame, s.aim.Handle, s.plan.Files)
+		if _, explained := errors.AsType[*verify.Error](err); !explained {
+			err = maybeSent(err)
 		}
 	default:
-		err = sent(b.Click(ctx, *way.At, plan.Button, plan.Count, plan.Modifiers))
+		err = s.point(ctx)
 	}
-	if err != nil && !errors.Is(err, errUnsure) {
+	uncertain, sent := errors.AsType[uncertainError](err)
+	if err != nil && !sent {
 		return err
 	}
-	return w.mark(ctx, way.How == "pointer" && plan.Action != "hover" && plan.Action != "drag" && plan.Action != "upload")
+	// Even after an error the page must report, or the step could not be judged.
+	markErr := s.mark(ctx, s.aim.Input == wire.ByPointer && s.plan.Traits().Clicks)
+	// A page that leaves in answer to the input breaks off the call that sent it.
+	if markErr != nil || errors.Is(uncertain.cause, snippet.ErrNoAgent) {
+		return markErr
+	}
+	return err
 }
 
-var errUnsure = errors.New("the input may have reached the page")
+// point sends the trusted input of an action that is aimed at a place.
+func (s *sender) point(ctx context.Context) error {
+	input, plan, at, to := s.tab.input, s.plan, s.aim.At, s.aim.To
+	wheel := s.aim.Input == wire.ByWheel
+	switch {
+	case at == nil || to == nil && (wheel || plan.Action == verify.ActionDrag):
+		return verify.Errorf("agent_error", "the page gave no place to point at; reload it and try again")
+	case wheel:
+		return maybeSent(input.Wheel(ctx, *at, to.X, to.Y))
+	case plan.Traits().Clicks:
+		return maybeSent(input.Click(ctx, *at, plan.Button, plan.Count, plan.Modifiers))
+	case plan.Action == verify.ActionHover:
+		return maybeSent(input.Hover(ctx, *at))
+	case plan.Action == verify.ActionDrag:
+		return maybeSent(input.Drag(ctx, *at, *to))
+	case plan.Action == verify.ActionUpload:
+		return maybeSent(input.ChooseFiles(ctx, plan.Files, func() error { return input.Click(ctx, *at, "left", 1, nil) }))
+	}
+	return verify.Errorf(verify.Unsupported, "%s has no pointer input, so nothing was sent", plan.Action)
+}
 
-// sent strips from the error of input that may have been delivered any claim that it was not.
-func sent(err error) error {
+// uncertainError is the error of input that may have reached the page. It does not
+// unwrap, since a *verify.Error inside it would tell the loop that nothing was sent.
+type uncertainError struct{ cause error }
+
+func (e uncertainError) Error() string { return e.cause.Error() }
+
+func maybeSent(err error) error {
 	if err == nil || errors.Is(err, snippet.ErrClosed) {
 		return err
 	}
-	return errUnsure
+	return uncertainError{err}
 }
 
-// call runs one of the agent's methods for this step, and turns its answer into the loop's errors.
-func (w *watch) call(ctx context.Context, method string, params object) (answer, error) {
-	var a answer
-	params["watch"] = w.id
-	err := w.tab.conn.Call(ctx, w.home, method, params, &a)
-	if e, ok := errors.AsType[*verify.Error](err); ok && (e.Reason == "no_watch" || e.Reason == "connection_dropped") {
+// call runs a method of the home frame's agent, and turns its answer into the loop's errors.
+func call[P any](ctx context.Context, s *sender, method wire.Method[P, wire.Answer], params P) (wire.Answer, error) {
+	t, frame := s.tab, s.aim.frame
+	a, err := method.Call(ctx, t.agent(frame), params)
+	if e, ok := errors.AsType[*verify.Error](err); ok && (e.Reason == wire.NoWatch || e.Reason == verify.ConnectionDropped) {
 		return a, step.ErrMissed
 	}
-	w.tab.mu.Lock()
-	doc := w.tab.documents[w.home]
-	w.tab.mu.Unlock()
-	if found, refused := w.unfit(w.home, doc, a); refused {
+	t.mu.Lock()
+	doc := t.tree.documents[frame]
+	t.mu.Unlock()
+	if found := t.sightingOf(frame, doc, a); found.refusal != nil {
 		return a, found.refusal
 	}
 	if a.Missed {
 		return a, step.ErrMissed
 	}
-	return a, sent(err)
+	return a, maybeSent(err)
 }
 
-func (w *watch) actInPage(ctx context.Context) (answer, error) {
-	type upload struct {
-		Name   string `json:"name"`
-		Type   string `json:"type"`
-		Base64 []byte `json:"base64"`
-	}
-	files, room := []upload{}, int64(maxPastedUpload)
-	for _, path := range w.plan.Files {
+func (s *sender) actInPage(ctx context.Context) (wire.Answer, error) {
+	params, room := wire.ActParams{StepID: s.watch.stepID(), Text: s.plan.Value}, int64(maxPastedUpload)
+	for _, path := range s.plan.Files {
 		info, err := os.Stat(path)
 		if err == nil && info.Size() > room {
-			return answer{}, unsupported("take over 20 MiB of files at once")
+			return wire.Answer{}, unsupported("take over 20 MiB of files at once")
 		}
 		content, err := os.ReadFile(path)
 		if err != nil {
-			return answer{}, verify.Errorf(verify.BadArgument, "the file cannot be read: %v", err)
+			return wire.Answer{}, verify.Errorf(verify.BadArgument, "the file cannot be read: %v", err)
 		}
 		room -= int64(len(content))
 		kind, _, _ := mime.ParseMediaType(mime.TypeByExtension(filepath.Ext(path))) // An unknown type is "".
-		files = append(files, upload{filepath.Base(path), kind, content})
+		params.Files = append(params.Files, wire.File{Name: filepath.Base(path), Type: kind, Content: content})
 	}
-	a, err := w.call(ctx, "act", object{"files": files, "text": w.plan.Value})
-	if errors.Is(err, errUnsure) {
-		// No keys may follow a focus that is in doubt, but the page must still report.
-		return answer{Done: true}, w.mark(ctx, false)
-	}
-	return a, err
+	return call(ctx, s, wire.Act, params)
 }
 
-func (w *watch) typeKeys(ctx context.Context) error {
-	b, plan := w.tab.browser, w.plan
+func (s *sender) typeKeys(ctx context.Context) error {
+	input, plan := s.tab.input, s.plan
 	switch {
-	case plan.Action == "press":
-		return b.Press(ctx, plan.Chord)
-	case plan.Action == "type":
-		return b.Type(ctx, plan.Value)
-	case plan.Value == "":
-		return b.Press(ctx, verify.Chord{Key: "Backspace", Code: "Backspace", KeyCode: 8})
+	case plan.Action == verify.ActionPress:
+		return input.Press(ctx, plan.Chord)
+	case !plan.Traits().Replaces:
+		return input.Type(ctx, plan.Value)
+	case plan.Value == "": // The agent has selected the field's text.
+		return input.Press(ctx, verify.Chord{Key: "Backspace", Code: "Backspace", KeyCode: 8})
 	}
-	return b.InsertText(ctx, plan.Value)
+	return input.InsertText(ctx, plan.Value)
 }
 
 // mark tells the page that the input is over, and waits to hear whether it
 // arrived. The page marks the end of a click itself, which saves a round trip.
-func (w *watch) mark(ctx context.Context, clicked bool) error {
-	t := w.tab
-	var missed bool
-	heard := func() bool {
-		missed = w.missed
-		return w.delivered || w.missed || len(w.journey.underway) > 0
-	}
-	chain, _ := t.holders(w.home)
+func (s *sender) mark(ctx context.Context, clicked bool) error {
+	w, t := s.watch, s.tab
+	chain, _ := t.holders(s.aim.frame)
 	for _, holder := range chain {
-		var a answer
-		guarding, cancel := context.WithTimeout(ctx, foreignPatience)
-		err := t.conn.Call(guarding, holder.frame, "mark", object{"watch": w.id}, &a)
+		// A press that was meant for a frame can land on the page around it.
+		brief, cancel := context.WithTimeout(ctx, foreignPatience)
+		a, err := wire.Mark.Call(brief, t.agent(holder.frame), w.stepID())
 		cancel()
 		if err == nil && a.Missed {
 			return step.ErrMissed
 		}
+	}
+	var delivery merge.Delivery
+	heard := func() bool {
+		delivery = w.evidence.Delivery()
+		return delivery != merge.Unconfirmed
 	}
 	if clicked {
 		soon, cancel := context.WithTimeout(ctx, selfMarkPatience)
@@ -197,103 +222,42 @@ func (w *watch) mark(ctx context.Context, clicked bool) error {
 		_ = t.await(soon, heard) // If it has not come, it is asked for below.
 	}
 	t.update(func() {
-		if frame := w.home; !w.delivered && !w.missed {
-			// Chrome holds this call for as long as a navigation waits for its server.
-			w.callLocked(verify.MaxTimeoutMS*time.Millisecond, func(ctx context.Context) {
-				_ = t.conn.Call(ctx, frame, "mark", object{"watch": w.id}, nil)
-			}, nil)
+		if now := w.evidence.Delivery(); now == merge.Unconfirmed || now == merge.Leaving {
+			// In the background, since Chrome holds this call for as long as a navigation waits for its server.
+			w.callLocked(wholeStep, func(ctx context.Context) { _, _ = wire.Mark.Call(ctx, t.agent(s.aim.frame), w.stepID()) }, nil)
 		}
 	})
 	err := t.await(ctx, heard)
-	if missed {
+	if delivery == merge.Missed {
 		return step.ErrMissed
 	}
 	return err
 }
 
-func (w *watch) navigate(ctx context.Context) error {
-	t := w.tab
+func (s *sender) navigate(ctx context.Context) error {
+	w, t := s.watch, s.tab
 	moved := true
 	var err error
-	delta := map[string]int{"back": -1, "forward": 1}[w.plan.Action]
+	delta := map[string]int{verify.ActionBack: -1, verify.ActionForward: 1}[s.plan.Action]
 	switch {
-	case t.browser == nil:
-		err = t.conn.Call(ctx, "", "navigate", object{"watch": w.id, "url": w.plan.Value, "delta": delta}, &moved)
-	case w.plan.Action == "open":
-		err = t.browser.Navigate(ctx, w.plan.Value)
-	case w.plan.Action == "reload":
-		err = t.browser.Reload(ctx)
+	case !t.can.Navigation:
+		moved, err = wire.Navigate.Call(ctx, t.agent(""), wire.NavigateParams{StepID: w.stepID(), URL: s.plan.Value, Delta: delta})
+	case delta != 0:
+		moved, err = t.navigator.Traverse(ctx, delta)
+	case s.plan.Action == verify.ActionOpen:
+		err = t.navigator.Navigate(ctx, s.plan.Value)
 	default:
-		moved, err = t.browser.Traverse(ctx, delta)
+		err = t.navigator.Reload(ctx)
 	}
 	if err == nil && !moved {
-		return &verify.Refusal{Reason: "not_found", Hint: "The tab has no page to go " + w.plan.Action + " to."}
+		return &verify.Refusal{Reason: verify.NotFound, Hint: "The tab has no page to go " + s.plan.Action + " to."}
 	}
 	t.update(func() {
-		w.delivered = true
+		w.evidence.Deliver()
 		w.emitLocked(verify.Observation{URL: t.url})
 	})
+	if errors.Is(err, snippet.ErrNoAgent) {
+		return nil // The page left before it could answer.
+	}
 	return err
-}
-
-// choose picks an option of an ARIA combobox as a person does: open it, type if
-// the option does not show, and click the option.
-func (w *watch) choose(ctx context.Context) error {
-	a, err := w.call(ctx, "option", object{"opened": false})
-	if absent(err) && (a.Refusal == nil || len(a.Refusal.Candidates) == 0) {
-		if err := w.click(ctx, w.way.At); err != nil {
-			return err
-		}
-	}
-	deadline, _ := ctx.Deadline()
-	typeAt, giveUp := time.Now().Add(min(popupPatience, time.Until(deadline)/4)), deadline.Add(-time.Until(deadline)/8)
-	var last *snippet.Point
-	// A popup that a script places may still be moving, so the option must be seen twice in one place.
-	for typed := false; err != nil || last == nil || a.At == nil || *last != *a.At; {
-		if now := time.Now(); err != nil && !absent(err) || now.After(giveUp) {
-			return w.abandon(ctx, err)
-		} else if err != nil && !typed && now.After(typeAt) {
-			typed = true
-			if filter, err := w.call(ctx, "filter", object{}); err == nil && !filter.Done && w.tab.browser != nil {
-				_ = w.tab.browser.InsertText(ctx, w.plan.Value) // The next look tells how it went.
-			}
-		}
-		last = a.At
-		pause(ctx, lookAgain)
-		a, err = w.call(ctx, "option", object{"opened": true})
-	}
-	if found, err := w.carryOut(ctx, a.At); err != nil || found.refusal != nil {
-		return w.abandon(ctx, found.refusal)
-	}
-	return w.click(ctx, a.At)
-}
-
-func absent(err error) bool {
-	r, refused := errors.AsType[*verify.Refusal](err)
-	return refused && r.Reason != "disabled" || errors.Is(err, step.ErrMissed)
-}
-
-// abandon closes the popup of a combobox that has no option to give.
-func (w *watch) abandon(ctx context.Context, why error) error {
-	r, refused := errors.AsType[*verify.Refusal](why)
-	if why != nil && !refused && !errors.Is(why, step.ErrMissed) {
-		return why
-	}
-	if r == nil {
-		r = &verify.Refusal{Reason: "covered", Hint: "The option did not hold still."}
-	}
-	r.Hint += " The list was opened, and may have been typed into, but nothing was chosen."
-	// Escape with no popup open would close the dialog around the combobox.
-	if len(r.Candidates) > 0 || r.Reason != "not_found" {
-		_, _ = w.call(ctx, "escape", object{})
-	}
-	return r
-}
-
-func (w *watch) click(ctx context.Context, at *snippet.Point) error {
-	if w.input() == "synthetic" || at == nil {
-		_, err := w.call(ctx, "tap", object{})
-		return err
-	}
-	return sent(w.tab.browser.Click(ctx, *at, "left", 1, nil))
 }

@@ -1,160 +1,123 @@
 package page
 
 import (
-	"encoding/json"
-	"slices"
 	"strings"
-	"time"
 
+	"tabproof/internal/page/wire"
 	"tabproof/snippet"
 	"tabproof/verify"
 )
 
-const (
-	// maxRemembered bounds each list that a tab keeps between steps.
-	maxRemembered = 20
-	maxDocuments  = 200
-	maxURL        = 8 << 10
-)
-
-// memory is what a tab has seen that a later step may need.
-type memory struct {
-	lateLogs     []verify.Log
-	lateRequests []verify.Request
-	downloads    []verify.Download
-	newTabs      []verify.NewTab
-	// workerRoutines names the writes that workers have made between steps.
-	workerRoutines []string
-	// recent holds the events since the last action, for a step that only waits.
-	recent verify.Observation
-}
-
-func remember[T any](list []T, item T) []T {
-	return append(list[max(0, len(list)+1-maxRemembered):], item)
-}
-
-// replace puts item in the place of its earlier self, and reports whether it is new.
-func replace[T any](list *[]T, item T, same func(T) bool) bool {
-	i := slices.IndexFunc(*list, same)
-	if i < 0 {
-		*list = remember(*list, item)
-	} else {
-		(*list)[i] = item
-	}
-	return i < 0
-}
+const maxURL = 8 << 10
 
 // hear is the connection's listener.
 func (t *Tab) hear(e snippet.Event) {
-	var p push
-	if e.Push != nil && json.Unmarshal(e.Push, &p) != nil {
-		return // Only a page that tampers with its agent sends this, and it harms no other.
+	var push any
+	if e.Push != nil {
+		var err error
+		if push, err = wire.DecodePush(e.Push); err != nil {
+			return // Only a page that tampers with its agent sends this, and it harms no other.
+		}
 	}
 	if e.NewTab != nil && t.options.TabID != nil {
 		e.NewTab = &verify.NewTab{ID: t.options.TabID(e.NewTab.ID), URL: e.NewTab.URL}
 	}
 	t.update(func() {
-		switch {
-		case p.Type == "hello":
-			t.greetLocked(e, p)
-		case p.Type == "report" && t.watch != nil && t.watch.id == p.Watch:
-			t.watch.reportLocked(e.Frame, p)
-		case e.Push != nil:
-			t.lateLocked(p)
-		case e.Gone:
-			delete(t.documents, e.Frame)
-			t.forgetFramesLocked(e.Frame)
-			t.watch.goneLocked(e.Frame)
-		case e.Navigation != nil:
-			if e.Frame == "" && e.Navigation.Stage == snippet.Committed && e.Navigation.URL != "" {
-				t.url, t.title = e.Navigation.URL, ""
-			}
-			t.watch.navigationLocked(e.Frame, *e.Navigation, false)
-		case e.Opening != nil:
-			t.watch.navigationLocked(e.Frame, *e.Opening, len(t.memory.recent.NewTabs) > 0)
-		case e.Script != nil:
-			t.watch.scriptLocked(e.Frame, *e.Script)
-		case e.WorkerWrite != nil:
-			t.workerWriteLocked(*e.WorkerWrite)
-		default:
+		if push != nil {
+			t.pushLocked(e, push)
+		} else {
 			t.eventLocked(e)
 		}
-		t.watch.reconcileLocked()
+		if t.watch != nil {
+			t.watch.reconcileLocked()
+		}
 	})
 }
 
-func (t *Tab) greetLocked(e snippet.Event, p push) {
-	known, had := t.documents[e.Frame]
-	if known.id != p.Doc && (had || len(t.documents) < maxDocuments) {
-		if had {
+// runningLocked reports whether what happens in the tab now belongs to a step.
+func (t *Tab) runningLocked() bool { return t.watch != nil && t.watch.phase == running }
+
+func (t *Tab) pushLocked(e snippet.Event, push any) {
+	late := false
+	switch push := push.(type) {
+	case *wire.Hello:
+		t.helloLocked(e, push)
+	case *wire.Late:
+		late = t.memory.Late(push)
+	case *wire.Report:
+		if t.watch != nil && t.watch.id == push.Watch {
+			t.watch.reportLocked(e.Frame, push)
+		} else {
+			late = t.memory.Crossed(push)
+		}
+	}
+	if late && t.runningLocked() {
+		t.watch.emitLocked(t.memory.TakeLate())
+	}
+}
+
+func (t *Tab) helloLocked(e snippet.Event, hello *wire.Hello) {
+	if t.tree.documents[e.Frame].id != hello.Doc {
+		if t.tree.has(e.Frame) && t.watch != nil {
 			t.watch.goneLocked(e.Frame)
 		}
-		t.documents[e.Frame] = document{id: p.Doc, origin: e.Origin, born: time.Now()}
+		t.tree.add(e.Frame, hello.Doc, e.Origin)
 	}
-	// An error page keeps the address that failed. A page can lie about its
-	// path, but its origin is the connection's word.
-	if e.Frame != "" || strings.HasPrefix(p.URL, "chrome-error:") {
+	if e.Frame != "" || isErrorPage(hello.URL) {
 		return
 	}
-	t.url = p.URL[:min(len(p.URL), maxURL)]
+	// A page can lie about its path, but its origin is the connection's word.
+	t.url = hello.URL[:min(len(hello.URL), maxURL)]
 	if strings.HasPrefix(e.Origin, "http") && !strings.HasPrefix(verify.ShortURL(t.url, true), e.Origin+"/") &&
 		t.url != "about:blank" {
 		t.url = e.Origin + "/"
 	}
-	if t.watch != nil && t.watch.begun {
+	if t.runningLocked() {
 		t.watch.emitLocked(verify.Observation{URL: t.url})
 	}
 }
 
-// lateLocked keeps errors that came after their verdict: those that the agent
-// calls late, and those in a report that crossed the end of its step.
-func (t *Tab) lateLocked(p push) {
-	m := &t.memory
-	for _, log := range p.Logs {
-		if log.Thrown && (p.Type == "late" || log.Cause == verify.ByAction) {
-			m.lateLogs = remember(m.lateLogs, log)
-		}
-	}
-	for _, r := range p.Requests {
-		if (r.Status >= 400 || r.Failure != "" || r.Body != "") && !r.Loading && (p.Type == "late" || r.Cause == verify.ByAction) {
-			m.lateRequests = remember(m.lateRequests, r.Request)
-		}
-	}
-	if t.watch != nil && t.watch.begun {
-		t.watch.emitLocked(m.takeLate())
-	}
-}
+// isErrorPage recognises what Chrome shows when a load fails. The tab keeps the address that failed.
+func isErrorPage(address string) bool { return strings.HasPrefix(address, "chrome-error:") }
 
-func (m *memory) takeLate() verify.Observation {
-	o := verify.Observation{LateLogs: m.lateLogs, LateRequests: m.lateRequests}
-	m.lateLogs, m.lateRequests = nil, nil
-	return o
-}
-
-// eventLocked handles a dialog, a download or a new tab. News of one that began
-// before the last action is not that action's.
+// eventLocked takes what the connection itself saw.
 func (t *Tab) eventLocked(e snippet.Event) {
-	var o verify.Observation
-	m := &t.memory
+	w, running := t.watch, t.runningLocked()
+	acting := running && !w.plan.OnlyWaits()
 	switch {
-	case e.Dialog != nil:
-		o.Dialogs = []verify.Dialog{*e.Dialog}
-		m.recent.Dialogs = remember(m.recent.Dialogs, *e.Dialog)
-	case e.Download != nil:
-		same := func(d verify.Download) bool { return d.ID == e.Download.ID }
-		if replace(&m.downloads, *e.Download, same) || slices.ContainsFunc(m.recent.Downloads, same) {
-			o.Downloads = []verify.Download{*e.Download}
-			replace(&m.recent.Downloads, *e.Download, same)
+	case e.Gone:
+		t.tree.remove(e.Frame)
+		if w != nil {
+			w.goneLocked(e.Frame)
 		}
-	case e.NewTab != nil:
-		same := func(n verify.NewTab) bool { return n.ID == e.NewTab.ID }
-		if replace(&m.newTabs, *e.NewTab, same) || slices.ContainsFunc(m.recent.NewTabs, same) {
-			o.NewTabs = []verify.NewTab{*e.NewTab}
-			replace(&m.recent.NewTabs, *e.NewTab, same)
+	case e.Navigation != nil:
+		if e.Frame == "" && e.Navigation.Stage == snippet.Committed && e.Navigation.URL != "" {
+			t.url, t.title = e.Navigation.URL, ""
 		}
-	}
-	if w := t.watch; w != nil && w.begun {
-		w.journey.note(w, &o)
-		w.emitLocked(o)
+		if running {
+			w.applyLocked(e.Frame, w.evidence.Navigation(e.Frame, *e.Navigation, false, t.url))
+		}
+	case e.Opening != nil:
+		if running {
+			opened := len(t.memory.Recent().NewTabs) > 0
+			w.applyLocked(e.Frame, w.evidence.Navigation(e.Frame, *e.Opening, opened, t.url))
+		}
+	case e.Script != nil:
+		if !acting {
+			return
+		}
+		if news, changed := w.evidence.Script(e.Frame, t.tree.has(e.Frame), *e.Script); changed {
+			w.applyLocked(e.Frame, news)
+		}
+	case e.WorkerWrite != nil:
+		if !acting {
+			t.memory.WorkerWrite(*e.WorkerWrite)
+		} else if news, evidence := w.evidence.WorkerWrite(*e.WorkerWrite, &t.memory); evidence {
+			w.applyLocked(e.Frame, news)
+		}
+	default:
+		if o := t.memory.Event(e); running {
+			w.applyLocked(e.Frame, w.evidence.Event(o))
+		}
 	}
 }

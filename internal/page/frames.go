@@ -3,25 +3,14 @@ package page
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"tabproof/internal/outline"
+	"tabproof/internal/page/wire"
 	"tabproof/snippet"
 	"tabproof/verify"
 )
-
-// maxFrameDepth bounds a descent through frames of other origins.
-const maxFrameDepth = 6
-
-// link ties a frame that has its own agent to the element that holds it.
-type link struct {
-	holder handle
-	// prefix is a durable target for the holder, if one is known.
-	prefix string
-}
 
 // place is a target inside one frame.
 type place struct {
@@ -42,8 +31,8 @@ func (t *Tab) locate(target verify.Target) (place, error) {
 	at.target[0] = verify.Part{Kind: "ref", Value: h.document, N: h.n}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.documents[h.frame].id != h.document {
-		// The top agent finds nothing for another document's handle.
+	if t.tree.documents[h.frame].id != h.document {
+		// The ref's document has gone, and perhaps its frame. The top agent will call the handle stale.
 		at.frame = ""
 	}
 	return at, nil
@@ -57,109 +46,69 @@ func (t *Tab) number(frame string, doc document, line outline.Line) outline.Line
 	return line
 }
 
-func (t *Tab) childLocked(holder handle) (string, bool) {
-	for frame, l := range t.frames {
-		if l.holder == holder {
-			return frame, true
-		}
-	}
-	return "", false
-}
-
-func (t *Tab) forgetFramesLocked(parent string) {
-	for frame, l := range t.frames {
-		if l.holder.frame == parent {
-			delete(t.frames, frame)
-		}
-	}
-}
-
 // enter returns the frame that an iframe element holds.
 func (t *Tab) enter(ctx context.Context, holder handle, prefix string) (string, error) {
-	if t.browser == nil {
+	if !t.can.Frames {
 		return "", unsupported("reach into another site's frame")
 	}
 	t.mu.Lock()
-	child, known := t.childLocked(holder)
+	child, known := t.tree.child(holder)
 	t.mu.Unlock()
 	if !known {
 		var err error
-		if child, err = t.browser.ChildFrame(ctx, holder.frame, holder.n); err != nil {
+		if child, err = t.frames.ChildFrame(ctx, holder.frame, holder.n); err != nil {
 			return "", err
 		}
 	}
-	t.update(func() {
-		if prefix == "" {
-			prefix = t.frames[child].prefix
-		}
-		if len(t.frames) == maxDocuments {
-			maps.DeleteFunc(t.frames, func(frame string, _ link) bool { return t.documents[frame].id == "" })
-		}
-		if _, had := t.frames[child]; had || len(t.frames) < maxDocuments {
-			t.frames[child] = link{holder, prefix}
-		}
-	})
+	t.update(func() { t.tree.link(child, holder, prefix) })
 	return child, nil
 }
 
-// holders lists the iframes around a frame, from the nearest outwards, and a
-// durable target for them all.
 func (t *Tab) holders(frame string) (chain []handle, prefix string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for l, ok := t.frames[frame]; ok && len(chain) < maxFrameDepth; l, ok = t.frames[l.holder.frame] {
-		chain = append(chain, l.holder)
-		if l.prefix == "" {
-			l.prefix = "iframe"
-		}
-		prefix = l.prefix + " >> " + prefix
-	}
-	return chain, prefix
+	return t.tree.holders(frame)
 }
 
-// descending is the part of a reply by which an agent passes a call on.
-type descending struct {
-	Into []descent `json:"into"`
-}
+// descending is a result by which an agent can pass a call on to another frame's.
+type descending interface{ Next() []wire.Descent }
 
-func (d *descending) descents() *[]descent { return &d.Into }
-
-// seek calls the agent of the frame in which target ends. params builds the
-// call for the part of the target that is left.
-func (t *Tab) seek(ctx context.Context, source, method string, params func(verify.Target) any,
-	reply interface{ descents() *[]descent }) (frame string, doc document, err error) {
+// seek calls the agent of the frame in which the target source ends. params builds
+// the call for the part of the target that is left.
+func seek[P any, R descending](ctx context.Context, t *Tab, source string, method wire.Method[P, R],
+	params func(verify.Target) P) (result R, frame string, doc document, err error) {
 	var target verify.Target
+	var none R
 	if source != "" {
 		if target, err = verify.ParseTarget(source); err != nil {
-			return "", doc, err
+			return none, "", doc, err
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	at, err := t.locate(target)
 	for depth := 0; err == nil; depth++ {
-		*reply.descents() = nil
-		doc, err = t.ask(ctx, at.frame, method, params(at.target), reply)
-		if allows := t.options.Allows; at.frame != "" && strings.HasPrefix(doc.origin, "http") && allows != nil && !allows(doc.origin) {
-			return "", doc, verify.Errorf("origin_blocked", "that is in a frame of %s, which tabproof may not use", doc.origin)
+		result, doc, err = ask(ctx, t, at.frame, method, params(at.target))
+		if at.frame != "" && !t.options.Origins.AllowsFrame(doc.origin) {
+			return none, "", doc, verify.Errorf(verify.OriginBlocked, "that is in a frame of %s, which tabproof may not use", doc.origin)
 		}
-		into := *reply.descents()
+		into := result.Next()
 		if err != nil || len(into) == 0 {
 			break
 		}
 		if depth == maxFrameDepth {
-			return "", doc, verify.Errorf("not_found", "its frames are nested over %d deep", maxFrameDepth)
+			return none, "", doc, verify.Errorf(verify.NotFound, "its frames are nested over %d deep", maxFrameDepth)
 		}
 		at.target = into[0].Of
 		at.frame, err = t.enter(ctx, handle{at.frame, doc.id, into[0].Handle}, into[0].Prefix)
 	}
-	if e, ok := errors.AsType[*verify.Error](err); ok && e.Reason == "not_found" && len(target) == 1 && target[0].Kind == "ref" {
+	if e, ok := errors.AsType[*verify.Error](err); ok && e.Reason == verify.NotFound && len(target) == 1 && target[0].Kind == "ref" {
 		err = outline.Stale(target[0].N, "has left the page, or is hidden")
 	}
 	if errors.Is(err, snippet.ErrNoAgent) {
 		err = errNoDocument
 	}
-	return at.frame, doc, explain(err)
+	return result, at.frame, doc, explain(err)
 }
 
 // WithoutRefs turns the plan's refs into targets that hold in a copy of the page.
@@ -178,16 +127,13 @@ func (t *Tab) WithoutRefs(ctx context.Context, plan *verify.Plan) error {
 		if err != nil {
 			return err
 		}
-		var reply struct {
-			Target string `json:"target"`
-			Stale  string `json:"stale"`
-		}
-		if err := t.Call(ctx, "durable", at.target[0], &reply); err != nil {
+		reply, err := wire.Durable.Call(ctx, t.Call, at.target[0])
+		if err != nil {
 			return err
 		}
 		durable, err := verify.ParseTarget(reply.Target)
 		if err != nil {
-			return outline.Stale(ref.N, reply.Stale)
+			return outline.Stale(ref.N, staleness[reply.Stale])
 		}
 		*target = slices.Concat(durable, (*target)[1:])
 	}

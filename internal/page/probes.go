@@ -2,22 +2,41 @@ package page
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"reflect"
+	"math"
 	"slices"
-	"time"
 
-	"tabproof/snippet"
+	"tabproof/internal/page/wire"
 	"tabproof/verify"
 )
 
-const (
-	// foreignPatience bounds the wait for a frame that the action is not aimed
-	// at, so that a frozen advertisement cannot hold up a step.
-	foreignPatience = 500 * time.Millisecond
-	maxWatched      = 24
-)
+// maxWatched bounds the frames that read one step's probes.
+const maxWatched = 24
+
+// prober knows which frame must read which of a step's probes, and joins their
+// readings into samples. It does no I/O, and is guarded by the tab's lock.
+type prober struct {
+	tree   *frameTree
+	plan   *verify.Plan
+	redact verify.Redactor
+	// secretOrigin is the plan's, or that of the checks which resumed it.
+	secretOrigin string
+
+	home   string // the frame that the action is aimed at
+	routes []route
+	agents map[string]*agent // by frame
+	// lastOld is the arrival of the last document that came before the action.
+	lastOld int
+	// revealed says, of each iframe seen, whether it was the action that put it on show.
+	revealed map[handle]bool
+	// entered holds the iframes whose frame has been asked for.
+	entered map[handle]bool
+	// paused holds samples back while agents are given new probes, since some would still read the old.
+	paused bool
+	// last holds the latest readings, which outlive a subject's document.
+	last []verify.Reading
+	// problem is an agent's objection to its probes, such as bad CSS.
+	problem *verify.Error
+}
 
 // route is a probe and the frame in which its target starts.
 type route struct {
@@ -25,253 +44,205 @@ type route struct {
 	frame string
 }
 
-// probeSet is what one frame reads: nil where a probe is not its business.
-type probeSet []*verify.Probe
-
-func (s probeSet) orNone(n int) []*verify.Probe {
-	if s == nil {
-		return make(probeSet, n)
-	}
-	return s
+// agent is the share of a step that one document's agent has.
+type agent struct {
+	doc document
+	// probes is what it was last asked to read; busy is set until it has answered.
+	probes   []*verify.Probe
+	busy     bool
+	readings []wire.Reading
+	// inherits says that the action brought its document.
+	inherits bool
 }
 
-func (w *watch) route(probes []verify.Probe) error {
-	routes := make([]route, len(probes))
-	for i, probe := range probes {
-		at, err := w.tab.locate(probe.Of)
-		if err != nil {
-			return err
-		}
-		probe.Of = at.target
-		routes[i] = route{probe, at.frame}
-	}
-	w.tab.update(func() { w.routes = routes })
-	return nil
+func newProber(tree *frameTree, plan *verify.Plan, redact verify.Redactor) *prober {
+	return &prober{tree: tree, plan: plan, redact: redact, secretOrigin: plan.SecretOrigin, lastOld: math.MaxInt, paused: true,
+		agents: map[string]*agent{}, revealed: map[handle]bool{}, entered: map[handle]bool{}}
 }
 
-// startLocked returns where a probe is read first, or nil if it no longer can be.
-func (w *watch) startLocked(r route) (string, *verify.Probe) {
+func (p *prober) actionSent() { p.lastOld = p.tree.arrivals }
+
+// isNew reports whether the frame's document came after the action.
+func (p *prober) isNew(frame string) bool { return p.tree.documents[frame].arrival > p.lastOld }
+
+// wasRevealed reports whether the action put the frame on show.
+func (p *prober) wasRevealed(frame string) bool { return p.revealed[p.tree.links[frame].holder] }
+
+// agentOf returns the frame's agent, which its first report may be the first to need.
+func (p *prober) agentOf(frame string) *agent {
+	if p.agents[frame] == nil {
+		p.agents[frame] = &agent{doc: p.tree.documents[frame]}
+	}
+	return p.agents[frame]
+}
+
+// installed notes the probes that doc's agent has taken, unless the document has gone since.
+func (p *prober) installed(frame string, doc document, probes []*verify.Probe) {
+	if p.tree.documents[frame] == doc {
+		p.agentOf(frame).probes = probes
+	}
+}
+
+// withholds reports whether text holds a secret that the document in frame must
+// not learn. Whatever its agent is told, a page can read.
+func (p *prober) withholds(frame, text string) bool {
+	return p.secretOrigin != "" && p.tree.documents[frame].origin != p.secretOrigin && p.redact.Secrets(text) != text
+}
+
+// told is text as far as the document in frame may learn it.
+func (p *prober) told(frame, text string) string {
+	if p.withholds(frame, text) {
+		return ""
+	}
+	return text
+}
+
+// start returns where a probe is read first, or nil if it no longer can be.
+func (p *prober) start(r route) (string, *verify.Probe) {
 	probe := r.probe
-	if !probe.Subject {
-		if _, there := w.tab.documents[r.frame]; !there {
-			return "", &probe // The top agent finds nothing for another document's handle.
-		}
+	switch {
+	case !probe.Subject && !p.tree.has(r.frame):
+		return "", &probe // The top agent reads another document's handle as missing.
+	case !probe.Subject:
 		return r.frame, &probe
+	case !p.isNew(p.home):
+		return p.home, &probe
 	}
-	if !w.begun || w.tab.documents[w.home].born.Before(w.begunAt) {
-		return w.home, &probe
+	// The subject has gone with its document. After a click on "#cart", a check of
+	// its text can be made of the next page's "#cart". After a fill, a field of the
+	// same name would be taken for the one that was filled, so that is read no more.
+	sameAgain := p.plan.Action == verify.ActionClick || p.plan.Action == verify.ActionPress
+	if !sameAgain || p.home != "" || p.plan.Target[0].Kind == "ref" {
+		return p.home, nil
 	}
-	// The subject has gone with its document. What the action set cannot be read
-	// again, but whatever a pointer's target names in the next one can.
-	if w.home != "" || w.plan.Target[0].Kind == "ref" || w.plan.Action != "click" && w.plan.Action != "press" {
-		return w.home, nil
-	}
-	probe.Subject, probe.Of = false, w.plan.Target
+	probe.Subject, probe.Of = false, p.plan.Target
 	return "", &probe
 }
 
-// probesLocked says what each frame should read, following the readings that
-// lead into other frames. It asks for the frames that it does not know yet.
-func (w *watch) probesLocked() map[string]probeSet {
-	sets := map[string]probeSet{}
-	var assign func(frame string, i int, probe *verify.Probe, depth int)
-	assign = func(frame string, i int, probe *verify.Probe, depth int) {
-		if probe == nil || depth > maxFrameDepth || sets[frame] == nil && len(sets) == maxWatched || w.withholdsLocked(frame, probe.Arg) {
+// assignment says what each frame must read: nil where a probe is not its business.
+type assignment struct {
+	frames map[string][]*verify.Probe
+	size   int
+	// unknown lists the iframes that a reading leads into, and whose frame is not known yet.
+	unknown []handle
+}
+
+func (a assignment) of(frame string) []*verify.Probe {
+	if a.frames[frame] == nil {
+		return make([]*verify.Probe, a.size)
+	}
+	return a.frames[frame]
+}
+
+// assign follows each probe from where it starts, through the readings that lead into other frames.
+func (p *prober) assign() assignment {
+	a := assignment{frames: map[string][]*verify.Probe{}, size: len(p.routes)}
+	var give func(frame string, i int, probe *verify.Probe, depth int)
+	give = func(frame string, i int, probe *verify.Probe, depth int) {
+		full := a.frames[frame] == nil && len(a.frames) == maxWatched
+		if probe == nil || depth > maxFrameDepth || full || p.withholds(frame, probe.Arg) {
 			return
 		}
-		sets[frame] = sets[frame].orNone(len(w.routes))
-		sets[frame][i] = probe
-		for _, d := range w.readingLocked(frame, i).Into {
-			holder := handle{frame, w.parts[frame].doc.id, d.Handle}
-			if child, known := w.tab.childLocked(holder); known {
-				assign(child, i, &verify.Probe{Of: d.Of, Read: probe.Read, Arg: probe.Arg}, depth+1)
-			} else if w.armed && w.tab.browser != nil && !w.entering[holder] && len(w.entering) < maxDocuments {
-				w.entering[holder] = true
-				w.callLocked(foreignPatience, func(ctx context.Context) { _, _ = w.tab.enter(ctx, holder, "") }, nil)
+		a.frames[frame] = a.of(frame)
+		a.frames[frame][i] = probe
+		reading, _ := p.reading(frame, i)
+		for _, d := range reading.Into {
+			holder := handle{frame, p.agents[frame].doc.id, d.Handle}
+			if child, known := p.tree.child(holder); known {
+				give(child, i, &verify.Probe{Of: d.Of, Read: probe.Read, Arg: probe.Arg}, depth+1)
+			} else {
+				a.unknown = append(a.unknown, holder)
 			}
 		}
 	}
-	for i, r := range w.routes {
-		frame, probe := w.startLocked(r)
-		assign(frame, i, probe, 0)
+	for i, r := range p.routes {
+		frame, probe := p.start(r)
+		give(frame, i, probe, 0)
 	}
-	return sets
+	return a
 }
 
-// callLocked runs call on a goroutine of the watch, and then done under the lock.
-func (w *watch) callLocked(limit time.Duration, call func(context.Context), done func()) {
-	w.calls++
-	go func() {
-		ctx, cancel := context.WithTimeout(w.life, limit)
-		defer cancel()
-		call(ctx)
-		w.tab.update(func() {
-			w.calls--
-			if done != nil {
-				done()
+// record takes an agent's sample, and returns it with what the agent cannot know:
+// that the action brought its document, and by which timer it left the last one.
+func (p *prober) record(frame string, s wire.Sample, leftTimerMS int) wire.Sample {
+	a := p.agentOf(frame)
+	first := a.readings == nil
+	if a.inherits || first && p.wasRevealed(frame) {
+		s.Cause = verify.ByAction
+	}
+	if frame == "" && a.inherits && first {
+		s.TimerMS = leftTimerMS
+	}
+	sent := p.lastOld != math.MaxInt
+	for _, r := range s.Readings {
+		for _, d := range r.Into {
+			holder := handle{frame, a.doc.id, d.Handle}
+			if _, seen := p.revealed[holder]; !seen && len(p.revealed) < maxDocuments {
+				p.revealed[holder] = sent && s.Cause == verify.ByAction && !a.inherits
 			}
-			w.reconcileLocked()
-			w.emitLocked(verify.Observation{})
-		})
-	}()
+		}
+	}
+	a.readings = s.Readings
+	return s
 }
 
-// reconcileLocked has each frame that matters watch what it should. It may be
-// called on a nil watch.
-func (w *watch) reconcileLocked() {
-	if w == nil || !w.armed || w.tab.watch != w {
-		return
+// unread stands for a reading that no agent has given.
+var unread = verify.Reading{Problem: "its page or frame has not loaded"}
+
+func (p *prober) reading(frame string, i int) (reading wire.Reading, read bool) {
+	if a := p.agents[frame]; a != nil && len(a.readings) == len(p.routes) {
+		return a.readings[i], true
 	}
-	sets := w.probesLocked()
-	// The frames around the subject are watched too: its action may show there.
-	around := map[string]bool{"": true}
-	for l, ok := w.tab.frames[w.home]; ok && !around[l.holder.frame]; l, ok = w.tab.frames[l.holder.frame] {
-		around[l.holder.frame] = true
-	}
-	for frame, doc := range w.tab.documents {
-		p := w.parts[frame]
-		major := around[frame] || frame == w.home
-		born := w.begun && !doc.born.Before(w.begunAt)
-		if p == nil && (sets[frame] == nil && !major || w.plan.Navigates() && !born && w.parts[""] == nil) {
-			continue
-		}
-		probes := sets[frame].orNone(len(w.routes))
-		if p != nil && (p.busy || reflect.DeepEqual(p.probes, probes)) {
-			continue
-		}
-		p = w.partLocked(frame)
-		p.probes, p.busy = probes, true
-		// Another frame's new document is the action's only if the action made it.
-		made := major || w.journey.frameLeft || w.revealed[w.tab.frames[frame].holder]
-		p.inherits = born && made && w.plan.Action != "" && !w.journey.stray
-		params := w.termsLocked(frame)
-		params.Inherit, params.Guard = p.inherits, around[frame] && frame != w.home && !w.begun && w.way.At != nil
-		limit := foreignPatience
-		if major {
-			limit = verify.MaxTimeoutMS * time.Millisecond
-		}
-		var err error
-		w.callLocked(limit, func(ctx context.Context) { err = w.tab.conn.Call(ctx, frame, "watch", params, nil) }, func() {
-			p.busy = false
-			if misuse, ok := errors.AsType[*verify.Error](err); ok && w.problem == nil {
-				w.problem = misuse
-			}
-		})
-	}
+	return wire.Reading{Reading: unread}, false
 }
 
-func (w *watch) readingLocked(frame string, i int) reading {
-	if p := w.parts[frame]; p != nil && len(p.readings) == len(w.routes) {
-		return p.readings[i]
+// join gives a probe's reading in a frame together with those that it leads into.
+func (p *prober) join(frame string, i, depth int) (joined verify.Reading, read bool) {
+	own, read := p.reading(frame, i)
+	if read && p.withholds(frame, p.routes[i].probe.Arg) {
+		return verify.Reading{Problem: "it holds a secret of another origin, which this page is not told"}, true
 	}
-	return reading{Reading: verify.Reading{Problem: unread}}
-}
-
-const unread = "its page or frame has not loaded"
-
-// mergeLocked joins a probe's readings from a frame and those that it leads into.
-func (w *watch) mergeLocked(frame string, i, depth int) verify.Reading {
-	own := w.readingLocked(frame, i)
-	if own.Problem != unread && w.withholdsLocked(frame, w.routes[i].probe.Arg) {
-		return verify.Reading{Problem: "it holds a secret of another origin, which this page is not told"}
-	}
-	merged := own.Reading
+	joined = own.Reading
 	for _, d := range own.Into {
-		inner := verify.Reading{Problem: unread}
-		if child, ok := w.tab.childLocked(handle{frame, w.parts[frame].doc.id, d.Handle}); ok && depth < maxFrameDepth {
-			inner = w.mergeLocked(child, i, depth+1)
+		inner, innerRead := unread, false
+		if child, ok := p.tree.child(handle{frame, p.agents[frame].doc.id, d.Handle}); ok && depth < maxFrameDepth {
+			inner, innerRead = p.join(child, i, depth+1)
 		}
-		if len(d.Of) > 0 || w.routes[i].probe.Read != verify.ReadOccurrences {
-			return inner
+		if len(d.Of) > 0 || p.routes[i].probe.Read != verify.ReadOccurrences {
+			return inner, innerRead
 		}
-		// A frame that cannot be read, such as a PDF, adds no text.
-		merged.Count, merged.Value = merged.Count+inner.Count, cmp.Or(merged.Value, inner.Value)
+		// Text is counted over all frames. One that cannot be read, such as a PDF, adds none.
+		joined.Count, joined.Value = joined.Count+inner.Count, cmp.Or(joined.Value, inner.Value)
 	}
-	return merged
+	return joined, read
 }
 
-func (w *watch) sampleLocked(cause verify.Cause, timerMS int) {
-	if !w.primed || w.tab.watch != w {
-		return
+// sample returns the readings as they stand, as a list of one, or of none while paused.
+func (p *prober) sample(cause verify.Cause, timerMS int) []verify.Sample {
+	if p.paused {
+		return nil
 	}
-	readings := make([]verify.Reading, len(w.routes))
-	for i, r := range w.routes {
-		frame, probe := w.startLocked(r)
-		readings[i] = w.mergeLocked(frame, i, 0)
-		if r.probe.Subject && i < len(w.last) && (probe == nil || readings[i].Problem == unread) {
-			readings[i] = w.last[i]
+	readings := make([]verify.Reading, len(p.routes))
+	for i, r := range p.routes {
+		frame, probe := p.start(r)
+		var read bool
+		readings[i], read = p.join(frame, i, 0)
+		if r.probe.Subject && i < len(p.last) && (probe == nil || !read) {
+			readings[i] = p.last[i]
 			readings[i].Missing, readings[i].Count = true, 0
 		}
 	}
-	w.last = readings
-	w.observe(verify.Observation{Sample: &verify.Sample{Readings: readings, Cause: cause, TimerMS: timerMS}})
+	p.last = readings
+	return []verify.Sample{{Readings: readings, Cause: cause, TimerMS: timerMS}}
 }
 
-// prime spreads the watch to the other frames, and observes the first sample.
-func (w *watch) prime(ctx context.Context) error {
-	t := w.tab
-	t.update(func() {
-		w.armed = true
-		w.reconcileLocked()
-	})
-	err := t.await(ctx, func() bool { return w.calls == 0 })
-	t.update(func() {
-		if err == nil {
-			err = w.unobservableLocked()
-		}
-		w.primed = true
-		w.sampleLocked(verify.Unknown, 0)
-		if err == nil && !w.begun {
-			w.emitLocked(t.memory.takeLate())
-			w.beginWaitingLocked()
-		}
-	})
-	return err
-}
-
-// unobservableLocked refuses checks that would be blind.
-func (w *watch) unobservableLocked() error {
-	if problem := w.problem; problem != nil {
-		w.problem = nil
-		return problem
-	}
-	for i, r := range w.routes {
-		into := w.readingLocked("", i)
-		named := slices.ContainsFunc(into.Into, func(d descent) bool { return len(d.Of) > 0 || d.Named })
-		if w.tab.browser == nil && r.probe.Of != nil && named {
-			return unsupported("read another site's frame")
+// namesForeignFrame reports whether a check is of an element in another origin's frame, or of that frame.
+func (p *prober) namesForeignFrame() bool {
+	for i, r := range p.routes {
+		top, _ := p.reading("", i)
+		if r.probe.Of != nil && slices.ContainsFunc(top.Into, func(d wire.Descent) bool { return len(d.Of) > 0 || d.Named }) {
+			return true
 		}
 	}
-	return nil
-}
-
-// beginWaitingLocked starts a step that sends nothing, which owns what has
-// happened since the last action.
-func (w *watch) beginWaitingLocked() {
-	if w.plan.Action == "" || w.way.Done {
-		w.begun, w.begunAt = true, time.Now()
-	}
-	if w.plan.Action == "" && len(w.plan.Events()) > 0 {
-		w.emitLocked(w.tab.memory.recent)
-	}
-}
-
-// Reprobe implements step.Watch.
-func (w *watch) Reprobe(ctx context.Context, plan *verify.Plan) error {
-	var earlier []route
-	w.tab.update(func() {
-		w.deadline, _ = ctx.Deadline()
-		earlier, w.primed, w.secretOrigin = w.routes, false, plan.SecretOrigin
-	})
-	w.answerDialogs(ctx)
-	err := w.route(plan.Probes)
-	if err == nil {
-		err = w.prime(ctx)
-	}
-	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, snippet.ErrClosed) || err == nil {
-		return nil // The step's verdict will say so.
-	}
-	w.tab.update(func() { w.routes, w.primed = earlier, false })
-	_ = w.prime(ctx) // These probes have been accepted before.
-	return explain(err)
+	return false
 }

@@ -2,20 +2,22 @@ package page
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"tabproof/internal/outline"
+	"tabproof/internal/page/wire"
 	"tabproof/internal/step"
 	"tabproof/verify"
 )
 
-// shownEntries is how many console entries or requests a read gives by default.
-const shownEntries = 50
+// How many console entries or requests a read gives by default, and how many can be paged through.
+const (
+	shownEntries = 50
+	maxEntries   = 200
+)
 
 // Value is one page of what was read.
 type Value struct {
@@ -55,60 +57,51 @@ func (t *Tab) Read(ctx context.Context, of, read string, offset, limit int) (Val
 }
 
 func (t *Tab) readElement(ctx context.Context, of string, probe verify.Probe, offset, limit int) (Value, error) {
-	var reply struct {
-		descending
-		Data       json.RawMessage `json:"data"`
-		Margins    [2]string       `json:"margins"`
-		Links      []outline.Line  `json:"links"`
-		NextOffset int             `json:"next_offset"`
-	}
-	frame, doc, err := t.seek(ctx, of, "read", func(target verify.Target) any {
-		params := object{"read": probe.Read, "arg": probe.Arg, "offset": offset, "limit": limit, "full_urls": t.options.FullURLs}
-		if len(target) > 0 {
-			params["of"] = target
-		}
-		return params
-	}, &reply)
+	redact := t.options.Redactor
+	reply, frame, doc, err := seek(ctx, t, of, wire.Read, func(target verify.Target) wire.ReadParams {
+		probe.Of = target
+		return wire.ReadParams{Probe: probe, Offset: offset, Limit: limit, FullURLs: redact.FullURLs}
+	})
 	if err != nil {
 		return Value{}, err
 	}
-	value := Value{NextOffset: reply.NextOffset}
-	if probe.Read == "links" {
+	value := Value{Data: reply.Data, NextOffset: reply.NextOffset}
+	switch text, isText := reply.Data.(string); {
+	case probe.Read == "links":
 		links := []string{}
 		for _, link := range reply.Links {
-			link.States = []string{t.shortURL(strings.Join(link.States, ""))}
-			links = append(links, t.number(frame, doc, link).String())
+			link.Line.States = []string{redact.URL(link.Address)}
+			links = append(links, t.number(frame, doc, link.Line).String())
 		}
 		value.Data = links
-		return value, nil
-	}
-	if reply.Data != nil {
-		if err := json.Unmarshal(reply.Data, &value.Data); err != nil {
-			return Value{}, fmt.Errorf("decode what was read: %w", err)
-		}
-	}
-	if text, ok := value.Data.(string); ok {
-		value.Data = t.finishText(frame, probe.Read, text, reply.Margins)
+	case !isText:
+	case probe.Read == "target":
+		_, prefix := t.holders(frame)
+		value.Data = prefix + text
+	case probe.Read == "url":
+		value.Data = redact.URL(maskCuts(reply, text, redact.Secrets))
+	default:
+		value.Data = maskCuts(reply, text, redact.Secrets)
 	}
 	return value, nil
 }
 
-func (t *Tab) finishText(frame, read, text string, margins [2]string) string {
-	switch read {
-	case "target":
-		_, prefix := t.holders(frame)
-		return prefix + text
-	case "url":
-		return t.shortURL(text)
+// maskCuts hides the pieces of any secret that the agent cut: at the ends of a page
+// of text, or inside an address, as when the secret "ab?cd" is in <a href="/x/ab?cd">.
+func maskCuts(reply wire.ReadResult, text string, mask func(string) string) string {
+	if !strings.Contains(reply.Before+text+reply.After, wire.Dropped) {
+		return maskEdges(reply.Before, text, reply.After, mask)
 	}
-	return maskEdges(margins[0], text, margins[1], t.options.Mask)
+	// The masker knows the start of a secret by an ellipsis after it, and the end by one before it.
+	const cut = "…" + wire.Dropped + "…"
+	mark := strings.NewReplacer(wire.Dropped, cut).Replace
+	return strings.ReplaceAll(mask(maskEdges(mark(reply.Before), mark(text), mark(reply.After), mask)), cut, "")
 }
 
 // maskEdges hides the pieces of a secret that begins before text or ends after
 // it. A cut that splits no secret is one where masking the two sides apart
 // gives the same as masking them together.
 func maskEdges(before, text, after string, mask func(string) string) string {
-	const hidden = "***"
 	whole := before + text + after
 	reach := max(len(before), len(after))
 	clean := func(at int) bool {
@@ -128,40 +121,29 @@ func maskEdges(before, text, after string, mask func(string) string) string {
 	}
 	text = whole[start:end]
 	if start > first {
-		text = hidden + text
+		text = verify.Masked + text
 	}
 	if end < last {
-		text += hidden
+		text += verify.Masked
 	}
 	return text
 }
 
 // Entry is a console entry with its time.
-type Entry struct {
-	verify.Log
-	AtMS int64 `json:"at_ms"`
-}
+type Entry = wire.Entry
 
 // Console returns the last 200 console entries, and how many older ones went.
 func (t *Tab) Console(ctx context.Context) (entries []Entry, dropped int, err error) {
-	entries, dropped, err = history[Entry](ctx, t, "console")
-	for i := range entries {
-		entries[i].Message = t.shortURLsIn(entries[i].Message)
-		entries[i].Source = t.shortURL(entries[i].Source)
+	reply, err := wire.Console.Call(ctx, t.Call, wire.Nothing{})
+	entries = bounded(reply.Entries)
+	for i, entry := range entries {
+		entries[i].Message, entries[i].Source = t.options.Redactor.Text(entry.Message), t.options.Redactor.URL(entry.Source)
 	}
-	return entries, dropped, err
+	return entries, reply.Dropped, err
 }
 
-// history fetches one of the agent's bounded lists, oldest first.
-func history[T any](ctx context.Context, t *Tab, method string) (entries []T, dropped int, err error) {
-	const maxEntries = 200
-	var reply struct {
-		Entries []T `json:"entries"`
-		Dropped int `json:"dropped"`
-	}
-	err = t.Call(ctx, method, nil, &reply)
-	return reply.Entries[max(0, len(reply.Entries)-maxEntries):], reply.Dropped, err
-}
+// bounded keeps the newest entries, in case a page has tampered with its agent's own bound.
+func bounded[T any](entries []T) []T { return entries[max(0, len(entries)-maxEntries):] }
 
 func (t *Tab) readConsole(ctx context.Context, offset, limit int) (Value, error) {
 	entries, dropped, err := t.Console(ctx)
@@ -171,13 +153,8 @@ func (t *Tab) readConsole(ctx context.Context, offset, limit int) (Value, error)
 }
 
 func (t *Tab) readRequests(ctx context.Context, offset, limit int) (Value, error) {
-	type timed struct {
-		verify.Request
-		AtMS int64 `json:"at_ms"`
-		MS   int64 `json:"ms"`
-	}
-	entries, dropped, err := history[timed](ctx, t, "requests")
-	return latest(entries, dropped, offset, limit, func(r timed) string {
+	reply, err := wire.Requests.Call(ctx, t.Call, wire.Nothing{})
+	return latest(bounded(reply.Entries), reply.Dropped, offset, limit, func(r wire.TimedRequest) string {
 		outcome := fmt.Sprintf("%d in %d ms", r.Status, r.MS)
 		switch {
 		case !r.Answered:
@@ -185,11 +162,11 @@ func (t *Tab) readRequests(ctx context.Context, offset, limit int) (Value, error
 		case r.Aborted:
 			outcome = "aborted"
 		case r.Failure != "":
-			outcome = "failed: " + t.shortURLsIn(r.Failure)
+			outcome = "failed: " + t.options.Redactor.Text(r.Failure)
 		case r.Status == 0:
 			outcome = "sent"
 		}
-		return fmt.Sprintf("%s %s %.300s %s", timeOfDay(r.AtMS), r.Method, t.shortURL(r.URL), outcome)
+		return fmt.Sprintf("%s %s %.300s %s", timeOfDay(r.AtMS), r.Method, t.options.Redactor.URL(r.URL), outcome)
 	}), err
 }
 

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"tabproof/internal/outline"
+	"tabproof/internal/page/merge"
+	"tabproof/internal/page/wire"
 	"tabproof/internal/step"
 	"tabproof/snippet"
 	"tabproof/verify"
@@ -22,62 +24,49 @@ const (
 
 // Options configure a Tab. The zero value is the safe one.
 type Options struct {
-	// AllowEval permits js: and fetch: reads. FullURLs keeps queries and fragments.
-	AllowEval, FullURLs bool
+	// AllowEval permits js: and fetch: reads.
+	AllowEval bool
 	// TabID turns the connection's ID of a new tab into the one that callers use.
 	TabID func(connID string) string
-	// Mask finds secrets: to hide one that a cut would split, and to keep it from other origins.
-	Mask func(string) string
-	// Allows reports whether a frame of that origin may be read.
-	Allows func(origin string) bool
+	// Redactor shortens addresses, and finds secrets: to hide one that a cut would
+	// split, and to keep it from other origins.
+	Redactor verify.Redactor
+	// Origins says which sites' frames may be read.
+	Origins verify.Origins
 }
 
 // Tab is a browser tab of any kind. It implements step.Tab, and is safe for
 // concurrent use. What its reads return is not masked: see step.Guard. Their
 // errors are a *verify.Error, a missing target and a frozen page included.
 type Tab struct {
-	id      string
-	conn    Conn
-	browser Browser // nil for a pasted tab
+	id   string
+	conn Conn
+	browser
 	options Options
 	refs    outline.Refs[handle]
 
 	mu sync.Mutex // guards the rest, and the state of every watch
 	// changed is closed, and replaced, whenever guarded state has changed.
 	changed    chan struct{}
-	documents  map[string]document // by frame
-	frames     map[string]link     // by child frame
+	tree       frameTree
 	url, title string
-	memory     memory
+	memory     merge.Memory
 	watch      *watch
 	watches    int
-	// missedAt is when input last went astray.
+	// missedAt is when input last landed on another element than its target.
 	missedAt time.Time
-}
-
-// document is what has an agent in a frame.
-type document struct {
-	id, origin string
-	born       time.Time
-}
-
-// handle is an element, as the agent of one document knows it.
-type handle struct {
-	frame, document string
-	n               int
 }
 
 // New starts listening to conn. The tab ends with its connection.
 func New(id string, conn Conn, options Options) *Tab {
-	if options.Mask == nil {
-		options.Mask = func(text string) string { return text }
-	}
-	t := &Tab{id: id, conn: conn, options: options, changed: make(chan struct{}),
-		documents: map[string]document{}, frames: map[string]link{}}
-	t.browser, _ = conn.(Browser)
+	t := &Tab{id: id, conn: conn, browser: browserOf(conn), options: options, changed: make(chan struct{}),
+		tree: frameTree{documents: map[string]document{}, links: map[string]link{}}}
 	conn.Listen(t.hear)
 	return t
 }
+
+// Can says what the tab can do.
+func (t *Tab) Can() Abilities { return t.can }
 
 // ID names the tab in replies.
 func (t *Tab) ID() string { return t.id }
@@ -93,10 +82,7 @@ func (t *Tab) URL() string {
 func (t *Tab) Title(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(ctx, titleTimeout)
 	defer cancel()
-	var reply struct {
-		Title string `json:"title"`
-	}
-	err := t.conn.Call(ctx, "", "title", nil, &reply)
+	reply, err := wire.Title.Call(ctx, t.agent(""), wire.Nothing{})
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if err == nil {
@@ -107,17 +93,16 @@ func (t *Tab) Title(ctx context.Context) string {
 
 // Supports implements step.Tab.
 func (t *Tab) Supports(plan *verify.Plan) error {
-	if plan.Action == "activate" || slices.ContainsFunc(plan.Target, func(p verify.Part) bool { return p.Kind == "at" }) {
+	switch traits := plan.Traits(); {
+	case !traits.InBrowser && !traits.OnDesktop:
+		return verify.Errorf(verify.BadArgument, "action %q is not known", plan.Action)
+	case !traits.InBrowser || slices.ContainsFunc(plan.Target, func(p verify.Part) bool { return p.Kind == "at" }):
 		return verify.Errorf(verify.BadArgument, "activate and at= are for desktop programs; in a tab, name an element, or use browser_tabs focus")
-	}
-	if t.browser != nil {
-		return nil
-	}
-	if plan.Input == "trusted" {
+	case plan.Input == "trusted" && !t.can.TrustedInput:
 		return step.ErrNeedsTrusted
 	}
 	for _, event := range plan.Events() {
-		if event == "download" || event == "new_tab" {
+		if (event == "download" || event == "new_tab") && !t.can.Navigation {
 			return unsupported("see a " + strings.ReplaceAll(event, "_", " "))
 		}
 	}
@@ -125,7 +110,7 @@ func (t *Tab) Supports(plan *verify.Plan) error {
 }
 
 func unsupported(what string) error {
-	return verify.Errorf("unsupported", "a pasted tab cannot %s; share the tab through the extension "+
+	return verify.Errorf(verify.Unsupported, "a pasted tab cannot %s; share the tab through the extension "+
 		"(tabproof extension DIR), or open the page in managed Chrome with browser_open and new_tab", what)
 }
 
@@ -133,18 +118,30 @@ func unsupported(what string) error {
 func (t *Tab) Downloads() []verify.Download {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(t.memory.downloads), func(d verify.Download) bool { return !d.Done || d.Failure != "" })
+	return t.memory.Downloads()
 }
 
-// Call runs a method of the top document's agent, waiting for one if the page
+// Call is a wire.Caller for the top document's agent, and waits for one if the page
 // is between documents. The method must be safe to repeat in the next document.
 func (t *Tab) Call(ctx context.Context, method string, params, result any) error {
-	_, err := t.ask(ctx, "", method, params, result)
+	_, err := t.callPatiently(ctx, "", method, params, result)
 	return explain(err)
 }
 
-// ask calls the agent of a frame, and returns the document that answered.
-func (t *Tab) ask(ctx context.Context, frame, method string, params, result any) (document, error) {
+// agent calls the agent that a frame has now, once.
+func (t *Tab) agent(frame string) wire.Caller {
+	return func(ctx context.Context, method string, params, result any) error {
+		return t.conn.Call(ctx, frame, method, params, result)
+	}
+}
+
+// ask is Call for any frame, and also returns the document that answered.
+func ask[P, R any](ctx context.Context, t *Tab, frame string, method wire.Method[P, R], params P) (result R, doc document, err error) {
+	doc, err = t.callPatiently(ctx, frame, method.Name, params, &result)
+	return result, doc, err
+}
+
+func (t *Tab) callPatiently(ctx context.Context, frame, method string, params, result any) (document, error) {
 	if _, bounded := ctx.Deadline(); !bounded {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, callTimeout)
@@ -154,7 +151,7 @@ func (t *Tab) ask(ctx context.Context, frame, method string, params, result any)
 	for {
 		var doc document
 		err := t.await(ctx, func() bool {
-			doc = t.documents[frame]
+			doc = t.tree.documents[frame]
 			return doc.id != "" && doc != dead
 		})
 		if errors.Is(err, context.DeadlineExceeded) {
@@ -180,7 +177,7 @@ func explain(err error) error {
 	case refused:
 		return &verify.Error{Reason: refusal.Reason, Hint: refusal.Hint}
 	case errors.Is(err, snippet.ErrClosed):
-		return verify.Errorf("tab_lost", "the tab closed, crashed or lost its connection; open or attach it again")
+		return verify.Errorf(verify.TabLost, "the tab closed, crashed or lost its connection; open or attach it again")
 	case errors.Is(err, context.DeadlineExceeded):
 		return verify.Errorf("page_unresponsive", "the page did not answer in time, and nothing was done to it; "+
 			"it may be frozen or waiting for its server, so try again, or close the tab and open another")

@@ -11,6 +11,7 @@ import (
 
 	"tabproof/internal/guard"
 	"tabproof/internal/page"
+	"tabproof/internal/page/wire"
 	"tabproof/verify"
 )
 
@@ -29,22 +30,10 @@ var errFrozen = errors.New("the page stopped answering")
 var closerPattern = regexp.MustCompile(`(?i)^\s*(?:[×✕✖✗x]\s*)?(?:[×✕✖✗x]|close(?: (?:this |the )?(?:dialog|modal|menu|window|panel|popup|drawer))?|` +
 	`cancel|dismiss|no,? thanks|not now|got it|fermer|annuler|schließen|abbrechen|cerrar|cancelar|关\s?闭|關\s?閉|取\s?消|閉じる|キャンセル|닫기|취소)\s*[×✕✖]?\s*$`)
 
-// pageState is how the page differs from when it was marked.
-type pageState struct {
-	// Replaced says that this is another document.
-	Replaced bool `json:"replaced"`
-	// Moved says that the document is the same, but at another address.
-	Moved bool `json:"moved"`
-	// Overlays holds a target for each dialog, menu or backdrop that has opened.
-	Overlays []string `json:"overlays"`
-	// Held is where the page tried to go, and was stopped.
-	Held string `json:"held"`
-}
-
-func (r *run) ask(ctx context.Context, method string) (state pageState, err error) {
+func (r *run) ask(ctx context.Context, method wire.Method[wire.SweepParams, wire.SweepState]) (state wire.SweepState, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callPatience)
 	defer cancel()
-	err = r.tab.Call(ctx, method, map[string]any{"hold": r.pasted}, &state)
+	state, err = method.Call(ctx, r.tab.Call, wire.SweepParams{Hold: r.pasted})
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = errFrozen
 	}
@@ -54,14 +43,14 @@ func (r *run) ask(ctx context.Context, method string) (state pageState, err erro
 // markPage takes the page as it is now for the state to come back to. In a
 // pasted tab it also stops navigations, until releasePage.
 func (r *run) markPage(ctx context.Context) error {
-	_, err := r.ask(ctx, "sweepMark")
+	_, err := r.ask(ctx, wire.SweepMark)
 	return err
 }
 
 // markStart is markPage for the first time. It also notes which buttons are in
 // a dialog that is already open.
 func (r *run) markStart(ctx context.Context) error {
-	state, err := r.ask(ctx, "sweepMark")
+	state, err := r.ask(ctx, wire.SweepMark)
 	r.onTop = map[string]bool{}
 	for _, overlay := range state.Overlays {
 		// An error costs only the order in which buttons are clicked.
@@ -76,7 +65,7 @@ func (r *run) markStart(ctx context.Context) error {
 // uncover shuts whatever lies over the page, even if no click opened it,
 // and reports whether the page is now clear.
 func (r *run) uncover(ctx context.Context) (bool, error) {
-	state, err := r.ask(ctx, "sweepUncover")
+	state, err := r.ask(ctx, wire.SweepUncover)
 	if err == nil {
 		state, err = r.shut(ctx, state)
 	}
@@ -88,13 +77,13 @@ func (r *run) uncover(ctx context.Context) (bool, error) {
 }
 
 // shut tries Escape, a Close button and a click outside, until no overlay is left.
-func (r *run) shut(ctx context.Context, state pageState) (_ pageState, err error) {
+func (r *run) shut(ctx context.Context, state wire.SweepState) (_ wire.SweepState, err error) {
 	for _, attempt := range []func(context.Context, []string) error{r.pressEscape, r.clickCloser, r.clickAway} {
 		if err != nil || len(state.Overlays) == 0 {
 			break
 		}
 		if err = attempt(ctx, state.Overlays); err == nil {
-			state, err = r.ask(ctx, "sweepUndo")
+			state, err = r.ask(ctx, wire.SweepUndo)
 		}
 	}
 	return state, err
@@ -104,7 +93,7 @@ func (r *run) releasePage(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
 	// If this fails, the page stops holding navigations after a time by itself.
-	_, _ = r.ask(ctx, "sweepRelease")
+	_, _ = r.ask(ctx, wire.SweepRelease)
 }
 
 // cleanUp undoes what a click opened or where it led, by the gentlest way that
@@ -124,7 +113,7 @@ func (r *run) cleanUp(ctx context.Context, click verify.Result) (held string, er
 	}
 	brief, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	state, err := r.ask(brief, "sweepUndo")
+	state, err := r.ask(brief, wire.SweepUndo)
 	// If the page does not answer, load it again, unless it is frozen at the same address: there
 	// the reload would hang too.
 	left := click.URL != "" || !errors.Is(err, errFrozen)
@@ -163,7 +152,7 @@ func (r *run) clickCloser(ctx context.Context, overlays []string) error {
 }
 
 func (r *run) clickAway(ctx context.Context, _ []string) error {
-	_, err := r.ask(ctx, "sweepClickAway")
+	_, err := r.ask(ctx, wire.SweepClickAway)
 	return err
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"tabproof/internal/document"
+	"tabproof/internal/page/wire"
 	"tabproof/internal/tabs"
 	"tabproof/verify"
 )
@@ -127,7 +128,7 @@ func (c *call) tabToReuse(ctx context.Context, a openArgs) (context.Context, *ta
 func responds(ctx context.Context, tab *tabs.Tab) bool {
 	probe, cancel := context.WithTimeout(ctx, frozenAfter)
 	defer cancel()
-	err := tab.Conn.Call(probe, "", "ping", nil, nil)
+	err := tab.Conn.Call(probe, "", wire.Ping.Name, nil, nil)
 	select {
 	case <-tab.Conn.Done():
 		return false

@@ -1,4 +1,5 @@
 // The page agent as its connections see it: calls in, pushes out.
+
 import { outOfFrame } from "./act/aim";
 import type { Win } from "./dom/tree";
 import { clip, flatParent, noteRoot } from "./dom/tree";
@@ -7,15 +8,18 @@ import { carryMethods } from "./features/carry";
 import { downloadMethods } from "./features/download";
 import { sweepMethods } from "./features/sweep";
 import { durableTargets } from "./find/durable";
-import { Misuse, type Part } from "./messages";
-import { buttons, countControls, type OutlineParams, outline, regionOf } from "./read/outline";
-import { type ReadParams, readValue } from "./read/values";
+import { stalenessOf } from "./find/target";
+import type { Handlers, WindowHandlers } from "./methods";
+import { Misuse } from "./misuse";
+import { buttons, countControls, outline, regionOf } from "./read/outline";
+import { readValue } from "./read/values";
 import { Steps } from "./step/steps";
 import { type Options, Tracker } from "./step/tracker";
 import type { Watch } from "./step/watch";
+import { type BoxParams, type BoxResult, MAX_MESSAGE_BYTES, type Methods } from "./wire.gen";
 
 /** A reply must fit a 2 MiB message, envelope included. */
-const MAX_REPLY = 2 * 1024 * 1024 - 2048;
+const MAX_REPLY = MAX_MESSAGE_BYTES - 2048;
 /** How long into a document's life an outline waits for the data that it is fetching. */
 const INITIAL_DATA_MS = 2000;
 
@@ -43,9 +47,9 @@ async function initialData({ causes, clock, network }: Tracker): Promise<void> {
 }
 
 /** Brings a target into view, and gives its box in this agent's viewport. */
-function boxOf({ page }: Tracker, params: { target?: Part[]; handle?: number }): object {
+function boxOf({ page }: Tracker, params: BoxParams): BoxResult {
   const found = params.handle ? page.handles.node(params.handle) : regionOf(page, params.target, false);
-  if (!found || Array.isArray(found)) return { into: found };
+  if (!found || Array.isArray(found)) return { into: found ?? undefined };
   if (!params.handle) found.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
   const { x, y, width, height } = found.getBoundingClientRect();
   let at = params.handle ? outOfFrame(found, { x: 0, y: 0 }) : { x, y };
@@ -54,33 +58,48 @@ function boxOf({ page }: Tracker, params: { target?: Part[]; handle?: number }):
     at = outOfFrame(frame, at);
     document = frame.ownerDocument;
   }
-  return { ...at, width, height };
+  return { box: { ...at, width, height } };
 }
 
-function pageMethods(tracker: Tracker): Record<string, (params: never) => unknown> {
+type ReadMethod =
+  "ping" | "title" | "outline" | "durable" | "controls" | "buttons" | "box" | "read" | "console" | "requests";
+
+function readMethods(tracker: Tracker): Handlers<ReadMethod> {
   const { win, page, causes, console, network } = tracker;
   return {
     ping: () => true,
     title: () => ({ title: clip(page.document.title, 200) }),
-    outline: async (params: OutlineParams) => {
+    outline: async (params) => {
       await initialData(tracker);
       return pass(() => outline(page, params));
     },
-    durable: ({ value, n = 0 }: Part) =>
+    durable: (ref) =>
       pass(() => {
-        const stale = value === page.id ? page.handles.staleness(n) : "is of an earlier page";
-        return stale ? { stale } : { target: durableTargets(page, page.handles.node(n) as Element, 1)[0] };
+        const stale = stalenessOf(page, ref);
+        return stale ? { stale } : { target: durableTargets(page, page.handles.node(ref.n ?? 0) as Element, 1)[0] };
       }),
     controls: () => pass(() => countControls(page.document.documentElement)),
-    buttons: ({ target }: { target?: Part[] }) => pass(() => buttons(page, target)),
-    box: (params: { target?: Part[]; handle?: number }) => pass(() => boxOf(tracker, params)),
-    read: (params: ReadParams) => readValue(win, page, params, (work) => causes.aside(work)),
+    buttons: ({ target }) => pass(() => buttons(page, target)),
+    box: (params) => pass(() => boxOf(tracker, params)),
+    read: (params) => readValue(win, page, params, (work) => causes.aside(work)),
     console: () => ({ entries: console.kept, dropped: console.dropped }),
     requests: () => ({
-      entries: network.kept.map(({ request, at, ms }) => ({ ...request, at_ms: at, ms })),
+      entries: network.kept.map(({ request, at, ms }) => ({ ...request, body: undefined, at_ms: at, ms })),
       dropped: network.dropped,
     }),
   };
+}
+
+/** Gives the methods their window, and keeps what they do, such as a download's fetch, out of any step's evidence. */
+function unwatched<Names extends keyof Methods>(
+  { win, causes }: Tracker,
+  methods: WindowHandlers<Names>,
+): Handlers<Names> {
+  const bound = Object.entries<(win: Win, params: never) => unknown>(methods).map(([name, method]) => [
+    name,
+    (params: never) => causes.aside(() => method(win, params)),
+  ]);
+  return Object.fromEntries(bound);
 }
 
 /** Starts watching `win`, which need not be the window that this code runs in. */
@@ -89,10 +108,14 @@ export function install(win: Win, options: Options): Agent {
   const steps = new Steps(() => tracker as Tracker<Watch>);
   const watching = new Tracker<Watch>(win, options, (realm) => steps.instrument(realm, options.pasted));
   tracker = watching;
-  const methods = new Map(Object.entries({ ...steps.methods, ...pageMethods(watching) }));
-  for (const [name, method] of Object.entries({ ...carryMethods, ...downloadMethods, ...sweepMethods })) {
-    methods.set(name, (params: never) => watching.causes.aside(() => method(win, params)));
-  }
+  const handlers: Handlers<keyof Methods> = {
+    ...steps.methods,
+    ...readMethods(watching),
+    ...unwatched(watching, carryMethods),
+    ...unwatched(watching, downloadMethods),
+    ...unwatched(watching, sweepMethods),
+  };
+  const methods = new Map<string, (params: never) => unknown>(Object.entries(handlers));
 
   const failure = (error: unknown): string => {
     const reason = error instanceof Misuse ? error.reason : "agent_error";

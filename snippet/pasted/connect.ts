@@ -1,7 +1,9 @@
 // The first connection: a direct socket, or the bridge window where that is blocked.
+
+import { BRIDGE_PATH } from "../agent/wire.gen";
 import { type Channel, dial, type Listener, type Route } from "./channel";
 import { after, cancel, listen, openWindow } from "./natives";
-import { BRIDGE_PATH, BRIDGE_READY, LEAVING, relayOrigin } from "./wire";
+import { BRIDGE_READY, LEAVING, relayOrigin } from "./wire";
 
 /** Chromium holds a socket in silence while it asks about the local network. */
 const PERMISSION_MS = 1_500;

@@ -1,8 +1,10 @@
 // A session as the page sees it: numbered messages over one socket after another,
 // so that none is lost or repeated when a socket drops.
+
+import { HANDING_OVER, MAX_MESSAGE_BYTES, WIRE_VERSION } from "../agent/wire.gen";
 import { type Channel, dial, type Listener, type Route } from "./channel";
 import { after, cancel, now, parse } from "./natives";
-import { type Call, type FromRelay, HANDING_OVER, LEAVING, MAX_MESSAGE_BYTES, VERSION } from "./wire";
+import { type Call, type FromRelay, LEAVING } from "./wire";
 
 /** The relay keeps a session for this long after its socket drops. */
 const RESUME_MS = 20_000;
@@ -102,7 +104,7 @@ export class Link implements Listener {
       this.answer(message);
       return;
     }
-    this.channel?.send(`{"v":${VERSION},"type":"pong"}`);
+    this.channel?.send(`{"v":${WIRE_VERSION},"type":"pong"}`);
     if (message.type === "ping") {
       this.owner.heartbeat();
       return;
@@ -144,7 +146,7 @@ export class Link implements Listener {
   private send(type: string, fields: string): boolean {
     if (this.finished) return true;
     const seq = this.state.seq + 1;
-    const text = `{"v":${VERSION},"type":"${type}","seq":${seq}${fields}}`;
+    const text = `{"v":${WIRE_VERSION},"type":"${type}","seq":${seq}${fields}}`;
     // A UTF-16 unit takes three bytes at most, so most messages need no counting.
     if (text.length * 3 > MAX_MESSAGE_BYTES && new Blob([text]).size > MAX_MESSAGE_BYTES) return false;
     this.state.seq = seq;

@@ -1,12 +1,9 @@
 // The messages between a pasted tab and the relay. ../wire.go is their other half.
 
-export const VERSION = 1;
-export const MAX_MESSAGE_BYTES = 2 << 20;
-export const BRIDGE_PATH = "/bridge";
+import { SOCKET_PATH } from "../agent/wire.gen";
 
-/** The codes that a page closes with. The first ends the session. */
+/** The close code that ends the session. */
 export const LEAVING = 1000;
-export const HANDING_OVER = 4000;
 
 export interface Call {
   type: "call";
@@ -31,5 +28,5 @@ export function relayOrigin(port: number): string {
 }
 
 export function socketURL(port: number, query: string): string {
-  return `ws://127.0.0.1:${port}/api/ws/browser-test?${query}`;
+  return `ws://127.0.0.1:${port}${SOCKET_PATH}?${query}`;
 }

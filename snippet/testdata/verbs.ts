@@ -9,10 +9,10 @@ import { isOutOfSight, isPresent, isVisible, pass } from "../agent/dom/visible";
 import { durableTargets } from "../agent/find/durable";
 import { Handles } from "../agent/find/handles";
 import { match, type Page } from "../agent/find/target";
-import type { Part, Probe, Reading, Sample } from "../agent/messages";
 import { readProbe } from "../agent/read/read";
 import { Rest } from "../agent/step/rest";
 import { Tracker, type Watcher } from "../agent/step/tracker";
+import type { Part, Probe, Reading, Report, Sample } from "../agent/wire.gen";
 
 const win = window as Win;
 const page: Page = { id: "test", document, handles: new Handles() };
@@ -61,13 +61,6 @@ export function staleAfter(element: Element, change: () => void): string {
 }
 
 // The agent's methods.
-
-interface Report {
-  work: { delivered: boolean; rendering: boolean; busy: boolean };
-  samples?: Sample[];
-  changes?: { sign: string; line: { role: string; name?: string } }[];
-  blocked?: string;
-}
 
 const reports: Report[] = [];
 let agent: Agent | undefined;

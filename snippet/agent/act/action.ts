@@ -18,46 +18,17 @@ import {
 } from "../dom/tree";
 import { pass } from "../dom/visible";
 import type { Page } from "../find/target";
-import type { Point, Refusal } from "../messages";
+import { Misuse } from "../misuse";
 import { nativeOption, optionsOf } from "../read/read";
 import type { Causes, Scope } from "../trace/cause";
+import { ACTIONS, type Answer, type ArmParams, type File } from "../wire.gen";
 import { hitAt, reaches } from "./aim";
 import type { Gate } from "./gate";
-import { type Intent, isReadiness, type Ready, reach, type Spot } from "./ready";
+import { isReadiness, type Ready, reach, type Spot } from "./ready";
 import { planScroll, type Scroll } from "./scroll";
-import type { Chord } from "./synthetic/elements";
 import { announceChange, setValue } from "./synthetic/elements";
 import { moveFocus } from "./synthetic/focus";
 import { perform, type Synthetic } from "./synthetic/perform";
-
-export interface ActionParams extends Intent {
-  synthetic?: boolean;
-  chord?: Chord;
-  button?: "left" | "middle" | "right";
-  count?: number;
-  modifiers?: string[];
-}
-
-/**
- * How the server must go on: "self" by calling act, which does it all; "keys" by
- * calling act and then typing; "options" by choosing from a popup; and otherwise
- * with that kind of trusted input alone.
- */
-export interface InputMethod {
-  how: "self" | "keys" | "options" | "pointer" | "wheel" | "files";
-  at?: Point;
-  to?: Point;
-  handle?: number;
-}
-
-export interface Outcome {
-  refusal?: Refusal;
-  /** The target has moved or gone, and nothing was done. */
-  missed?: boolean;
-  /** There is nothing left to type. */
-  done?: boolean;
-  at?: Point;
-}
 
 /** What an action needs of the step that watches it. */
 export interface Watching {
@@ -72,8 +43,6 @@ export interface Watching {
   /** Counts scrolling among the action's effects. */
   scrolled(): void;
 }
-
-type Upload = Extract<Synthetic, { kind: "upload" }>["files"];
 
 /** Inputs that take a whole value and no typing. */
 const isPicker = (element: Element): element is HTMLInputElement =>
@@ -90,7 +59,7 @@ export class Action {
     private readonly page: Page,
     private readonly causes: Causes,
     private readonly watch: Watching,
-    private readonly params: ActionParams,
+    private readonly params: ArmParams,
     private readonly ready: Ready,
   ) {
     this.spot = ready.spot;
@@ -100,27 +69,23 @@ export class Action {
   }
 
   /** Opens the gate for the input to come, and says how to send it. */
-  inputMethod(): InputMethod {
+  inputMethod(): Pick<Answer, "input" | "at" | "to" | "handle"> {
     const { action, synthetic, count = 1 } = this.params;
     const { element, spot, to } = this.ready;
-    const clicks = /^(click|check|uncheck)$/.test(action);
-    this.watch.gate.presses = !!spot && (clicks || /^(drag|upload|select)$/.test(action));
+    const { clicks, presses, points, keys } = ACTIONS[action];
+    this.watch.gate.presses = !!spot && !!presses;
     this.watch.gate.expect(element && (surfaceOf(element) ?? element), clicks && !synthetic ? count : 0);
     // A styled checkbox may lie under the <span> that draws it. The press then lands on that span, and is no miss.
     if (spot && element && !reaches(spot.hit, surfaceOf(element) ?? element))
       this.watch.gate.expect(spot.hit, clicks && !synthetic ? count : 0);
-    if (action === "select" && element && !is(element, "select")) return { how: "options", at: spot?.at };
-    if (synthetic) return { how: "self" };
+    if (action === "select" && element && !is(element, "select")) return { input: "options", at: spot?.at };
+    if (synthetic) return { input: "page" };
     if (this.scroll?.wheel)
-      return { how: "wheel", at: this.scroll.wheel, to: { x: this.scroll.dx, y: this.scroll.dy } };
-    if (action === "upload" && element && !spot) return { how: "files", handle: this.page.handles.of(element) };
-    if (clicks || /^(hover|drag|upload)$/.test(action)) return { how: "pointer", at: spot?.at, to: to?.at };
-    return {
-      how:
-        /^(fill|clear|type|press)$/.test(action) && !(element && isPicker(element) && action === "fill")
-          ? "keys"
-          : "self",
-    };
+      return { input: "wheel", at: this.scroll.wheel, to: { x: this.scroll.dx, y: this.scroll.dy } };
+    if (action === "upload" && element && !spot) return { input: "files", handle: this.page.handles.of(element) };
+    // A native select's popup is no part of the page, so its option is set by script.
+    if (points && action !== "select") return { input: "pointer", at: spot?.at, to: to?.at };
+    return { input: keys && !(element && isPicker(element) && action === "fill") ? "keys" : "page" };
   }
 
   /**
@@ -128,9 +93,10 @@ export class Action {
    * has the focus. What the pointer's arrival or the focus changes is then not taken for their effect.
    */
   prepare(): void {
-    if (/^(click|check|uncheck|press)$/.test(this.params.action) && !this.ready.done) return;
+    const { action } = this.params;
+    if ((ACTIONS[action].clicks || action === "press") && !this.ready.done) return;
     this.watch.begin();
-    this.watch.scope.scrolls = /^(scroll|drag)$/.test(this.params.action);
+    this.watch.scope.scrolls = !!ACTIONS[action].scrolls;
   }
 
   /** Scroll events and their observers come with the frames after the input. */
@@ -147,11 +113,12 @@ export class Action {
     this.watch.mark();
   }
 
-  async act(files: Upload, text: string): Promise<Outcome> {
+  async act(files: File[], text: string): Promise<Answer> {
     this.params.value = text;
     const { element, spot } = this.ready;
     if (element && !isAttached(element)) return { missed: true };
-    if (this.params.synthetic && spot && !/^(fill|clear|type|press|focus|select)$/.test(this.params.action)) {
+    const { action, synthetic } = this.params;
+    if (synthetic && spot && ACTIONS[action].points && action !== "select") {
       const hit = hitAt(spot.hit.ownerDocument, spot.local);
       if (!hit || (hit !== spot.hit && !reaches(hit, element ?? spot.hit))) return { missed: true };
     }
@@ -160,10 +127,10 @@ export class Action {
     return outcome;
   }
 
-  private async dispatch(element: Element | null, files: Upload): Promise<Outcome> {
+  private async dispatch(element: Element | null, files: File[]): Promise<Answer> {
     const { action, value = "" } = this.params;
     const { spot, to } = this.ready;
-    if (/^(fill|clear|type|press)$/.test(action)) return this.keys(element ?? this.page.document.documentElement);
+    if (ACTIONS[action].keys) return this.keys(element ?? this.page.document.documentElement);
     if (this.watch.begun) this.enter();
     const at = (where: Spot) => ({ element: where.hit, ...where.local });
     if (action === "scroll") this.scrollBy(element);
@@ -172,7 +139,8 @@ export class Action {
     else if (action === "upload" && element) await this.perform({ kind: "upload", element, files });
     else if (action === "hover" && spot) await this.perform({ kind: "hover", ...at(spot) });
     else if (action === "drag" && spot && to) await this.perform({ kind: "drag", ...at(spot), to: at(to) });
-    else await this.tap();
+    else if (ACTIONS[action].clicks) await this.tap();
+    else throw new Misuse("unsupported", `the page agent has no input for ${action}`);
     return { done: true };
   }
 
@@ -231,10 +199,10 @@ export class Action {
     announceChange(select);
   }
 
-  private async keys(element: Element): Promise<Outcome> {
+  private async keys(element: Element): Promise<Answer> {
     const { action, synthetic, chord, target, value = "" } = this.params;
     const document = element.ownerDocument;
-    const replaces = action === "fill" || action === "clear";
+    const replaces = !!ACTIONS[action].replaces;
     const hasFocus = (): boolean => {
       // A frame's activeElement is its body even while the focus is elsewhere, so the search starts at the top.
       const focused = focusedIn(this.page.document);
@@ -268,7 +236,7 @@ export class Action {
   }
 
   /** A malformed date would empty the field, so it is tried on a copy first. */
-  private pick(input: HTMLInputElement, value: string): Outcome {
+  private pick(input: HTMLInputElement, value: string): Answer {
     const copy = input.cloneNode() as HTMLInputElement;
     copy.value = value;
     if (copy.value !== "" || value === "") {
@@ -279,7 +247,7 @@ export class Action {
   }
 
   /** Selects a combobox's text, and with synthetic input replaces it, so that its list is filtered. */
-  async filter(): Promise<Outcome> {
+  async filter(): Promise<Answer> {
     const { element } = this.ready;
     const focused = focusedIn(this.page.document);
     if (!element || !focused || !takesText(focused) || (focused as HTMLInputElement).readOnly) return { done: true };
@@ -295,7 +263,7 @@ export class Action {
   }
 
   /** Aims at the wanted option of a combobox. Once it is `opened`, any option on the page may be its. */
-  option(opened: boolean): Outcome {
+  option(opened: boolean): Answer {
     return pass(() => {
       const { page } = this;
       const box = this.ready.element as Element;

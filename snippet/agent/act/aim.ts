@@ -2,7 +2,7 @@
 import { isControl, labelsOf } from "../dom/aria";
 import { closest, contains, flatParent, is, isText, windowOf } from "../dom/tree";
 import { isExcluded, styleOf } from "../dom/visible";
-import type { Point } from "../messages";
+import type { Point } from "../wire.gen";
 
 /** `at` is in the agent's viewport, and `local` in that of the document of `hit`. */
 export type Aim =

@@ -27,22 +27,25 @@ import {
 } from "../dom/tree";
 import { isOutOfSight, look, styleOf } from "../dom/visible";
 import { durableTargets } from "../find/durable";
-import { holders, match, modalIn, type Page } from "../find/target";
-import type { Part, Refusal } from "../messages";
+import { holders, match, modalIn, type Page, stalenessOf } from "../find/target";
 import { lineFor } from "../read/outline";
 import { fieldIn, nativeOption } from "../read/read";
 import { isFileInput } from "../trace/uploads";
+import {
+  ACTIONS,
+  type ActionName,
+  type ArmParams,
+  type Descent,
+  type Part,
+  type RefUse,
+  type Refusal,
+  type Staleness,
+} from "../wire.gen";
 import { type Aim, aim, isMoving, scrollTo } from "./aim";
 
 const MAX_CANDIDATES = 6;
 
-export interface Intent {
-  action: string;
-  target?: Part[];
-  to?: Part[];
-  value?: string;
-  strict?: boolean;
-}
+export type Intent = Pick<ArmParams, "action" | "target" | "to" | "value" | "strict">;
 
 export type Spot = Extract<Aim, { kind: "point" }>;
 
@@ -57,7 +60,7 @@ export interface Ready {
 
 export type Readiness =
   | { ready: Ready }
-  | { descend: { handle: number; of: Part[]; prefix: string } }
+  | { descend: Descent }
   /** `final` says that waiting will not help. */
   | { refusal: Refusal; final?: boolean }
   /** Something was scrolled or is moving: look again after a frame. */
@@ -68,10 +71,15 @@ const refuse = (reason: Refusal["reason"], hint: string, final = false): { refus
   final,
 });
 
+export const stale = (of: RefUse, why: Staleness): Readiness => ({
+  refusal: { reason: "stale_ref", hint: "", stale: { of, why } },
+  final: true,
+});
+
 const isChooser = (element: Element): boolean =>
   /^(combobox|listbox)$/.test(roleOf(element)) || element.hasAttribute("aria-haspopup");
 
-const FITS: Record<string, (element: Element) => boolean> = {
+const FITS: Partial<Record<ActionName, (element: Element) => boolean>> = {
   fill: takesText,
   clear: takesText,
   type: takesText,
@@ -121,9 +129,9 @@ function notFound(page: Page, target: Part[], hidden: number): Readiness {
 }
 
 /** What an action can use of a hidden element: a file input itself, or the widget that replaces a select. */
-function standIn(hidden: Element, action: string): Element | null {
+function standIn(hidden: Element, action: ActionName): Element | null {
   if (action === "upload") return isFileInput(hidden) ? hidden : null;
-  if (!isField(hidden) || !/^(select|click)$/.test(action)) return null;
+  if (!isField(hidden) || (action !== "select" && action !== "click")) return null;
   const COMBOBOX = "[role=combobox]";
   const beside = hidden.nextElementSibling;
   // A neighbour with a label or a select of its own is another field.
@@ -133,12 +141,10 @@ function standIn(hidden: Element, action: string): Element | null {
 }
 
 /** The one element that `target` names. */
-export function pick(page: Page, intent: Intent, target: Part[]): Element | Readiness {
+export function pick(page: Page, intent: Intent, target: Part[], of: RefUse = "target"): Element | Readiness {
   const first = target[0];
-  if (first?.kind === "ref") {
-    const why = first.value === page.id ? page.handles.staleness(first.n ?? 0) : "is of an earlier page";
-    if (why) return refuse("stale_ref", why, true);
-  }
+  const why = first?.kind === "ref" && stalenessOf(page, first);
+  if (why) return stale(of, why);
   const { all, shown, foreign, uncertain } = match(page, target);
   if (foreign) return descend(page, foreign.frame, foreign.rest);
   const usable = shown.length ? shown : all.flatMap((hidden) => standIn(hidden, intent.action) ?? []);
@@ -187,7 +193,7 @@ export function reach(page: Page, surface: Element, strict: boolean | undefined)
   return coveredBy(found.by, surface);
 }
 
-export function coveredBy(hit: Element, surface: Element): Readiness {
+export function coveredBy(hit: Element, surface: Element): { refusal: Refusal } {
   // Name the banner or dialog that has to be closed, not the <span> inside it that was hit.
   const floating = (at: Element): boolean =>
     !contains(at, surface) && /fixed|sticky|absolute/.test(styleOf(at).position);
@@ -198,9 +204,9 @@ export function coveredBy(hit: Element, surface: Element): Readiness {
 
 function unfit(element: Element, { action, value = "" }: Intent): Readiness | null {
   const what = sketch(element).split(" ")[0];
-  if (action === "fill" || action === "clear" || action === "type") {
+  if (ACTIONS[action].edits) {
     if (isReadOnly(element)) return refuse("not_editable", `${what} is read-only.`);
-    if (action !== "type" && !takesText(element)) {
+    if (ACTIONS[action].replaces && !takesText(element)) {
       return refuse(
         "not_editable",
         `${what} takes no text.${isChooser(element) ? " Use select." : isToggle(element) ? " Use check." : ""}`,
@@ -239,7 +245,7 @@ function unfit(element: Element, { action, value = "" }: Intent): Readiness | nu
 }
 
 function withoutTarget(page: Page, { action }: Intent): Readiness {
-  const focused = action === "press" || action === "type" ? focusedIn(page.document) : null;
+  const focused = ACTIONS[action].keys ? focusedIn(page.document) : null;
   if (focused && isFrame(focused) && !focused.contentDocument) return descend(page, focused, []);
   return { ready: { element: focused } };
 }
@@ -253,7 +259,8 @@ export function assess(page: Page, intent: Intent): Readiness {
   let element = fits ? fieldIn(picked, fits) : picked;
   if (action === "upload" && !isFileInput(element)) element = queryAll(picked, "input[type=file]")[0] ?? picked;
   if (action === "focus" || action === "press") element = closest(element, isControl) ?? fieldIn(element, isField);
-  if (checkedOf(element) === { check: "true", uncheck: "false" }[action]) return { ready: { element, done: true } };
+  const wanted = action === "check" ? "true" : action === "uncheck" ? "false" : undefined;
+  if (checkedOf(element) === wanted) return { ready: { element, done: true } };
   if (action === "scroll") return { ready: { element } };
   if (action !== "hover" && isDisabled(element)) return refuse("disabled", `${sketch(element)} is disabled.`);
   const problem = unfit(element, intent);
@@ -262,7 +269,7 @@ export function assess(page: Page, intent: Intent): Readiness {
 
   const surface = surfaceOf(element) ?? picked;
   let spot = reach(page, surface, strict);
-  const pointer = !/^(fill|clear|type|press|focus)$/.test(action) && !is(element, "select");
+  const pointer = ACTIONS[action].points && !is(element, "select");
   if (isReadiness(spot) && "refusal" in spot) {
     const cover = aim(surface, page.document);
     const by = cover.kind === "covered" ? cover.by : null;
@@ -296,7 +303,7 @@ function isFaceOf(cover: Element, field: Element): boolean {
 }
 
 function withDestination(page: Page, intent: Intent, ready: Ready): Readiness {
-  const destination = pick(page, intent, intent.to ?? []);
+  const destination = pick(page, intent, intent.to ?? [], "to");
   if (isReadiness(destination)) {
     if ("descend" in destination) return refuse("not_found", "A drag cannot cross into another site's frame.", true);
     return "refusal" in destination

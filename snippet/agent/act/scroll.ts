@@ -3,7 +3,7 @@
 import { closest, isFrame, windowOf } from "../dom/tree";
 import { styleOf } from "../dom/visible";
 import { inside, modalIn } from "../find/target";
-import type { Point } from "../messages";
+import type { Point } from "../wire.gen";
 import { climb, hitAt, spotsOf } from "./aim";
 
 /** A page of scrolling keeps a little of the last in view. */

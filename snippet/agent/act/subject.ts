@@ -1,22 +1,13 @@
 // The element that a step acts on, which the page may draw anew as it reacts.
+
 import { isField, nameOf, roleOf } from "../dom/aria";
 import { isPassword } from "../dom/secrets";
 import { attr, clip, closest, is, isAttached } from "../dom/tree";
 import { durableTargets } from "../find/durable";
 import { rowOf, rowTexts } from "../find/rows";
 import { match, type Page, shownName } from "../find/target";
-import type { Part } from "../messages";
 import { aliasOf, destinationOf } from "../read/outline";
-
-export interface Description {
-  role?: string;
-  name?: string;
-  alias?: string;
-  href?: string;
-  submits?: boolean;
-  password?: boolean;
-  durable?: string[];
-}
+import type { ActionName, Description, Part } from "../wire.gen";
 
 function rowTitle(element: Element): string | undefined {
   const row = rowOf(element);
@@ -70,7 +61,7 @@ export class Subject {
   }
 
   /** What the server's safety rules, and its record of the step, need to know. */
-  describe(action: string, key: string): Description {
+  describe(action: ActionName, key: string): Description {
     const element = this.current;
     if (!element) return {};
     const activates = action === "click" || key === "Enter" || key === " ";

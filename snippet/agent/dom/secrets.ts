@@ -1,9 +1,9 @@
 // The values of password fields, which no message may show.
-import { attr, is, knownRoots } from "./tree";
+import { DROPPED, MASKED } from "../wire.gen";
+import { attr, is, knownRoots, stringify } from "./tree";
 
 /** A shorter value would match too much else. */
 const SHORTEST = 4;
-const MASK = "***";
 
 /** Once a password field, always one: a "show password" button sets type=text, and the value is as secret as before. */
 const passwords = new WeakSet<Element>();
@@ -28,16 +28,29 @@ export function passwordsIn(document: Document): string[] {
   return values;
 }
 
-/** Masks each value: whole, escaped for JSON or a URL, or cut short by `clip`. */
+/** Masks each value: whole, escaped for JSON or a URL, or cut short by `clip` or at the "?" of an address. */
 export function scrub(text: string, values: string[]): string {
   for (const value of values) {
     const encoded = encodeURIComponent(value.replace(/\p{Surrogate}/gu, "\ufffd"));
     for (const spelling of [value, JSON.stringify(value).slice(1, -1), encoded]) {
-      text = text.replaceAll(spelling, MASK);
-      if (!text.includes("…")) continue;
-      for (let end = spelling.length - 1; end >= SHORTEST; end--)
-        text = text.replaceAll(`${spelling.slice(0, end)}…`, `${MASK}…`);
+      text = text.replaceAll(spelling, MASKED);
+      for (const mark of ["…", DROPPED].filter((cut) => text.includes(cut))) {
+        for (let end = spelling.length - 1; end >= SHORTEST; end--)
+          text = text.replaceAll(spelling.slice(0, end) + mark, MASKED + mark);
+      }
     }
   }
   return text;
+}
+
+/**
+ * Scrubs a response body. In JSON only the strings are touched: with the password "1234",
+ * {"id":1234,"ok":false} would otherwise stop being JSON, and its error would go unseen.
+ */
+export function scrubBody(body: string, values: string[]): string {
+  try {
+    return stringify(JSON.parse(body), (_, field) => (typeof field === "string" ? scrub(field, values) : field));
+  } catch {
+    return scrub(body, values);
+  }
 }

@@ -3,6 +3,8 @@
 import { announceChange, setValue } from "../act/synthetic/elements";
 import type { Win } from "../dom/tree";
 import { is } from "../dom/tree";
+import type { WindowHandlers } from "../methods";
+import type { CarriedState, CarryChunk, CarryProgress, CarryReadParams, CarryRestoreParams, Field } from "../wire.gen";
 
 /** Characters of state in one reply. Escaped and as UTF-8 they stay under the 2 MiB of a message. */
 const CHUNK_CHARACTERS = 300_000;
@@ -11,16 +13,10 @@ const LEFT_BEHIND = /^(button|submit|reset|image|hidden|file)$/;
 
 type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
 
-/** A control's state. `key` names it the same way in both pages; a toggle's value is "on" or nothing. */
-interface Field {
-  key: string;
-  values: string[];
-}
-
 /** The state that is being read, as ASCII JSON so that a chunk can end anywhere. */
 const reading = new WeakMap<Win, string>();
 
-function carryRead(win: Win, { offset }: { offset: number }): { chunk: string; total: number } {
+function carryRead(win: Win, { offset }: CarryReadParams): CarryChunk {
   const state = (offset > 0 && reading.get(win)) || serialise(win);
   const end = offset + CHUNK_CHARACTERS;
   if (end < state.length) reading.set(win, state);
@@ -34,7 +30,7 @@ function serialise(win: Win): string {
       name,
       value: storage.getItem(name) ?? "",
     }));
-  const state = {
+  const state: CarriedState = {
     url: win.location.href,
     cookie: unlessDenied(() => win.document.cookie, ""),
     local: unlessDenied(() => items(win.localStorage), []),
@@ -53,14 +49,7 @@ function unlessDenied<T>(read: () => T, otherwise: T): T {
   }
 }
 
-interface Progress {
-  url: string;
-  loaded: boolean;
-  /** The fields that are not there. A page may still be drawing them. */
-  missing: Field[];
-}
-
-function carryRestore(win: Win, { origin, fields }: { origin: string; fields: Field[] }): Progress {
+function carryRestore(win: Win, { origin, fields }: CarryRestoreParams): CarryProgress {
   const url = win.location.href;
   const loaded = win.document.readyState === "complete" && url !== "about:blank";
   // A redirect to a sign-in page elsewhere must not get what was typed here.
@@ -124,4 +113,4 @@ function controls(win: Win): Map<string, Control> {
   return new Map(Array.from(kinds).flatMap(keyed));
 }
 
-export const carryMethods: Record<string, (win: Win, params: never) => unknown> = { carryRead, carryRestore };
+export const carryMethods: WindowHandlers<"carryRead" | "carryRestore"> = { carryRead, carryRestore };

@@ -1,5 +1,8 @@
 // Fetches a document with the page's cookies, and hands it over in chunks that fit a reply.
+
 import type { Win } from "../dom/tree";
+import type { WindowHandlers } from "../methods";
+import type { DownloadChunk, DownloadHead, DownloadID, DownloadParams } from "../wire.gen";
 
 /** Bytes in one reply: as base64 they stay well under the 2 MiB of a message. */
 const CHUNK_BYTES = 1 << 20;
@@ -14,20 +17,9 @@ interface Download {
   usedAt: number;
 }
 
-interface Start {
-  id: string;
-  url: string;
-  /** Refuses a redirect to another origin, which the server could not vet first. */
-  sameOrigin: boolean;
-}
-
-type Failure = { failure: string };
-type Started = { status: number; length: number };
-type Chunk = { data: string; done: boolean };
-
 const downloads = new Map<string, Download>();
 
-async function downloadStart(win: Win, { id, url, sameOrigin }: Start): Promise<Started | Failure> {
+async function downloadStart(win: Win, { id, url, same_origin }: DownloadParams): Promise<DownloadHead> {
   for (const [other, { usedAt }] of downloads) {
     if (Date.now() - usedAt > IDLE_MS) downloadEnd(win, { id: other });
   }
@@ -39,7 +31,7 @@ async function downloadStart(win: Win, { id, url, sameOrigin }: Start): Promise<
     const response = await win.fetch(url, {
       // With "include", a redirect to a store that allows any origin would be refused.
       credentials: own ? "same-origin" : "include",
-      mode: sameOrigin ? "same-origin" : "cors",
+      mode: same_origin ? "same-origin" : "cors",
       signal: abort.signal,
     });
     download.reader = response.body?.getReader();
@@ -49,7 +41,7 @@ async function downloadStart(win: Win, { id, url, sameOrigin }: Start): Promise<
   }
 }
 
-async function downloadRead(win: Win, { id }: { id: string }): Promise<Chunk | Failure> {
+async function downloadRead(win: Win, { id }: DownloadID): Promise<DownloadChunk> {
   const download = downloads.get(id);
   if (!download) return { failure: "the page was replaced" };
   download.usedAt = Date.now();
@@ -72,12 +64,12 @@ async function downloadRead(win: Win, { id }: { id: string }): Promise<Chunk | F
   }
 }
 
-function downloadEnd(_win: Win, { id }: { id: string }): boolean {
+function downloadEnd(_win: Win, { id }: DownloadID): void {
   downloads.get(id)?.abort.abort();
-  return downloads.delete(id);
+  downloads.delete(id);
 }
 
-export const downloadMethods: Record<string, (win: Win, params: never) => unknown> = {
+export const downloadMethods: WindowHandlers<"downloadStart" | "downloadRead" | "downloadEnd"> = {
   downloadStart,
   downloadRead,
   downloadEnd,

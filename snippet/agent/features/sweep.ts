@@ -1,5 +1,8 @@
 // What a sweep needs from the page between two clicks: a way back to how it was.
+
 import type { Win } from "../dom/tree";
+import type { WindowHandlers } from "../methods";
+import type { Methods, SweepParams, SweepState } from "../wire.gen";
 import { holdPage } from "./hold";
 
 /** How long a way back through the history, or a closing animation, may take. */
@@ -17,17 +20,9 @@ interface Mark {
   hold: ReturnType<typeof holdPage> | undefined;
 }
 
-interface PageState {
-  replaced?: boolean;
-  moved?: boolean;
-  /** A selector for each dialog, menu or backdrop in the way. */
-  overlays?: string[];
-  held?: string;
-}
-
 const marks = new WeakMap<Document, Mark>();
 
-function sweepMark(win: Win, { hold }: { hold: boolean }): PageState {
+function sweepMark(win: Win, { hold }: SweepParams): SweepState {
   sweepRelease(win);
   marks.set(win.document, {
     url: win.location.href,
@@ -41,7 +36,7 @@ function sweepMark(win: Win, { hold }: { hold: boolean }): PageState {
 }
 
 /** Like sweepUndo, but also for what was in the way at the mark, such as a cookie notice. */
-function sweepUncover(win: Win): Promise<PageState> {
+function sweepUncover(win: Win): Promise<SweepState> {
   for (const obstacle of obstacles(win)) marks.get(win.document)?.overlays.delete(obstacle);
   return sweepUndo(win);
 }
@@ -53,14 +48,14 @@ function obstacles(win: Win): Element[] {
   return overlays(win).filter(over).slice(0, MAX_OVERLAYS);
 }
 
-function sweepRelease(win: Win): PageState {
+function sweepRelease(win: Win): SweepState {
   marks.get(win.document)?.hold?.release();
   marks.delete(win.document);
   return {};
 }
 
 /** Undoes what can be undone without the page's help, and says what is left. */
-async function sweepUndo(win: Win): Promise<PageState> {
+async function sweepUndo(win: Win): Promise<SweepState> {
   const mark = marks.get(win.document);
   if (!mark) return { replaced: true };
   const held = mark.hold?.take() ?? "";
@@ -102,7 +97,7 @@ async function goBack(win: Win, mark: Mark): Promise<void> {
 }
 
 /** Clicks beside what has opened, which is all that closes some menus and dialogs. */
-async function sweepClickAway(win: Win): Promise<PageState> {
+async function sweepClickAway(win: Win): Promise<SweepState> {
   const target = backdrop(win, 2, 2) ?? win.document.body;
   for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
     target.dispatchEvent(new win.PointerEvent(type, { bubbles: true, cancelable: true, composed: true, view: win }));
@@ -149,7 +144,7 @@ function backdrop(win: Win, x: number, y: number): Element | undefined {
   });
 }
 
-export const sweepMethods: Record<string, (win: Win, params: never) => unknown> = {
+export const sweepMethods: WindowHandlers<Extract<keyof Methods, `sweep${string}`>> = {
   sweepMark,
   sweepUndo,
   sweepUncover,

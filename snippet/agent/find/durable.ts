@@ -2,7 +2,7 @@
 import { isControl, isField, roleOf } from "../dom/aria";
 import { lineOf } from "../dom/text";
 import { attr, flatParent, is, type Root, windowOf } from "../dom/tree";
-import type { Part } from "../messages";
+import type { Part } from "../wire.gen";
 import { rowOf, rowTexts } from "./rows";
 import { match, type Page, ROW_ROLES, shownName, TEST_IDS } from "./target";
 

@@ -1,6 +1,8 @@
 // Numbers that stand for elements in messages. The server turns them into refs.
+
 import { nameOf, roleOf, surfaceOf } from "../dom/aria";
 import { isAttached } from "../dom/tree";
+import type { Staleness } from "../wire.gen";
 import { identityOf, isSameRow, type RowIdentity } from "./rows";
 
 /** Twice the server's bound on refs, since frames and inputs take handles too. */
@@ -44,16 +46,16 @@ export class Handles {
     return element && isAttached(element) ? element : null;
   }
 
-  /** Why the handle no longer stands for what it did, or "". */
-  staleness(handle: number): string {
+  /** Why the handle no longer stands for what it did, if it does not. */
+  staleness(handle: number): Staleness | undefined {
     const binding = this.bindings.get(handle);
     const element = this.node(handle);
-    if (!binding || !element) return "has left the page";
-    return surfaceOf(element) || binding.role === "file" ? this.mismatch(binding, element) : "is hidden now";
+    if (!binding || !element) return "removed";
+    return surfaceOf(element) || binding.role === "file" ? this.mismatch(binding, element) : "hidden";
   }
 
-  private mismatch(binding: Binding, element: Element): string {
-    if (roleOf(element) !== binding.role || nameOf(element) !== binding.name) return "has been renamed";
-    return isSameRow(binding.row, identityOf(element)) ? "" : "is in another row now";
+  private mismatch(binding: Binding, element: Element): Staleness | undefined {
+    if (roleOf(element) !== binding.role || nameOf(element) !== binding.name) return "renamed";
+    return isSameRow(binding.row, identityOf(element)) ? undefined : "other_row";
   }
 }

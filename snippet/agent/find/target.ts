@@ -1,4 +1,5 @@
 // Finds the elements that a target names.
+
 import { CONTROLS, isControl, isField, nameOf, roleOf, selectorFor, surfaceOf } from "../dom/aria";
 import { search } from "../dom/search";
 import { lineOf, textOf } from "../dom/text";
@@ -16,7 +17,8 @@ import {
 } from "../dom/tree";
 import { look } from "../dom/visible";
 import { inferLabel } from "../form/label";
-import { Misuse, type Part } from "../messages";
+import { Misuse } from "../misuse";
+import type { Part, Staleness } from "../wire.gen";
 import type { Handles } from "./handles";
 
 /** One document, as targets see it. */
@@ -231,3 +233,7 @@ export function modalIn(document: Document): Element | null {
   const modals = queryAll(document.documentElement, 'dialog:modal,[aria-modal="true"]');
   return modals.filter((modal) => look(modal).seen && surfaceOf(modal)).at(-1) ?? null;
 }
+
+/** Why a ref no longer stands for what it did, if it does not. Its `value` is the document that gave it out. */
+export const stalenessOf = (page: Page, ref: Part): Staleness | undefined =>
+  ref.value === page.id ? page.handles.staleness(ref.n ?? 0) : "earlier_page";

@@ -1,4 +1,5 @@
 // The outline: the controls of a page, with the headings and alerts that give them context.
+
 import {
   CONTROLS,
   isControl,
@@ -19,8 +20,9 @@ import { contextOf, rowOf } from "../find/rows";
 import { holders, inside, match, modalIn, type Page, shownName, validate } from "../find/target";
 import { fieldDetails } from "../form/details";
 import { inferLabel } from "../form/label";
-import { type Descent, type Line, Misuse, type Part } from "../messages";
+import { Misuse } from "../misuse";
 import { hasHandler } from "../trace/handlers";
+import type { Button, ButtonsResult, Descent, Line, OutlineParams, OutlineResult, Part } from "../wire.gen";
 
 const MAX_NAME = 80;
 const MAX_ROW = 48;
@@ -28,23 +30,6 @@ const MAX_BUTTONS = 500;
 const CONTEXT_ROLES = /^(heading|alert|status|dialog|alertdialog|iframe)$/;
 const LISTABLE = `${CONTROLS},h1,h2,h3,h4,h5,h6,dialog,output,iframe,frame`;
 const MAYBE_CLICKABLE = "li,div,span,a,img,svg,i,p,td,tr,label,article,[onclick],[tabindex]";
-
-export interface OutlineParams {
-  target?: Part[];
-  mode?: string;
-  candidates?: boolean;
-  query?: string;
-  limit: number;
-  offset: number;
-}
-
-export interface Outline {
-  title?: string;
-  url?: string;
-  lines?: Line[];
-  total?: number;
-  into?: Descent[];
-}
 
 /** The region that a target names, or the frame whose agent must take over. */
 export function regionOf(page: Page, target: Part[] | undefined, enter = true): Element | Descent[] {
@@ -150,7 +135,7 @@ function gather(root: Element, form: boolean, candidates: boolean): Element[] {
   return extra.length ? inPageOrder(root, listable.concat(extra)) : listable;
 }
 
-export function outline(page: Page, params: OutlineParams): Outline {
+export function outline(page: Page, params: OutlineParams): OutlineResult {
   const root = regionOf(page, params.target);
   if (Array.isArray(root)) return { into: root };
   const form = params.mode === "form";
@@ -181,7 +166,9 @@ export function outline(page: Page, params: OutlineParams): Outline {
     return modal && modal !== element && contains(modal, element) ? { ...line, depth: 1 } : line;
   });
   const { title, location } = root.ownerDocument;
-  return { title: clip(title, 120), url: location.href, lines, total: listed.length + elements.length - examined };
+  const foreign_frames = shown.filter((at) => isFrame(at) && !inside(at)[0]).map((frame) => page.handles.of(frame));
+  const total = listed.length + elements.length - examined;
+  return { title: clip(title, 120), url: location.href, lines, total, foreign_frames };
 }
 
 function actsAsButton(element: Element): boolean {
@@ -208,10 +195,7 @@ export const aliasOf = (control: Element): string =>
   );
 
 /** The buttons of a region and of its same-origin frames, for a sweep. */
-export function buttons(
-  page: Page,
-  target: Part[] | undefined,
-): { buttons?: object[]; total?: number; into?: Descent[] } {
+export function buttons(page: Page, target: Part[] | undefined): ButtonsResult {
   const region = regionOf(page, target);
   if (Array.isArray(region)) return { into: region };
   const collect = (root: Element): Element[] =>
@@ -223,14 +207,14 @@ export function buttons(
   const all = collect(region);
   const listed = all.slice(0, MAX_BUTTONS);
   const names = listed.map(nameOf);
-  const described = listed.map((element, index) => {
+  const described = listed.map((element, index): Button => {
     const name = names[index] ?? "";
     const repeated = !name || names.indexOf(name) !== names.lastIndexOf(name);
     return {
       role: roleOf(element) || "clickable",
       name: clip(name, MAX_NAME),
       row: repeated ? clip(contextOf(element), MAX_ROW) : "",
-      target: durableTargets(page, element, 1, repeated)[0],
+      target: durableTargets(page, element, 1, repeated)[0] ?? "",
       alias: aliasOf(element),
       disabled: isDisabled(element),
       ...destinationOf(element),

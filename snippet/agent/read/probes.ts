@@ -4,16 +4,24 @@ import { passwordsIn } from "../dom/secrets";
 import type { Win } from "../dom/tree";
 import { clip } from "../dom/tree";
 import { type Page, validate } from "../find/target";
-import type { Probe, Reading } from "../messages";
 import type { Causes } from "../trace/cause";
+import type { Probe, Reading } from "../wire.gen";
 import { bounded, isReading, locate, readProbe } from "./read";
 import { compile, fetchBody, type Script, sameOrigin, spell } from "./script";
+
+/**
+ * How often a script may still run once its step is overdue. The end of a pending request should be
+ * read as it happens, while it can be traced to the action, but a page that never rests must not
+ * keep a fetch: probe going for the ten minutes that a step can stay parked.
+ */
+const MAX_OVERDUE_RUNS = 10;
 
 /** The source of a js: or fetch: probe, whose value may come later. */
 interface Source {
   run: Script;
   slow: boolean;
   reading: Reading;
+  overdueRuns: number;
 }
 
 /** The code behind a js: or fetch: probe, or null for any other. It fails for bad input. */
@@ -26,6 +34,8 @@ export function scriptOf(win: Win, page: Page, probe: Probe): Script | null {
 }
 
 export class Probes {
+  /** The step's deadline has passed, and nobody awaits these readings. A resumed step gets new probes. */
+  overdue = false;
   private readonly sources: (Source | null)[];
 
   /** A null probe is another frame's to read. */
@@ -37,7 +47,7 @@ export class Probes {
   ) {
     this.sources = probes.map((probe) => {
       const run = probe && scriptOf(win, page, probe);
-      return run && { run, slow: probe.read === "fetch", reading: { problem: "no answer yet" } };
+      return run && { run, slow: probe.read === "fetch", reading: { problem: "no answer yet" }, overdueRuns: 0 };
     });
   }
 
@@ -53,12 +63,13 @@ export class Probes {
     }
   }
 
-  read(subject: Element | null): Reading[] {
+  /** Without `scripts`, js: probes give their last values. */
+  read(subject: Element | null, scripts = true): Reading[] {
     return this.probes.map((probe, index) => {
       const source = this.sources[index];
       if (!probe) return {};
       if (!source) return readProbe(this.page, probe, subject);
-      if (!source.slow) void this.evaluate(probe, source);
+      if (scripts && !source.slow) void this.evaluate(probe, source);
       return source.reading;
     });
   }
@@ -72,6 +83,7 @@ export class Probes {
 
   /** Finishes without yielding unless the value is a promise. */
   private async evaluate(probe: Probe, source: Source): Promise<void> {
+    if (this.overdue && ++source.overdueRuns > MAX_OVERDUE_RUNS) return;
     const found = probe.of ? locate(this.page, probe, null) : null;
     if (found && (isReading(found) || !found.all.length)) {
       source.reading = isReading(found) ? found : { missing: true };

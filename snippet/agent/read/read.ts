@@ -16,8 +16,8 @@ import { lineOf, textOf } from "../dom/text";
 import { attr, clip, contains, flatParent, focusedIn, is, isAttached, isFrame, queryAll, squeeze } from "../dom/tree";
 import { isOutOfSight, isTransparent, isVisible, look } from "../dom/visible";
 import { inside, match, type Page } from "../find/target";
-import type { Probe, Reading } from "../messages";
 import { filesOf } from "../trace/uploads";
+import type { Probe, Reading } from "../wire.gen";
 
 /** Past this many, one more occurrence proves nothing. */
 const MAX_OCCURRENCES = 300;

@@ -2,7 +2,7 @@
 
 import type { Win } from "../dom/tree";
 import { clip, stringify } from "../dom/tree";
-import { Misuse } from "../messages";
+import { Misuse } from "../misuse";
 
 const MAX_DEPTH = 12;
 const MAX_NODES = 20_000;

@@ -1,4 +1,5 @@
 // browser_read: one value, a page of it at a time.
+
 import { nameOf } from "../dom/aria";
 import { hasSecretValue, passwordsIn, scrub } from "../dom/secrets";
 import { textOf } from "../dom/text";
@@ -7,7 +8,8 @@ import { attr, clip, is, isElement, isText, queryAll, stringify } from "../dom/t
 import { isExcluded, look, pass } from "../dom/visible";
 import { durableTargets } from "../find/durable";
 import { inside, type Page } from "../find/target";
-import { type Descent, type Line, Misuse, type Probe } from "../messages";
+import { Misuse } from "../misuse";
+import { DROPPED, type Link, MASKED, type ReadParams, type ReadResult } from "../wire.gen";
 import { scriptOf } from "./probes";
 import { isReading, locate, readProbe } from "./read";
 import { plain } from "./script";
@@ -18,39 +20,23 @@ const MARGIN = 256;
 const URL_ATTRIBUTES = /^(href|src|action|formaction|poster|srcset|data|ping)$/;
 const VOID = /^(area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)$/;
 
-export interface ReadParams extends Probe {
-  offset: number;
-  limit: number;
-  full_urls: boolean;
-}
-
-export interface Value {
-  data?: unknown;
-  /** A link's line, with its address in `states`. */
-  links?: Line[];
-  next_offset?: number;
-  /** The text on either side of a page of text, so that a secret across the cut can be masked. */
-  margins?: [string, string];
-  into?: Descent[];
-}
-
 /** Drops credentials and, unless `full`, queries and tokens, from a URL or a list of them. */
 function shortUrls(urls: string, full: boolean): string {
-  const anonymous = urls.replace(/(^|[\s,])((?:\w+:)?\/\/)[^/?#\s]*@/g, "$1$2");
-  return full ? anonymous : anonymous.replace(/\?[^#\s]*/g, "").replace(/#(?!!?\/)\S*=\S*/g, "");
+  const anonymous = urls.replace(/(^|[\s,])((?:\w+:)?\/\/)[^/?#\s]*@/g, `$1$2${DROPPED}`);
+  return full ? anonymous : anonymous.replace(/\?[^#\s]*/g, DROPPED).replace(/#(?!!?\/)\S*=\S*/g, DROPPED);
 }
 
 /** Cuts at a break between words where there is one, so that the pages read well and join exactly. */
-function pageOfText(text: string, { offset, limit }: ReadParams): Value {
+function pageOfText(text: string, { offset, limit }: ReadParams): ReadResult {
   const size = Math.min(limit || MAX_TEXT, MAX_TEXT);
   let end = offset + size;
   const before = text.slice(Math.max(0, offset - MARGIN), offset);
-  if (end >= text.length) return { data: text.slice(offset), margins: [before, ""] };
+  if (end >= text.length) return { data: text.slice(offset), before };
   const space = Math.max(text.lastIndexOf("\n", end - 1), -1) + 1;
   const word = Math.max(text.lastIndexOf(" ", end - 1), text.lastIndexOf(">", end - 1)) + 1;
   end = [space, word].find((cut) => cut > offset + size * 0.8) ?? end;
   if (/[\ud800-\udbff]/.test(text[end - 1] ?? "")) end += end - 1 > offset ? -1 : 1;
-  return { data: text.slice(offset, end), next_offset: end, margins: [before, text.slice(end, end + MARGIN)] };
+  return { data: text.slice(offset, end), next_offset: end, before, after: text.slice(end, end + MARGIN) };
 }
 
 function pageOfList<T, V>(
@@ -104,9 +90,9 @@ function contentOf(root: Element): string {
   return textOf(mains.length === 1 ? (mains[0] as Element) : root, { skip: margin });
 }
 
-function readPage(page: Page, params: ReadParams): Value {
+function readPage(page: Page, params: ReadParams): ReadResult {
   const { read, arg = "" } = params;
-  const text = (whole: string): Value => pageOfText(scrub(whole, passwordsIn(page.document)), params);
+  const text = (whole: string): ReadResult => pageOfText(scrub(whole, passwordsIn(page.document)), params);
   if (!/^(text|texts|content|html|links|target)$/.test(read)) {
     const { into, problem, missing, secret, value = "", count = 0 } = readProbe(page, params, null);
     if (into) return { into };
@@ -114,7 +100,7 @@ function readPage(page: Page, params: ReadParams): Value {
     if (read === "count") return { data: count };
     if (missing && read === "attr" && count) return { data: null };
     if (missing) throw new Misuse("not_found", "nothing matches of; take a snapshot to see what is there");
-    if (secret) return { data: value && "***" };
+    if (secret) return { data: value && MASKED };
     if (/^(visible|enabled|checked|focused)$/.test(read) && value !== "mixed") return { data: value === "true" };
     return text(read === "url" || URL_ATTRIBUTES.test(arg) ? shortUrls(value, params.full_urls) : value);
   }
@@ -141,13 +127,11 @@ function readPage(page: Page, params: ReadParams): Value {
     .flatMap(inside)
     .flatMap((scope) => (scope.matches("a[href]") ? [scope] : queryAll(scope, "a[href]")));
   const shown = anchors.filter((link) => look(link).seen);
-  const { items, next_offset } = pageOfList(shown, params, (link): Line => {
+  const { items, next_offset } = pageOfList(shown, params, (link): Link => {
     const address = String((link as HTMLAnchorElement).href).replace(/^javascript:.*/is, "javascript:");
     return {
-      role: "link",
-      name: clip(nameOf(link), 120),
-      ref: page.handles.of(link),
-      states: [clip(address, 500)],
+      line: { role: "link", name: clip(nameOf(link), 120), ref: page.handles.of(link) },
+      address: clip(address, 500),
     };
   });
   return { links: items, next_offset };
@@ -159,7 +143,7 @@ export async function readValue(
   page: Page,
   params: ReadParams,
   aside: <T>(work: () => T) => T,
-): Promise<Value> {
+): Promise<ReadResult> {
   const script = scriptOf(win, page, params);
   if (!script) return pass(() => readPage(page, params));
   const found = params.of ? pass(() => locate(page, params, null)) : null;

@@ -1,11 +1,12 @@
 // Keeps a step's list of changes up to date. A look pictures the whole page, so one
 // is taken only when the action has run or changed something since the last.
+
 import { pass } from "../dom/visible";
-import type { Change, Label } from "../messages";
 import type { Touch } from "../trace/mutations";
+import { ACTIONS, type Change, type Label, TOAST_MS } from "../wire.gen";
 import { Bookmark } from "./activity";
 import { Changes } from "./changes";
-import { type Context, DUTY, isParsing, TOAST_MS } from "./context";
+import { type Context, DUTY, isParsing } from "./context";
 import { Effects } from "./effects";
 
 export class ChangeList {
@@ -39,9 +40,9 @@ export class ChangeList {
     const { terms } = this.step;
     const { page } = this.step.tracker;
     this.effects = new Effects(page, terms.action, terms.count ?? 1, subject);
-    if (terms.action === "" || (terms.inherit && /^(open|back|forward|reload)$/.test(terms.action))) return;
-    const clicks = /^(click|check|uncheck|drag)$/.test(terms.action);
-    this.changes = pass(() => new Changes(page, subject, clicks, !!terms.inherit));
+    const { navigates, activates = false } = ACTIONS[terms.action];
+    if (terms.action === "" || (terms.inherit && navigates)) return;
+    this.changes = pass(() => new Changes(page, subject, activates, !!terms.inherit));
     if (!terms.inherit) for (const target of animated()) this.changes.mark(target, "background");
   }
 

@@ -4,8 +4,8 @@ import { isControlRole, statesOf } from "../dom/aria";
 import { lineOf } from "../dom/text";
 import { attr, clip, closest, contains, flatParent, isAttached, isElement, squeeze } from "../dom/tree";
 import { type Page, shownName } from "../find/target";
-import type { Change, Label, Line } from "../messages";
 import type { Touch } from "../trace/mutations";
+import type { Change, Label, Line } from "../wire.gen";
 import { type Item, Scanner } from "./scan";
 
 const MAX_CHANGES = 12;

@@ -1,27 +1,17 @@
 // What the parts of a watch share.
+
 import type { Gate } from "../act/gate";
 import type { Subject } from "../act/subject";
 import type { Scope } from "../trace/cause";
+import type { ArmParams, WatchParams } from "../wire.gen";
 import type { Activity } from "./activity";
 import type { Tracker } from "./tracker";
 
-/** A notice that one of the action's timers removes after at least this long is a toast. */
-export const TOAST_MS = 500;
 /** Work that is throttled may take at most one part in this many of the page's time. */
 export const DUTY = 8;
 
-/** What the server says of a step. */
-export interface Terms {
-  watch: number;
-  /** Empty for a step that only waits. */
-  action: string;
-  /** The document came with the action, so all that it does while loading is the action's. */
-  inherit?: boolean;
-  timeout_ms: number;
-  count?: number;
-  accept?: boolean;
-  dialog_text?: string;
-}
+/** What the server says of a step. Only the document that the action is aimed at is told the count of clicks. */
+export type Terms = WatchParams & Pick<ArmParams, "count">;
 
 export interface Context {
   readonly tracker: Tracker;

@@ -1,7 +1,8 @@
 // What a document knows of its own leaving. The server joins it with what the browser
 // says of the navigation, which tells where the tab went but not who sent it there.
-import type { Label } from "../messages";
+
 import type { Cause, Causes } from "../trace/cause";
+import type { Label } from "../wire.gen";
 
 export class Departure {
   /** Who began a navigation away from the top document. */

@@ -1,8 +1,9 @@
 // The effects that change no node: focus, selection, scrolling, the URL and the title.
+
 import { roleOf, takesText } from "../dom/aria";
 import { clip, contains, focusedIn, is } from "../dom/tree";
 import { type Page, shownName } from "../find/target";
-import type { Change, Label } from "../messages";
+import type { ActionName, Change, Label } from "../wire.gen";
 
 /** Drops a bare "#", or a click on a dead <a href="#"> would count as a navigation. */
 const addressOf = (document: Document): string => document.location.href.replace(/#$/, "");
@@ -31,7 +32,7 @@ export class Effects {
 
   constructor(
     private readonly page: Page,
-    private readonly action: string,
+    private readonly action: ActionName,
     private readonly clicks: number,
     private readonly subject: Element | null,
   ) {

@@ -1,20 +1,17 @@
 // The requests, logs and dialogs of one step, held until its next report.
 
-import type { Dialog, Log, Request } from "../messages";
 import type { Cause, Causes } from "../trace/cause";
 import { type Exchange, isWrite } from "../trace/network";
+import { type Dialog, type Log, type Report, type Request, ROUTINE_AFTER } from "../wire.gen";
 
 const MAX_ERRORS = 20;
 const MAX_LOGS = 10;
 const MAX_REQUESTS = 400;
 const MAX_DIALOGS = 20;
+/** The characters of response bodies in one report. Even if all need escaping, it stays under the limit on a message. */
+const MAX_BODIES = 128 * 1024;
 
-export interface Gathered {
-  requests?: Request[];
-  logs?: Log[];
-  logs_omitted?: number;
-  dialogs?: Dialog[];
-}
+export type Gathered = Pick<Report, "requests" | "logs" | "logs_omitted" | "dialogs">;
 
 export class Evidence {
   private readonly labels = new WeakMap<Exchange, Request["cause"]>();
@@ -47,7 +44,7 @@ export class Evidence {
     if (!isWrite(request)) return label === "unknown" ? label : undefined;
     // An autosave on an earlier timer may send what the action typed, and its failure must not be
     // missed. So any write counts, as of unknown cause, unless the page was sending the same before.
-    const routine = precedents >= (label === "background" ? 1 : 2) && cause.kind !== "follow";
+    const routine = precedents >= ROUTINE_AFTER[label] && cause.kind !== "follow";
     return routine || request.kind === "beacon" ? undefined : "unknown";
   }
 
@@ -59,14 +56,13 @@ export class Evidence {
   logged(log: Log, cause: Cause, usual: boolean): boolean {
     const label = this.causes.label(cause);
     if (label === "background" || (label === "unknown" && (usual || log.level !== "error"))) return false;
-    // Many pages throw while they load, and work. Such an error is shown, but not as thrown, or no link to them would pass.
-    const loading = cause.scope.loading;
+    const loading = cause.scope.loading || undefined;
     if (loading && log.level !== "error") return true;
     const kind = log.level === "error" ? "thrown" : "other";
     const room = ++this.counts[kind] <= (kind === "thrown" ? MAX_ERRORS : MAX_LOGS);
     // However many errors came before, one that was thrown must get through.
-    if (room || (log.thrown && !this.logs.some(({ thrown }) => thrown)))
-      this.logs.push({ ...log, cause: label, thrown: log.thrown && !loading });
+    if (room || (log.thrown && !this.logs.some((kept) => kept.thrown && !kept.loading)))
+      this.logs.push({ ...log, cause: label, loading });
     else this.omitted++;
     return true;
   }
@@ -75,13 +71,24 @@ export class Evidence {
     if (this.counts.dialogs++ < MAX_DIALOGS) this.dialogs.push(dialog);
   }
 
+  /** Right after `take`, this says that some requests did not fit, and are left for the next report. */
+  get hasRequests(): boolean {
+    return this.requests.size > 0;
+  }
+
   take(): Gathered {
     const gathered: Gathered = {};
-    if (this.requests.size) gathered.requests = [...this.requests.values()];
+    let bodies = 0;
+    for (const [id, request] of this.requests) {
+      bodies += request.body?.length ?? 0;
+      if (bodies > MAX_BODIES) break;
+      gathered.requests ??= [];
+      gathered.requests.push(request);
+      this.requests.delete(id);
+    }
     if (this.logs.length) gathered.logs = this.logs;
     if (this.omitted) gathered.logs_omitted = this.omitted;
     if (this.dialogs.length) gathered.dialogs = this.dialogs;
-    this.requests.clear();
     [this.logs, this.dialogs, this.omitted] = [[], [], 0];
     return gathered;
   }

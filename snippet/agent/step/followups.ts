@@ -2,12 +2,12 @@
 // it: animations, inserted scripts and frames, and import().
 import { animated, remaining, targetOf } from "../act/aim";
 import { contains, is, isElement, isFrame, knownRoots } from "../dom/tree";
-import type { Request } from "../messages";
 import type { Cause } from "../trace/cause";
 import { hasHandler } from "../trace/handlers";
 import type { Touch } from "../trace/mutations";
 import { awaitFrame, type Tracing } from "../trace/navigation";
 import { SHORT_MS } from "../trace/timers";
+import type { Request } from "../wire.gen";
 
 /** A script that starts to load within this long of the action's code is the action's. */
 const IMPORT_LAG_MS = 40;
@@ -64,7 +64,7 @@ export class FollowUps {
         if (network.kept.some(({ request }) => request.url === name)) continue;
         this.untraced({
           id: `timing ${startTime}`,
-          method: "?",
+          method: "", // Resource timing does not say.
           url: name,
           kind: "fetch",
           cause: "unknown",

@@ -1,7 +1,9 @@
 // Builds a step's reports from the parts of its watch. A report always holds the state
 // of the work, and of the rest only what the server has not been told yet.
+
 import { stringify } from "../dom/tree";
 import { refreshesSoon, statusOf } from "../trace/navigation";
+import type { Report, Work } from "../wire.gen";
 import type { ChangeList } from "./changelist";
 import type { Context } from "./context";
 import type { Departure } from "./departure";
@@ -29,13 +31,15 @@ export class Reporter {
   /** What was last sent, as JSON. */
   private sentChanges = "[]";
   private sentState = "";
+  private sentBody = false;
 
   constructor(private readonly watch: Reported) {}
 
   /** The next report, which must then be sent, or undefined if there is nothing new. */
-  news(): object | undefined {
+  news(): Report | undefined {
     const { watch } = this;
     const { tracker, terms, departure, sampler } = watch;
+    const news: Partial<Report> = watch.evidence.take();
     const state = {
       work: workOf(watch),
       missed: watch.delivered && watch.gate.missed,
@@ -44,13 +48,12 @@ export class Reporter {
       left_timer_ms: departure.left && departure.movedBy?.timer,
       frame_left: departure.frameLeft,
       status: terms.inherit && tracker.options.pasted ? statusOf(tracker.win) : 0,
-      refusal: (terms.inherit && tracker.bodyError) || undefined,
-    };
-    const news: Record<string, unknown> = { ...watch.evidence.take() };
+    } satisfies Partial<Report>;
+    if (terms.inherit && tracker.body && !this.sentBody) [news.body, this.sentBody] = [tracker.body, true];
     if (sampler.samples.length) news.samples = sampler.samples.splice(0);
     const { changes, omitted } = watch.changes.found;
     const changesJson = stringify(changes);
-    if (changesJson !== this.sentChanges) Object.assign(news, { changes, changes_omitted: omitted });
+    if (changesJson !== this.sentChanges) [news.changes, news.changes_omitted] = [changes, omitted];
     const stateJson = stringify(state);
     if (stateJson === this.sentState && !Object.keys(news).length) return undefined;
     this.sentChanges = changesJson;
@@ -59,8 +62,7 @@ export class Reporter {
   }
 }
 
-/** The fields of verify.Work. */
-function workOf(watch: Reported): Record<string, boolean> {
+function workOf(watch: Reported): Work {
   const { tracker, terms, scope } = watch;
   const { options, timers, channels, network, page } = tracker;
   const { readyState } = page.document;
@@ -79,7 +81,8 @@ function workOf(watch: Reported): Record<string, boolean> {
   return {
     delivered: watch.delivered,
     rendering: watch.rest.settling || watch.refresher.behind || watch.changes.behind,
-    loading: watch.departure.unloading || (awaitsLoad && readyState === "loading"),
+    // No verdict is given while a page loads, and none must be while a report holds back requests.
+    loading: watch.departure.unloading || watch.evidence.hasRequests || (awaitsLoad && readyState === "loading"),
     loaded: readyState === "complete",
     busy:
       scope.work > 0 || awaitsEarlier || (awaitsLoad && (readyState !== "complete" || refreshesSoon(page.document))),

@@ -11,13 +11,14 @@
 //   a change came while throttled     postponed  before the action's code runs
 //
 // Any sample pays all three, and one is always taken when the page comes to rest.
+
 import { stringify } from "../dom/tree";
 import { pass } from "../dom/visible";
-import type { Label, Sample } from "../messages";
 import type { Probes } from "../read/probes";
+import { type Label, type Sample, TOAST_MS } from "../wire.gen";
 import { Bookmark } from "./activity";
 import type { ChangeList } from "./changelist";
-import { type Context, DUTY, isParsing, TOAST_MS } from "./context";
+import { type Context, DUTY, isParsing } from "./context";
 import type { Departure } from "./departure";
 
 /** A sample of the action's that took less than this does not throttle the next. */
@@ -97,7 +98,9 @@ export class Sampler {
 
   /** Pays whatever is owed. `label` is for what has changed with no trace. It must run inside a `pass`. */
   settle(label: Label): void {
-    this.read(this.postponed ?? label);
+    // Past the deadline, scripts run only when something is known to have happened, never for the poll's sake.
+    const owed = this.sampled.behind || this.undrawn || !!this.postponed;
+    this.read(this.postponed ?? label, owed || !this.probes.overdue);
   }
 
   sample(label: Label): void {
@@ -105,7 +108,7 @@ export class Sampler {
   }
 
   /** Like `sample`, for a caller that is inside a `pass` already. */
-  read(label: Label): void {
+  read(label: Label, scripts = true): void {
     const { step } = this;
     const { clock } = step.tracker;
     if (isParsing(step)) return;
@@ -114,7 +117,7 @@ export class Sampler {
     this.undrawn = false;
     this.sampled.catchUp();
     this.changes.effects?.attribute(label);
-    const readings = this.probes.read(step.subject?.element() ?? null);
+    const readings = this.probes.read(step.subject?.element() ?? null, scripts);
     const cost = clock.now() - start;
     this.throttledUntil = cost > CHEAP_MS || label !== "action" ? start + DUTY * cost : 0;
     const json = stringify(readings);
@@ -129,6 +132,7 @@ export class Sampler {
    * The delay of the action's timer that ran last, if it may have tidied a toast away.
    * `setTimeout(() => toast.remove(), 800)` does, and so does a timer that leaves the page.
    * `setTimeout(() => toast.textContent = "Failed", 800)` does not: new words take "Saved" back.
+   * Finding that out costs a look, which is spared for a timer too short for the server to take for a toast's.
    */
   private toastTimer(): number | undefined {
     const { activity } = this.step;

@@ -1,17 +1,29 @@
 // The methods through which the server runs a step.
-import { Action, type ActionParams, type InputMethod } from "../act/action";
+
+import { Action } from "../act/action";
 import { climb, hitAt, outOfFrame, scrollTo } from "../act/aim";
 import { Gate } from "../act/gate";
-import { assess, coveredBy, type Readiness } from "../act/ready";
-import { type Description, Subject } from "../act/subject";
+import { assess, coveredBy, type Readiness, stale } from "../act/ready";
+import { Subject } from "../act/subject";
 import { clip, focusedIn } from "../dom/tree";
 import { pass } from "../dom/visible";
 import { shownName, validate } from "../find/target";
-import { Misuse, type Point, type Probe } from "../messages";
+import type { Handlers } from "../methods";
+import { Misuse } from "../misuse";
 import { Probes } from "../read/probes";
 import { apply, type Realm } from "../trace/realm";
 import { forgetFiles, trackUploads } from "../trace/uploads";
-import type { Terms } from "./context";
+import {
+  ACTIONS,
+  type Answer,
+  type ArmParams,
+  type NavigateParams,
+  NO_WATCH,
+  type Probe,
+  type StepID,
+  type ThroughParams,
+  type WatchParams,
+} from "../wire.gen";
 import { MODULE_RUN_MS } from "./followups";
 import type { Tracker } from "./tracker";
 import { Watch } from "./watch";
@@ -19,13 +31,8 @@ import { Watch } from "./watch";
 /** Scrolling, and the observers that it wakes, are over once it has rested this long. */
 const SCROLL_REST_MS = 50;
 
-interface WatchParams extends Terms {
-  probes: (Probe | null)[];
-  /** The action is aimed at a frame inside this one, so a press here has missed, and is stopped. */
-  guard?: boolean;
-}
-
-type Armed = InputMethod & { done?: boolean; subject: Description; report?: object };
+type StepMethod =
+  "arm" | "watch" | "through" | "act" | "option" | "filter" | "tap" | "escape" | "navigate" | "mark" | "rest" | "close";
 
 export class Steps {
   private action: Action | null = null;
@@ -92,13 +99,13 @@ export class Steps {
     return probes.slow ? probes.refresh().then(then) : then();
   }
 
-  private current({ watch }: { watch: number }): Watch {
+  private current({ watch }: StepID): Watch {
     const current = this.tracker().watch;
-    if (current?.terms.watch !== watch) throw new Misuse("no_watch", "the step is no longer watched in this document");
+    if (current?.terms.watch !== watch) throw new Misuse(NO_WATCH, "the step is no longer watched in this document");
     return current;
   }
 
-  private acting(params: { watch: number }): Action {
+  private acting(params: StepID): Action {
     this.current(params);
     return this.action as Action;
   }
@@ -109,13 +116,13 @@ export class Steps {
     for (const probe of probes) {
       const ref = probe?.of?.[0];
       if (ref?.kind !== "ref" || ref.value !== page.id) continue;
-      const why = page.handles.staleness(ref.n ?? 0);
-      if (why.includes("row")) return { refusal: { reason: "stale_ref", hint: `a check's ref ${why}` }, final: true };
+      if (page.handles.staleness(ref.n ?? 0) === "other_row") return stale("check", "other_row");
     }
     return null;
   }
 
-  private arm(params: WatchParams & ActionParams): Readiness | Armed | Promise<Readiness | Armed> {
+  private arm(params: ArmParams): Answer | Promise<Answer> {
+    if (!ACTIONS[params.action]) throw new Misuse("bad_argument", `action ${params.action} is not known`);
     const tracker = this.tracker();
     const { page } = tracker;
     const probes = this.probes(params);
@@ -123,7 +130,7 @@ export class Steps {
     validate(page, params.to);
     if (!page.document.documentElement) return { again: "" };
     return this.primed(probes, () =>
-      pass(() => {
+      pass((): Answer => {
         const found = this.checkRefs(params.probes) ?? assess(page, params);
         if (!("ready" in found)) return { ...found, fetching: tracker.network.unfinished.size > 0 };
         if (found.ready.element) forgetFiles(found.ready.element);
@@ -143,7 +150,7 @@ export class Steps {
   }
 
   /** Watches a document that the action is not aimed at, or goes on watching it with other probes. */
-  private watch(params: WatchParams): unknown {
+  private watch(params: WatchParams): void | Promise<void> {
     const tracker = this.tracker();
     const probes = this.probes(params);
     return this.primed(probes, () => {
@@ -155,20 +162,20 @@ export class Steps {
       watch = new Watch(tracker, params, probes, null);
       this.submits = false;
       watch.begin();
-      const first = watch;
-      tracker.push(pass(() => first.start()) ?? {});
+      const first = pass(watch.start.bind(watch));
+      if (first) tracker.push(first);
       // In a single-page app, back and forward stay in this document. What its popstate handler draws is then the action's.
-      if (!params.inherit && /^(open|back|forward)$/.test(params.action))
+      if (!params.inherit && ACTIONS[params.action].navigates && params.action !== "reload")
         watch.scope.async = tracker.causes.traversing = true;
-      if (params.guard) watch.gate.expect(null, 0);
+      if (params.stop_presses) watch.gate.expect(null, 0);
       else if (params.inherit) watch.mark();
     });
   }
 
   /** Moves a point out of the frame behind `handle`, if nothing covers it there. */
-  private through({ handle, at }: { handle: number; at: Point }): Readiness | { at: Point } {
+  private through({ handle, at }: ThroughParams): Answer {
     const { page } = this.tracker();
-    return pass(() => {
+    return pass((): Answer => {
       const frame = page.handles.node(handle);
       if (!frame) return { refusal: { reason: "not_found", hint: "Its frame has left the page." } };
       const local = outOfFrame(frame, at);
@@ -186,7 +193,7 @@ export class Steps {
   }
 
   /** Navigates a tab that has no browser connection. Reports false if there is nowhere to go. */
-  private navigate(params: { watch: number; url: string; delta: number }): boolean {
+  private navigate(params: NavigateParams): boolean {
     const { win, causes } = this.tracker();
     const watch = this.current(params);
     const { navigation } = win as unknown as { navigation?: { canGoBack: boolean; canGoForward: boolean } };
@@ -200,30 +207,36 @@ export class Steps {
     return true;
   }
 
-  readonly methods: Record<string, (params: never) => unknown> = {
-    arm: (params: WatchParams & ActionParams) => this.arm(params),
-    watch: (params: WatchParams) => this.watch(params),
-    through: (params: { handle: number; at: Point }) => this.through(params),
-    act: (params: { watch: number; files: []; text: string }) => this.acting(params).act(params.files, params.text),
-    option: (params: { watch: number; opened: boolean }) => this.acting(params).option(params.opened),
-    filter: (params: { watch: number }) => this.acting(params).filter(),
-    tap: (params: { watch: number }) => this.acting(params).tap(),
-    escape: (params: { watch: number }) => this.acting(params).escape(),
-    navigate: (params: { watch: number; url: string; delta: number }) => this.navigate(params),
-    mark: (params: { watch: number }) => {
+  readonly methods: Handlers<StepMethod> = {
+    arm: (params) => this.arm(params),
+    watch: (params) => this.watch(params),
+    through: (params) => this.through(params),
+    act: (params) => this.acting(params).act(params.files ?? [], params.text),
+    option: (params) => this.acting(params).option(params.opened),
+    filter: (params) => this.acting(params).filter(),
+    tap: (params) =>
+      this.acting(params)
+        .tap()
+        .then(() => ({})),
+    escape: (params) =>
+      this.acting(params)
+        .escape()
+        .then(() => ({})),
+    navigate: (params) => this.navigate(params),
+    mark: (params) => {
       const watch = this.current(params);
       if (watch.subject) this.action?.finish();
       else watch.mark();
       return { missed: watch.gate.missed };
     },
     // A script or a message has arrived: the reply comes once it has had time to run, and the page has reported.
-    rest: (params: { watch: number; ms?: number }) => {
+    rest: (params) => {
       const watch = this.current(params);
-      return new Promise((resolve) =>
+      return new Promise<void>((resolve) =>
         this.tracker().clock.after(params.ms ?? MODULE_RUN_MS, () => resolve(watch.nextRest())),
       );
     },
-    close: ({ watch }: { watch: number }) => {
+    close: ({ watch }) => {
       const current = this.tracker().watch;
       if (current?.terms.watch !== watch) return;
       current.close();

@@ -1,14 +1,13 @@
 // Everything that the agent keeps watching in a document and its same-origin
 // frames, during steps and between them.
 
-import { passwordsIn, scrub } from "../dom/secrets";
+import { passwordsIn, scrub, scrubBody } from "../dom/secrets";
 import type { Win } from "../dom/tree";
 import { discoverRoots, isFrame, knownRoots, noteRoot, onRoot, type Root, stringify } from "../dom/tree";
 import { Handles } from "../find/handles";
 import type { Page } from "../find/target";
-import type { Label, Log, Request } from "../messages";
 import { trackAsync } from "../trace/async";
-import { errorIn } from "../trace/body";
+import { ifSmall } from "../trace/body";
 import { type Cause, Causes, type Listener, Scope } from "../trace/cause";
 import { Channels } from "../trace/channels";
 import { Clock } from "../trace/clock";
@@ -19,6 +18,20 @@ import { type NavigationListener, trackNavigation } from "../trace/navigation";
 import { type Exchange, isWrite, Network } from "../trace/network";
 import { apply, Realm } from "../trace/realm";
 import { Timers } from "../trace/timers";
+import type {
+  Failure,
+  Label,
+  Line,
+  Link,
+  Log,
+  Push,
+  Reading,
+  ReadResult,
+  Reply,
+  Report,
+  Request,
+  TitleResult,
+} from "../wire.gen";
 
 export interface Options {
   /** Sends one JSON message to the server. */
@@ -29,13 +42,16 @@ export interface Options {
   pasted: boolean;
 }
 
-/** How long after a step its errors, and any failed write, are reported as late. */
+/** How long after a step its errors, and the outcome of any write, are still reported. */
 const LATE_MS = 60_000;
-const MAX_LATE = 20;
+/** The most that is reported in that time. Bodies are counted in characters. */
+const MAX_LATE = { logs: 20, requests: 2000, bodies: 8 << 20 };
 /** How long after the load event what a document does is still part of its loading. */
 const LOAD_TAIL_MS = 3000;
 /** The fields of a message that hold page text to be shown. */
-const PAGE_TEXT = /^(name|row|message|hint|data|title|body|states|problem|blocked|failure|refusal)$/;
+const PAGE_TEXT: ReadonlySet<string> = new Set<
+  keyof (Line & Link & Log & Failure & ReadResult & TitleResult & Reading & Report & Request)
+>(["name", "row", "states", "address", "message", "hint", "data", "title", "problem", "blocked", "failure"]);
 
 /** The step that is being watched, which the tracker tells of all that it sees. */
 export interface Watcher extends Listener, Sink, NavigationListener {
@@ -61,8 +77,8 @@ export class Tracker<W extends Watcher = Watcher> {
   readonly console: Console;
   readonly mutations: Mutations;
   watch: W | null = null;
-  /** What this document says went wrong, if it is a JSON answer. */
-  bodyError: string | undefined;
+  /** This document's text, if it is JSON, as when a form is posted to an API. */
+  body: string | undefined;
   /** The scope of the last step that acted. */
   acted: Scope | null = null;
 
@@ -70,7 +86,7 @@ export class Tracker<W extends Watcher = Watcher> {
   private readonly realms = new Map<object, Realm>();
   private readonly stopRoots: () => void;
   private lateUntil = 0;
-  private lateCount = 0;
+  private late = { logs: 0, requests: 0, bodies: 0 };
   private announced = "";
 
   constructor(
@@ -168,7 +184,7 @@ export class Tracker<W extends Watcher = Watcher> {
       const { document } = realm.win;
       discoverRoots(document);
       if (realm.win === this.win && document.contentType.endsWith("json"))
-        this.bodyError = errorIn(document.querySelector("pre")?.textContent ?? "");
+        this.body = ifSmall(document.querySelector("pre")?.textContent ?? "");
       this.watch?.markActive(this.causes.scope.action);
     });
     if (realm.win !== this.win) return;
@@ -187,7 +203,7 @@ export class Tracker<W extends Watcher = Watcher> {
     if (acted) {
       this.acted = causes.scope;
       causes.scope.expires = this.lateUntil = this.clock.now() + LATE_MS;
-      this.lateCount = 0;
+      this.late = { logs: 0, requests: 0, bodies: 0 };
     }
     const stillLoading = causes.scope.loading && (watch ? watch.inherits : this.clock.now() < 2 * LOAD_TAIL_MS);
     if (!stillLoading) causes.scope = new Scope();
@@ -202,23 +218,26 @@ export class Tracker<W extends Watcher = Watcher> {
   private exchanged(exchange: Exchange): void {
     if (this.watch?.exchanged(exchange)) return;
     const { request, cause } = exchange;
-    const failed =
-      request.answered && !request.open && ((request.status ?? 0) >= 400 || request.failure || request.body);
-    if (!failed || exchange.told) return;
-    // A write that always fails, such as a broken heartbeat, is not news.
-    const news = isWrite(request) && this.clock.now() < this.lateUntil && !this.network.failedBefore(exchange);
-    if (!news && !this.causes.isDeliberate(cause)) return;
+    if (!request.answered || request.open || exchange.told) return;
+    // The server decides which of these failed. An autosave on the page's own timer may send what
+    // the action typed, so for a while every write is told, with the one before it for comparison.
+    const traced = this.causes.isDeliberate(cause);
+    if (!traced && !(isWrite(request) && this.clock.now() < this.lateUntil)) return;
+    if (this.late.requests++ >= MAX_LATE.requests) return;
     exchange.told = true;
-    this.late({ requests: [request] });
+    const previous = traced ? undefined : this.network.previous(exchange);
+    this.push({ type: "late", request: this.withinBudget(request), previous: previous && this.withinBudget(previous) });
+  }
+
+  private withinBudget(request: Request): Request {
+    this.late.bodies += request.body?.length ?? 0;
+    return this.late.bodies > MAX_LATE.bodies ? { ...request, body: undefined } : request;
   }
 
   private logged(log: Log, cause: Cause, usual: boolean): void {
     if (this.watch?.logged(log, cause, usual)) return;
-    if (log.thrown && this.causes.isDeliberate(cause)) this.late({ logs: [log] });
-  }
-
-  private late(errors: object): void {
-    if (this.lateCount++ < MAX_LATE) this.push({ type: "late", ...errors });
+    if (log.thrown && this.causes.isDeliberate(cause) && this.late.logs++ < MAX_LATE.logs)
+      this.push({ type: "late", log });
   }
 
   /** Says which document this is, and where. With `ifMoved`, only if its URL is news. */
@@ -229,22 +248,24 @@ export class Tracker<W extends Watcher = Watcher> {
     this.push({ type: "hello", doc: this.page.id, url });
   }
 
-  push(message: object): void {
+  push(message: Push): void {
     this.options.push(this.encode(message));
   }
 
   /**
-   * JSON, with what the page's password fields hold masked in the fields of PAGE_TEXT. Readings, addresses,
+   * JSON, with what the page's password fields hold masked in bodies and in the fields of PAGE_TEXT.
+   * Readings, addresses,
    * durable targets and a control's alias go as they are, since the server compares or uses them: with the
    * password "admin", a masked /admin would fail a check of the URL. The server masks the secrets that it knows.
    */
-  encode(message: object): string {
+  encode(message: Push | Reply): string {
     const passwords = passwordsIn(this.page.document);
     if (!passwords.length) return stringify(message);
     const clean = (item: unknown): unknown => (typeof item === "string" ? scrub(item, passwords) : item);
-    return stringify(message, (key, field) =>
-      !PAGE_TEXT.test(key) ? field : Array.isArray(field) ? field.map(clean) : clean(field),
-    );
+    return stringify(message, (key, field) => {
+      if (key === "body" && typeof field === "string") return scrubBody(field, passwords);
+      return !PAGE_TEXT.has(key) ? field : Array.isArray(field) ? field.map(clean) : clean(field);
+    });
   }
 
   detach(): void {

@@ -1,15 +1,16 @@
 // One step in one document. The tracker and the gate tell it what happens, and it
 // hands that to its parts. Each time that the page comes to rest, it reports.
+
 import type { Watching } from "../act/action";
 import { Gate, type Passage } from "../act/gate";
 import type { Subject } from "../act/subject";
 import { clip } from "../dom/tree";
 import { pass } from "../dom/visible";
-import type { Label, Log, Request } from "../messages";
 import type { Probes } from "../read/probes";
 import { type Cause, Scope } from "../trace/cause";
 import type { Touch } from "../trace/mutations";
 import type { Exchange } from "../trace/network";
+import { DOWNLOAD_LINK, type Label, type Log, type Report, type Request } from "../wire.gen";
 import { Activity } from "./activity";
 import { ChangeList } from "./changelist";
 import { DUTY, type Terms } from "./context";
@@ -24,6 +25,8 @@ import type { Tracker, Watcher } from "./tracker";
 
 /** The poll backs up the changes that fire no event, such as a fade. */
 const POLL_MS = 100;
+/** The server may judge a little after the deadline that it gave, as when the target was found at the last moment. */
+const DEADLINE_GRACE_MS = 1000;
 
 /** A watch only moves down this list, and may skip. */
 const PHASES = [
@@ -111,7 +114,7 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
   }
 
   /** Reads the state before the action, and starts to poll. The first report is the caller's to send. */
-  start(): object | undefined {
+  start(): Report | undefined {
     this.sampler.read(this.terms.inherit ? "action" : "unknown");
     this.stopPoll = this.tracker.clock.after(POLL_MS, this.poll);
     return this.reporter.news();
@@ -214,8 +217,12 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
   private readonly poll = (): void => {
     const { clock } = this.tracker;
     const start = clock.now();
+    const { probes } = this.sampler;
+    // A still_pending or cancelled step stays watched for minutes. Polling its fetch: probe
+    // all that time would send ten GETs a second, with the person's cookies.
+    probes.overdue = start > this.deadline + DEADLINE_GRACE_MS;
     if (!this.rest.settling) this.flush();
-    if (this.sampler.probes.slow) this.refresher.refresh();
+    if (probes.slow && !probes.overdue) this.refresher.refresh();
     this.stopPoll = clock.after(Math.max(POLL_MS, DUTY * (clock.now() - start)), this.poll);
   };
 
@@ -238,8 +245,11 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
   }
 
   private report(): void {
-    const news = this.phase === "closed" ? undefined : this.reporter.news();
-    if (news) this.tracker.push(news);
+    if (this.phase === "closed") return;
+    do {
+      const news = this.reporter.news();
+      if (news) this.tracker.push(news);
+    } while (this.evidence.hasRequests);
   }
 
   // Changes to the page.
@@ -310,7 +320,7 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
   downloading(url: string, cause: Cause): void {
     if (!this.tracker.causes.isOurs(cause)) return;
     this.evidence.add({
-      id: "download",
+      id: DOWNLOAD_LINK,
       method: "GET",
       url: clip(url, 200),
       kind: "navigation",

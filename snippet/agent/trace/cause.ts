@@ -3,7 +3,7 @@
 // they call back.
 
 import type { Win } from "../dom/tree";
-import type { Label } from "../messages";
+import type { Label } from "../wire.gen";
 import type { Clock } from "./clock";
 import { apply, type Callable } from "./realm";
 

@@ -1,7 +1,7 @@
 // Sockets, workers and message ports. A reply cannot be matched to its request,
 // so the first message that comes back is taken to follow from the action.
 
-import type { Request } from "../messages";
+import type { Request } from "../wire.gen";
 import type { Cause, Causes } from "./cause";
 import { apply, type Realm } from "./realm";
 
@@ -98,14 +98,11 @@ export class Channels {
     this.awaitReply(target, "message error close");
   }
 
-  /**
-   * Reports a failed socket as a request of unknown cause, and whether it did. The page may fall
-   * back to a fetch, so this can make a pass ambiguous but never makes the action fail outright.
-   */
+  /** Reports a socket that failed the action as a request with no method, and whether it did. */
   private reportLost(source: EventTarget, cause: Cause, failure: string): boolean {
     const { url, CLOSING } = source as WebSocket;
     if (!CLOSING || !this.causes.isOurs(cause) || !this.causes.isDeliberate(cause)) return false;
-    this.lost({ id: `socket ${url}`, method: "SEND", url, kind: "stream", cause: "unknown", answered: true, failure });
+    this.lost({ id: `socket ${url}`, method: "", url, kind: "stream", cause: "action", answered: true, failure });
     return true;
   }
 

@@ -1,7 +1,7 @@
 // Console output, uncaught exceptions and unhandled rejections.
 
 import { clip } from "../dom/tree";
-import type { Log } from "../messages";
+import type { Entry, Log } from "../wire.gen";
 import type { Cause, Causes } from "./cause";
 import { apply, type Realm } from "./realm";
 
@@ -9,10 +9,6 @@ const MAX_KEPT = 200;
 const MAX_MESSAGE = 1000;
 /** An error that is reported within this long of the last traced code is taken for that code's. */
 const AFTERMATH_MS = 50;
-
-export interface Entry extends Log {
-  at_ms: number;
-}
 
 /** True for an Error of any window, and of a class that only inherits from it. */
 function isError(value: unknown): value is Error {

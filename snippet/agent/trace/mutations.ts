@@ -3,7 +3,7 @@
 import type { Win } from "../dom/tree";
 import { flatParent, isElement, type Root } from "../dom/tree";
 import { isExcluded } from "../dom/visible";
-import type { Label } from "../messages";
+import type { Label } from "../wire.gen";
 import type { Cause, Causes } from "./cause";
 
 const OPTIONS: MutationObserverInit = { subtree: true, childList: true, attributes: true, characterData: true };

@@ -2,8 +2,8 @@
 
 import type { Win } from "../dom/tree";
 import { clip } from "../dom/tree";
-import type { Request } from "../messages";
-import { errorIn, mayHoldError, redirectOf, SMALL_BODY } from "./body";
+import { READ_METHODS, type Request } from "../wire.gen";
+import { ifSmall, redirectOf, SMALL_BODY, worthReading } from "./body";
 import type { Cause, Causes } from "./cause";
 import { apply, type Callable, type Realm } from "./realm";
 
@@ -26,13 +26,13 @@ export interface Exchange {
   readers: number;
   /** Set only while its start is announced. */
   fresh: boolean;
-  /** Its failure has been reported as late. */
+  /** Its outcome has been reported outside a step. */
   told?: boolean;
   /** Ends the wait for a request that only probably follows from the action. */
   end(): void;
 }
 
-export const isWrite = ({ method }: Request): boolean => method !== "GET" && method !== "HEAD";
+export const isWrite = ({ method }: Request): boolean => !READ_METHODS.includes(method);
 
 /** Equal for a request and its retry. A body that cannot be read at once is like no other. */
 function digest(body: unknown): string {
@@ -119,12 +119,10 @@ export class Network {
     return exchange;
   }
 
-  /** Whether the page's last request of the same kind failed too. */
-  failedBefore(exchange: Exchange): boolean {
-    const earlier = this.kept
-      .slice(0, this.kept.indexOf(exchange))
-      .findLast(({ routine }) => routine === exchange.routine);
-    return !!earlier && ((earlier.request.status ?? 0) >= 400 || !!earlier.request.failure || !!earlier.request.body);
+  /** The page's last request of the same kind before this one. */
+  previous(exchange: Exchange): Request | undefined {
+    return this.kept.slice(0, this.kept.indexOf(exchange)).findLast(({ routine }) => routine === exchange.routine)
+      ?.request;
   }
 
   finish(exchange: Exchange, outcome: Partial<Request>, certain = false): void {
@@ -149,11 +147,11 @@ export class Network {
     const { causes } = this;
     const clone = realm.win.Response.prototype.clone;
     const read = realm.win.ReadableStreamDefaultReader.prototype.read;
-    const peek = async (response: Response): Promise<string> => {
+    const peek = async (response: Response, sized: boolean): Promise<string> => {
       const reader = clone.call(response).body?.getReader();
       const decoder = new realm.win.TextDecoder();
       let text = "";
-      while (reader && mayHoldError(text)) {
+      while (reader && worthReading(text, sized)) {
         const { done, value } = await read.call(reader);
         if (done) return text;
         text += decoder.decode(value, { stream: true });
@@ -173,8 +171,8 @@ export class Network {
         return;
       }
       this.update(exchange, { status });
-      peek(response).then(
-        (text) => this.finish(exchange, { body: errorIn(text) }),
+      peek(response, sized).then(
+        (text) => this.finish(exchange, { body: ifSmall(text) }),
         (error: Error) =>
           this.finish(exchange, error?.name === "AbortError" ? {} : { failure: "the answer broke off" }),
       );
@@ -192,7 +190,6 @@ export class Network {
         kind,
         init.body ?? (input?.bodyUsed ? input : null),
       );
-      exchange.request.keepalive = (init.keepalive ?? input?.keepalive) || undefined;
       return causes.settleUnder(promise, exchange.cause, (value, failed) => {
         const error = value as Error | undefined;
         if (!failed) answered(exchange, value as Response);
@@ -263,16 +260,16 @@ export class Network {
       causes
         .aside(() => blob.text())
         .then(
-          (text) => this.finish(exchange, { ...outcome, body: errorIn(text) }),
+          (text) => this.finish(exchange, { ...outcome, body: ifSmall(text) }),
           () => this.finish(exchange, outcome),
         );
     };
     const bodyOf = (xhr: XMLHttpRequest, { request }: Exchange): string | undefined => {
       if (!isWrite(request)) return undefined;
-      if (xhr.responseType === "json") return errorIn(JSON.stringify(xhr.response));
+      if (xhr.responseType === "json") return ifSmall(JSON.stringify(xhr.response));
       if (xhr.responseType === "arraybuffer" && xhr.response?.byteLength <= SMALL_BODY)
-        return errorIn(new TextDecoder().decode(xhr.response));
-      return xhr.responseType === "" || xhr.responseType === "text" ? errorIn(xhr.responseText) : undefined;
+        return ifSmall(new TextDecoder().decode(xhr.response));
+      return xhr.responseType === "" || xhr.responseType === "text" ? ifSmall(xhr.responseText) : undefined;
     };
     const prototype = realm.prototypeOf("XMLHttpRequest");
     realm.wrap<XMLHttpRequest>(prototype, "open", (original, xhr, args) => {

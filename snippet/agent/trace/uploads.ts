@@ -1,7 +1,7 @@
 // Where an upload's files end up. A button may open the chooser of an input that
 // is hidden or not in the page at all, and pages often empty it once they have read it.
 import { is } from "../dom/tree";
-import type { Reading } from "../messages";
+import type { Reading } from "../wire.gen";
 import { apply, type Realm } from "./realm";
 
 export const isFileInput = (element: Element): element is HTMLInputElement =>

@@ -2,8 +2,8 @@
 
 import { isEditor } from "../../dom/text";
 import { is, windowOf } from "../../dom/tree";
+import type { Chord } from "../../wire.gen";
 import { clipboard, edit, type InputType, moveCaret, selectAll, type Unit } from "./edit";
-import type { Chord } from "./elements";
 import { ancestry, announceChange, isTextField, modifierState } from "./elements";
 import { commit, moveFocus, radioGroup, tabFrom } from "./focus";
 import { lightPopovers } from "./pointer";

@@ -3,15 +3,6 @@
 import { isEditor } from "../../dom/text";
 import { flatParent, focusedIn, is, windowOf } from "../../dom/tree";
 
-/** One key with its modifiers: the JSON of verify.Chord. */
-export interface Chord {
-  modifiers?: string[];
-  key: string;
-  code?: string;
-  key_code?: number;
-  text?: string;
-}
-
 export type Pause = (ms: number) => Promise<void>;
 export type TextField = HTMLInputElement | HTMLTextAreaElement;
 

@@ -1,9 +1,9 @@
 // Input for a tab that has only script to make it with. A made-up event has
 // almost no default action, so these modules also do what the browser would.
 
+import type { Chord, File } from "../../wire.gen";
 import { drag } from "./drag";
 import { insert } from "./edit";
-import type { Chord } from "./elements";
 import { press, type } from "./keys";
 import { click, hover } from "./pointer";
 import { upload } from "./upload";
@@ -27,7 +27,7 @@ export type Synthetic =
   | { kind: "type"; element: Element; text: string }
   | { kind: "insert"; element: Element; text: string }
   | { kind: "drag"; element: Element; x: number; y: number; to: { element: Element; x: number; y: number } }
-  | { kind: "upload"; element: Element; files: { name: string; type: string; base64: string }[] };
+  | { kind: "upload"; element: Element; files: File[] };
 
 /** Sends an action's events. It waits only through `pause`, where 0 is one task. */
 export async function perform(action: Synthetic, pause: (ms: number) => Promise<void>): Promise<void> {

@@ -1,0 +1,207 @@
+package wire
+
+import (
+	"tabproof/internal/outline"
+	"tabproof/snippet"
+	"tabproof/verify"
+)
+
+// The methods that run a step.
+var (
+	// Arm finds the target, and if it is fit to act on, starts watching.
+	Arm = method[ArmParams, Answer]("arm")
+	// Watch watches a document that the action is not aimed at, or replaces the probes of one that is watched.
+	Watch = method[WatchParams, Nothing]("watch")
+	// Through turns a point inside a frame into one of the document around it, unless something covers it there.
+	Through = method[ThroughParams, Answer]("through")
+	// Act does the page's share of the action: all of it, unless trusted keys must follow.
+	Act = method[ActParams, Answer]("act")
+	// Option aims at a combobox's option, Filter readies it for typing, Tap clicks the
+	// last point that was aimed at with synthetic input, and Escape closes the popup.
+	Option = method[OptionParams, Answer]("option")
+	Filter = method[StepID, Answer]("filter")
+	Tap    = method[StepID, Answer]("tap")
+	Escape = method[StepID, Answer]("escape")
+	// Navigate moves a pasted tab, and reports false if the history has no such entry.
+	Navigate = method[NavigateParams, bool]("navigate")
+	// Mark says that the input is over.
+	Mark = method[StepID, Answer]("mark")
+	// Rest returns once the page has had time to run what has just arrived, and has reported.
+	Rest  = method[RestParams, Nothing]("rest")
+	Close = method[StepID, Nothing]("close")
+)
+
+// StepID names the step that a call belongs to.
+type StepID struct {
+	Watch int `json:"watch"`
+}
+
+// WatchParams tell an agent what to watch.
+type WatchParams struct {
+	StepID
+	Action string `json:"action"`
+	// Probes has an entry for each probe of the plan: nil where another frame reads it.
+	Probes    []*verify.Probe `json:"probes"`
+	TimeoutMS int64           `json:"timeout_ms"`
+	// Inherit says that the document came with the action, so all that it does while loading is the action's.
+	Inherit bool `json:"inherit,omitempty"`
+	// StopPresses says that the action is aimed at a frame inside this document, so a press that lands here has missed.
+	StopPresses bool `json:"stop_presses,omitempty"`
+	// Accept and DialogText answer dialogs in a pasted tab.
+	Accept     bool   `json:"accept,omitempty"`
+	DialogText string `json:"dialog_text,omitempty"`
+}
+
+// ArmParams add to WatchParams what the action is aimed at.
+type ArmParams struct {
+	WatchParams
+	Target verify.Target `json:"target,omitempty"`
+	To     verify.Target `json:"to,omitempty"`
+	// Value is an option or a distance. Text to type may be a secret, so it waits
+	// for Act, by when the guard has seen which origin would get it.
+	Value     string       `json:"value,omitempty"`
+	Chord     verify.Chord `json:"chord,omitzero"`
+	Button    string       `json:"button,omitempty"`
+	Count     int          `json:"count,omitempty"`
+	Modifiers []string     `json:"modifiers,omitempty"`
+	Strict    bool         `json:"strict,omitempty"`
+	Synthetic bool         `json:"synthetic,omitempty"`
+}
+
+// Answer is the result of Arm, and of the methods that go on with its action.
+type Answer struct {
+	Refusal *Refusal `json:"refusal,omitempty"`
+	// Final says that waiting will not lift the refusal. Fetching says that the
+	// page is waiting for a request, which may yet bring the target.
+	Final    bool `json:"final,omitempty"`
+	Fetching bool `json:"fetching,omitempty"`
+	// Descend says that the target goes on in another origin's frame.
+	Descend *Descent `json:"descend,omitempty"`
+	// Again asks for another look after a frame, since something was scrolled or
+	// is moving. Its text, if any, goes into the result's fallback list.
+	Again *string `json:"again,omitempty"`
+	// Missed says that the target moved or went, and the page got no input.
+	Missed bool `json:"missed,omitempty"`
+	// Done says that there is nothing left to send.
+	Done bool `json:"done,omitempty"`
+
+	Input InputMethod `json:"input,omitempty"`
+	// At is where to point. To is where a drag ends, or how far the wheel turns.
+	At *snippet.Point `json:"at,omitempty"`
+	To *snippet.Point `json:"to,omitempty"`
+	// Handle is the file input, for ByFiles.
+	Handle  int         `json:"handle,omitempty"`
+	Subject Description `json:"subject,omitzero"`
+	// Report is the step's first, which rides here to spare a message.
+	Report *Report `json:"report,omitempty"`
+}
+
+// InputMethod is how the server must send an action that is armed.
+type InputMethod string
+
+// The input methods.
+const (
+	InPage    InputMethod = "page"    // call Act, which does it all
+	ByKeys    InputMethod = "keys"    // call Act, which focuses the field, and then type
+	ByOptions InputMethod = "options" // open a combobox, and choose from its popup
+	ByPointer InputMethod = "pointer"
+	ByWheel   InputMethod = "wheel"
+	ByFiles   InputMethod = "files"
+)
+
+// Description is what the guard, and the record of a step, need to know of its element.
+type Description struct {
+	Role     string   `json:"role,omitempty"`
+	Name     string   `json:"name,omitempty"`
+	Alias    string   `json:"alias,omitempty"`
+	Href     string   `json:"href,omitempty"`
+	Submits  bool     `json:"submits,omitempty"`
+	Password bool     `json:"password,omitempty"`
+	Durable  []string `json:"durable,omitempty"`
+}
+
+// Refusal is why the action cannot be sent.
+type Refusal struct {
+	Reason     string         `json:"reason"`
+	Hint       string         `json:"hint"`
+	Candidates []outline.Line `json:"candidates,omitempty"`
+	// Stale comes in place of a hint with stale_ref, since only the server knows the ref's number.
+	Stale *StaleRef `json:"stale,omitempty"`
+}
+
+// StaleRef says which of a step's refs no longer stands for what it did.
+type StaleRef struct {
+	Of  RefUse    `json:"of"`
+	Why Staleness `json:"why"`
+}
+
+// RefUse is the place of a ref in a step.
+type RefUse string
+
+// The places of a ref.
+const (
+	OfTarget      RefUse = "target"
+	OfDestination RefUse = "to"
+	OfCheck       RefUse = "check"
+)
+
+// Staleness is what has become of a handle's element.
+type Staleness string
+
+// The ways to go stale.
+const (
+	EarlierPage Staleness = "earlier_page"
+	Removed     Staleness = "removed"
+	Hidden      Staleness = "hidden"
+	Renamed     Staleness = "renamed"
+	OtherRow    Staleness = "other_row"
+)
+
+// Descent hands the rest of a target to the agent of another origin's frame.
+type Descent struct {
+	// Handle is the iframe element, and Prefix a durable target for it.
+	Handle int           `json:"handle"`
+	Prefix string        `json:"prefix,omitempty"`
+	Of     verify.Target `json:"of"`
+	// Named says that the target is the frame itself.
+	Named bool `json:"named,omitempty"`
+}
+
+// ThroughParams give a point inside the iframe behind Handle.
+type ThroughParams struct {
+	Handle int           `json:"handle"`
+	At     snippet.Point `json:"at"`
+}
+
+// ActParams bring what Arm held back.
+type ActParams struct {
+	StepID
+	Text  string `json:"text"`
+	Files []File `json:"files,omitempty"`
+}
+
+// File is one to upload.
+type File struct {
+	Name    string `json:"name"`
+	Type    string `json:"type"`
+	Content []byte `json:"base64"`
+}
+
+// OptionParams say whether the combobox has been opened, after which any option on the page may be its own.
+type OptionParams struct {
+	StepID
+	Opened bool `json:"opened"`
+}
+
+// NavigateParams give a move through the history, or else a URL, or else ask for a reload.
+type NavigateParams struct {
+	StepID
+	Delta int    `json:"delta"`
+	URL   string `json:"url"`
+}
+
+// RestParams may give how long to let the page run first. The default suits a script that has just loaded.
+type RestParams struct {
+	StepID
+	MS int `json:"ms,omitempty"`
+}
