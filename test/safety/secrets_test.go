@@ -118,3 +118,15 @@ func TestASecretReachesNoOtherOrigin(t *testing.T) {
 	p.Open(t, site.URL)
 	p.Call(t, "browser_act", `{"action":"click","target":"button","dialog_text":"${KEY}","expect":[{"request":"POST /leak"}]}`).Want(t, "pass")
 }
+
+// The page drops an address's query, and with it the second half of this secret.
+func TestASecretCutAtItsQuestionMarkIsMasked(t *testing.T) {
+	site := harness.NewSite(t, harness.Pages{"/": `<input type=password><a href=/>Share</a>
+		<button onclick="document.links[0].href = '/p/' + document.querySelector('input').value; history.pushState(0, '', document.links[0].href); document.querySelector('input').remove()">Go</button>`})
+	p := harness.Start(t, harness.Options{})
+	p.Open(t, site.URL)
+	p.Call(t, "browser_act", `{"steps":[{"action":"fill","target":"input","value":"abCD1234?efGH"},{"action":"click","target":"button"}]}`).Want(t, "pass")
+	for _, read := range []string{"url", "html", "attr:href", "links"} {
+		p.Call(t, "browser_read", `{"values":{"of":"a","read":"`+read+`"}}`).Shows(t, "/p/***").Hides(t, "abCD", "efGH", "…")
+	}
+}
