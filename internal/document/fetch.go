@@ -145,7 +145,7 @@ func (w watchedReader) Read(p []byte) (int, error) {
 }
 
 // fetch gets an address from this process. Each hop of a redirect is vetted,
-// and carries only the cookies that the tab holds for it.
+// and sends only the cookies that the tab holds for it.
 func (s Source) fetch(ctx context.Context, address string) (response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {

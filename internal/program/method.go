@@ -138,7 +138,7 @@ func (w *watch) filling(e *element) (method, error) {
 	}), nil
 }
 
-var errNUL = verify.Errorf(verify.BadArgument, "the value holds a NUL character, which D-Bus cannot carry; take it out")
+var errNUL = verify.Errorf(verify.BadArgument, "the value holds a NUL character, which D-Bus cannot send; take it out")
 
 func (w *watch) selecting(ctx context.Context, e *element) (method, error) {
 	app, want := w.program.app, squeeze(w.plan.Value)

@@ -118,7 +118,7 @@ type pipes struct {
 	send, receive     *os.File
 }
 
-// connect carries c over new pipes, with the byte end after each message. Call
+// connect runs c over new pipes, with the byte end after each message. Call
 // it before starting the child, so that the pipes outlast it, and then started.
 func (c *calls) connect(t TB, end byte) (p pipes) {
 	t.Helper()

@@ -17,6 +17,6 @@ func TestCommandLine(t *testing.T) {
 	u.Run(t, "mcp", "--secrets", "absent.json").Want(t, 2, "absent.json")
 	u.Run(t, "mcp", "--storage-state", "absent.json").Want(t, 2, "absent.json")
 	if r := u.Run(t, "mcp", "--debug").Want(t, 0, "listening"); r.Stdout != "" {
-		t.Errorf("standard output carried %q", r.Stdout)
+		t.Errorf("standard output held %q", r.Stdout)
 	}
 }

@@ -1,4 +1,4 @@
-// The script of an exported trace, which carries its own data.
+// The script of an exported trace, which holds its own data.
 
 import type { Run } from "./trace";
 import { viewer } from "./viewer";

@@ -6,7 +6,7 @@ import { attach } from "./attach";
 import { code, empty, fill, h, isShortcut, setText } from "./dom";
 import { flows } from "./flows";
 import { home } from "./home";
-import { carriesSignIn, type Lock, signIn } from "./session";
+import { holdsSignIn, type Lock, signIn } from "./session";
 import { settings } from "./settings";
 import { Steps } from "./steps";
 import type { Entry } from "./trace";
@@ -154,5 +154,5 @@ function start(): void {
   void follow();
 }
 
-addEventListener("hashchange", () => (carriesSignIn() ? location.reload() : route()));
+addEventListener("hashchange", () => (holdsSignIn() ? location.reload() : route()));
 void signIn(showLock).then((signedIn) => signedIn && start());

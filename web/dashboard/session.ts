@@ -1,4 +1,4 @@
-// Holds the key. It arrives in the fragment, which no request carries, and is
+// Holds the key. It arrives in the fragment, which no request includes, and is
 // kept in this one tab's session storage: a tab that an agent opens in the same
 // browser is not signed in.
 
@@ -28,13 +28,13 @@ function recall(): string {
   }
 }
 
-export const carriesSignIn = (): boolean => /^#(key|ticket)=/.test(location.hash);
+export const holdsSignIn = (): boolean => /^#(key|ticket)=/.test(location.hash);
 
 /** Takes the key from the address or from storage, and calls locked whenever it is of no use. */
 export async function signIn(locked: (why: Lock) => void): Promise<boolean> {
   onLock = locked;
   const given = new URLSearchParams(location.hash.slice(1));
-  if (carriesSignIn()) history.replaceState(null, "", "/");
+  if (holdsSignIn()) history.replaceState(null, "", "/");
   const ticket = given.get("ticket");
   remember(given.get("key") || (ticket && !driven() && (await redeem(ticket))) || recall());
   return bearer() !== undefined;
