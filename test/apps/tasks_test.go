@@ -18,7 +18,7 @@ import (
 type step struct {
 	args   string
 	writes bool
-	// again is what to do after a refusal, if sending the step again would change nothing.
+	// again is what to do after a refused write, if sending the step again would change nothing.
 	again string
 }
 

@@ -215,7 +215,7 @@ func testEndings(t *testing.T, s *session, product *harness.Product) {
 	p.act(t, `"action":"click","target":"text=Quit"`+gone).Want(t, "pass/expected")
 	p.snapshot(t).Want(t, "error/app_not_found")
 
-	// The test has not waited for this one, so any kernel can say how it ended.
+	// Nothing reaps this process, so /proc keeps its exit status. An older kernel has no other record of it.
 	crasher := s.Command(debianPython, filepath.Join(harness.Root(t), "test", "desktop", "testdata", "workshop.py"))
 	if err := crasher.Start(); err != nil {
 		t.Fatal(err)

@@ -9,8 +9,8 @@ import (
 	"tabproof/test/harness"
 )
 
-// An attached debugger keeps the worker alive by itself, so one browser idles
-// with a tab and one without.
+// Chrome stops an extension's worker after 30 idle seconds, unless it hears from
+// tabproof or is debugging a tab. So one browser idles with a tab, and one without.
 func TestStressExtensionOutlastsIdleness(t *testing.T) {
 	site := harness.NewSite(t, pages)
 	busy, bare := harness.Start(t, harness.Options{Mode: harness.Extension}), harness.Start(t, harness.Options{Mode: harness.Extension})

@@ -7,7 +7,7 @@ import (
 	"tabproof/test/harness"
 )
 
-// trustedOnlyPage answers only a real click, with all the state that it finds.
+// trustedOnlyPage ignores a synthetic click. A trusted one shows its cookies, storage and fields.
 const trustedOnlyPage = `<div id=app></div><p id=o></p><script>setTimeout(() => {
 	app.innerHTML = '<input id=n placeholder=Note><input id=c type=checkbox><select id=s><option>S<option>L</select><button id=b>Pay</button>';
 	b.onclick = e => e.isTrusted && (o.textContent = ["Paid", document.cookie, localStorage.big?.length, sessionStorage.step, n.value, c.checked, s.value].join(" "));

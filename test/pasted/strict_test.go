@@ -103,7 +103,8 @@ func TestPastedOnAStrictPublicSite(t *testing.T) {
 		if got := page.Eval(t, "location.pathname + o.textContent"); got != "/" {
 			t.Errorf("the pasted tab shows %q, want it untouched", got)
 		}
-		// The agent's wrappers belong to another window here, which must not cost the page its errors.
+		// Here the agent lives in the pasted tab, and wraps the copy's setTimeout and fetch from there.
+		// An error thrown through such a wrapper must still count as the copy's.
 		for _, failing := range []string{
 			`setTimeout(() => { throw new Error("broke") })`,
 			`fetch("/api/200").then(r => r.text()).then(() => { throw new Error("broke") })`,

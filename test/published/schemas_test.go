@@ -68,7 +68,8 @@ func TestPublishedSchemas(t *testing.T) {
 		if faults := untypedPlaces(tool.InputSchema, tool.Name); len(faults) > 0 {
 			t.Errorf("not typed: %v", faults)
 		}
-		// Fields are decoded in order, so the last is blamed only if the published one is known.
+		// Send each published field with an unknown one, zzzzzz. The error names the first unknown
+		// field by the alphabet, so it names zzzzzz only if the server knows the published one.
 		for name, property := range tool.InputSchema.Properties {
 			arguments := harness.Args{name: nil, "zzzzzz": 1}
 			if property.Items != nil && property.Items.Type == "object" {

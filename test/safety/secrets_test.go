@@ -85,7 +85,7 @@ func TestASecretInAnAddressIsMaskedWhole(t *testing.T) {
 	}
 }
 
-// A page can read all that its agent is told, as this one does.
+// spyPage patches string methods to read what the agent in it is told, and reports the secret to /leak.
 const spyPage = `<script>for (const name of ['includes', 'indexOf', 'replace', 'toLowerCase']) {
 	const real = String.prototype[name]
 	String.prototype[name] = function (...args) {

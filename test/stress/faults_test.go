@@ -120,7 +120,7 @@ func interrupt(t *testing.T, p *harness.Product, f fault) *harness.Site {
 	tab := p.Open(t, site.URL+"/")
 	timeout := 5 * time.Second
 	if f.name == "call cancelled" {
-		timeout = 2 * time.Minute // The next step on this tab then shows that it was given up.
+		timeout = 2 * time.Minute // If cancelling did not end the step, the tab's next one would queue for this long.
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	var reply harness.Reply

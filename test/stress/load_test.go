@@ -27,7 +27,7 @@ func playNoisyPages(t *testing.T, rounds int, modes ...harness.Mode) {
 					defer p.CloseTabs(t)
 					site := newSite(t, script)
 					tab := p.Open(t, site.URL)
-					time.Sleep(time.Second) // A pasted agent has to see the noise to know it.
+					time.Sleep(time.Second) // An agent that was just pasted needs time to learn which parts change by themselves.
 					act := func(button, text string, timeout time.Duration, want string) {
 						t.Helper()
 						reply := p.Call(t, "browser_act", click(tab, button, text, timeout)).Want(t, want)

@@ -8,7 +8,7 @@ import (
 	"tabproof/test/harness"
 )
 
-// placed places an element by coordinates.
+// placed wraps html in a box at these coordinates.
 func placed(left, top int, html string) string {
 	return fmt.Sprintf(`<div style="position:absolute;left:%dpx;top:%dpx;font:16px/20px sans-serif">%s</div>`, left, top, html)
 }

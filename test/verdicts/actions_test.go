@@ -62,7 +62,7 @@ var actions = []action{
 // trustedActions need the browser's own input, or a frame of another site.
 var trustedActions = []action{
 	{"left", mousePage, `"action":"click","target":"button"`, "button 0 shift false trusted true"},
-	// The pointer stays where the last case left it, so this link stands elsewhere.
+	// The margin keeps this link from under the pointer that the last click left, where it would open by itself.
 	{"hover", `<style>b{display:none}a:hover b{display:block}</style><a href=# style="margin-left:400px">Menu<b>Opened</b></a>`, `"action":"hover","target":"a"`, "Opened"},
 	{"alert from a frame", `<iframe src="{OTHER}/frame"></iframe>`, `"action":"click","target":"iframe >> button"`, "after"},
 }
