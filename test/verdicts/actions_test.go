@@ -30,7 +30,6 @@ var actions = []action{
 	{"shift click", mousePage, `"action":"click","target":"button","modifiers":"shift"`, "shift true"},
 	{"focus", `<input onfocus="say('focused')">`, `"action":"focus","target":"input"`, "focused"},
 	{"chord", `<script>onkeydown = e => say([e.ctrlKey, e.shiftKey, e.code].join(' '))</script>`, `"action":"press","value":"ctrl+shift+k"`, "true true KeyK"},
-	{"select all", `<input value=abc onselect="say('selected '+(selectionEnd-selectionStart))">`, `"action":"press","target":"input","value":"Control+A"`, "selected 3"},
 	{"enter submits", `<form onsubmit="say('sent');return false"><input></form>`, `"action":"press","target":"input","value":"enter"`, "sent"},
 	{"tab moves on", `<input id=a><input onfocus="say('second')">`, `"action":"press","target":"#a","value":"Tab"`, "second"},
 	{"type any script", `<input oninput="say(value)">`, `"action":"type","target":"input","value":"aÉ 你好 مرحبا 👩‍🚀!"`, "aÉ 你好 مرحبا 👩‍🚀!"},
@@ -64,6 +63,7 @@ var trustedActions = []action{
 	{"left", mousePage, `"action":"click","target":"button"`, "button 0 shift false trusted true"},
 	// The margin keeps this link from under the pointer that the last click left, where it would open by itself.
 	{"hover", `<style>b{display:none}a:hover b{display:block}</style><a href=# style="margin-left:400px">Menu<b>Opened</b></a>`, `"action":"hover","target":"a"`, "Opened"},
+	{"select all", `<input value=abc onselect="say('selected '+(selectionEnd-selectionStart))">`, `"action":"press","target":"input","value":"Control+A"`, "selected 3"},
 	{"alert from a frame", `<iframe src="{OTHER}/frame"></iframe>`, `"action":"click","target":"iframe >> button"`, "after"},
 }
 
@@ -71,6 +71,8 @@ var trustedActions = []action{
 var syntheticActions = []action{
 	{"left", mousePage, `"action":"click","target":"button"`, "button 0 shift false trusted false"},
 	{"hover", `<a href=# onmouseenter="say('Opened')">Menu</a>`, `"action":"hover","target":"a"`, "Opened"},
+	// After a synthetic key the select event may come a frame too late to be traced to it, so this page listens for keyup.
+	{"select all", `<input value=abc onkeyup="say('selected '+(selectionEnd-selectionStart))">`, `"action":"press","target":"input","value":"Control+A"`, "selected 3"},
 	{"alert from a frame", `<iframe src="/frame"></iframe>`, `"action":"click","target":"iframe >> button"`, "after"},
 }
 
