@@ -66,3 +66,16 @@ func TestBadStorage(t *testing.T) {
 	_, err = common.NewContext(patient(t), &Storage{Cookies: []Cookie{{Name: "a;b", Domain: "localhost"}}})
 	wantReason(t, err, badStorage)
 }
+
+func TestStorageOfFormat1OpensWhole(t *testing.T) {
+	const sample = "testdata/format1/storage.json"
+	state, err := ReadStorage(sample)
+	check(t, err)
+	again := filepath.Join(t.TempDir(), "storage.json")
+	check(t, state.Write(again))
+	want, err := os.ReadFile(sample)
+	check(t, err)
+	if got, err := os.ReadFile(again); err != nil || string(got) != string(want) {
+		t.Errorf("read and written again, it is %s (%v)", got, err)
+	}
+}

@@ -170,3 +170,13 @@ func TestExtensionKeepsToItsOwnTabs(t *testing.T) {
 	}
 	mine.Until(t, `document.visibilityState == "visible"`)
 }
+
+func TestPairingOfFormat1OpensWhole(t *testing.T) {
+	const secret = "SAMPLESAMPLESAMPLESAMPLE22"
+	r, err := storeIn("testdata/format1/home").read()
+	check(t, err)
+	c := readCard(t, "testdata/format1/unpacked")
+	if r.Secret != secret || !slices.Equal(r.Folders, []string{"/opt/tabproof-extension"}) || c.Secret != secret || c.Port != 7878 {
+		t.Errorf("got %+v and %+v", r, c)
+	}
+}
