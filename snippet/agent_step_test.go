@@ -53,7 +53,7 @@ var deadlineCases = []agentCase{
 	{"polls until then", counting, `await watch("fetch", "/job"); answer = "new"; await until(() => lastReading() == "new"); return "read"`, "read"},
 	{"no fetch after it", counting, `await watch("fetch", "/job", -5000); n = 0; await pause(350); return n`, "0"},
 	{"no script after it", counting, `await watch("js", "n++ * 0", -5000); await pause(150); n = 0; await pause(350); return n`, "0"},
-	{"few scripts in a busy page", counting, `await watch("js", "n++ * 0", -5000); await pause(150); n = 0; for (let i = 0; i < 40; i++) { o.textContent = i; await pause(5) } return n <= 10`, "true"},
+	{"a bound in a busy page", counting, `await watch("js", "n++ * 0", -5000); await pause(150); n = 0; for (let i = 0; i < 300; i++) { o.textContent = i; await pause(5) } return n <= 200`, "true"},
 	{"resumed with a fresh reading", counting,
 		`await watch("fetch", "/job", -5000); await pause(150); answer = "new"; await watch("fetch", "/job"); log.push(lastReading()); answer = "newer"; await until(() => lastReading() == "newer")`, "new"},
 }

@@ -67,8 +67,12 @@ func newRequest(facts Request) request {
 	}
 	r.Body = "" // A step keeps hundreds of requests, and has no more use for their bodies.
 	// Pages ask for what may not exist, as in GET /api/draft, and take a 404 for "none".
-	absent := r.Status == 404 && !r.IsWrite() && r.Kind != "navigation"
+	absent := r.Status == 404 && (!r.IsWrite() || facts.Method == "") && r.Kind != "navigation"
 	r.failed = r.Answered && !r.Aborted && !absent && (r.Status >= 400 || r.problem != "")
+	if facts.Method == "" && r.Kind == "fetch" && !r.failed {
+		// Only its address and status are known, so it can cast doubt but prove nothing.
+		r.Cause = Background
+	}
 	return r
 }
 

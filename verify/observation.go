@@ -163,8 +163,8 @@ type Work struct {
 
 // Observation is what a tab has newly seen. Every field is optional.
 type Observation struct {
-	// Samples came before Sample, in this order. A tab gives them together with the rest
-	// of what it saw, or a "Saved" could be judged a moment before the 500 that came with it.
+	// Sample is for one sample, and Samples for several, oldest first; with both, Sample is the
+	// last. Given one by one, a "Saved" could be judged a moment before the 500 that came with it.
 	Samples []Sample
 	Sample  *Sample
 	// Requests, Downloads and NewTabs are new, or update those with their ID.

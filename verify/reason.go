@@ -43,6 +43,8 @@ const (
 	BadArgument = "bad_argument"
 	// Unsupported says that this kind of tab cannot do what was asked.
 	Unsupported = "unsupported"
+	// PageUnresponsive says that the page did not answer in time, and nothing was done to it.
+	PageUnresponsive = "page_unresponsive"
 	// ConnectionDropped says that a call was not sent, because the tab's socket is down.
 	ConnectionDropped = "connection_dropped"
 )

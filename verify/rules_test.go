@@ -79,6 +79,9 @@ func TestFactsThatOnlyCastDoubt(t *testing.T) {
 	if r := tell(t, saves, none).sends(shut).want(t, "ambiguous/unexpected_change"); len(r.Requests) != 1 || r.Requests[0].Method != "SEND" {
 		t.Errorf("got %+v", r.Requests)
 	}
+	for status, want := range map[int]string{200: "pass/expected", 404: "pass/expected", 500: "ambiguous/met_with_errors"} {
+		saved().sends(with(post("1", status), func(r *Request) { r.Method, r.Cause = "", Unknown })).want(t, want)
+	}
 	saved().see(Observation{Logs: []Log{{Level: "error", Thrown: true, Loading: true, Cause: ByAction}}}).want(t, "pass/expected")
 }
 

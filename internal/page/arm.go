@@ -215,9 +215,8 @@ func (w *watch) Reprobe(ctx context.Context, plan *verify.Plan) error {
 	case err == nil || errors.Is(err, snippet.ErrClosed): // The pulse reports a tab that has gone.
 		return nil
 	case errors.Is(err, context.DeadlineExceeded):
-		// The readings are still those from before the step was parked, and must not be judged.
 		w.tab.update(func() {
-			w.evidence.Stall(true)
+			w.outdated = true
 			w.emitLocked(verify.Observation{})
 		})
 		return nil

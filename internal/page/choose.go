@@ -66,7 +66,9 @@ func (s *sender) abandon(ctx context.Context, why error) error {
 	if r == nil {
 		r = &verify.Refusal{Reason: verify.Covered, Hint: "The option did not hold still."}
 	}
-	r.Hint += " The list was opened, and may have been typed into, but nothing was chosen."
+	if s.partlySent {
+		r.Hint += " The list was opened, and may have been typed into, but nothing was chosen."
+	}
 	r.Acted = true
 	// Escape with no popup open would close the dialog around the combobox.
 	if len(r.Candidates) > 0 || r.Reason != verify.NotFound {

@@ -179,7 +179,7 @@ func explain(err error) error {
 	case errors.Is(err, snippet.ErrClosed):
 		return verify.Errorf(verify.TabLost, "the tab closed, crashed or lost its connection; open or attach it again")
 	case errors.Is(err, context.DeadlineExceeded):
-		return verify.Errorf("page_unresponsive", "the page did not answer in time, and nothing was done to it; "+
+		return verify.Errorf(verify.PageUnresponsive, "the page did not answer in time, and nothing was done to it; "+
 			"it may be frozen or waiting for its server, so try again, or close the tab and open another")
 	}
 	return err

@@ -60,7 +60,9 @@ type watch struct {
 	prober   *prober
 	evidence *merge.Step
 	// calls counts the calls to agents that are under way in the background.
-	calls       int
+	calls int
+	// outdated says that a resumed step ran out of time before its agents had read afresh.
+	outdated    bool
 	stopDialogs func()
 }
 
@@ -197,5 +199,8 @@ func (w *watch) emitLocked(o verify.Observation) {
 	}
 	top := w.prober.agents[""]
 	o.Work = new(w.evidence.Work(w.calls > 0, top != nil && top.inherits))
+	// A page that is loading is not judged, and nor must readings from before the step was parked be.
+	w.outdated = w.outdated && w.calls > 0
+	o.Work.Loading = o.Work.Loading || w.outdated
 	w.observe(o)
 }

@@ -32,12 +32,16 @@ func unheard(result verify.Result) bool {
 	return result.Reason == verify.NoEffect && result.Input == "synthetic"
 }
 
+func needsTrusted(why string) *verify.Refusal {
+	return &verify.Refusal{Reason: verify.NeedsTrustedInput,
+		Hint: why + " Share the tab through the extension (tabproof extension DIR), which has trusted input where the person is signed in."}
+}
+
 // runTrusted runs the step in a managed copy of a tab that has only synthetic input.
 func (r *Runner) runTrusted(ctx context.Context, tab Tab, j *job) (verify.Result, error) {
-	const wayOut = "Share the tab through the extension (tabproof extension DIR), which has trusted input where the person is signed in."
 	record := Record{At: time.Now(), URL: tab.URL()}
 	refuse := func(why string) (verify.Result, error) {
-		return r.refused(tab, j, record, &verify.Refusal{Reason: verify.NeedsTrustedInput, Hint: why + " " + wayOut})
+		return r.refused(tab, j, record, needsTrusted(why))
 	}
 	if r.config.Trusted == nil || j.plan.Strict {
 		return refuse("This tab has only synthetic input.")
@@ -63,11 +67,10 @@ func (r *Runner) runTrusted(ctx context.Context, tab Tab, j *job) (verify.Result
 	defer release()
 	j.plan.Input = "trusted"
 	return r.run(ctx, managed, j, func(result *verify.Result) {
-		result.Fallback = append(result.Fallback, "managed Chrome, for trusted input")
 		if result.Reason == verify.NotFound {
-			result.Reason, result.Candidates = verify.NeedsTrustedInput, nil
-			result.Hint = "The copy in managed Chrome lacks the target, perhaps because the sign-in could not be carried over. " + wayOut
+			*result = needsTrusted("The copy in managed Chrome lacks the target, perhaps because the sign-in could not be carried over.").Result()
 		}
+		result.Fallback = append(result.Fallback, "managed Chrome, for trusted input")
 	})
 }
 

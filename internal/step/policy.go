@@ -11,7 +11,7 @@ import (
 var errNotConfirmed = &verify.Refusal{Reason: verify.NotConfirmed, Hint: "A person has to approve this step (--confirm), and did not. Nothing was sent. Where the client cannot ask them, they approve in the dashboard (tabproof dashboard)."}
 
 func (r *Runner) blockedOrigin(address string) *verify.Refusal {
-	return verify.BlockedOrigin(verify.Redactor{Mask: r.redact.Mask}.URL(address))
+	return verify.BlockedOrigin(r.redact.URL(address))
 }
 
 // checkDestination applies the origin rules that need no look at the page.
@@ -54,15 +54,15 @@ func (r *Runner) checkSubject(j *job, subject Subject) error {
 // checkSecrets refuses a step whose secrets do not belong to origin, which may be a whole URL.
 func (r *Runner) checkSecrets(j *job, origin string) error {
 	if allowed := j.plan.SecretOrigin; allowed != "" && origin != allowed && !strings.HasPrefix(origin, allowed+"/") {
-		return ForeignSecret(allowed, r.redact.Secrets(origin))
+		return ForeignSecret(allowed, r.redact.URL(origin))
 	}
 	return nil
 }
 
-// ForeignSecret refuses to send to origin a secret that belongs to allowed.
+// ForeignSecret refuses to send to origin a secret that belongs to allowed. Redact origin first.
 func ForeignSecret(allowed, origin string) *verify.Refusal {
 	return &verify.Refusal{Reason: verify.OriginBlocked,
-		Hint: fmt.Sprintf("That secret may be typed only into %s, and this is %q.", allowed, verify.ShortURL(origin, false))}
+		Hint: fmt.Sprintf("That secret may be typed only into %s, and this is %q.", allowed, origin)}
 }
 
 func sameSubject(approved *Subject, s Subject) bool {

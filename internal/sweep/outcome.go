@@ -24,7 +24,7 @@ const (
 	reasonSkipped      = "skipped"
 	reasonUnreachable  = "unreachable"
 	reasonHeld         = "navigation_held"
-	reasonUnresponsive = "page_unresponsive"
+	reasonUnresponsive = verify.PageUnresponsive
 )
 
 var skipped = unsure(reasonSkipped, "risky, so not clicked")

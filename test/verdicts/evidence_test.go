@@ -73,3 +73,16 @@ func TestAnErrorAmongManyLargeBodies(t *testing.T) {
 	p.Call(t, "browser_expect", `{"expect":[{"request":"POST /rows?n=119"}],"timeout_ms":30000}`).Want(t, "pass/expected")
 	p.Call(t, "browser_read", `{"values":{"read":"requests"}}`).Shows(t, "POST").Hides(t, "éé")
 }
+
+func TestTheRestOfATextAnswerIsNotAwaited(t *testing.T) {
+	site := harness.NewSite(t, harness.Pages{"/": `<button onclick="fetch('/job',{method:'POST'}).then(() => this.textContent = 'Queued')">Start</button>`})
+	site.Handle("/job", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Length", "100")
+		_, _ = w.Write([]byte("queued"))
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+	})
+	p := harness.Start(t, harness.Options{})
+	p.Open(t, site.URL)
+	p.Call(t, "browser_act", `{"action":"click","target":"button","expect":[{"text":"Queued"}]}`).Want(t, "pass/expected")
+}

@@ -44,12 +44,22 @@ export function scrub(text: string, values: string[]): string {
 }
 
 /**
- * Scrubs a response body. In JSON only the strings are touched: with the password "1234",
- * {"id":1234,"ok":false} would otherwise stop being JSON, and its error would go unseen.
+ * Scrubs a response body so that JSON stays JSON: with the password "1234", {"id":1234,"ok":false}
+ * would otherwise no longer parse, and its error would go unseen. For the same reason the outermost
+ * keys, which are never shown, stay as they are, in case the password is "error".
  */
 export function scrubBody(body: string, values: string[]): string {
+  const clean = (value: unknown, outermost: boolean): unknown => {
+    if (typeof value === "string") return scrub(value, values);
+    if (typeof value === "number") return scrub(`${value}`, values) === `${value}` ? value : MASKED;
+    if (Array.isArray(value)) return value.map((item) => clean(item, outermost));
+    if (!value || typeof value !== "object") return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [outermost ? key : scrub(key, values), clean(item, false)]),
+    );
+  };
   try {
-    return stringify(JSON.parse(body), (_, field) => (typeof field === "string" ? scrub(field, values) : field));
+    return stringify(clean(JSON.parse(body), true));
   } catch {
     return scrub(body, values);
   }

@@ -12,9 +12,10 @@ import { compile, fetchBody, type Script, sameOrigin, spell } from "./script";
 /**
  * How often a script may still run once its step is overdue. The end of a pending request should be
  * read as it happens, while it can be traced to the action, but a page that never rests must not
- * keep a fetch: probe going for the ten minutes that a step can stay parked.
+ * keep a fetch: probe going for the ten minutes that a step can stay parked. A script that
+ * answers at once asks no server, and runs after every change, a ticker's too, so it needs more.
  */
-const MAX_OVERDUE_RUNS = 10;
+const MAX_OVERDUE_RUNS = { slow: 10, quick: 200 };
 
 /** The source of a js: or fetch: probe, whose value may come later. */
 interface Source {
@@ -83,7 +84,7 @@ export class Probes {
 
   /** Finishes without yielding unless the value is a promise. */
   private async evaluate(probe: Probe, source: Source): Promise<void> {
-    if (this.overdue && ++source.overdueRuns > MAX_OVERDUE_RUNS) return;
+    if (this.overdue && ++source.overdueRuns > MAX_OVERDUE_RUNS[source.slow ? "slow" : "quick"]) return;
     const found = probe.of ? locate(this.page, probe, null) : null;
     if (found && (isReading(found) || !found.all.length)) {
       source.reading = isReading(found) ? found : { missing: true };

@@ -14,7 +14,7 @@ export class ChangeList {
   found: { changes: Change[]; omitted: number } = { changes: [], omitted: 0 };
   /** Null until the action begins. */
   effects: Effects | null = null;
-  /** The same, and null throughout a step that only waits or whose action is to load this document. */
+  /** Null until the action begins, and throughout a step that only waits or whose action is to load this document. */
   private changes: Changes | null = null;
   private readonly looked: Bookmark;
   /** A mutation has been put down to the action since the last look. */

@@ -25,7 +25,7 @@ export class FollowUps {
   constructor(
     private readonly tracing: Tracing,
     private readonly document: Document,
-    /** Is told of a failed request that no wrapper saw, as through a `fetch` that the page saved before the paste. */
+    /** Is told of a request that no wrapper saw, as through a `fetch` that the page saved before the paste. */
     private readonly untraced: (request: Request) => void,
   ) {
     this.resources = new tracing.win.PerformanceObserver((list) => this.loaded(list.getEntries()));
@@ -55,12 +55,7 @@ export class FollowUps {
       if (!this.runs.some((at) => startTime >= at - 1 && startTime <= at + IMPORT_LAG_MS)) continue;
       if (initiatorType === "script" || /\.m?js($|\?)/.test(name)) {
         causes.expectFollowUp(causes.scope.action, MODULE_RUN_MS);
-      } else if (
-        !options.early &&
-        /fetch|xmlhttp/.test(initiatorType) &&
-        responseStatus >= 400 &&
-        responseStatus !== 404
-      ) {
+      } else if (!options.early && /fetch|xmlhttp/.test(initiatorType)) {
         if (network.kept.some(({ request }) => request.url === name)) continue;
         this.untraced({
           id: `timing ${startTime}`,

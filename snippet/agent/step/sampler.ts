@@ -3,14 +3,14 @@
 // true, so changes of two causes must not share a sample. Were a ticker to write "Saved"
 // and the action's timer to run before the next sample, the action would get the credit.
 //
-// Reading after every change would slow a busy page, so a sample can be owed:
+// Reading after every change would slow a busy page, so a sample can be put off:
 //
-//   owed because                      mark       paid at the latest
+//   it is due because                 mark       it is taken at the latest
 //   the action's code ran             sampled    before anyone else's code runs
 //   the action changed the page       undrawn    before more of the action's code runs
 //   a change came while throttled     postponed  before the action's code runs
 //
-// Any sample pays all three, and one is always taken when the page comes to rest.
+// Any sample clears all three marks, and one is always taken when the page comes to rest.
 
 import { stringify } from "../dom/tree";
 import { pass } from "../dom/visible";
@@ -96,11 +96,11 @@ export class Sampler {
     return true;
   }
 
-  /** Pays whatever is owed. `label` is for what has changed with no trace. It must run inside a `pass`. */
+  /** Takes any sample that was put off. `label` is for what has changed with no trace. It must run inside a `pass`. */
   settle(label: Label): void {
     // Past the deadline, scripts run only when something is known to have happened, never for the poll's sake.
-    const owed = this.sampled.behind || this.undrawn || !!this.postponed;
-    this.read(this.postponed ?? label, owed || !this.probes.overdue);
+    const due = this.sampled.behind || this.undrawn || !!this.postponed;
+    this.read(this.postponed ?? label, due || !this.probes.overdue);
   }
 
   sample(label: Label): void {

@@ -253,10 +253,10 @@ export class Tracker<W extends Watcher = Watcher> {
   }
 
   /**
-   * JSON, with what the page's password fields hold masked in bodies and in the fields of PAGE_TEXT.
-   * Readings, addresses,
-   * durable targets and a control's alias go as they are, since the server compares or uses them: with the
-   * password "admin", a masked /admin would fail a check of the URL. The server masks the secrets that it knows.
+   * JSON, with what the page's password fields hold masked in bodies and in the fields of PAGE_TEXT. Readings,
+   * the URLs of the page and its requests, durable targets and a control's alias go as they are, since the server
+   * compares or uses them: with the password "admin", a masked /admin would fail a check of the URL. The server
+   * masks the secrets that it knows.
    */
   encode(message: Push | Reply): string {
     const passwords = passwordsIn(this.page.document);

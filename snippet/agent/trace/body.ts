@@ -8,11 +8,10 @@ export const SMALL_BODY = 32 * 1024;
 export const ifSmall = (text: string): string | undefined => (text && text.length <= SMALL_BODY ? text : undefined);
 
 /**
- * Whether to read on in a body that starts so. The write counts as unanswered meanwhile, and a body of
- * unknown length may be a stream that never ends, so that is waited for only while it may be JSON.
+ * Whether to read on in a body that starts so. The write counts as unanswered meanwhile, so only JSON,
+ * which is useless in part, is read to its end. Of other text the server gets what came with the status.
  */
-export const worthReading = (start: string, sized: boolean): boolean =>
-  start.length <= SMALL_BODY && (sized || /^\s*([{[]|$)/.test(start));
+export const worthReading = (start: string): boolean => start.length <= SMALL_BODY && /^\s*([{[]|$)/.test(start);
 
 /** The path at which a request ended, if that is not where it was sent. */
 export function redirectOf({ url }: Request, end: string): string | undefined {

@@ -147,17 +147,17 @@ export class Network {
     const { causes } = this;
     const clone = realm.win.Response.prototype.clone;
     const read = realm.win.ReadableStreamDefaultReader.prototype.read;
-    const peek = async (response: Response, sized: boolean): Promise<string> => {
+    const peek = async (response: Response): Promise<string> => {
       const reader = clone.call(response).body?.getReader();
       const decoder = new realm.win.TextDecoder();
       let text = "";
-      while (reader && worthReading(text, sized)) {
+      while (reader && worthReading(text)) {
         const { done, value } = await read.call(reader);
         if (done) return text;
         text += decoder.decode(value, { stream: true });
       }
       reader?.cancel().catch(() => {});
-      return "";
+      return text;
     };
     const answered = (exchange: Exchange, response: Response): void => {
       const { status } = response;
@@ -171,7 +171,7 @@ export class Network {
         return;
       }
       this.update(exchange, { status });
-      peek(response, sized).then(
+      peek(response).then(
         (text) => this.finish(exchange, { body: ifSmall(text) }),
         (error: Error) =>
           this.finish(exchange, error?.name === "AbortError" ? {} : { failure: "the answer broke off" }),
