@@ -79,8 +79,8 @@ func typeScript() string {
 	for _, t := range []reflect.Type{reflect.TypeFor[CarriedState](), reflect.TypeFor[snippet.Reply](), reflect.TypeFor[verify.Traits]()} {
 		g.name(t)
 	}
-	for i := 0; i < len(g.queue); i++ {
-		g.declare(g.queue[i])
+	for ; len(g.queue) > 0; g.queue = g.queue[1:] {
+		g.declare(g.queue[0])
 	}
 	return g.out.String()
 }
