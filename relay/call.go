@@ -69,9 +69,10 @@ func (s *Session) Call(ctx context.Context, frame, method string, params, result
 	return o.reply.Decode(result)
 }
 
-// passive names the methods that do not count as using a tab: listing the tabs
-// asks each for its title, which would otherwise shuffle the order of eviction.
-var passive = map[string]bool{"title": true}
+// passive names the methods that do not count as using a tab, and so leave the order
+// of eviction alone. Listing the tabs asks each for its title, and a step's close is
+// sent a moment after its caller has moved on, perhaps to another tab.
+var passive = map[string]bool{"title": true, "close": true}
 
 func (s *Session) enqueue(c *call) error {
 	s.mu.Lock()

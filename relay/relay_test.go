@@ -389,6 +389,14 @@ func TestLeastRecentlyUsedIsEvicted(t *testing.T) {
 		pages = append(pages, r.attach())
 	}
 	pages[0].wantWorking()
+	for _, method := range []string{"title", "close"} { // Neither counts as a use.
+		done := make(chan error, 1)
+		go func() { done <- pages[1].session.Call(r.ctx, "", method, nil, nil) }()
+		pages[1].echo(pages[1].next("call"))
+		if err := receive(r, done); err != nil {
+			t.Error(err)
+		}
+	}
 	r.attach()
 	pages[1].wantFarewell("least recently used")
 	pages[0].wantWorking()
