@@ -47,6 +47,10 @@ test-all: test/apps/$(MODULES)
 	go test -count 1 -run TestDocumentPDF ./test/documents
 	TEST_ALL=1 go test -race -tags stress -count 1 -p 1 -parallel 1 -timeout 70m $(ARGS) ./...
 
+# The linter's cache holds findings with their absolute paths. Shared between two checkouts,
+# it would report one's findings in the other, where their nolint comments cannot be read.
+lint format: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/cache
+
 lint: snippet/$(MODULES)
 	@.ci/setup linter
 	.tools/bin/golangci-lint run --allow-parallel-runners
