@@ -16,7 +16,7 @@ import (
 )
 
 // Pages maps a path to its HTML, or to its script if the path ends in ".js".
-// {OTHER} stands for Site.Other.
+// {OTHER} stands for Site.Other, and {STORED} for what /api/store keeps.
 type Pages = map[string]string
 
 // Site is a web site for tests. It serves its pages, and these:
@@ -24,7 +24,9 @@ type Pages = map[string]string
 //	/api/STATUS   answers any method with that status; ?to=PATH redirects, ?json=BODY answers 200 with it
 //	/api/job      POST starts a job; GET says "done" from 700 ms later
 //	/api/flaky    503 to the first write, 200 to later ones
-//	/ws           a WebSocket that answers each message with "Saved"
+//	/api/store    a write keeps its body, ?after=MS later, or with ?drop=1 only says so; GET gives it
+//	/ws           a WebSocket that answers each message with "Saved", or with each ?say=TEXT in turn
+//	/events       an event stream of each ?say=TEXT
 //	/report.csv   a download
 //	/blank        an empty page
 //
@@ -40,6 +42,9 @@ type Site struct {
 	headers map[string]string
 	writes  int
 	jobDone time.Time
+	// stored gives way to storing at storeAt.
+	stored, storing string
+	storeAt         time.Time
 }
 
 // NewSite serves pages until the test ends.
@@ -62,13 +67,14 @@ func NewSite(t TB, pages Pages) *Site {
 }
 
 // Show replaces the pages and the headers sent with them, and forgets the
-// writes and the job.
+// writes, the job and what was stored.
 func (s *Site) Show(pages Pages, headers map[string]string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pages = Pages{"/blank": "<title>blank</title>"}
 	maps.Copy(s.pages, pages)
 	s.headers, s.writes, s.jobDone = headers, 0, time.Time{}
+	s.stored, s.storing = "", ""
 }
 
 // Handle adds a route, with a pattern of http.ServeMux, ahead of the built-in ones.
@@ -103,8 +109,12 @@ func (s *Site) serve(w http.ResponseWriter, r *http.Request) {
 		s.writes++
 		s.mu.Unlock()
 	}
-	if r.URL.Path == "/ws" {
+	switch r.URL.Path {
+	case "/ws":
 		answerSocket(w, r)
+		return
+	case "/events":
+		streamEvents(w, r)
 		return
 	}
 	delay(r)
@@ -113,20 +123,31 @@ func (s *Site) serve(w http.ResponseWriter, r *http.Request) {
 		s.routes.ServeHTTP(w, r)
 		return
 	}
-	_, _ = io.Copy(io.Discard, r.Body)
+	sent, _ := io.ReadAll(r.Body)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	status, body := s.answer(w.Header(), r)
+	status, body := s.answer(w.Header(), r, string(sent))
 	w.WriteHeader(status)
 	_, _ = io.WriteString(w, body) // Browsers hang up on slow answers whenever a tab closes.
 }
 
-func (s *Site) answer(header http.Header, r *http.Request) (status int, body string) {
+func (s *Site) answer(header http.Header, r *http.Request, sent string) (status int, body string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	path, query := r.URL.Path, r.URL.Query()
 	page, isPage := s.pages[path]
-	page = strings.ReplaceAll(page, "{OTHER}", s.Other)
+	if !time.Now().Before(s.storeAt) {
+		s.stored = s.storing
+	}
+	page = strings.NewReplacer("{OTHER}", s.Other, "{STORED}", s.stored).Replace(page)
 	switch {
+	case path == "/api/store" && r.Method == http.MethodGet:
+		header.Set("Content-Type", "text/plain")
+		return http.StatusOK, s.stored
+	case path == "/api/store":
+		if after, _ := strconv.Atoi(query.Get("after")); !query.Has("drop") {
+			s.storing, s.storeAt = sent, time.Now().Add(time.Duration(after)*time.Millisecond)
+		}
+		return http.StatusOK, ""
 	case path == "/api/job":
 		header.Set("Content-Type", "text/plain")
 		if r.Method == http.MethodPost {
@@ -186,9 +207,28 @@ func answerSocket(w http.ResponseWriter, r *http.Request) {
 	}
 	defer func() { _ = socket.CloseNow() }()
 	for err == nil {
-		if _, _, err = socket.Read(r.Context()); err == nil {
-			delay(r)
-			err = socket.Write(r.Context(), websocket.MessageText, []byte("Saved"))
+		_, _, err = socket.Read(r.Context())
+		for _, text := range toSay(r) {
+			if err == nil {
+				delay(r)
+				err = socket.Write(r.Context(), websocket.MessageText, []byte(text))
+			}
 		}
 	}
+}
+
+func streamEvents(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	for _, text := range toSay(r) {
+		_ = http.NewResponseController(w).Flush()
+		delay(r)
+		_, _ = fmt.Fprintf(w, "data: %s\n\n", text)
+	}
+}
+
+func toSay(r *http.Request) []string {
+	if said := r.URL.Query()["say"]; len(said) > 0 {
+		return said
+	}
+	return []string{"Saved"}
 }
