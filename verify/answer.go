@@ -11,6 +11,34 @@ import (
 // This file says what one request means: whether it is a write, whether it
 // failed, and whether it matters at all.
 
+// Request is a fetch, XHR, beacon or navigation.
+type Request struct {
+	ID string `json:"id"`
+	// Method is empty where the tab cannot tell, and for a message on a socket.
+	Method string `json:"method"`
+	URL    string `json:"url"`
+	// Kind is fetch (XHR too), beacon (no-cors too), navigation or stream (a socket).
+	Kind  string `json:"kind"`
+	Cause Cause  `json:"cause"`
+	// Key tells apart the requests that share a method and URL, such as
+	// GraphQL operations. Only a request with the same key is a retry.
+	Key    string `json:"key,omitempty"`
+	Status int    `json:"status,omitempty"`
+	// Answered is set once the outcome is known; Open while a body still flows.
+	Answered bool `json:"answered,omitempty"`
+	Open     bool `json:"open,omitempty"`
+	Aborted  bool `json:"aborted,omitempty"`
+	// CutOff says that its document went while it was open, so no more will be heard of it.
+	CutOff bool `json:"cut_off,omitempty"`
+	// Failure is a network error's text. Body is the answer to a write, if it is small.
+	Failure string `json:"failure,omitempty"`
+	Body    string `json:"body,omitempty"`
+	// Redirect is the path at which a redirected write ended.
+	Redirect string `json:"redirect,omitempty"`
+	// Loading marks what a new document asked for while it loaded.
+	Loading bool `json:"loading,omitempty"`
+}
+
 // IsWrite reports whether the method is other than GET or HEAD. One that is not
 // known counts, since it may have changed something.
 func (r Request) IsWrite() bool { return !slices.Contains([]string{"GET", "HEAD"}, r.Method) }

@@ -10,22 +10,28 @@ import (
 type outcome struct {
 	verdict Verdict
 	reason  string
+	// hint, if set, replaces the one that goes with the reason.
+	hint string
 }
 
 // decide applies the verdict table. The first row that fits decides; row 1 is
 // a Refusal, which never reaches a trial.
 func (t *Trial) decide(now time.Time) outcome {
+	return t.withStored(t.withinSight(t.decideInTab(now)))
+}
+
+func (t *Trial) decideInTab(now time.Time) outcome {
 	switch {
 	case t.lost:
-		return outcome{Ambiguous, TabLost}
+		return outcome{verdict: Ambiguous, reason: TabLost}
 	case t.forbidden != "":
-		return outcome{Fail, OriginBlocked}
+		return outcome{verdict: Fail, reason: OriginBlocked}
 	case t.plan.OnlyWaits() && t.holds():
-		return outcome{Pass, Expected}
+		return outcome{verdict: Pass, reason: Expected}
 	case t.plan.OnlyWaits():
-		return outcome{Fail, Unmet}
+		return outcome{verdict: Fail, reason: Unmet}
 	case t.pending():
-		return outcome{Ambiguous, StillPending}
+		return outcome{verdict: Ambiguous, reason: StillPending}
 	}
 	o := t.decideUnchecked()
 	if len(t.plan.checks) > 0 {
@@ -34,7 +40,7 @@ func (t *Trial) decide(now time.Time) outcome {
 	// A pass promises to have seen any write that starts within a second. With
 	// timeout_ms:300, setTimeout(save, 800) would otherwise pass before it saves.
 	if o.verdict == Pass && t.work.Busy && now.Sub(t.actedAt) < time.Second && !t.passesAtLoad() {
-		return outcome{Ambiguous, StillPending}
+		return outcome{verdict: Ambiguous, reason: StillPending}
 	}
 	return o
 }
@@ -45,7 +51,7 @@ func (t *Trial) pending() bool {
 		return true
 	case t.passesAtLoad():
 		return false
-	case t.writePending():
+	case t.writePending() || t.unanswered():
 		return true
 	case len(t.plan.checks) == 0:
 		_, visible := t.effects()
@@ -63,52 +69,27 @@ func (t *Trial) decideChecked() outcome {
 	effect, _ := t.effects()
 	switch {
 	case !holds && t.cameTrue && failed:
-		return outcome{Fail, Reverted}
+		return outcome{verdict: Fail, reason: Reverted}
 	case !holds && t.cameTrue:
-		return outcome{Ambiguous, Reverted}
+		return outcome{verdict: Ambiguous, reason: Reverted}
 	case !holds && failed:
-		return outcome{Fail, PageError}
+		return outcome{verdict: Fail, reason: PageError}
 	case holds && failed:
-		return outcome{Ambiguous, MetWithErrors}
+		return outcome{verdict: Ambiguous, reason: MetWithErrors}
 	case holds && t.alreadyTrue():
-		return outcome{Ambiguous, AlreadyTrue}
+		return outcome{verdict: Ambiguous, reason: AlreadyTrue}
 	case holds && doubtful:
-		return outcome{Ambiguous, MetWithErrors}
+		return outcome{verdict: Ambiguous, reason: MetWithErrors}
+	case holds && t.negated():
+		return outcome{verdict: Ambiguous, reason: Negated}
 	case holds && t.unattributed():
-		return outcome{Ambiguous, Unattributed}
+		return outcome{verdict: Ambiguous, reason: Unattributed}
 	case holds:
-		return outcome{Pass, Expected}
+		return outcome{verdict: Pass, reason: Expected}
 	case effect || doubtful:
-		return outcome{Ambiguous, UnexpectedChange}
+		return outcome{verdict: Ambiguous, reason: UnexpectedChange}
 	}
-	return outcome{Fail, NoEffect}
-}
-
-// decideValue judges an action whose own check does not hold.
-func (t *Trial) decideValue() (outcome, bool) {
-	own := t.ownCourse()
-	if own == nil || own.ok {
-		return outcome{}, false
-	}
-	kept := !own.last.Missing && own.last.Value == own.first.Value
-	asked, met := 0, 0
-	for i, h := range t.courses {
-		if !t.plan.checks[i].own {
-			asked++
-			if h.toast || h.ok {
-				met++
-			}
-		}
-	}
-	callerMet := asked > 0 && met == asked && !t.alreadyTrue()
-	// Pages often take a file and then empty the input, ready for the next.
-	effect, _ := t.effects()
-	failed, _ := t.errors()
-	taken := t.plan.Action == ActionUpload && effect && !failed
-	if kept && !callerMet && !taken {
-		return outcome{Fail, ValueRejected}, true
-	}
-	return outcome{Ambiguous, ValueChanged}, true
+	return outcome{verdict: Fail, reason: NoEffect}
 }
 
 func (t *Trial) decideUnchecked() outcome {
@@ -117,17 +98,17 @@ func (t *Trial) decideUnchecked() outcome {
 	dismissed := slices.ContainsFunc(t.dialogs, func(d Dialog) bool { return d.Type != "alert" && !d.Accepted })
 	switch {
 	case failed:
-		return outcome{Fail, PageError}
+		return outcome{verdict: Fail, reason: PageError}
 	case dismissed || t.blocked != "":
-		return outcome{Ambiguous, Blocked}
+		return outcome{verdict: Ambiguous, reason: Blocked}
 	case visible && doubtful:
-		return outcome{Ambiguous, MetWithErrors}
+		return outcome{verdict: Ambiguous, reason: MetWithErrors}
 	case visible:
-		return outcome{Pass, Changed}
+		return outcome{verdict: Pass, reason: Changed}
 	case effect || doubtful:
-		return outcome{Ambiguous, NoVisibleEffect}
+		return outcome{verdict: Ambiguous, reason: NoVisibleEffect}
 	}
-	return outcome{Ambiguous, NoEffect}
+	return outcome{verdict: Ambiguous, reason: NoEffect}
 }
 
 // errors reports whether there is an error of the action's, and one of unknown cause.
@@ -143,7 +124,7 @@ func (t *Trial) errors() (failed, doubtful bool) {
 	for _, r := range t.requests {
 		note(t.blame(r))
 	}
-	if t.evictedError || slices.ContainsFunc(t.downloads, func(d Download) bool { return d.Failure != "" }) {
+	if t.evictedError || t.downloadFailed() {
 		note(Unknown)
 	}
 	return failed, doubtful
@@ -158,38 +139,6 @@ func (t *Trial) effects() (effect, visible bool) {
 		slices.ContainsFunc(t.logs, func(l Log) bool { return l.Cause == ByAction }) ||
 		t.anyRequest(func(r request) bool { return r.Cause == ByAction })
 	return effect, visible
-}
-
-// alreadyTrue reports whether the caller's checks would have passed without the action.
-func (t *Trial) alreadyTrue() bool {
-	if t.plan.Navigates() && t.work.Navigated {
-		return false
-	}
-	asked := false
-	for i, h := range t.courses {
-		if c := t.plan.checks[i]; c.own || c.ofValue && h.always {
-			continue
-		}
-		if !h.always || h.renewed {
-			return false
-		}
-		asked = true
-	}
-	return asked
-}
-
-// unattributed reports whether something else made a check true, while the
-// action did nothing that could have led to that out of sight.
-func (t *Trial) unattributed() bool {
-	if t.work.Messaged || t.work.Navigated || t.anyRequest(func(r request) bool { return r.Cause == ByAction && r.IsWrite() }) {
-		return false
-	}
-	for i, h := range t.courses {
-		if !t.plan.checks[i].ofValue && !h.always && h.cause != ByAction {
-			return true
-		}
-	}
-	return false
 }
 
 // happened reports whether the event that c looks for took place, and by whom.
@@ -214,10 +163,6 @@ func (t *Trial) happened(c check) (ok bool, cause Cause) {
 
 func (t *Trial) checksAbsence() bool {
 	return slices.ContainsFunc(t.plan.checks, func(c check) bool { return c.absence })
-}
-
-func (t *Trial) downloading() bool {
-	return slices.ContainsFunc(t.downloads, func(d Download) bool { return !d.Done })
 }
 
 func (t *Trial) passesAtLoad() bool { return t.plan.Navigates() && len(t.plan.checks) == 0 }

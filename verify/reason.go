@@ -35,6 +35,11 @@ const (
 	Changed          = "changed"
 	NoVisibleEffect  = "no_visible_effect"
 	Unmet            = "unmet"
+	ErrorShown       = "error_shown"
+	SignedOut        = "signed_out"
+	Negated          = "negated"
+	NotStored        = "not_stored"
+	Incomplete       = "incomplete"
 )
 
 // The reasons of an Error that callers branch on.
@@ -81,6 +86,8 @@ func (t *Trial) hint(o outcome) string {
 		words = programWords
 	}
 	switch {
+	case o.hint != "":
+		return words.Replace(o.hint)
 	case o.verdict == Pass:
 		return ""
 	case o.reason == OriginBlocked:

@@ -2,8 +2,6 @@ package verify
 
 import (
 	"cmp"
-	"fmt"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -130,45 +128,6 @@ func (t *Trial) changeLines() []string {
 	return lines
 }
 
-// requestResults lists errors first, then writes. A pass needs no reads as
-// evidence, and nothing needs those of a document that is loading.
-func (t *Trial) requestResults(o outcome) []RequestResult {
-	rank := func(r request) int {
-		switch {
-		case r.Cause == Background:
-			return -1
-		case t.blame(r) != "":
-			return 0
-		case r.noise && o.verdict == Pass:
-			return -1
-		case r.noise:
-			return 3
-		case r.IsWrite() && (!r.Loading || !r.Answered):
-			return 1
-		case r.Status >= 400 || r.Failure != "" && !r.Aborted:
-			return 2
-		case o.verdict == Pass || r.Cause != ByAction || r.Loading && r.Answered:
-			return -1
-		}
-		return 2
-	}
-	var results []RequestResult
-	for want := range 4 {
-		for _, r := range t.requests {
-			if rank(r) != want {
-				continue
-			}
-			result := RequestResult{Method: Clip(r.Method, 12), URL: t.path(r.URL), Status: r.Status,
-				Error: t.text(r.problem, maxActual), Pending: !r.noise && r.open()}
-			if r.Cause == Unknown {
-				result.Cause = Unknown
-			}
-			results = append(results, result)
-		}
-	}
-	return results
-}
-
 func (t *Trial) logResults() []Log {
 	logs := slices.SortedStableFunc(slices.Values(t.logs), func(a, b Log) int { return a.rank() - b.rank() })
 	return each(logs, func(l Log) Log {
@@ -181,23 +140,4 @@ func (t *Trial) logResults() []Log {
 		}
 		return result
 	})
-}
-
-func (t *Trial) requestLine(r request) string {
-	line := r.Method + " " + t.path(r.URL)
-	if r.Status != 0 {
-		line += fmt.Sprintf(" %d", r.Status)
-	}
-	return strings.TrimSpace(line + " " + r.problem)
-}
-
-// path writes a URL of the page's own origin as a path.
-func (t *Trial) path(address string) string {
-	address = t.redact.URL(address)
-	if page, err := url.Parse(cmp.Or(t.rules.PageURL, t.url)); err == nil && page.Host != "" {
-		if rest, ok := strings.CutPrefix(address, page.Scheme+"://"+page.Host+"/"); ok {
-			address = "/" + rest
-		}
-	}
-	return Clip(address, maxActual)
 }

@@ -53,16 +53,6 @@ type CheckResult struct {
 	Actual string `json:"actual,omitempty"`
 }
 
-// RequestResult is one request that the action caused, or may have.
-type RequestResult struct {
-	Method  string `json:"method"`
-	URL     string `json:"url"`
-	Status  int    `json:"status,omitempty"`
-	Error   string `json:"error,omitempty"`
-	Pending bool   `json:"pending,omitempty"`
-	Cause   Cause  `json:"cause,omitempty"`
-}
-
 // Cost is what a step took.
 type Cost struct {
 	ElapsedMS int64 `json:"elapsed_ms"`

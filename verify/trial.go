@@ -12,13 +12,6 @@ const (
 	maxEvents = 20
 )
 
-// ToastMS is how long a notice must stay before a timer of the action's removes
-// it, for the notice to count as shown. A shorter one is a flash that was taken back.
-const ToastMS = 500
-
-// toastSlack allows for the jitter with which observations arrive.
-const toastSlack = 100 * time.Millisecond
-
 // Rules are the user's settings that bear on a verdict and its wording.
 type Rules struct {
 	// Ignore lists parts of URLs whose requests are never errors.
@@ -55,6 +48,8 @@ type Trial struct {
 	newTabs   []NewTab
 	omitted   map[string]int
 	document  *Document
+	sight     sight
+	stored    storedChecks
 
 	// evicted holds the IDs of the open requests that there was no room for, and
 	// whether each is an unanswered write. evictedError says that an error went too.
@@ -63,20 +58,6 @@ type Trial struct {
 
 	url, blocked, forbidden, inputError string
 	lost                                bool
-}
-
-// course is the history of one check.
-type course struct {
-	first, last Reading
-	ok          bool
-	since       time.Time
-	// always is set while the check has held from before the action.
-	always bool
-	// renewed is set when the action added an occurrence of a text that was there.
-	renewed bool
-	// toast is set when a timer ended the check after it had held long enough.
-	toast bool
-	cause Cause // of its last turn to true
 }
 
 // NewTrial starts a trial of plan. Checks that are added to the plan later join
@@ -123,6 +104,7 @@ func (t *Trial) Observe(o Observation, now time.Time) {
 	}
 	t.addRequests(o.Requests, now)
 	t.addLogs(o)
+	t.sight.observe(o)
 	t.dialogs = append(t.dialogs, o.Dialogs[:min(len(o.Dialogs), maxEvents-len(t.dialogs))]...)
 	t.downloads = upsert(t.downloads, o.Downloads, func(d Download) string { return d.ID })
 	t.newTabs = upsert(t.newTabs, o.NewTabs, func(n NewTab) string { return n.ID })
@@ -200,60 +182,4 @@ func (l Log) rank() int {
 		return 3
 	}
 	return 4
-}
-
-func (t *Trial) addSample(s Sample, now time.Time) {
-	allHeld := t.holds()
-	for i, c := range t.plan.checks {
-		if i == len(t.courses) {
-			// A check that joins a resumed step has no "before", so it earns nothing by holding.
-			fresh := course{since: now}
-			if c.probe >= 0 {
-				r := s.Readings[c.probe]
-				fresh.first, fresh.last, fresh.ok, fresh.always = r, r, c.holds(r), c.holds(r)
-			}
-			t.courses = append(t.courses, fresh)
-		} else if c.probe >= 0 {
-			t.courses[i].advance(c, s, allHeld, now)
-		}
-	}
-	if s.Cause != Background {
-		t.lastActivity = now
-	}
-}
-
-func (h *course) advance(c check, s Sample, allHeld bool, now time.Time) {
-	r := s.Readings[c.probe]
-	ok := c.holds(r)
-	switch {
-	case ok && !h.ok:
-		h.since, h.cause, h.toast = now, s.Cause, false
-	case !ok && h.ok:
-		lasted := now.Sub(h.since) >= ToastMS*time.Millisecond-toastSlack
-		h.toast = allHeld && c.presence && (!h.always || h.renewed) && s.TimerMS >= ToastMS && lasted
-		h.always = false
-	case c.counts && r.Count > h.last.Count && s.Cause == ByAction:
-		h.renewed, h.cause = true, ByAction
-	}
-	h.ok, h.last = ok, r
-}
-
-func (t *Trial) updateEvents() {
-	for i := range t.courses {
-		if c := t.plan.checks[i]; c.event != "" {
-			t.courses[i].ok, t.courses[i].cause = t.happened(c)
-		}
-	}
-}
-
-// holds reports whether every check holds now. It does with no checks.
-func (t *Trial) holds() bool {
-	return len(t.courses) == len(t.plan.checks) && !slices.ContainsFunc(t.courses, func(c course) bool { return !c.ok && !c.toast })
-}
-
-func (t *Trial) ownCourse() *course {
-	if i := slices.IndexFunc(t.plan.checks, func(c check) bool { return c.own }); i >= 0 && i < len(t.courses) {
-		return &t.courses[i]
-	}
-	return nil
 }

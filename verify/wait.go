@@ -21,9 +21,11 @@ const (
 // Wait returns how long to wait for more evidence if none arrives, or zero
 // when the step can be judged now. The caller applies the timeout. The first row
 // that fits decides, and docs/verdicts.md has the same table under "When the answer comes".
-func (t *Trial) Wait(now time.Time) time.Duration {
+func (t *Trial) Wait(now time.Time) time.Duration { return t.waitStored(t.waitInTab(now), now) }
+
+func (t *Trial) waitInTab(now time.Time) time.Duration {
 	var (
-		o         = t.decide(now)
+		o         = t.withinSight(t.decideInTab(now))
 		unchecked = len(t.plan.checks) == 0
 		busy      = working(t.work) || t.requestOpen()
 		// seen says that a step which only waits has what it waits for.
@@ -59,6 +61,8 @@ func (t *Trial) Wait(now time.Time) time.Duration {
 		return untilObserved
 	case busy && now.Before(t.settleBy):
 		return until(t.settleBy)
+	case now.Before(t.followUntil()) && now.Before(t.settleBy):
+		return min(until(t.followUntil()), until(t.settleBy))
 
 	case t.isFinal(o):
 		return quietFor(0)

@@ -1,0 +1,52 @@
+package verify
+
+// This file holds what a tab is asked to read, and what it answers.
+
+// Probe is something that a tab reads again whenever it may have changed.
+type Probe struct {
+	// Of is empty for the whole page, and when Subject is set.
+	Of Target `json:"of,omitempty"`
+	// Subject reads the very element that the step acts on.
+	Subject bool `json:"subject,omitempty"`
+	// Read is text, texts, value, count, visible, enabled, checked, focused,
+	// attr, title, url, js or fetch, or one of the two constants below.
+	Read string `json:"read"`
+	// Arg is the attribute name, code, path or text that Read needs.
+	Arg string `json:"arg,omitempty"`
+}
+
+// Reads that only this package asks for.
+const (
+	// ReadOccurrences counts the readable occurrences of Arg into Count, and
+	// puts the nearest readable text in Value when there are none.
+	ReadOccurrences = "occurrences"
+	// ReadChosen puts the label and the value of each chosen option, or the
+	// name of each chosen file, in Values, and a summary in Value.
+	ReadChosen = "chosen"
+)
+
+// Reading is a probe's value at one moment. Booleans read "true" or "false".
+type Reading struct {
+	// Missing is set when no element matches, or it lacks the attribute. A
+	// subject that has left the page is Missing, with its last value.
+	Missing bool     `json:"missing,omitempty"`
+	Value   string   `json:"value,omitempty"`
+	Values  []string `json:"values,omitempty"`
+	// Count is the number of visible matches or of occurrences.
+	Count int `json:"count,omitempty"`
+	// Secret marks a password field's value: it is compared but never shown.
+	Secret bool `json:"secret,omitempty"`
+	// Problem says why there is no value, such as several matches.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Sample is one reading for each probe of the plan, in order. The first sample
+// of a step is the state before the action.
+type Sample struct {
+	Readings []Reading `json:"readings"`
+	// Cause is who made the change that led to this sample.
+	Cause Cause `json:"cause"`
+	// TimerMS is the delay of the action's timer that made the change, if a
+	// timer did and it put no new text on the page.
+	TimerMS int `json:"timer_ms,omitempty"`
+}
