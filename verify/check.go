@@ -116,7 +116,7 @@ func (p *Plan) addText(text *string, of string, present bool) (err error) {
 	if text == nil {
 		return nil
 	}
-	if strings.TrimSpace(*text) == "" {
+	if Normalize(*text) == "" {
 		return Errorf(BadArgument, "its text is empty, so it would say nothing; give the words to look for")
 	}
 	c := check{label: fmt.Sprintf("text %q", *text), presence: present, absence: !present, counts: present}

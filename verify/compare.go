@@ -35,7 +35,7 @@ func (p *Plan) addComparison(c Check) error {
 	onTarget := probe.Subject || reflect.DeepEqual(probe.Of, p.Target)
 	sets := p.Traits().Sets
 	for _, op := range operators {
-		compiled, err := comparison(probe.Read, op.name, op.text)
+		compiled, err := comparison(probe, op.name, op.text)
 		if err != nil {
 			return err
 		}
@@ -47,7 +47,14 @@ func (p *Plan) addComparison(c Check) error {
 	return nil
 }
 
-func comparison(read, op, operand string) (check, error) {
+// readsWords reports whether the probe reads what is written for a person. Other values, such as a field's, are compared as they are.
+func (p Probe) readsWords() bool {
+	return slices.Contains([]string{"text", "texts", "title"}, p.Read) ||
+		p.Read == "attr" && slices.Contains([]string{"aria-label", "title", "alt", "placeholder"}, p.Arg)
+}
+
+func comparison(probe Probe, op, operand string) (check, error) {
+	read := probe.Read
 	if op == "exists" {
 		want := operand == "true"
 		holds := func(r Reading) bool {
@@ -58,7 +65,7 @@ func comparison(read, op, operand string) (check, error) {
 		}
 		return check{holds: holds, presence: want, absence: !want}, nil
 	}
-	test, err := valueTest(read, op, operand)
+	test, err := valueTest(probe, op, operand)
 	if err != nil {
 		return check{}, err
 	}
@@ -95,7 +102,8 @@ func exists(read string, r Reading) bool {
 	return r.Count > 0
 }
 
-func valueTest(read, op, operand string) (func(Reading) bool, error) {
+func valueTest(probe Probe, op, operand string) (func(Reading) bool, error) {
+	read := probe.Read
 	if slices.Contains(booleanReads, read) {
 		operand = strings.ToLower(operand)
 		if op != "eq" && op != "neq" || operand != "true" && operand != "false" {
@@ -103,12 +111,12 @@ func valueTest(read, op, operand string) (func(Reading) bool, error) {
 		}
 	}
 	tidy := func(s string) string { return s }
-	switch read {
-	case "text", "texts", "title":
-		tidy = squeeze
-	case "fetch":
+	switch {
+	case probe.readsWords():
+		tidy = Normalize
+	case read == "fetch":
 		tidy = strings.TrimSpace
-	case "count":
+	case read == "count":
 		if _, err := strconv.ParseFloat(operand, 64); err != nil && op != "matches" {
 			return nil, Errorf(BadArgument, "count is a number, and %q is not", operand)
 		}
@@ -139,7 +147,11 @@ func valueTest(read, op, operand string) (func(Reading) bool, error) {
 		if err != nil {
 			return nil, Errorf(BadArgument, "matches takes an RE2 pattern: %v", err)
 		}
-		return func(r Reading) bool { return some(r, pattern.MatchString) }, nil
+		// A pattern cannot be normalised, so one with a curly quote in it needs the text as it is written.
+		asWritten := func(v string) bool { return probe.readsWords() && v != "" && pattern.MatchString(squeeze(v)) }
+		return func(r Reading) bool {
+			return some(r, pattern.MatchString) || asWritten(r.Value) || slices.ContainsFunc(r.Values, asWritten)
+		}, nil
 	}
 	bound, ok := number(operand)
 	if !ok {
@@ -158,10 +170,10 @@ func valueTest(read, op, operand string) (func(Reading) bool, error) {
 func sameList(values []string, operand string) bool {
 	var want []string
 	if json.Unmarshal([]byte(operand), &want) == nil {
-		return slices.EqualFunc(values, want, func(a, b string) bool { return squeeze(a) == squeeze(b) })
+		return slices.EqualFunc(values, want, func(a, b string) bool { return Normalize(a) == Normalize(b) })
 	}
 	return slices.ContainsFunc([]string{" ", ",", ", "}, func(separator string) bool {
-		return squeeze(strings.Join(values, separator)) == squeeze(operand)
+		return Normalize(strings.Join(values, separator)) == Normalize(operand)
 	})
 }
 

@@ -145,10 +145,10 @@ func (t *Trial) effects() (effect, visible bool) {
 func (t *Trial) happened(c check) (ok bool, cause Cause) {
 	switch c.event {
 	case "dialog":
-		ok = slices.ContainsFunc(t.dialogs, func(d Dialog) bool { return strings.Contains(squeeze(d.Message), squeeze(c.pattern)) })
+		ok = slices.ContainsFunc(t.dialogs, func(d Dialog) bool { return strings.Contains(Normalize(d.Message), Normalize(c.pattern)) })
 	case "download":
 		ok = slices.ContainsFunc(t.downloads, func(d Download) bool {
-			return d.Done && d.Failure == "" && (strings.Contains(d.Name, c.pattern) || urlContains(d.URL, c.pattern))
+			return d.Done && d.Failure == "" && (strings.Contains(Normalize(d.Name), Normalize(c.pattern)) || urlContains(d.URL, c.pattern))
 		})
 	case "new_tab":
 		ok = slices.ContainsFunc(t.newTabs, func(n NewTab) bool { return urlContains(n.URL, c.pattern) })

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -106,19 +105,7 @@ func (t *Trial) proofOf(c check) int {
 
 // matchesRequest reports whether r is the one that c names, whatever its status.
 func (c check) matchesRequest(r Request) bool {
-	if c.event != "request" || c.method != "" && c.method != r.Method || !urlContains(r.URL, c.pattern) {
-		return false
-	}
-	// "/api/save" must not be met by "/api/saved-searches".
-	pieces := strings.Split(r.URL, c.pattern)
-	if c.pattern == "" || len(pieces) == 1 || !isWordByte(c.pattern[len(c.pattern)-1]) {
-		return true
-	}
-	return slices.ContainsFunc(pieces[1:], func(rest string) bool { return rest == "" || !isWordByte(rest[0]) })
-}
-
-func isWordByte(b byte) bool {
-	return b == '-' || b == '_' || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z'
+	return c.event == "request" && (c.method == "" || c.method == r.Method) && urlContains(r.URL, c.pattern)
 }
 
 func (c check) metBy(r Request) bool {

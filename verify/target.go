@@ -110,7 +110,7 @@ func parsePart(piece string) (Part, error) {
 		return Part{Kind: kind, Value: value}, nil
 	case "text", "label", "placeholder", "testid":
 		text, quoted := unquote(value)
-		if strings.TrimSpace(text) == "" {
+		if Normalize(text) == "" {
 			return Part{}, Errorf(BadArgument, "%s= needs a value", kind)
 		}
 		return Part{Kind: kind, Value: text, Exact: quoted}, nil

@@ -1,10 +1,12 @@
 package verify
 
 import (
+	"iter"
 	"net/url"
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // maxActual bounds, in characters, a value that a reply quotes.
@@ -35,14 +37,52 @@ func Printable(text string) string {
 	}, text)
 }
 
-// urlContains reports whether address holds pattern. The query counts only if
+// urlContains reports whether address holds pattern, and not as part of a longer word: /orders/1
+// is not in /orders/17, nor /api/save in /api/save-draft. The query counts only if
 // the pattern has "?" or "=", so /login?next=/orders does not hold /orders.
 func urlContains(address, pattern string) bool {
 	if !strings.ContainsAny(pattern, "?=") {
 		address = queryPattern.ReplaceAllString(address, "")
 	}
-	decoded, err := url.PathUnescape(address)
-	return strings.Contains(address, pattern) || err == nil && strings.Contains(decoded, pattern)
+	return pattern == "" || standsInURL(address, pattern) || standsInURL(unescaped(address), pattern)
+}
+
+// standsInURL asks for an edge only beside a letter or digit of the pattern, so "/invoice-" and "?id=" are open-ended.
+func standsInURL(address, pattern string) bool {
+	alphanumeric := func(r rune) bool { return unicode.In(r, unicode.L, unicode.M, unicode.Nd) }
+	joins := func(own, next rune) bool {
+		return alphanumeric(own) && (alphanumeric(next) || next == '-' || next == '_')
+	}
+	first, _ := utf8.DecodeRuneInString(unescaped(pattern))
+	last, _ := utf8.DecodeLastRuneInString(unescaped(pattern))
+	for at := range indexes(address, pattern) {
+		// The neighbours are decoded, or /caf would end at the "%" of /caf%C3%A9.
+		before, _ := utf8.DecodeLastRuneInString(unescaped(address[:at]))
+		after, _ := utf8.DecodeRuneInString(unescaped(address[at+len(pattern):]))
+		if !joins(first, before) && !joins(last, after) {
+			return true
+		}
+	}
+	return false
+}
+
+func unescaped(address string) string {
+	if decoded, err := url.PathUnescape(address); err == nil {
+		return decoded
+	}
+	return address
+}
+
+// indexes yields each place where part, which must not be empty, begins in text.
+func indexes(text, part string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := 0; ; at++ {
+			i := strings.Index(text[at:], part)
+			if at += i; i < 0 || !yield(at) {
+				return
+			}
+		}
+	}
 }
 
 var (

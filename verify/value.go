@@ -23,10 +23,10 @@ func (p *Plan) addOwnCheck() {
 		c.label = fmt.Sprintf("value eq %q", Clip(p.Value, maxActual))
 		holds = func(r Reading) bool { return fieldText(r.Value) == want }
 	case ActionSelect:
-		want := squeeze(p.Value)
+		want := Normalize(p.Value)
 		c.label = fmt.Sprintf("selected %q", p.Value)
 		holds = func(r Reading) bool {
-			return slices.ContainsFunc(r.Values, func(v string) bool { return strings.EqualFold(squeeze(v), want) })
+			return slices.ContainsFunc(r.Values, func(v string) bool { return strings.EqualFold(Normalize(v), want) })
 		}
 	case ActionUpload:
 		names := baseNames(p.Files)

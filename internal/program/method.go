@@ -141,7 +141,7 @@ func (w *watch) filling(e *element) (method, error) {
 var errNUL = verify.Errorf(verify.BadArgument, "the value holds a NUL character, which D-Bus cannot send; take it out")
 
 func (w *watch) selecting(ctx context.Context, e *element) (method, error) {
-	app, want := w.program.app, squeeze(w.plan.Value)
+	app, want := w.program.app, verify.Normalize(w.plan.Value)
 	var names []string
 	items := filter(e.inside, func(item *element) bool {
 		return item.name != "" && slices.Contains([]string{"cell", "listitem", "treeitem", "tab"}, item.Role) && item.listed()
@@ -161,12 +161,12 @@ func (w *watch) selecting(ctx context.Context, e *element) (method, error) {
 	default:
 		return method{}, w.notEditable(e, "has no options; aim at a combobox, list, table or tablist")
 	}
-	i := slices.IndexFunc(names, func(name string) bool { return squeeze(name) == want })
+	i := slices.IndexFunc(names, func(name string) bool { return verify.Normalize(name) == want })
 	if i < 0 {
-		i = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(squeeze(name), want) })
+		i = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(verify.Normalize(name), want) })
 	}
 	if i < 0 {
-		refusal := &verify.Refusal{Reason: verify.NotFound, Hint: fmt.Sprintf("%s has no option %q among its %d.", w.program.line(e), want, len(names))}
+		refusal := &verify.Refusal{Reason: verify.NotFound, Hint: fmt.Sprintf("%s has no option %q among its %d.", w.program.line(e), w.plan.Value, len(names))}
 		for _, name := range names[:min(len(names), 2*maxCandidates)] {
 			refusal.Candidates = append(refusal.Candidates, "option "+strconv.Quote(clip(name)))
 		}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"tabproof/desktop"
@@ -170,10 +169,10 @@ func occurrences(scope, named []*element, want string, cut bool) finding {
 		}
 		if cut = cut || e.Cut && (text != "" || !e.holdsText()); text != "" {
 			parts, starts = append(parts, e), append(starts, all.Len())
-			all.WriteString(text + " ")
+			all.WriteString(verify.Normalize(text) + " ")
 		}
 	}
-	want = squeeze(want)
+	want = verify.Normalize(want)
 	var f finding
 	for _, at := range wordIndexes(all.String(), want) {
 		first, _ := slices.BinarySearch(starts, at+1)
@@ -190,7 +189,7 @@ func occurrences(scope, named []*element, want string, cut bool) finding {
 	return f
 }
 
-// wordIndexes finds want in text, but not inside a longer Latin word or number.
+// wordIndexes finds want in text, but not inside a longer word or number.
 func wordIndexes(text, want string) []int {
 	var found []int
 	for from := 0; want != ""; {
@@ -199,26 +198,14 @@ func wordIndexes(text, want string) []int {
 			break
 		}
 		at := from + i
-		if end := at + len(want); joined(text[:at], text[at:]) || joined(text[:end], text[end:]) {
+		end := at + len(want)
+		if begins, ends := verify.WordEdges(text, at, end); !begins || !ends {
 			from = at + 1
 		} else {
 			found, from = append(found, at), end
 		}
 	}
 	return found
-}
-
-// joined reports whether one word or number runs from left on into right.
-func joined(left, right string) bool {
-	l, leftSize := utf8.DecodeLastRuneInString(left)
-	r, rightSize := utf8.DecodeRuneInString(right)
-	before, _ := utf8.DecodeLastRuneInString(left[:len(left)-leftSize])
-	after, _ := utf8.DecodeRuneInString(right[rightSize:])
-	inWord := func(c rune) bool { return unicode.IsDigit(c) || unicode.Is(unicode.Latin, c) }
-	inNumber := func(a, mark, b rune) bool {
-		return unicode.IsDigit(a) && (mark == '.' || mark == ',') && unicode.IsDigit(b)
-	}
-	return inWord(l) && inWord(r) || inNumber(l, r, after) || inNumber(before, l, r)
 }
 
 // nearest returns the text that shares most with want, to show in its place.

@@ -107,19 +107,34 @@ func match(scope []*element, part verify.Part) []*element {
 }
 
 // closest returns the elements whose words are want; else those that differ
-// only in case; else, unless exact, those that contain it.
+// only in case; else, unless exact, those in which it begins a word.
 func closest(scope []*element, want string, exact bool, words func(*element) string) []*element {
-	want = squeeze(want)
-	tests := []func(string, string) bool{func(a, b string) bool { return a == b }, strings.EqualFold, containsFold}
+	want = verify.Normalize(want)
+	tests := []func(string, string) bool{func(a, b string) bool { return a == b }, strings.EqualFold, beginsWordIn}
 	if exact || want == "" {
 		tests = tests[:1]
 	}
 	for _, test := range tests {
-		if matches := filter(scope, func(e *element) bool { return test(words(e), want) }); len(matches) > 0 {
+		if matches := filter(scope, func(e *element) bool { return test(verify.Normalize(words(e)), want) }); len(matches) > 0 {
 			return matches
 		}
 	}
 	return nil
+}
+
+// beginsWordIn finds part in any case, but not "Subscribe" in "Unsubscribe", nor "Order 1" in "Order 17".
+func beginsWordIn(text, part string) bool {
+	text, part = strings.ToLower(text), strings.ToLower(part)
+	number := strings.TrimRight(part, "0123456789") != part
+	for at := range text {
+		if !strings.HasPrefix(text[at:], part) {
+			continue
+		}
+		if begins, ends := verify.WordEdges(text, at, at+len(part)); begins && (ends || !number) {
+			return true
+		}
+	}
+	return false
 }
 
 // checkRef refuses a target whose ref no longer means what it did.

@@ -11,6 +11,7 @@ export const DOWNLOAD_LINK = "download";
 export const DROPPED = "\uf8fe";
 export const MASKED = "***";
 export const TOAST_MS = 500;
+export const SPELLING = {"invisible":"\u00ad\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\u180e\u200b\u2060\ufeff","plain":{"ʼ":"'","\u200c":"","\u200d":"","‐":"-","‑":"-","‘":"'","’":"'","‚":"'","‛":"'","“":"\"","”":"\"","„":"\"","‟":"\"","…":"...","\ufe0e":"","\ufe0f":""},"unspaced":["Han","Hiragana","Katakana","Bopomofo","Yi","Thai","Lao","Khmer","Myanmar","Tibetan","Hangul","Common"],"opposing":"비미불무"};
 export const READ_METHODS = ["GET","HEAD"];
 export const ROUTINE_AFTER = {"background":1,"unknown":2};
 

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode"
 
 	"tabproof/snippet"
 	"tabproof/verify"
@@ -101,7 +102,16 @@ func encode(value any) string {
 	if err := encoder.Encode(value); err != nil {
 		panic(err)
 	}
-	return strings.ReplaceAll(strings.TrimSpace(text.String()), Dropped, strings.Trim(strconv.QuoteToASCII(Dropped), `"`))
+	// Characters that draw nothing are escaped, or nobody could read the file.
+	var escaped strings.Builder
+	for _, r := range strings.TrimSpace(text.String()) {
+		if unicode.In(r, unicode.Cf, unicode.Co, unicode.Mn) {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	return escaped.String()
 }
 
 // constants writes the tables and the numbers that both sides must agree on.
@@ -113,6 +123,7 @@ func (g *generator) constants() {
 		{"WIRE_VERSION", snippet.WireVersion}, {"MAX_MESSAGE_BYTES", snippet.MaxMessageBytes}, {"SOCKET_PATH", snippet.SocketPath},
 		{"BRIDGE_PATH", snippet.BridgePath}, {"HANDING_OVER", snippet.HandingOver},
 		{"NO_WATCH", NoWatch}, {"DOWNLOAD_LINK", DownloadLink}, {"DROPPED", Dropped}, {"MASKED", verify.Masked}, {"TOAST_MS", verify.ToastMS},
+		{"SPELLING", verify.SpellingTables()},
 		{"READ_METHODS", slices.DeleteFunc([]string{"GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"},
 			func(method string) bool { return verify.Request{Method: method}.IsWrite() })},
 		{"ROUTINE_AFTER", map[verify.Cause]int{verify.Background: verify.RoutineAfter(verify.Background), verify.Unknown: verify.RoutineAfter(verify.Unknown)}},

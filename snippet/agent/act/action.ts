@@ -2,20 +2,9 @@
 // input what must be done before the browser sends the events.
 
 import { fieldValue, nameOf, referenced, surfaceOf, takesText } from "../dom/aria";
+import { normalize } from "../dom/spelling";
 import { isEditor, textOf } from "../dom/text";
-import {
-  attr,
-  clip,
-  contains,
-  focusedIn,
-  is,
-  isAttached,
-  queryAll,
-  quote,
-  sketch,
-  squeeze,
-  windowOf,
-} from "../dom/tree";
+import { attr, clip, contains, focusedIn, is, isAttached, queryAll, quote, sketch, windowOf } from "../dom/tree";
 import { pass } from "../dom/visible";
 import type { Page } from "../find/target";
 import { Misuse } from "../misuse";
@@ -267,7 +256,7 @@ export class Action {
     return pass(() => {
       const { page } = this;
       const box = this.ready.element as Element;
-      const wanted = squeeze(this.params.value ?? "").toLowerCase();
+      const wanted = normalize(this.params.value ?? "").toLowerCase();
       // A closed combobox may draw its present choice with role=option, and a click on that would only open it.
       let options = !opened && attr(box, "aria-expanded") === "false" ? [] : optionsOf(box).filter(surfaceOf);
       if (!options.length && (opened || attr(box, "aria-expanded") === "true")) {
@@ -282,7 +271,7 @@ export class Action {
         (at: Element) => attr(at, "data-value"),
       ];
       const option = spellings
-        .map((spell) => options.find((at) => squeeze(spell(at)).toLowerCase() === wanted))
+        .map((spell) => options.find((at) => normalize(spell(at)).toLowerCase() === wanted))
         .find(Boolean);
       if (!option) {
         const candidates = options.slice(0, 20).map((at) => ({ role: "option", name: clip(nameOf(at), 60) }));
@@ -291,7 +280,7 @@ export class Action {
         };
       }
       if (attr(option, "aria-disabled") === "true")
-        return { refusal: { reason: "disabled", hint: `The option ${quote(wanted)} is disabled.` } };
+        return { refusal: { reason: "disabled", hint: `The option ${quote(this.params.value ?? "")} is disabled.` } };
       const spot = reach(page, option, false);
       if (isReadiness(spot)) return "refusal" in spot ? { refusal: spot.refusal } : { missed: true };
       this.spot = spot;

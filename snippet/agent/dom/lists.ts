@@ -2,6 +2,7 @@
 // change, so that a step elsewhere on the page does not pay for them.
 
 import { Haystack, type Word } from "./needle";
+import { respell } from "./spelling";
 import { isElement, shadowsIn, windowOf } from "./tree";
 
 const LONG = 200;
@@ -9,7 +10,7 @@ const LONG = 200;
 export interface List {
   nodes: Node[];
   texts: string[];
-  /** The texts joined, and where each ends in that. */
+  /** The texts respelt and joined, and where each ends in that. */
   whole: Haystack;
   ends: number[];
   /** Its text is all that it shows: no frame, slot or button-like input draws more. */
@@ -25,15 +26,16 @@ export function listOf(element: Element): List {
   const known = kept.get(element);
   if (known && !known.changed()) return known.list;
   const list: List = { nodes: [], texts: [], whole: new Haystack(""), ends: [], plain: isPlain(element) };
+  let whole = "";
   for (let node = element.firstChild; node; node = node.nextSibling) {
     if (node.nodeType !== 3 && !isElement(node)) continue;
     const text = node.textContent ?? "";
     list.nodes.push(node);
     list.texts.push(text);
-    list.ends.push((list.ends.at(-1) ?? 0) + text.length);
+    whole += respell(text);
+    list.ends.push(whole.length);
   }
-  list.whole = new Haystack(list.texts.join(""));
-  list.plain &&= !/[\u0300-\u036f\u3099\u309a]/.test(list.whole.text);
+  list.whole = new Haystack(whole);
 
   let changed = false;
   const observer = new (windowOf(element).MutationObserver)(() => invalidate());

@@ -1,16 +1,13 @@
-// A text to look for, and the rules by which a page's text matches it.
-import { squeeze } from "./tree";
+// A text to look for, and the rules by which a page's text, once respelt, matches it.
+import { inWord, normalize } from "./spelling";
 
 /** Stands between the texts of two boxes: a word ends there, or goes on in the next. */
 export const GAP = "\u0001";
-const BLANK = `[\\s${GAP}\\u00ad\\u200b\\u200e\\u200f\\u2060\\ufeff]`;
+const BLANK = `[\\s${GAP}]`;
 const BLANKS = new RegExp(BLANK, "g");
-const JOINT = `[${GAP}\\u00ad\\u200b]?`;
-const LATIN = /^[\p{Script=Latin}\d]/u;
 const MAX_COMPILED = 40;
 
 const escapeChar = (char: string): string => char.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&");
-const isLatin = (char: string): boolean => LATIN.test(char);
 const isDigit = (char: string): boolean => char >= "0" && char <= "9";
 
 /** Spacing does not count, except that it never joins or splits numbers, or splits a word. */
@@ -24,20 +21,12 @@ function patternFor(needle: string): string {
       continue;
     }
     if (isDigit(last) && isDigit(char)) source += spaced ? `${BLANK}+` : "";
-    else if (last) source += !spaced && isLatin(last) && isLatin(char) ? JOINT : `${BLANK}*`;
+    else if (last) source += !spaced && inWord(last) && inWord(char) ? `${GAP}?` : `${BLANK}*`;
     source += escapeChar(char);
     last = char;
     spaced = false;
   }
   return source;
-}
-
-/** Whether the match stands alone, and not inside a longer Latin word or number. */
-export function isWhole(line: string, start: number, end: number): boolean {
-  const runsOn = (inner: string, next: string, beyond: string): boolean =>
-    isLatin(inner) && (isLatin(next) || (isDigit(inner) && /^[.,\u00a0\u202f]$/.test(next) && isDigit(beyond)));
-  const at = (index: number): string => line[index] ?? "";
-  return !runsOn(at(start), at(start - 1), at(start - 2)) && !runsOn(at(end - 1), at(end), at(end + 1));
 }
 
 /** Matches consume nothing, so that "Delete" before "Deleted" cannot swallow its "D". */
@@ -71,7 +60,7 @@ export class Needle {
   }
 
   static of(text: string): Needle {
-    const needle = compiled.get(text) ?? new Needle(squeeze(text).normalize());
+    const needle = compiled.get(text) ?? new Needle(normalize(text));
     if (compiled.size > MAX_COMPILED) compiled.clear();
     compiled.set(text, needle);
     return needle;
@@ -80,6 +69,7 @@ export class Needle {
   /** The start and the end of each match in `line`. */
   matches(line: string, anyCase: boolean): [start: number, end: number][] {
     const { text } = this;
+    if (!text) return [];
     if (!anyCase) {
       // No pattern is needed where every match is spaced just as the needle is.
       const exact = startsOf(line, text);
@@ -94,11 +84,11 @@ export class Needle {
 }
 
 export class Haystack {
-  /** Null if lowering moves its characters, or invisible ones may split a word. */
+  /** Null if lowering moves its characters. */
   private readonly lower: string | null;
 
   constructor(readonly text: string) {
-    this.lower = /[\u00ad\u200b\u0130]/.test(text) ? null : text.toLowerCase();
+    this.lower = text.includes("\u0130") ? null : text.toLowerCase();
   }
 
   /** Where the word with the fewest occurrences begins, in any case. */

@@ -2,7 +2,8 @@
 // rarest word of the text are looked at closely, so a long page stays cheap.
 
 import { isLong, nodesNear } from "./lists";
-import { GAP, Haystack, isWhole, Needle } from "./needle";
+import { GAP, Haystack, Needle } from "./needle";
+import { beginsWord, endsWord, respell } from "./spelling";
 import { drawnText, isEditor } from "./text";
 import { eachChild, flatParent, isElement, isFrame, isText, squeeze } from "./tree";
 import { isExcluded, isLegible, look, REPLACED, styleOf, UNDRAWN } from "./visible";
@@ -60,7 +61,7 @@ class Pieces {
 
   private push(node: Node, text: string): void {
     this.nodes.push(node);
-    this.texts.push(/[\u0300-\u036f\u3099\u309a]/.test(text) ? text.normalize() : text);
+    this.texts.push(respell(text));
   }
 
   /** The indexes of the pieces in which the rarest word begins. */
@@ -89,6 +90,9 @@ function transformed(text: string, parent: Element): string {
   if (kind === "lowercase") return text.toLowerCase();
   return kind === "capitalize" ? text.replace(/(?<![\p{L}'’])\p{L}/gu, (letter) => letter.toUpperCase()) : text;
 }
+
+/** A reply must quote this and not the respelt text, in which a secret with a curly quote would escape its mask. */
+const asWritten = (node: Node): string => squeeze(isText(node) ? node.data : drawnText(node as Element));
 
 /** Finds the occurrences of `text` that a person could read inside `root`. */
 export function search(root: Element, text: string, { loose = false, limit = Infinity }: SearchOptions = {}): Search {
@@ -143,7 +147,7 @@ export function search(root: Element, text: string, { loose = false, limit = Inf
     if (misses.length < MAX_MISSES) misses.push([source.line, candidate]);
     for (const { line, spans } of loose ? [source] : [source, spell(indexes, true)]) {
       for (const [start, end] of needle.matches(line, loose)) {
-        if (!loose && !isWhole(line, start, end)) continue;
+        if (!loose && !(beginsWord(line, start) && endsWord(line, end))) continue;
         const parts = spans.filter((span) => span.start < end && span.end > start && texts[span.index]?.trim());
         const first = parts[0];
         if (!first || !parts.some((part) => part.index === candidate)) continue;
@@ -156,5 +160,5 @@ export function search(root: Element, text: string, { loose = false, limit = Inf
     }
   }
   const near = found.size ? undefined : misses.find(([line]) => needle.matches(line, true).length > 0);
-  return { matches: [...found.values()], foreign: pieces.foreign, near: near ? squeeze(texts[near[1]] ?? "") : "" };
+  return { matches: [...found.values()], foreign: pieces.foreign, near: near ? asWritten(nodes[near[1]] as Node) : "" };
 }

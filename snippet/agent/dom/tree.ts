@@ -2,6 +2,8 @@
 // same-origin frames. Nodes come from many windows, so nothing here may use
 // instanceof or a bare `document`.
 
+import { SPELLING } from "../wire.gen";
+
 /** A window with its constructors. */
 export type Win = Window & typeof globalThis;
 export type Root = Document | ShadowRoot;
@@ -18,12 +20,10 @@ export const isFrame = (node: Node): node is HTMLIFrameElement =>
 
 export const attr = (element: Element, name: string): string => element.getAttribute(name) ?? "";
 
-/** Collapses white space, and drops the characters that have no width. */
-export const squeeze = (text: string): string =>
-  text
-    .replace(/[\u00ad\u200b\u200e\u200f\u2060\ufeff]/g, "")
-    .replace(/\s+/g, " ")
-    .trim();
+const INVISIBLE = new RegExp(`[${SPELLING.invisible}]`, "g");
+
+/** Collapses white space, and drops the characters that draw nothing. To compare texts, use `normalize`. */
+export const squeeze = (text: string): string => text.replace(INVISIBLE, "").replace(/\s+/g, " ").trim();
 
 /**
  * Cuts text to `limit` units, never inside a surrogate pair. Page text must never be cut without this "…":

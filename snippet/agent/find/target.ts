@@ -2,6 +2,7 @@
 
 import { CONTROLS, isControl, isField, nameOf, roleOf, selectorFor, surfaceOf } from "../dom/aria";
 import { search } from "../dom/search";
+import { beginsWord, endsWord, normalize, respell } from "../dom/spelling";
 import { lineOf, textOf } from "../dom/text";
 import {
   attr,
@@ -130,12 +131,12 @@ export const shownName = (element: Element): string =>
 
 /** A cheap test that spares a long page the computing of every name. */
 function mayBeNamed(name: string): (element: Element) => boolean {
-  const words = name.toLowerCase().split(/\s+/);
+  const words = normalize(name).toLowerCase().split(" ");
   return (element) => {
     const plain =
       !element.firstElementChild && !element.shadowRoot && !isField(element) && element.localName !== "input";
     if (!plain || element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby")) return true;
-    const text = (element.textContent ?? "").toLowerCase();
+    const text = respell(element.textContent ?? "").toLowerCase();
     return !text.trim() || words.every((word) => text.includes(word));
   };
 }
@@ -151,23 +152,28 @@ function byCss(scope: Element, selector: string): Element[] {
 }
 
 const WHOLE_WORDS = 2;
+const WORD_START = 3;
 const NO_MATCH = 4;
-const bare = (text: string): string => text.toLowerCase().replace(/^[\s*]+|[\s*:：]+$/g, "");
+const bare = (text: string): string =>
+  normalize(text)
+    .toLowerCase()
+    .replace(/^[\s*]+|[\s*:：]+$/g, "");
 
-/** 0 for the same text, 1 but for case, 2 for whole words inside it, 3 for the start of one. */
+/** 0 for the same text, 1 but for case or spelling, 2 for whole words inside it, 3 for the start of one. */
 function closeness(text: string, wanted: string, exact: boolean | undefined): number {
   if (text === wanted) return 0;
   const [have, want] = [bare(text), bare(wanted) || wanted];
   if (have === want) return 1;
-  const at = exact ? -1 : have.indexOf(want);
-  if (at < 0) return NO_MATCH;
-  const [before, after] = [have[at - 1] ?? "", have[at + want.length] ?? ""];
-  // "Order 1" is no part of "Order 17": that is another record.
-  if ((/\d$/.test(want) && /\d/.test(after)) || (/^\d/.test(want) && /\d/.test(before))) return NO_MATCH;
-  // Nor is "Subscribe" any part of "Unsubscribe".
-  const latin = /[\p{Script=Latin}\d]/u;
-  if (latin.test(before) && latin.test(want[0] ?? "")) return NO_MATCH;
-  return latin.test(after) ? 3 : WHOLE_WORDS;
+  let rank = NO_MATCH;
+  for (let at = exact || !want ? -1 : have.indexOf(want); at >= 0; at = have.indexOf(want, at + 1)) {
+    const end = at + want.length;
+    // "Subscribe" is no part of "Unsubscribe".
+    if (!beginsWord(have, at)) continue;
+    if (endsWord(have, end)) return WHOLE_WORDS;
+    // Nor is "Order 1" any part of "Order 17": that is another record.
+    if (!/\d$/.test(want) || !/^[.,]?\d/.test(have.slice(end))) rank = WORD_START;
+  }
+  return rank;
 }
 
 /** The closest matches that are shown, or else the closest of any. */

@@ -12,6 +12,7 @@ import {
   statesOf,
   surfaceOf,
 } from "../dom/aria";
+import { normalize } from "../dom/spelling";
 import { lineOf } from "../dom/text";
 import { attr, clip, closest, contains, flatParent, inPageOrder, is, isFrame, queryAll, quote } from "../dom/tree";
 import { isPresent, look, styleOf } from "../dom/visible";
@@ -111,7 +112,7 @@ export function lineFor(page: Page, element: Element, ambiguous: boolean, form =
 }
 
 function byQuery(root: Element, elements: Element[], query: string): Element[] {
-  const wanted = query.toLowerCase();
+  const wanted = normalize(query).toLowerCase();
   const listable = new Set(elements);
   const found = new Set<Element>();
   for (const holder of holders(root, query)) {
@@ -124,7 +125,7 @@ function byQuery(root: Element, elements: Element[], query: string): Element[] {
   for (const element of elements) {
     const unwritten = isField(element) || !element.textContent?.trim() || element.hasAttribute("aria-label");
     const name = unwritten ? `${nameOf(element)} ${attr(element, "placeholder")}` : "";
-    if (name.toLowerCase().includes(wanted)) found.add(element);
+    if (normalize(name).toLowerCase().includes(wanted)) found.add(element);
   }
   return [...found];
 }

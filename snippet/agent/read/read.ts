@@ -12,6 +12,7 @@ import {
 } from "../dom/aria";
 import { search } from "../dom/search";
 import { hasSecretValue } from "../dom/secrets";
+import { normalize } from "../dom/spelling";
 import { lineOf, textOf } from "../dom/text";
 import { attr, clip, contains, flatParent, focusedIn, is, isAttached, isFrame, queryAll, squeeze } from "../dom/tree";
 import { isOutOfSight, isTransparent, isVisible, look } from "../dom/visible";
@@ -92,7 +93,7 @@ function occurrences(page: Page, scopes: Element[], text: string): Reading {
       : scopes.filter((scope) => !scopes.some((other) => other !== scope && contains(other, scope)));
   for (const scope of outermost) {
     if (is(scope, "input") || is(scope, "textarea")) {
-      reading.count += hasSecretValue(scope) ? 0 : squeeze(scope.value).split(squeeze(text)).length - 1;
+      reading.count += hasSecretValue(scope) ? 0 : normalize(scope.value).split(normalize(text)).length - 1;
       continue;
     }
     const { matches, foreign, near } = search(scope, text, { limit: MAX_OCCURRENCES });
@@ -160,11 +161,12 @@ export function bounded(value: string, secret: boolean): Reading {
 
 /** The option of a native select that `value` names, by its label or its value. */
 export function nativeOption(select: HTMLSelectElement, value: string): HTMLOptionElement | undefined {
-  const wanted = squeeze(value);
+  const wanted = normalize(value);
   const tests = [
-    (option: HTMLOptionElement) => squeeze(option.label) === wanted,
+    (option: HTMLOptionElement) => squeeze(option.label) === squeeze(value),
     (option: HTMLOptionElement) => option.value === value,
-    (option: HTMLOptionElement) => squeeze(option.label).toLowerCase() === wanted.toLowerCase(),
+    (option: HTMLOptionElement) => normalize(option.label) === wanted,
+    (option: HTMLOptionElement) => normalize(option.label).toLowerCase() === wanted.toLowerCase(),
   ];
   const options = [...select.options].sort((a, b) => Number(a.hidden) - Number(b.hidden));
   return tests.map((test) => options.find(test)).find(Boolean);
