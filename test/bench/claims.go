@@ -26,7 +26,7 @@ var dialog = regexp.MustCompile(`\b(alert|confirm|prompt)\(`)
 
 func (b *bench) claims(t harness.TB) {
 	var cases []plainCase
-	within("read the cases", func(t harness.TB) { cases = plainCases(t) })
+	harness.Within("read the cases", func(t harness.TB) { cases = plainCases(t) })
 	if len(cases) > b.samples {
 		cases = cases[:b.samples]
 	}
@@ -40,7 +40,7 @@ func (b *bench) claims(t harness.TB) {
 	var running sync.WaitGroup
 	for i, tl := range b.tools {
 		running.Go(func() {
-			within(tl.name, func(t harness.TB) {
+			harness.Within(tl.name, func(t harness.TB) {
 				got := tl.start(t, harness.CaseTimeout).claimsOn(cases)
 				wrong[i] = figure{float64(got.broken), fmt.Sprint(got.broken)}
 				if got.warned > 0 {

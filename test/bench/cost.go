@@ -44,7 +44,7 @@ func (b *bench) overhead(t harness.TB) {
 	backend := apps.Serve(t)
 	for _, mode := range []harness.Mode{harness.Extension, harness.Pasted} {
 		var cost figure
-		within(string(mode), func(t harness.TB) {
+		harness.Within(string(mode), func(t harness.TB) {
 			p := harness.Start(t, harness.Options{Mode: mode})
 			p.Open(t, backend.URL+"/ticker.html")
 			p.Call(t, "browser_act", `{"action":"click","target":"button","expect":[{"text":"Watching"}]}`).Want(t, "pass")

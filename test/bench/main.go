@@ -68,20 +68,20 @@ func main() {
 // run returns 1 if something could not be measured. A missed target is a result.
 func (b *bench) run(wanted []string) int {
 	var times []string
-	if !within("describe the machine", b.heading) {
+	if !harness.Within("describe the machine", b.heading) {
 		return 1
 	}
 	for _, r := range rows {
 		if slices.Contains(wanted, r.name) {
 			start := time.Now()
-			if !within(r.name, func(t harness.TB) { r.measure(b, t) }) {
+			if !harness.Within(r.name, func(t harness.TB) { r.measure(b, t) }) {
 				b.print(r.name, nil, "", "**not measured**")
 			}
 			times = append(times, fmt.Sprint(r.name, " ", time.Since(start).Round(time.Second)))
 		}
 	}
 	fmt.Fprintf(os.Stderr, "\nTime taken: %s\n", strings.Join(times, ", "))
-	if anyFailed.Load() {
+	if harness.AnyFailed() {
 		return 1
 	}
 	return 0

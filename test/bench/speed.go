@@ -103,7 +103,7 @@ func (b *bench) click(t harness.TB) {
 	var floor []float64
 	var weights []figure
 	for range min(b.samples, clickRounds) {
-		within("bare CDP", func(t harness.TB) { floor = append(floor, b.bareClicks(t)...) })
+		harness.Within("bare CDP", func(t harness.TB) { floor = append(floor, b.bareClicks(t)...) })
 		weights = b.each(func(t harness.TB, tl tool) figure {
 			took, weight := b.clicks(t, tl, smallPage)
 			ms[tl.name] = append(ms[tl.name], took...)

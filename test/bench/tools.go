@@ -221,7 +221,7 @@ func (s *session) target(selector, name string) string {
 func (b *bench) each(measure func(t harness.TB, tl tool) figure) []figure {
 	figures := make([]figure, len(b.tools))
 	for i, tl := range b.tools {
-		within(tl.name, func(t harness.TB) { figures[i] = measure(t, tl) })
+		harness.Within(tl.name, func(t harness.TB) { figures[i] = measure(t, tl) })
 	}
 	return figures
 }

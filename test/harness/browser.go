@@ -10,6 +10,9 @@ import (
 	"sync"
 )
 
+// LoopbackOnly is the flag that lets Chromium reach only this machine.
+const LoopbackOnly = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.1"
+
 // Browser is the Chromium that a user already has open, driven over a pipe of
 // its own. Its methods may run concurrently.
 type Browser struct {
@@ -71,7 +74,7 @@ func StartBrowser(t TB, flags ...string) *Browser {
 	args := []string{
 		"--headless", "--remote-debugging-pipe", "--user-data-dir=" + dir, "--no-first-run",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic",
-		"--window-size=1280,860", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.1",
+		"--window-size=1280,860", LoopbackOnly,
 		// These parts of the toolbar each start a renderer, which takes processor time from the test.
 		"--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI",
 	}

@@ -21,8 +21,8 @@ import (
 	"time"
 )
 
-// TB is the part of testing.TB that the harness needs, so that the benchmark
-// program can stand in for a test. Methods take it again at each call, since a
+// TB is the part of testing.TB that the harness needs, so that a program can
+// stand in for a test: see Within. Methods take it again at each call, since a
 // subtest must not fail through its parent.
 type TB interface {
 	Helper()

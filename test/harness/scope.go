@@ -1,4 +1,4 @@
-package main
+package harness
 
 import (
 	"fmt"
@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-
-	"tabproof/test/harness"
 )
 
 // scope stands in for a test: what the harness starts in it ends with it, and a
@@ -21,8 +19,12 @@ type scope struct {
 
 var anyFailed atomic.Bool
 
-// within runs f in a new scope, and reports whether nothing failed.
-func within(name string, f func(harness.TB)) bool {
+// AnyFailed reports whether a scope of Within has failed.
+func AnyFailed() bool { return anyFailed.Load() }
+
+// Within runs f as if it were a test, for a program that is none, and reports
+// whether nothing failed. Failures go to standard error, after the name.
+func Within(name string, f func(TB)) bool {
 	s := &scope{name: name}
 	apart(func() { f(s) })
 	for _, cleanup := range slices.Backward(s.cleanups) {
