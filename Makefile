@@ -16,7 +16,7 @@ IN_PROCESS := tabproof/cdp tabproof/internal/extension
 UNIT = $(filter-out tabproof/test/% tabproof/snippet $(IN_PROCESS),$(shell go list ./...))
 FEATURES = $(filter-out tabproof/test tabproof/test/smoke tabproof/test/verdicts,$(shell go list ./test/...))
 
-.PHONY: build demo check test test-all lint format bench stress dist clean node
+.PHONY: build demo check test test-all lint format bench field stress dist clean node
 
 build:
 	CGO_ENABLED=0 go build -o tabproof ./cmd/tabproof
@@ -29,7 +29,7 @@ check:
 	@.ci/setup chromium desktop fonts cc
 	go test -race $(ARGS) $(UNIT)
 	@go build ./...
-	go test -count 1 -p 2 -skip /Firefox $(ARGS) ./snippet ./test/smoke ./test/published ./test/harness
+	go test -count 1 -p 2 -skip /Firefox $(ARGS) ./snippet ./test/smoke ./test/published ./test/harness ./test/field
 
 # Browsers that compete for the processor miss their deadlines. So the compiler is done before
 # they start, two packages run at a time, and the verdict cases, which are timed, run last and alone.
@@ -65,6 +65,11 @@ format: snippet/$(MODULES)
 bench: test/apps/$(MODULES) test/bench/$(MODULES)
 	@.ci/setup chromium desktop fonts
 	@go run ./test/bench $(ARGS)
+
+# The program installs the applications that it is asked to play.
+field:
+	@.ci/setup chromium fonts
+	@go run ./test/field $(ARGS)
 
 stress:
 	@.ci/setup chromium fonts cc

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"tabproof/test/harness"
+)
+
+// glance is the pause after a page opens, which any model would make. Without it
+// a fill can race with the page's autofocus, and one failed sign-in spoils every later scene.
+const glance = 400 * time.Millisecond
+
+// tab is the product with one page open, in either mode.
+type tab struct {
+	t       harness.TB
+	ctx     context.Context
+	product *harness.Product
+	id      string
+	blank   string // the target that keeps the user's own browser open
+}
+
+func startTab(ctx context.Context, t harness.TB, mode harness.Mode) *tab {
+	// Managed Chrome takes no flags from us, so a script stands in for it and adds one.
+	user := harness.NewUser(t)
+	script := user.Write(t, "chromium", fmt.Sprintf("#!/bin/sh\nexec %q %q \"$@\"\n", harness.Chrome(t), harness.LoopbackOnly))
+	if err := os.Chmod(script, 0o700); err != nil {
+		t.Fatalf("%v", err)
+	}
+	user.Env = append(user.Env, "TABPROOF_CHROME="+script)
+	b := &tab{t: t, ctx: ctx, product: harness.Start(t, harness.Options{Mode: mode, User: user})}
+	if mode == harness.Pasted {
+		b.blank = b.product.Browser.Open(t, "about:blank").Target
+	}
+	return b
+}
+
+func (b *tab) call(tool string, args harness.Args) harness.Reply {
+	reply, err := b.product.Try(b.ctx, tool, args)
+	if err != nil {
+		b.t.Fatalf("%s: %v", tool, err)
+	}
+	return reply
+}
+
+// open shows url, and waits until the checks of ready hold. Only a managed tab has a reply to give.
+func (b *tab) open(url string, ready []harness.Args) (reply harness.Reply, replied bool) {
+	if replied = b.product.Mode == harness.Managed; replied {
+		reply = b.call("browser_open", harness.Args{"url": url, "snapshot": false})
+		b.id = reply.Tab
+	} else {
+		b.paste(url)
+	}
+	if len(ready) > 0 {
+		b.call("browser_expect", harness.Args{"tab": b.id, "expect": ready, "timeout_ms": patience.Milliseconds()})
+	}
+	time.Sleep(glance)
+	return reply, replied
+}
+
+// paste starts again in a new tab, as a person would, since a fault may have cost the last one.
+func (b *tab) paste(url string) {
+	browser := b.product.Browser
+	for _, target := range browser.Targets(b.t) {
+		if target.Type == "page" && target.ID != b.blank {
+			(&harness.Page{Browser: browser, Target: target.ID}).Close()
+		}
+	}
+	b.id = b.product.Paste(b.t, url, b.product.Loader(b.t, harness.Args{"keep": true}))
+}
+
+func (b *tab) act(s step, timeout time.Duration) harness.Reply {
+	if words, ok := strings.CutPrefix(s.Target, "@"); ok {
+		s.Target = refOf(words, b.outline())
+	}
+	args := s.arguments()
+	args["tab"], args["timeout_ms"] = b.id, timeout.Milliseconds()
+	return b.call("browser_act", args)
+}
+
+func (b *tab) outline() string {
+	return b.call("browser_snapshot", harness.Args{"tab": b.id, "limit": 200}).Text
+}
+
+// refOf returns the ref on the first line of an outline that has the words, or
+// else a target that finds nothing and says why.
+func refOf(words, outline string) string {
+	if found := regexp.MustCompile(regexp.QuoteMeta(words) + `.*?\[(e\d+)\]`).FindStringSubmatch(outline); found != nil {
+		return found[1]
+	}
+	return "text=" + strings.ReplaceAll(words, `"`, "") + " is not in the outline"
+}
