@@ -2,6 +2,7 @@ package verify
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -12,6 +13,8 @@ type outcome struct {
 	reason  string
 	// hint, if set, replaces the one that goes with the reason.
 	hint string
+	// quote is page text that goes before the hint.
+	quote string
 }
 
 // decide applies the verdict table. The first row that fits decides; row 1 is
@@ -37,10 +40,42 @@ func (t *Trial) decideInTab(now time.Time) outcome {
 	if len(t.plan.checks) > 0 {
 		o = t.decideChecked()
 	}
+	o = t.heedWords(o)
 	// A pass promises to have seen any write that starts within a second. With
 	// timeout_ms:300, setTimeout(save, 800) would otherwise pass before it saves.
-	if o.verdict == Pass && t.work.Busy && now.Sub(t.actedAt) < time.Second && !t.passesAtLoad() {
+	early := t.work.Busy && now.Sub(t.actedAt) < time.Second && !t.passesAtLoad()
+	switch {
+	case o.verdict == Pass && !t.proven() && (early || now.Before(t.debounceUntil())):
 		return outcome{verdict: Ambiguous, reason: StillPending}
+	case o.verdict == Fail && t.retryMayFollow():
+		return outcome{verdict: Ambiguous, reason: StillPending,
+			hint: "A request failed, and the {page} has set a timer that may send it again. " + keepWaiting}
+	}
+	return o
+}
+
+// heedWords lets what the page says, and where it has led, withhold a pass or explain the lack of one.
+func (t *Trial) heedWords(o outcome) outcome {
+	unexplained := o.reason == UnexpectedChange || o.reason == AlreadyTrue || o.reason == NoVisibleEffect
+	if o.verdict != Pass && o.reason != Negated && !unexplained {
+		return o
+	}
+	if t.signedOut() {
+		if t.passesAtLoad() && t.plan.Action == ActionOpen {
+			o.hint = "It was redirected to a sign-in page."
+			return o
+		}
+		return outcome{verdict: Ambiguous, reason: SignedOut}
+	}
+	if m, shown := t.errorShown(); shown && o.reason != Negated {
+		if o.verdict == Pass {
+			o = outcome{verdict: Ambiguous, reason: ErrorShown}
+		}
+		says := strconv.Quote(t.text(strings.TrimSuffix(m.Text, "."), maxActual))
+		if m.marksField() {
+			says = "that the field " + says + " is invalid"
+		}
+		o.quote = "The page says " + says + ". "
 	}
 	return o
 }
@@ -55,7 +90,7 @@ func (t *Trial) pending() bool {
 		return true
 	case len(t.plan.checks) == 0:
 		_, visible := t.effects()
-		return !visible && t.requestOpen()
+		return !visible && t.requestOpen() || t.showsWaiting()
 	}
 	return (!t.holds() || t.checksAbsence()) && t.requestOpen() || !t.holds() && t.downloading()
 }
@@ -101,6 +136,9 @@ func (t *Trial) decideUnchecked() outcome {
 		return outcome{verdict: Fail, reason: PageError}
 	case dismissed || t.blocked != "":
 		return outcome{verdict: Ambiguous, reason: Blocked}
+	case t.reloadedOnly() && len(t.downloads)+len(t.newTabs)+len(t.dialogs) == 0:
+		return outcome{verdict: Ambiguous, reason: NoVisibleEffect,
+			hint: "The same page was loaded again, and it reads as it did. " + toBeSure}
 	case visible && doubtful:
 		return outcome{verdict: Ambiguous, reason: MetWithErrors}
 	case visible:
@@ -165,4 +203,4 @@ func (t *Trial) checksAbsence() bool {
 	return slices.ContainsFunc(t.plan.checks, func(c check) bool { return c.absence })
 }
 
-func (t *Trial) passesAtLoad() bool { return t.plan.Navigates() && len(t.plan.checks) == 0 }
+func (t *Trial) passesAtLoad() bool { return t.plan.Navigates() && !t.checked() }

@@ -28,6 +28,17 @@ type Change struct {
 	Line string
 	// Visible is false for an effect that a person would not notice.
 	Visible bool
+	// Sign is +, ~ or -. Role and Text are those of the line, where the tab gives them apart.
+	Sign, Role, Text string
+	// Busy marks a spinner, or a part of the page with aria-busy. Disabled marks a control that is.
+	Busy, Disabled bool
+}
+
+// Subject is the control that an action sets off.
+type Subject struct {
+	// Href is where it leads, and Submits says that it sends a form.
+	Name, Href string
+	Submits    bool
 }
 
 // Dialog is an alert, confirm, prompt or beforeunload, and how it was answered.
@@ -66,6 +77,10 @@ type Work struct {
 	// Live is set while anything could still change the page: a long timer, a
 	// socket, or something from before the tab was watched.
 	Live bool `json:"live,omitempty"`
+	// TimerMS is the shortest delay among the action's pending timers that are too long to count as Busy.
+	TimerMS int `json:"timer_ms,omitempty"`
+	// Later is set while a new document has sockets, workers or timers that may yet draw on it.
+	Later bool `json:"later,omitempty"`
 	// Messaged is set once the action has written to a socket or a worker.
 	Messaged bool `json:"messaged,omitempty"`
 	// Navigated is set once the action has changed the document or its URL.
@@ -90,6 +105,12 @@ type Observation struct {
 	Changes []Change
 	// ChangesOmitted and LogsOmitted count what the tab left out of those lists.
 	ChangesOmitted, LogsOmitted int
+	// Messages, when not nil, replaces the list of those that are new since the action.
+	Messages []Message
+	// Subject describes the action's target. Before and After sum up the page as the action
+	// found it and as it is now; they are given when they have a bearing, as after a navigation.
+	Subject       *Subject
+	Before, After *Summary
 	// Late holds errors and failed writes of an earlier action.
 	LateLogs     []Log
 	LateRequests []Request

@@ -60,27 +60,36 @@ var hints = map[string]string{
 	StillPending:     "Its work had not finished by the timeout. " + keepWaiting,
 	Reverted:         "The checks held for a moment, and then the {page} took it back.",
 	PageError:        "The action caused an error; the evidence has it.",
-	MetWithErrors:    "The {page} looks right, but there was an error, so it may not have been saved. Check with the server before you repeat it.",
-	AlreadyTrue:      "The checks held before the action too, so they prove nothing. Check for something that the action changes.",
-	Unattributed:     "The checks came true, but the {page} was changing by itself and the action was not seen to cause it.",
-	UnexpectedChange: "The action did something, but not what you expected. Read the evidence before you repeat it.",
+	MetWithErrors:    "The {page} looks right, but there was an error, so it may not have been saved. " + toBeSure,
+	AlreadyTrue:      "The checks held before the action too, so they prove nothing. Check for something that the action changes, or use stored.",
+	Unattributed:     "The checks came true, but the {page} was changing by itself and the action was not seen to cause it. " + toBeSure,
+	UnexpectedChange: "The action did something, but not what you expected. " + toBeSure,
 	NoEffect:         "Nothing followed from the action.",
-	NoVisibleEffect:  "The action did something that does not show. Give expect to say what should follow.",
+	NoVisibleEffect:  "The action did something that does not show. " + toBeSure,
 	ValueRejected:    "The {page} kept the old value.",
 	ValueChanged:     "The field does not hold what was asked. If the {page} reformats it, check the value that it should show.",
 	Blocked:          `A dialog was dismissed; repeat with dialog:"accept" to go on.`,
+	ErrorShown:       "That looks like an error. " + toBeSure + " If it is the message you wanted, check for its text.",
+	SignedOut:        "It ended at a sign-in page, so the session may have expired. Sign in, and then see whether the action took effect.",
 	Unmet:            "The checks did not hold by the timeout.",
 }
 
-const keepWaiting = "Do not repeat the action: call {expect} to keep waiting."
+const (
+	keepWaiting = "Do not repeat the action: call {expect} to keep waiting."
+	toBeSure    = "Do not repeat it blindly: {proof}."
+)
 
 // What a hint's placeholders stand for in a browser tab, and in a desktop program.
 var (
-	browserWords = strings.NewReplacer("{tab}", "tab", "{page}", "page", "{expect}", "browser_expect")
-	programWords = strings.NewReplacer("{tab}", "program", "{page}", "program", "{expect}", "desktop_act with only expect")
+	browserWords = strings.NewReplacer("{tab}", "tab", "{page}", "page", "{expect}", "browser_expect",
+		"{proof}", "browser_expect with a stored check shows what was saved")
+	programWords = strings.NewReplacer("{tab}", "program", "{page}", "program", "{expect}", "desktop_act with only expect",
+		"{proof}", "read the evidence first")
 )
 
-func (t *Trial) hint(o outcome) string {
+func (t *Trial) hint(o outcome) string { return o.quote + t.advice(o) }
+
+func (t *Trial) advice(o outcome) string {
 	words := browserWords
 	if t.work.Untracked { // Only a desktop program's work is untracked.
 		words = programWords

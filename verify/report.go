@@ -14,7 +14,9 @@ const (
 	shownRequests = 6
 	shownLogs     = 5
 	shownEvents   = 5
+	shownMessages = 4
 	maxMessage    = 240
+	maxLeading    = 400
 )
 
 // Judge gives the verdict on the evidence so far. The caller fills in the tab,
@@ -116,16 +118,53 @@ func (t *Trial) actual(c check, r Reading) string {
 	return cmp.Or(r.Value, "(empty)")
 }
 
-// changeLines lists what shows, or else what does not.
+// changeLines lists the new messages, and then what else shows, or else what does not.
 func (t *Trial) changeLines() []string {
+	leading := t.leadingMessages()
+	lines := each(leading, func(m message) string {
+		role := m.Role
+		if !isProse(role) && role != "heading" {
+			role = "text"
+		}
+		return "+ " + role + " " + strconv.Quote(t.text(m.Text, maxLeading))
+	})
 	visible := slices.ContainsFunc(t.changes, func(c Change) bool { return c.Visible })
-	var lines []string
 	for _, c := range t.changes {
-		if c.Visible == visible && c.Line != "" {
+		// A line's text lacks the words of its links, and may be cut short.
+		told := c.Sign == "+" && (isProse(c.Role) || c.Role == "heading") && slices.ContainsFunc(leading, func(m message) bool {
+			return hasWordsOf(m.Text, strings.TrimSuffix(c.Text, "…"))
+		})
+		if c.Visible == visible && c.Line != "" && !told {
 			lines = append(lines, t.text(c.Line, maxMessage))
 		}
 	}
 	return lines
+}
+
+// leadingMessages returns the first few new messages, errors first. Dialogs have their own list.
+func (t *Trial) leadingMessages() (leading []message) {
+	errors := t.errorMessages()
+	for i, m := range slices.Concat(errors, t.messages()) {
+		isLine := m.Place != "dialog" && m.Place != "control"
+		isNotice := m.prominent && !m.Standing && m.Place != "label" && !t.plan.Navigates() &&
+			(m.Among <= FewLines || m.Role == "alert" || m.Role == "status" || m.saysSuccess || m.namedError || m.namedWarning)
+		known := slices.ContainsFunc(leading, func(other message) bool { return other.Text == m.Text })
+		if isLine && (i < len(errors) || isNotice) && !known && len(leading) < shownMessages {
+			leading = append(leading, m)
+		}
+	}
+	return leading
+}
+
+// hasWordsOf reports whether the words of part come in whole, in their order.
+func hasWordsOf(whole, part string) bool {
+	for word := range strings.FieldsSeq(part) {
+		var found bool
+		if _, whole, found = strings.Cut(whole, word); !found {
+			return false
+		}
+	}
+	return true
 }
 
 func (t *Trial) logResults() []Log {

@@ -49,6 +49,7 @@ type Trial struct {
 	omitted   map[string]int
 	document  *Document
 	sight     sight
+	words     words
 	stored    storedChecks
 
 	// evicted holds the IDs of the open requests that there was no room for, and
@@ -105,6 +106,7 @@ func (t *Trial) Observe(o Observation, now time.Time) {
 	t.addRequests(o.Requests, now)
 	t.addLogs(o)
 	t.sight.observe(o)
+	t.words.observe(o)
 	t.dialogs = append(t.dialogs, o.Dialogs[:min(len(o.Dialogs), maxEvents-len(t.dialogs))]...)
 	t.downloads = upsert(t.downloads, o.Downloads, func(d Download) string { return d.ID })
 	t.newTabs = upsert(t.newTabs, o.NewTabs, func(n NewTab) string { return n.ID })

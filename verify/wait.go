@@ -13,6 +13,10 @@ const (
 	// and quietLive before a step with no checks says it of a live one.
 	quietIdle = 250 * time.Millisecond
 	quietLive = 450 * time.Millisecond
+	// quietRefused ends the wait after an error, whatever sockets and timers the page has.
+	quietRefused = 500 * time.Millisecond
+	// quietDrawn must pass before something is said to be absent from a new document that has sockets or timers.
+	quietDrawn = time.Second
 
 	// untilObserved is longer than any timeout.
 	untilObserved = time.Hour
@@ -64,7 +68,18 @@ func (t *Trial) waitInTab(now time.Time) time.Duration {
 	case now.Before(t.followUntil()) && now.Before(t.settleBy):
 		return min(until(t.followUntil()), until(t.settleBy))
 
-	case t.isFinal(o):
+	case now.Before(t.debounceUntil()):
+		return until(t.debounceUntil())
+	case t.retryMayFollow() && t.timerIsNear():
+		return untilObserved
+
+	case o.verdict == Pass && t.checksAbsence() && t.work.Later:
+		return min(quietFor(quietDrawn), until(t.settleBy))
+	case o.verdict == Pass || o.reason == Blocked || o.reason == SignedOut:
+		return quietFor(0)
+	case t.wasRefused() && t.work.Live:
+		return quietFor(quietRefused)
+	case t.wasRefused() && (unchecked || t.holds()):
 		return quietFor(0)
 	case unchecked && t.work.Live:
 		return quietFor(quietLive)
@@ -76,27 +91,22 @@ func (t *Trial) waitInTab(now time.Time) time.Duration {
 	return untilObserved
 }
 
-// isFinal reports whether an outcome will stand once the action's work is over.
-func (t *Trial) isFinal(o outcome) bool {
-	switch {
-	case o.verdict == Pass || o.reason == Blocked:
+// wasRefused reports whether there is an error or an error message, after which the outcome is not still on its way.
+func (t *Trial) wasRefused() bool {
+	if _, shown := t.errorShown(); shown {
 		return true
-	case o.reason == MetWithErrors, o.verdict == Fail && len(t.plan.checks) == 0:
-		return !t.retryMayFollow()
 	}
-	return false
+	failed, _ := t.errors()
+	// A script may throw beside a write that worked, and whose result a socket or a poll will bring.
+	accepted := t.work.Messaged || t.anyRequest(func(r request) bool { return r.Cause == ByAction && r.IsWrite() && !r.failed })
+	denied := t.anyRequest(func(r request) bool { return r.IsWrite() && t.blame(r) != "" })
+	return denied || failed && (t.holds() || !accepted && !t.timerIsNear())
 }
 
-// retryMayFollow reports whether a failed request could still be repeated by
-// something that the tab cannot trace to the action.
-func (t *Trial) retryMayFollow() bool {
-	return t.work.Live && t.anyRequest(func(r request) bool { return t.blame(r) != "" })
-}
-
-// nothingCanArrive reports whether unmet checks are sure to stay so: the page has no
-// timer or socket, and the action asked nobody for anything, or was told no.
+// nothingCanArrive reports whether unmet checks are sure to stay so: the page has no timer
+// or socket, and the action asked nobody for anything, was told no, or has brought a new document.
 func (t *Trial) nothingCanArrive() bool {
 	failed, _ := t.errors()
 	reachedOut := t.work.Messaged || t.anyRequest(func(request) bool { return true })
-	return !t.work.Live && (!reachedOut || failed)
+	return !t.work.Live && (!reachedOut || failed || t.wasRefused() || t.document != nil)
 }

@@ -57,7 +57,9 @@ func (w *watch) arm(ctx context.Context) error {
 		return err
 	}
 	w.tab.update(func() {
-		w.emitLocked(w.tab.memory.TakeLate())
+		o := w.tab.memory.TakeLate()
+		o.Subject = &verify.Subject{Name: found.subject.Name, Href: found.subject.Href, Submits: found.subject.Submits}
+		w.emitLocked(o)
 		if w.plan.OnlyWaits() || found.Done { // Act will not be called.
 			w.runLocked()
 		}

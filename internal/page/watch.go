@@ -135,7 +135,8 @@ func (w *watch) reportLocked(frame string, r *wire.Report) {
 	t, a := w.tab, w.prober.agentOf(frame)
 	var changes []verify.Change
 	for _, c := range r.Changes[:min(len(r.Changes), maxChanges)] {
-		changes = append(changes, verify.Change{Line: c.Sign + " " + t.number(frame, a.doc, c.Line).String(), Visible: c.Visible})
+		changes = append(changes, verify.Change{Line: c.Sign + " " + t.number(frame, a.doc, c.Line).String(), Visible: c.Visible,
+			Sign: c.Sign, Role: c.Line.Role, Text: c.Line.Name, Busy: c.Busy, Disabled: slices.Contains(c.Line.States, "disabled")})
 	}
 	news := w.evidence.Report(merge.Source{Frame: frame, Document: a.doc.id, URL: t.url}, r, changes)
 	for _, s := range r.Samples {

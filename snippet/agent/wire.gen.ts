@@ -11,6 +11,7 @@ export const DOWNLOAD_LINK = "download";
 export const DROPPED = "\uf8fe";
 export const MASKED = "***";
 export const TOAST_MS = 500;
+export const FEW_LINES = 8;
 export const SPELLING = {"invisible":"\u00ad\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\u180e\u200b\u2060\ufeff","plain":{"ʼ":"'","\u200c":"","\u200d":"","‐":"-","‑":"-","‘":"'","’":"'","‚":"'","‛":"'","“":"\"","”":"\"","„":"\"","‟":"\"","…":"...","\ufe0e":"","\ufe0f":""},"unspaced":["Han","Hiragana","Katakana","Bopomofo","Yi","Thai","Lao","Khmer","Myanmar","Tibetan","Hangul","Common"],"opposing":"비미불무"};
 export const READ_METHODS = ["GET","HEAD"];
 export const ROUTINE_AFTER = {"background":1,"unknown":2};
@@ -350,12 +351,16 @@ export interface Report {
   dialogs?: Dialog[];
   changes?: Change[];
   changes_omitted?: number;
+  messages?: Message[];
+  before?: Summary;
+  after?: Summary;
   missed?: boolean;
   blocked?: string;
   left?: Label;
   left_timer_ms?: number;
   frame_left?: boolean;
   status?: number;
+  redirected?: boolean;
   body?: string;
 }
 
@@ -535,6 +540,8 @@ export interface Work {
   loaded?: boolean;
   busy?: boolean;
   live?: boolean;
+  timer_ms?: number;
+  later?: boolean;
   messaged?: boolean;
   navigated?: boolean;
   untracked?: boolean;
@@ -556,6 +563,28 @@ export interface Change {
   sign: "+" | "-" | "~";
   line: Line;
   visible: boolean;
+  busy?: boolean;
+}
+
+export interface Message {
+  text: string;
+  role?: string;
+  names?: string;
+  red?: boolean;
+  invalid?: boolean;
+  place?: "field" | "label" | "control";
+  asking?: boolean;
+  standing?: boolean;
+  among?: number;
+}
+
+export interface Summary {
+  digest: string;
+  forms?: string[];
+  fields?: number;
+  passwords?: number;
+  typed?: string[];
+  messages?: string[];
 }
 
 export interface StorageItem {

@@ -17,6 +17,7 @@ import (
 const (
 	maxInFlight = 400
 	maxFrames   = 200
+	maxMessages = 50
 )
 
 // News is an observation, without its Work, and what the caller should do next.
@@ -56,6 +57,8 @@ type Step struct {
 
 	documents  map[string]*document // by frame
 	navigation navigation
+	// parting holds the messages with which the documents that have gone began to leave.
+	parting []verify.Message
 	// scripts and workerWrites hold the IDs of those in flight.
 	scripts, workerWrites map[string]bool
 }
@@ -66,6 +69,10 @@ type document struct {
 	work    verify.Work
 	changes []verify.Change
 	omitted int
+	// messages are those that it shows. parting are those from before it began to leave,
+	// since many pages say "Connection lost" as the browser then cuts their sockets.
+	messages, parting []verify.Message
+	left              bool
 	// open holds the requests that have no outcome yet.
 	open map[string]verify.Request
 }
@@ -113,11 +120,24 @@ func (s *Step) Report(from Source, r *wire.Report, changes []verify.Change) News
 		d.changes, d.omitted = changes, r.ChangesOmitted
 		news.Changes, news.ChangesOmitted = s.changes()
 	}
+	if r.Messages != nil {
+		d.messages = r.Messages[:min(len(r.Messages), maxMessages)]
+		news.Messages = s.messages()
+	}
+	if !d.left {
+		d.parting, d.left = d.messages, r.Left != ""
+	}
+	if from.Frame == s.home {
+		news.Before = r.Before
+	}
+	if s.major(from.Frame) {
+		news.After = r.After
+	}
 	news.Requests = append(news.Requests, s.navigation.hear(from.Frame, s.major(from.Frame), r)...)
 	news.Requests = append(news.Requests, s.answerDownloadLinks()...)
 	if r.Status != 0 && !known {
 		// In a pasted tab, this is all that is learnt of the request that brought the document.
-		news.Document = &verify.Document{Status: r.Status}
+		news.Document = &verify.Document{Status: r.Status, Redirected: r.Redirected}
 		news.Requests = append(news.Requests, verify.Request{ID: d.id, Method: "GET", URL: from.URL, Kind: "navigation",
 			Cause: verify.ByAction, Status: r.Status, Answered: true})
 	}
@@ -140,6 +160,14 @@ func (s *Step) changes() (changes []verify.Change, omitted int) {
 	return changes, omitted
 }
 
+func (s *Step) messages() []verify.Message {
+	messages := append([]verify.Message{}, s.parting...)
+	for _, frame := range slices.Sorted(maps.Keys(s.documents)) {
+		messages = append(messages, s.documents[frame].messages...)
+	}
+	return messages
+}
+
 // Gone takes the end of a frame's document: its changes go with it, and its open requests are cut off.
 func (s *Step) Gone(frame string) (news News) {
 	d := s.documents[frame]
@@ -152,6 +180,10 @@ func (s *Step) Gone(frame string) (news News) {
 		news.Requests = append(news.Requests, request)
 	}
 	delete(s.documents, frame)
+	if len(d.messages)+len(d.parting) > 0 {
+		s.parting = append(s.parting, d.parting[:min(len(d.parting), maxMessages-len(s.parting))]...)
+		news.Messages = s.messages()
+	}
 	news.Changes, news.ChangesOmitted = s.changes()
 	return news
 }
@@ -220,7 +252,10 @@ func (s *Step) Work(asking, newTop bool) verify.Work {
 		Rendering: asking, Loading: s.stalled || s.navigation.loading(), Busy: len(s.scripts) > 0}
 	for frame, d := range s.documents {
 		work.Rendering = work.Rendering || d.work.Rendering
-		work.Live = work.Live || d.work.Live
+		work.Live, work.Later = work.Live || d.work.Live, work.Later || d.work.Later
+		if ms := d.work.TimerMS; ms > 0 && (work.TimerMS == 0 || ms < work.TimerMS) {
+			work.TimerMS = ms
+		}
 		work.Busy = work.Busy || d.work.Busy || d.work.Loading
 		work.Loading = work.Loading || d.work.Loading && s.major(frame)
 	}

@@ -29,6 +29,10 @@ type Report struct {
 	// Changes, when not nil, replaces the list.
 	Changes        []Change `json:"changes,omitzero"`
 	ChangesOmitted int      `json:"changes_omitted,omitempty"`
+	// Messages, when not nil, replaces the list. Before is sent once, and After whenever it changes.
+	Messages []verify.Message `json:"messages,omitzero"`
+	Before   *verify.Summary  `json:"before,omitempty"`
+	After    *verify.Summary  `json:"after,omitempty"`
 
 	// Missed says that the input is over, and that it was stopped for landing on another element.
 	Missed bool `json:"missed,omitempty"`
@@ -40,9 +44,10 @@ type Report struct {
 	LeftTimerMS int          `json:"left_timer_ms,omitempty"`
 	// FrameLeft says that the action began a navigation in a same-origin frame.
 	FrameLeft bool `json:"frame_left,omitempty"`
-	// Status is a new document's own, in a pasted tab. Body is its text, if it is a small piece of JSON.
-	Status int    `json:"status,omitempty"`
-	Body   string `json:"body,omitempty"`
+	// Status and Redirected are a new document's own, in a pasted tab. Body is its text, if it is a small piece of JSON.
+	Status     int    `json:"status,omitempty"`
+	Redirected bool   `json:"redirected,omitempty"`
+	Body       string `json:"body,omitempty"`
 }
 
 // Sample is a reading for each probe.
@@ -63,6 +68,8 @@ type Change struct {
 	Sign    string       `json:"sign"`
 	Line    outline.Line `json:"line"`
 	Visible bool         `json:"visible"`
+	// Busy marks a spinner, or a part of the page with aria-busy.
+	Busy bool `json:"busy,omitempty"`
 }
 
 // Late is something that ended outside any step, and may be an earlier action's error.

@@ -3,18 +3,20 @@
 
 import { pass } from "../dom/visible";
 import type { Touch } from "../trace/mutations";
-import { ACTIONS, type Change, type Label, TOAST_MS } from "../wire.gen";
+import { ACTIONS, type Label, type Summary, TOAST_MS } from "../wire.gen";
 import { Bookmark } from "./activity";
-import { Changes } from "./changes";
+import { Changes, type Findings } from "./changes";
 import { type Context, DUTY, isParsing } from "./context";
 import { Effects } from "./effects";
 
 export class ChangeList {
   /** What the last look found. */
-  found: { changes: Change[]; omitted: number } = { changes: [], omitted: 0 };
+  found: Findings = { changes: [], omitted: 0, messages: [] };
+  /** The page before the action, once something depends on it. */
+  before: Summary | undefined;
   /** Null until the action begins. */
   effects: Effects | null = null;
-  /** Null until the action begins, and throughout a step that only waits or whose action is to load this document. */
+  /** Null until the action begins, and throughout a step that only waits, or that loads this document and checks nothing. */
   private changes: Changes | null = null;
   private readonly looked: Bookmark;
   /** A mutation has been put down to the action since the last look. */
@@ -41,7 +43,7 @@ export class ChangeList {
     const { page } = this.step.tracker;
     this.effects = new Effects(page, terms.action, terms.count ?? 1, subject);
     const { navigates, activates = false } = ACTIONS[terms.action];
-    if (terms.action === "" || (terms.inherit && navigates)) return;
+    if (terms.action === "" || (terms.inherit && navigates && !terms.probes.length)) return;
     this.changes = pass(() => new Changes(page, subject, activates, !!terms.inherit));
     if (!terms.inherit) for (const target of animated()) this.changes.mark(target, "background");
   }
@@ -59,6 +61,11 @@ export class ChangeList {
     return !!this.changes?.isBackground(element);
   }
 
+  /** It must run inside a `pass`. */
+  keepBefore(): void {
+    if (!this.step.terms.inherit) this.before ??= this.changes?.summarizeBefore();
+  }
+
   /** Brings the list up to date, and reports whether new text has appeared. It must run inside a `pass`. */
   look(): boolean {
     const { changes, step } = this;
@@ -72,7 +79,9 @@ export class ChangeList {
     const found = changes.look(ran ? "action" : "unknown", step.activity.cause.timer >= TOAST_MS);
     const others = step.subject ? (this.effects?.list(step.gate.hovered) ?? []) : [];
     if (step.scope.stored) others.push({ sign: "~", line: { role: "storage" }, visible: false });
-    this.found = { changes: [...found.changes, ...others], omitted: found.omitted };
+    const lists = !(step.terms.inherit && ACTIONS[step.terms.action].navigates);
+    this.found = { ...found, changes: lists ? [...found.changes, ...others] : [] };
+    if (found.after) this.keepBefore();
     this.throttledUntil = start + DUTY * (clock.now() - start);
     return found.news;
   }

@@ -2,14 +2,16 @@
 // difference traced to the change that made it.
 import { isControlRole, statesOf } from "../dom/aria";
 import { lineOf } from "../dom/text";
-import { attr, clip, closest, contains, flatParent, isAttached, isElement, squeeze } from "../dom/tree";
+import { clip, closest, contains, flatParent, isAttached, isElement, squeeze } from "../dom/tree";
 import { type Page, shownName } from "../find/target";
 import type { Touch } from "../trace/mutations";
-import type { Change, Label, Line } from "../wire.gen";
+import type { Change, Label, Line, Message, Summary } from "../wire.gen";
+import { messagesIn } from "./messages";
 import { type Item, Scanner } from "./scan";
+import { isPasswordField, summarize } from "./summary";
 
 const MAX_CHANGES = 12;
-const MAX_HEADLINES = 3;
+const MAX_HEADLINES = 2;
 const MAX_TEXT = 120;
 
 interface Difference {
@@ -17,8 +19,8 @@ interface Difference {
   after?: Item;
 }
 
-/** Pairs the items that stayed, first by element and then by look, so that a redraw is no change. */
-function compare(before: Item[], after: Item[]): Difference[] {
+/** Pairs the items that stayed, first by element and then by look, so that a redraw is no change. What was redrawn goes into `again`. */
+function compare(before: Item[], after: Item[], again: Item[]): Difference[] {
   const same = (a: Item | undefined, b: Item | undefined): boolean =>
     a === b || (a?.element === b?.element && a?.key === b?.key);
   let start = 0;
@@ -52,7 +54,7 @@ function compare(before: Item[], after: Item[]): Difference[] {
     (item) => item.key,
     () => true,
   );
-  const added = moved.filter((item) => !redrawn(item));
+  const added = moved.filter((item) => !(redrawn(item) && again.push(item)));
   const earlier = claim(element, (a, b) => a.kind === b.kind);
   const differences: Difference[] = added.map((item) => ({ before: earlier(item), after: item }));
   for (const item of gone) differences.push({ before: item });
@@ -62,19 +64,21 @@ function compare(before: Item[], after: Item[]): Difference[] {
   return index < 0 ? [] : [{ before: old[index], after: fresh[index] }];
 }
 
-/** Server-rendered pages often give a message a class and no role: <div class="flash">. */
-const MESSAGE_CLASS = /(^|[\s_-])(error(note|list|s)?|success|flash|alert|danger)($|[\s_-])/i;
+/** The headings that stand for a new document. Its messages are told apart from its changes. */
+const headlinesIn = (items: Item[]): Item[] => items.filter(({ role }) => role === "heading").slice(0, MAX_HEADLINES);
 
-/** The few lines that stand for a new document: its messages ("Order placed"), and then its headings. */
-function headlinesIn(items: Item[]): Item[] {
-  const marked = (at: Element | null): boolean =>
-    !!at && MESSAGE_CLASS.test(attr(at, "class")) && !at.querySelector("input,select,textarea,h1");
-  const messages = items.filter(
-    ({ kind, role, element }) =>
-      /^(alert|status)$/.test(role) || (kind === "text" && (marked(element) || marked(element.parentElement))),
-  );
-  const headings = items.filter(({ role }) => role === "heading");
-  return [...new Set([...messages.slice(0, MAX_HEADLINES - 1), ...headings])].slice(0, MAX_HEADLINES);
+const isBusy = ({ role, element }: Item): boolean =>
+  role === "progressbar"
+    ? !element.hasAttribute("value") && !element.hasAttribute("aria-valuenow")
+    : !!element.closest("[aria-busy=true]");
+
+/** What one look at the page finds. */
+export interface Findings {
+  changes: Change[];
+  omitted: number;
+  messages: Message[];
+  /** It is left out while nothing depends on it. */
+  after?: Summary;
 }
 
 export class Changes {
@@ -86,6 +90,9 @@ export class Changes {
   /** What the action added at the last look, and the notices that a timer has since removed. */
   private added: Item[] = [];
   private readonly notices: Change[] = [];
+  /** The same for messages: a toast that says "Could not save" counts after it has gone. */
+  private shown: Message[] = [];
+  private readonly expired: Message[] = [];
   /** The action made a mutation. If no difference shows, that is reported, to tell it from no effect at all. */
   private unseen = false;
 
@@ -94,7 +101,7 @@ export class Changes {
     private readonly subject: Element | null,
     /** The action is a click, whose styling of its own target is no effect. */
     private readonly clicks: boolean,
-    /** The document is new, so only its headings and alerts are worth telling. */
+    /** The document is new, so only its headings and messages are worth telling. */
     private readonly blank: boolean,
   ) {
     this.scanner = new Scanner(subject);
@@ -165,11 +172,25 @@ export class Changes {
    * that a long timer ran last, so that what it removed was a notice. `news` is
    * whether anything has appeared since the last look.
    */
-  look(otherwise: Label, byTimer: boolean): { changes: Change[]; omitted: number; news: boolean } {
+  look(otherwise: Label, byTimer: boolean): Findings & { news: boolean } {
+    const items = this.scan();
+    const again: Item[] = [];
     const differences = this.blank
-      ? headlinesIn(this.scan()).map((after): Difference => ({ after }))
-      : compare(this.before, this.scan()).filter((difference) => this.isActions(difference, otherwise));
+      ? headlinesIn(items).map((after): Difference => ({ after }))
+      : compare(this.before, items, again).filter((difference) => this.isActions(difference, otherwise));
     const added = differences.flatMap(({ after }) => after ?? []);
+    const redrawn = again.filter((after) => this.isActions({ after }, "unknown"));
+    const shown = messagesIn({ added: this.blank ? items : added, redrawn, subject: this.subject });
+    // A timer that puts "Saved" in the place of "Failed, retrying" takes the message back.
+    if (
+      byTimer &&
+      this.expired.length < MAX_CHANGES &&
+      !shown.some(({ text }) => !this.shown.some((old) => old.text === text))
+    )
+      this.expired.push(...this.shown.filter(({ text }) => !shown.some((other) => other.text === text)));
+    this.shown = shown;
+    const messages = [...this.expired, ...shown];
+    const after = this.blank || messages.length || added.some(isPasswordField) ? summarize(items, null) : undefined;
     const [keys, earlier] = [new Set(added.map(({ key }) => key)), new Set(this.added.map(({ key }) => key))];
     const news = added.some(({ key, text }) => text && !earlier.has(key));
     if (byTimer) {
@@ -203,7 +224,13 @@ export class Changes {
         visible: false,
       });
     }
-    return { changes, omitted, news };
+    return { changes, omitted, messages, after, news };
+  }
+
+  /** Sums up the page as the action found it. It must run inside a `pass`. */
+  summarizeBefore(): Summary {
+    const messages = messagesIn({ added: this.before, subject: null }).map(({ text }) => text);
+    return { ...summarize(this.before, this.subject ?? this.page.document.documentElement), messages };
   }
 
   private describe({ before, after }: Difference): Change {
@@ -219,6 +246,11 @@ export class Changes {
       line.name = element.getAttribute("aria-label") ?? line.name;
     }
     line.name = clip(line.name ?? "", MAX_TEXT);
-    return { sign: !after ? "-" : before && kind !== "text" ? "~" : "+", line, visible: true };
+    return {
+      sign: !after ? "-" : before && kind !== "text" ? "~" : "+",
+      line,
+      visible: true,
+      busy: (after && isBusy(after)) || undefined,
+    };
   }
 }

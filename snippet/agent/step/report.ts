@@ -2,7 +2,7 @@
 // of the work, and of the rest only what the server has not been told yet.
 
 import { stringify } from "../dom/tree";
-import { refreshesSoon, statusOf } from "../trace/navigation";
+import { refreshesSoon, statusOf, wasRedirected } from "../trace/navigation";
 import type { Report, Work } from "../wire.gen";
 import type { ChangeList } from "./changelist";
 import type { Context } from "./context";
@@ -29,7 +29,7 @@ export interface Reported extends Context {
 
 export class Reporter {
   /** What was last sent, as JSON. */
-  private sentChanges = "[]";
+  private readonly sent = { changes: "[]", messages: "[]", before: "", after: "" };
   private sentState = "";
   private sentBody = false;
 
@@ -48,17 +48,25 @@ export class Reporter {
       left_timer_ms: departure.left && departure.movedBy?.timer,
       frame_left: departure.frameLeft,
       status: terms.inherit && tracker.options.pasted ? statusOf(tracker.win) : 0,
+      redirected: terms.inherit && tracker.options.pasted && wasRedirected(tracker.win),
     } satisfies Partial<Report>;
     if (terms.inherit && tracker.body && !this.sentBody) [news.body, this.sentBody] = [tracker.body, true];
     if (sampler.samples.length) news.samples = sampler.samples.splice(0);
-    const { changes, omitted } = watch.changes.found;
-    const changesJson = stringify(changes);
-    if (changesJson !== this.sentChanges) [news.changes, news.changes_omitted] = [changes, omitted];
+    const { changes, omitted, messages, after } = watch.changes.found;
+    if (this.isNews("changes", changes)) [news.changes, news.changes_omitted] = [changes, omitted];
+    if (this.isNews("messages", messages)) news.messages = messages;
+    if (this.isNews("before", watch.changes.before)) news.before = watch.changes.before;
+    if (this.isNews("after", after)) news.after = after;
     const stateJson = stringify(state);
     if (stateJson === this.sentState && !Object.keys(news).length) return undefined;
-    this.sentChanges = changesJson;
     this.sentState = stateJson;
     return { type: "report", watch: terms.watch, ...state, ...news };
+  }
+
+  private isNews(part: keyof Reporter["sent"], value: object | undefined): boolean {
+    const before = this.sent[part];
+    if (value) this.sent[part] = stringify(value);
+    return this.sent[part] !== before;
   }
 }
 
@@ -88,6 +96,8 @@ function workOf(watch: Reported): Work {
       scope.work > 0 || awaitsEarlier || (awaitsLoad && (readyState !== "complete" || refreshesSoon(page.document))),
     // An agent that came late does not know the page's earlier timers and sockets.
     live: !options.early || pending || channels.anyOpen() || timers.anyDueBefore(watch.deadline),
+    timer_ms: scope.loading ? undefined : timers.nextLong(scope),
+    later: !!terms.inherit && (channels.anyOpen() || timers.anyLater(scope)),
     messaged: scope.messaged,
     navigated: !!watch.changes.effects?.navigated,
   };

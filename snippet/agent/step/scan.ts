@@ -13,6 +13,8 @@ export interface Item {
   text: string;
   /** Equal keys look the same to a person. */
   key: string;
+  /** What a field holds. */
+  value?: string;
   /** The text nodes that make it up, and what each held. */
   nodes: Text[];
   data: string[];
@@ -31,8 +33,8 @@ const STATE_ATTRIBUTES = [
   "aria-current",
 ];
 
-function stateOf(element: Element, role: string): string {
-  let state = `${attr(element, "aria-label")}|${checkedOf(element)}|${fieldValue(element)}|${drawnText(element)}`;
+function stateOf(element: Element, role: string, value: string | null): string {
+  let state = `${attr(element, "aria-label")}|${checkedOf(element)}|${value}|${drawnText(element)}`;
   for (const name of STATE_ATTRIBUTES) state += element.getAttribute(name)?.replace("false", "-") ?? "-";
   if (is(element, "summary")) state += element.parentElement?.hasAttribute("open");
   if (is(element, "select"))
@@ -65,7 +67,9 @@ export class Scanner {
       if (isControlRole(role) || LANDMARKS.test(role) || (role && element.matches("[aria-selected],[aria-sort]"))) {
         // A styled checkbox is often an <input style="opacity:0">, whose state must be pictured. Other transparent controls are hidden.
         const shown = seen || (present && is(element, "input") && attr(element, "aria-hidden") !== "true");
-        const control = shown ? open(element, role, "control", role + stateOf(element, role)) : null;
+        const value = shown ? fieldValue(element) : null;
+        const control = shown ? open(element, role, "control", role + stateOf(element, role, value)) : null;
+        if (control && value) control.value = value;
         if (takesText(element)) return;
         line = control && isControlRole(role) ? control : null;
       } else if ((block || role === notice) && line?.kind !== "control") {

@@ -162,13 +162,14 @@ export class Steps {
       watch = new Watch(tracker, params, probes, null);
       this.submits = false;
       watch.begin();
+      // The mark comes first, so that the first report says that the page has yet to be looked at.
+      if (params.inherit && !params.stop_presses) watch.mark();
       const first = pass(watch.start.bind(watch));
       if (first) tracker.push(first);
       // In a single-page app, back and forward stay in this document. What its popstate handler draws is then the action's.
       if (!params.inherit && ACTIONS[params.action].navigates && params.action !== "reload")
         watch.scope.async = tracker.causes.traversing = true;
       if (params.stop_presses) watch.gate.expect(null, 0);
-      else if (params.inherit) watch.mark();
     });
   }
 

@@ -24,12 +24,14 @@ import type {
   Line,
   Link,
   Log,
+  Message,
   Push,
   Reading,
   ReadResult,
   Reply,
   Report,
   Request,
+  Summary,
   TitleResult,
 } from "../wire.gen";
 
@@ -50,8 +52,23 @@ const MAX_LATE = { logs: 20, requests: 2000, bodies: 8 << 20 };
 const LOAD_TAIL_MS = 3000;
 /** The fields of a message that hold page text to be shown. */
 const PAGE_TEXT: ReadonlySet<string> = new Set<
-  keyof (Line & Link & Log & Failure & ReadResult & TitleResult & Reading & Report & Request)
->(["name", "row", "states", "address", "message", "hint", "data", "title", "problem", "blocked", "failure"]);
+  keyof (Line & Link & Log & Failure & ReadResult & TitleResult & Reading & Report & Request & Message & Summary)
+>([
+  "text",
+  "typed",
+  "messages",
+  "name",
+  "row",
+  "states",
+  "address",
+  "message",
+  "hint",
+  "data",
+  "title",
+  "problem",
+  "blocked",
+  "failure",
+]);
 
 /** The step that is being watched, which the tracker tells of all that it sees. */
 export interface Watcher extends Listener, Sink, NavigationListener {

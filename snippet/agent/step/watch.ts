@@ -312,8 +312,19 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
     // The document may be gone before it next comes to rest. The sample comes before movedBy is set,
     // since the page has not left yet: words that this same timer has put up still count as new.
     if (top && this.tracker.causes.isOurs(cause)) this.sampler.sample("action");
-    if (top) this.departure.movedBy = cause;
+    if (top) {
+      this.departure.movedBy = cause;
+      this.partingLook();
+    }
     this.report();
+  }
+
+  /** The next page is compared with this one, and what this one says as it leaves counts: `showError(); location.reload()`. */
+  private partingLook(): void {
+    pass(() => {
+      this.changes.look();
+      this.changes.keepBefore();
+    });
   }
 
   /** <a download> makes a request that nothing else reports until its answer comes. */
@@ -332,6 +343,7 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
 
   private readonly unload = (): void => {
     this.departure.unloading = true;
+    if (!this.departure.left) this.partingLook();
     this.tracker.network.leftAt = this.tracker.clock.now();
     this.report();
   };

@@ -137,6 +137,11 @@ export function statusOf(win: Window): number {
   return entry?.responseStatus ?? 0;
 }
 
+export function wasRedirected(win: Window): boolean {
+  const [entry] = win.performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+  return !!entry?.redirectCount;
+}
+
 /** Whether a meta element is about to send the page elsewhere, as a short timer would. */
 export function refreshesSoon(document: Document): boolean {
   const meta = document.querySelector("meta[http-equiv=refresh i]");

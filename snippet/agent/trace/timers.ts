@@ -1,5 +1,5 @@
 // Timers, frames and idle callbacks.
-import type { Cause, Causes } from "./cause";
+import type { Cause, Causes, Scope } from "./cause";
 import { apply, type Callable, type Realm } from "./realm";
 
 /** A pass waits for no timer longer than this. */
@@ -10,8 +10,11 @@ const WAKE_TRIES = 20;
 
 interface Pending {
   due: number;
-  /** An interval's delay, and who started it. */
-  every?: { delay: number; cause: Cause };
+  delay: number;
+  cause: Cause;
+  /** It is one of a new document's that a pass does not wait for. */
+  later: boolean;
+  repeats: boolean;
   end(): void;
 }
 
@@ -22,8 +25,23 @@ export class Timers {
   constructor(private readonly causes: Causes) {}
 
   anyDueBefore(time: number): boolean {
-    for (const table of this.tables) for (const { due } of table.values()) if (due < time) return true;
-    return false;
+    return this.pending().some(({ due }) => due < time);
+  }
+
+  anyLater(scope: Scope): boolean {
+    return this.pending().some(({ later, cause }) => later && cause.scope === scope);
+  }
+
+  /** The shortest delay among the timers of the scope's action that are too long to count as work. */
+  nextLong(scope: Scope): number | undefined {
+    const long = this.pending().filter(
+      ({ delay, cause }) => delay > SHORT_MS && cause.scope === scope && cause.kind !== "unknown",
+    );
+    return long.length ? Math.round(long.reduce((least, { delay }) => Math.min(least, delay), 2 ** 31)) : undefined;
+  }
+
+  private pending(): Pending[] {
+    return [...this.tables].flatMap((table) => [...table.values()]);
   }
 
   track(realm: Realm): void {
@@ -47,8 +65,7 @@ export class Timers {
         const id = typeof args[0] === "string" ? Number(args[0]) : args[0];
         const pending = table.get(id);
         const { listener, scope } = this.causes;
-        if (listener && pending?.every && !this.causes.isOurs(pending.every.cause))
-          scope.stopped.add(pending.every.delay);
+        if (listener && pending?.repeats && !this.causes.isOurs(pending.cause)) scope.stopped.add(pending.delay);
         pending?.end();
         table.delete(id);
         return apply(original, self, args);
@@ -96,10 +113,12 @@ export class Timers {
         return apply(original, self, args);
       }
       const cause: Cause = now.kind === "action" && delay > now.timer ? { ...now, timer: delay } : now;
-      const pending: Pending = { due: delay && causes.clock.now() + delay, end: causes.begin(cause) };
-      if (delay > SHORT_MS) pending.end();
-      if (repeats) pending.every = { delay, cause };
-      const tick = repeats && causes.isOurs(cause) ? this.untilIdle(pending, cause, delay) : null;
+      // A new document's clock, carousel or poll never ends: it is an interval, or a timer that another has set.
+      const later = cause.scope.loading && delay > 0 && delay <= SHORT_MS && (repeats || now.timer > 0);
+      const due = delay && causes.clock.now() + delay;
+      const pending: Pending = { due, delay, cause, later, repeats, end: causes.begin(cause) };
+      if (delay > SHORT_MS || later) pending.end();
+      const tick = repeats && !later && causes.isOurs(cause) ? this.untilIdle(pending, cause, delay) : null;
       args[0] = causes.bind(callback as Callable, cause, () => {
         if (repeats) {
           pending.due += delay;

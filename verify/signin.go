@@ -1,0 +1,80 @@
+package verify
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// This file says where an action has really led: to a sign-in page, or to the page that it began on.
+
+// signInPath matches the plainWords of the end of a sign-in page's address.
+var signInPath = regexp.MustCompile(` ((log|sign) ?(in|on)|sessions? new|sso|authorize|auth|connexion|anmelden)( (php|aspx?|html?|jsp|do|action))? $`)
+
+// pathOf returns an address without its query. A "#/route" counts as part of the path.
+func pathOf(address string) string {
+	u, err := url.Parse(ShortURL(address, false))
+	if err != nil {
+		return address
+	}
+	return strings.TrimSuffix(u.Path+u.Fragment, "/")
+}
+
+func isSignInAddress(address string) bool { return signInPath.MatchString(plainWords(pathOf(address))) }
+
+// asksToSignIn reports whether the page has a password field, and at most a name and a code beside it.
+func (s *Summary) asksToSignIn() bool { return s != nil && s.Passwords == 1 && s.Fields <= 3 }
+
+// signedOut reports whether the action ended at a sign-in page that it did not ask for, as when a session has expired.
+func (t *Trial) signedOut() bool {
+	if t.plan.OnlyWaits() || t.words.after == nil && t.url == "" {
+		return false
+	}
+	before, now := t.before(), cmp.Or(t.url, t.rules.PageURL)
+	redirected := t.document != nil && t.document.Redirected
+	moved := pathOf(now) != pathOf(t.rules.PageURL)
+	arrived := isSignInAddress(now) && moved || t.words.after.asksToSignIn() && before.Passwords == 0 && (redirected || t.sent())
+	if t.plan.Navigates() {
+		// Going back to a sign-in page asks for it, and so does opening one. A script may redirect as a server does.
+		elsewhere := t.plan.Action == ActionOpen && pathOf(now) != pathOf(t.plan.Value) || t.plan.Action == ActionReload && moved
+		arrived = (isSignInAddress(now) || t.words.after.asksToSignIn()) && (redirected || elsewhere)
+	} else if isSignInAddress(t.rules.PageURL) || before.Passwords > 0 && t.words.subject.Submits {
+		return false
+	}
+	return arrived && !t.asksForSignIn(now)
+}
+
+func (t *Trial) asksForSignIn(address string) bool {
+	asked := []string{t.words.subject.Name, pathOf(t.words.subject.Href)}
+	if t.plan.Navigates() {
+		asked = append(asked, pathOf(t.plan.Value))
+	} else if i := slices.IndexFunc(t.requests, func(r request) bool { return r.counts() && r.Cause == ByAction && !r.Loading }); i >= 0 {
+		// The first request is the action's own. A later one for /login is the redirect.
+		if r := t.requests[i]; r.IsWrite() || !isSignInAddress(r.URL) {
+			asked = append(asked, pathOf(r.URL))
+		}
+	}
+	if ofSession().MatchString(plainWords(strings.Join(asked, " "))) {
+		return true
+	}
+	page := pathOf(address)
+	return slices.ContainsFunc(t.plan.asked, func(c Check) bool {
+		if c.URL != nil && page != "" && strings.HasSuffix(strings.TrimSuffix(*c.URL, "/"), page[strings.LastIndex(page, "/")+1:]) {
+			return true
+		}
+		present := c.NoText == nil && (c.Exists == nil || *c.Exists)
+		return present && slices.ContainsFunc([]*string{c.Text, c.URL, c.Eq, c.Contains, &c.Of}, func(text *string) bool {
+			return text != nil && ofSignIn().MatchString(plainWords(*text))
+		})
+	})
+}
+
+// reloadedOnly reports whether the action brought the page that it began on, reading as it did.
+// A form does that when it is submitted before the script that should handle it has loaded.
+func (t *Trial) reloadedOnly() bool {
+	before, after := t.words.before, t.words.after
+	return t.document != nil && !t.plan.Navigates() && before != nil && after != nil && before.Digest == after.Digest &&
+		pathOf(cmp.Or(t.url, t.rules.PageURL)) == pathOf(t.rules.PageURL)
+}
