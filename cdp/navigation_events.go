@@ -205,6 +205,7 @@ func (t *Tab) onRequest(e loadEvent) {
 		if e.Redirect == nil {
 			return // A frame's session and its parent's both report it.
 		}
+		defer t.awaitNextHop(f, next.url)()
 		t.answer(f, e.Redirect)
 		next.hop = last.hop + 1
 	}

@@ -183,6 +183,22 @@ func (p *popup) endFirstRequest() {
 	}
 }
 
+// awaitNextHop keeps the opener's step waiting while a popup is redirected. Between the answer to one hop and
+// the report of the next, the step would see no work, and pass. Call done once the next has been reported.
+// A hop that is not allowed never is: the step then waits to hear that it was blocked.
+func (t *Tab) awaitNextHop(f *frame, url string) (done func()) {
+	p := t.popup
+	if p == nil || p.committed || p.blocked || f.id != t.top() {
+		return func() {}
+	}
+	hop := p.opener.beginOpening(url, firstRequestWait)
+	return func() {
+		if t.allows(url) {
+			t.browser.endOpening(hop)
+		}
+	}
+}
+
 // popupMoved tells the opener, during the first load, where the tab is going.
 func (t *Tab) popupMoved(url string) {
 	if p := t.popup; p != nil && !p.blocked && p.url != url {

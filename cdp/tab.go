@@ -185,6 +185,11 @@ func (t *Tab) onCrash(s *session) {
 		t.discard()
 		return
 	}
+	for id, d := range t.documents {
+		if d.session == s && d.pushed {
+			t.emit(snippet.Event{Frame: t.frameName(id), Crashed: true})
+		}
+	}
 	// The session comes back if the frame is loaded again.
 	t.dropDocumentsOf(s)
 	s.failPending()

@@ -55,6 +55,8 @@ type Event struct {
 	Push json.RawMessage
 	// Gone says that the frame's document, and its agent, are no more.
 	Gone bool
+	// Crashed says that the process of a cross-site frame has died. Gone follows.
+	Crashed bool
 
 	Navigation *Navigation
 	// Opening is a stage in the first load of a tab that this one opened. Frame is that tab's ID.

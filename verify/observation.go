@@ -85,6 +85,11 @@ type Work struct {
 	Messaged bool `json:"messaged,omitempty"`
 	// Navigated is set once the action has changed the document or its URL.
 	Navigated bool `json:"navigated,omitempty"`
+	// Held says that a frame callback of the action's waits for a hidden tab to be shown.
+	Held bool `json:"held,omitempty"`
+	// Unseen names what the action may have affected, and the tab cannot read:
+	// frame, canvas, closed_root, style or browser.
+	Unseen string `json:"unseen,omitempty"`
 	// Untracked says that this tab cannot follow work, so quiet must stand in.
 	Untracked bool `json:"untracked,omitempty"`
 }
@@ -124,7 +129,11 @@ type Observation struct {
 	// InputError says what went wrong with input that may have reached the page,
 	// such as a click on an upload button that opened no file chooser.
 	InputError string
-	Work       *Work
+	// CutShort is a sentence that says how much of the input was sent, if the rest never will be.
+	CutShort string
+	// Crashed is set when the process of a watched frame died. If the action went there, Lost is set too.
+	Crashed bool
+	Work    *Work
 	// Lost is set when the tab closed, crashed or dropped its connection.
 	Lost bool
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf16"
 )
 
 // This file holds the rules of the actions that check themselves, such as fill.
@@ -17,11 +19,19 @@ func (p *Plan) addOwnCheck() {
 	}
 	c := check{own: true, ofValue: true, redacted: "value eq (hidden)"}
 	var holds func(Reading) bool
+	checked := len(p.checks) > 0
 	switch p.Action {
 	case ActionFill, ActionClear:
 		want := fieldText(p.Value)
 		c.label = fmt.Sprintf("value eq %q", Clip(p.Value, maxActual))
-		holds = func(r Reading) bool { return fieldText(r.Value) == want }
+		c.holds = func(r Reading) bool {
+			if r.Problem != "" {
+				return len(r.Values) == 1 && r.Values[0] == digest(want)
+			}
+			// Only the caller's checks can tell that the page means "4242 4242", or a digit in each box, for what was asked.
+			laidOut := func(value string) bool { return onlyAddsSpacing(fieldText(value), want) }
+			return fieldText(r.Value) == want || checked && want != "" && (laidOut(r.Value) || slices.ContainsFunc(r.Values, laidOut))
+		}
 	case ActionSelect:
 		want := Normalize(p.Value)
 		c.label = fmt.Sprintf("selected %q", p.Value)
@@ -32,7 +42,6 @@ func (p *Plan) addOwnCheck() {
 		names := baseNames(p.Files)
 		c.label = "files " + strings.Join(names, ", ")
 		// Pages empty the input whether they take a file or refuse it, so then only the caller's checks can tell.
-		checked := len(p.checks) > 0
 		holds = func(r Reading) bool { return slices.Equal(r.Values, names) && (r.Value != "" || checked) }
 	default:
 		want := fmt.Sprint(p.Action != ActionUncheck)
@@ -40,12 +49,36 @@ func (p *Plan) addOwnCheck() {
 		holds = func(r Reading) bool { return r.Value == want }
 	}
 	// A field may take the value and then leave the page, as a ticked task does.
-	c.holds = func(r Reading) bool { return r.Problem == "" && holds(r) }
+	if holds != nil {
+		c.holds = func(r Reading) bool { return r.Problem == "" && holds(r) }
+	}
 	p.add(c, Probe{Subject: true, Read: read})
 }
 
 // fieldText undoes what a browser does to typed text by itself.
 var fieldText = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace
+
+// onlyAddsSpacing reports whether value is want with nothing but white space put in.
+func onlyAddsSpacing(value, want string) bool {
+	for _, r := range value {
+		if rest, next := strings.CutPrefix(want, string(r)); next {
+			want = rest
+		} else if !unicode.IsSpace(r) {
+			return false
+		}
+	}
+	return want == ""
+}
+
+// digest is what a tab reads in place of a value that is too long to send: the
+// number of its UTF-16 units, and their FNV-1a hash.
+func digest(text string) string {
+	units, hash := utf16.Encode([]rune(text)), uint32(0x811c9dc5)
+	for _, unit := range units {
+		hash = (hash ^ uint32(unit)) * 0x01000193
+	}
+	return fmt.Sprintf("%d %d", len(units), hash)
+}
 
 func baseNames(paths []string) []string {
 	names := make([]string, len(paths))
@@ -68,8 +101,30 @@ func (t *Trial) decideValue() (outcome, bool) {
 	if own == nil || own.ok {
 		return outcome{}, false
 	}
-	kept := !own.last.Missing && own.last.Value == own.first.Value
-	asked, met := 0, 0
+	o := outcome{verdict: Ambiguous, reason: ValueChanged}
+	asked, met := t.callersChecks()
+	failed, _ := t.errors()
+	effect, visible := t.effects()
+	// A field of tags empties itself as it adds one, and a menu made of a select goes back to its prompt.
+	answered := visible || t.work.Messaged || t.anyRequest(func(r request) bool { return r.Cause == ByAction })
+	switch {
+	case own.last.Problem != "":
+		o.hint = "The field's value could not be compared with what was asked. Read it before you repeat the action."
+	case !own.kept() || t.plan.Action == ActionUpload && effect && !failed: // Pages often take a file and then empty the input.
+	case answered && !failed:
+		o.hint = "The field does not hold the value, but the {page} reacted, and may have taken it: read the evidence before you repeat it. " +
+			`For a field that is meant to reset, add a check of its value, such as {"read":"value","eq":""}.`
+	case asked == 0 || met < asked || t.alreadyTrue():
+		o = outcome{verdict: Fail, reason: ValueRejected}
+	}
+	return o, true
+}
+
+// kept reports whether the field reads as it did before the action.
+func (h *course) kept() bool { return !h.last.Missing && h.last.Value == h.first.Value }
+
+// callersChecks counts the checks that the caller gave, and those of them that are met.
+func (t *Trial) callersChecks() (asked, met int) {
 	for i, h := range t.courses {
 		if !t.plan.checks[i].own {
 			asked++
@@ -78,13 +133,14 @@ func (t *Trial) decideValue() (outcome, bool) {
 			}
 		}
 	}
-	callerMet := asked > 0 && met == asked && !t.alreadyTrue()
-	// Pages often take a file and then empty the input, ready for the next.
-	effect, _ := t.effects()
-	failed, _ := t.errors()
-	taken := t.plan.Action == ActionUpload && effect && !failed
-	if kept && !callerMet && !taken {
-		return outcome{verdict: Fail, reason: ValueRejected}, true
-	}
-	return outcome{verdict: Ambiguous, reason: ValueChanged}, true
+	return asked, met
+}
+
+// consumed reports whether the field has given up its value while the page showed all else
+// that was asked. Nothing will bring the value back, so there is no need to wait for it.
+func (t *Trial) consumed() bool {
+	own := t.ownCourse()
+	asked, met := t.callersChecks()
+	_, visible := t.effects()
+	return own != nil && !own.ok && (own.kept() || own.last.Value == "") && visible && met == asked
 }

@@ -73,9 +73,14 @@ func (t *Trial) waitInTab(now time.Time) time.Duration {
 	case t.retryMayFollow() && t.timerIsNear():
 		return untilObserved
 
+	case o.reason == StillPending && t.work.Held:
+		return untilObserved
+	case o.reason == ValueChanged && t.consumed():
+		return quietFor(quietLive)
+
 	case o.verdict == Pass && t.checksAbsence() && t.work.Later:
 		return min(quietFor(quietDrawn), until(t.settleBy))
-	case o.verdict == Pass || o.reason == Blocked || o.reason == SignedOut:
+	case o.verdict == Pass || o.reason == Blocked || o.reason == SignedOut || o.reason == Incomplete:
 		return quietFor(0)
 	case t.wasRefused() && t.work.Live:
 		return quietFor(quietRefused)

@@ -74,7 +74,9 @@ func (w *watch) answerDialogs(ctx context.Context) {
 		return w.prober.told(frame, w.plan.DialogText)
 	})
 	expiry := time.AfterFunc(time.Until(deadline), stop)
-	t.update(func() { w.stopDialogs = func() { expiry.Stop(); stop() } })
+	var stopEarlier func()
+	t.update(func() { stopEarlier, w.stopDialogs = w.stopDialogs, func() { expiry.Stop(); stop() } })
+	stopEarlier()
 }
 
 func (s *sender) send(ctx context.Context) error {
@@ -82,6 +84,8 @@ func (s *sender) send(ctx context.Context) error {
 	switch method := s.aim.Input; {
 	case s.plan.Navigates():
 		return s.navigate(ctx)
+	case s.plan.Action == verify.ActionType:
+		return s.typeText(ctx)
 	case method == wire.ByOptions:
 		err = s.choose(ctx)
 	case method == wire.InPage || method == wire.ByKeys || s.watch.synthetic():
@@ -106,8 +110,13 @@ func (s *sender) send(ctx context.Context) error {
 	}
 	// Even after an error the page must report, or the step could not be judged.
 	markErr := s.mark(ctx, s.aim.Input == wire.ByPointer && s.plan.Traits().Clicks)
-	// A page that leaves in answer to the input breaks off the call that sent it.
-	if markErr != nil || errors.Is(uncertain.cause, snippet.ErrNoAgent) {
+	// A drag, or a click with a key held, is sent in stages, each after the page has taken the last.
+	staged := s.plan.Action == verify.ActionDrag || s.plan.Traits().Clicks && len(s.plan.Modifiers) > 0
+	switch {
+	case sent && staged && ctx.Err() != nil && !s.watch.synthetic() && !errors.Is(markErr, step.ErrMissed):
+		return step.CutShort("Time ran out in the middle of the " + s.plan.Action + ".")
+	case markErr != nil || errors.Is(uncertain.cause, snippet.ErrNoAgent):
+		// A page that leaves in answer to the input breaks off the call that sent it.
 		return markErr
 	}
 	return err
@@ -119,7 +128,7 @@ func (s *sender) point(ctx context.Context) error {
 	wheel := s.aim.Input == wire.ByWheel
 	switch {
 	case at == nil || to == nil && (wheel || plan.Action == verify.ActionDrag):
-		return verify.Errorf("agent_error", "the page gave no place to point at; reload it and try again")
+		return verify.Errorf("agent_error", "the page gave no place to point at; nothing was sent, so reload it and try again")
 	case wheel:
 		return maybeSent(input.Wheel(ctx, *at, to.X, to.Y))
 	case plan.Traits().Clicks:
@@ -189,8 +198,6 @@ func (s *sender) typeKeys(ctx context.Context) error {
 	switch {
 	case plan.Action == verify.ActionPress:
 		return input.Press(ctx, plan.Chord)
-	case !plan.Traits().Replaces:
-		return input.Type(ctx, plan.Value)
 	case plan.Value == "": // The agent has selected the field's text.
 		return input.Press(ctx, verify.Chord{Key: "Backspace", Code: "Backspace", KeyCode: 8})
 	}
@@ -221,17 +228,23 @@ func (s *sender) mark(ctx context.Context, clicked bool) error {
 		defer cancel()
 		_ = t.await(soon, heard) // If it has not come, it is asked for below.
 	}
+	s.askForMark()
+	err := t.await(ctx, heard)
+	if delivery == merge.Missed {
+		return step.ErrMissed
+	}
+	return err
+}
+
+// askForMark has the home frame's agent mark the end of the input, unless it has.
+func (s *sender) askForMark() {
+	w, t := s.watch, s.tab
 	t.update(func() {
 		if now := w.evidence.Delivery(); now == merge.Unconfirmed || now == merge.Leaving {
 			// In the background, since Chrome holds this call for as long as a navigation waits for its server.
 			w.callLocked(wholeStep, func(ctx context.Context) { _, _ = wire.Mark.Call(ctx, t.agent(s.aim.frame), w.stepID()) }, nil)
 		}
 	})
-	err := t.await(ctx, heard)
-	if delivery == merge.Missed {
-		return step.ErrMissed
-	}
-	return err
 }
 
 func (s *sender) navigate(ctx context.Context) error {

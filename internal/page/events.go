@@ -85,6 +85,10 @@ func (t *Tab) eventLocked(e snippet.Event) {
 	w, running := t.watch, t.runningLocked()
 	acting := running && !w.plan.OnlyWaits()
 	switch {
+	case e.Crashed:
+		if acting {
+			w.crashedLocked(e.Frame)
+		}
 	case e.Gone:
 		t.tree.remove(e.Frame)
 		if w != nil {

@@ -124,8 +124,15 @@ func notFound(hint string) sighting {
 	return sighting{refusal: &verify.Refusal{Reason: verify.NotFound, Hint: hint}}
 }
 
-// look arms the step in the frame where target ends.
+// look arms the step in the frame where target ends. A trusted click on <div><iframe></div> lands
+// inside the frame, and only that frame's agent would see it, so there the step is armed.
 func (f *finder) look(ctx context.Context, target verify.Target) (sighting, error) {
+	w := f.watch
+	return f.lookIn(ctx, target, w.plan.Action == verify.ActionClick && w.tab.can.Frames && !w.synthetic())
+}
+
+// lookIn is look, which with follow goes on into the frame that a click would land in.
+func (f *finder) lookIn(ctx context.Context, target verify.Target, follow bool) (sighting, error) {
 	w, t := f.watch, f.watch.tab
 	at, err := t.locate(target)
 	if err != nil {
@@ -136,12 +143,15 @@ func (f *finder) look(ctx context.Context, target verify.Target) (sighting, erro
 		return sighting{}, err
 	}
 	var prefix verify.Target
+	var landing *snippet.Point
 	for range maxFrameDepth {
 		params, loaded := f.aimAt(at.frame)
-		if !loaded {
+		if !loaded && landing != nil {
+			break
+		} else if !loaded {
 			return notFound("Its frame has not loaded, or runs no scripts."), nil
 		}
-		params.Target, params.To = at.target, trimPrefix(to.target, prefix)
+		params.Target, params.To, params.Follow, params.At = at.target, trimPrefix(to.target, prefix), follow, landing
 		a, doc, err := ask(ctx, t, at.frame, wire.Arm, params)
 		switch {
 		case err != nil:
@@ -154,12 +164,15 @@ func (f *finder) look(ctx context.Context, target verify.Target) (sighting, erro
 			return f.sighted(ctx, at.frame, doc, params.Probes, a)
 		}
 		prefix = append(prefix, at.target[:max(0, len(at.target)-len(a.Descend.Of))]...)
-		at.target = a.Descend.Of
+		at.target, landing = a.Descend.Of, a.Descend.At
 		if at.frame, err = t.enter(ctx, handle{at.frame, doc.id, a.Descend.Handle}, a.Descend.Prefix); errors.Is(err, snippet.ErrNoAgent) {
 			break
 		} else if err != nil {
 			return sighting{}, err
 		}
+	}
+	if landing != nil { // A frame with no agent, such as a PDF, can still be clicked.
+		return f.lookIn(ctx, target, false)
 	}
 	return notFound("Its frame could not be entered."), nil
 }

@@ -70,6 +70,15 @@ func (t *Tab) holders(frame string) (chain []handle, prefix string) {
 	return t.tree.holders(frame)
 }
 
+// crashedLocked takes the death of a frame's process. Its document goes as if the page had
+// removed it, but what it had done and not yet reported is lost, such as a write.
+func (w *watch) crashedLocked(frame string) {
+	if w.prober.agents[frame] != nil {
+		home := w.prober.home
+		w.emitLocked(verify.Observation{Crashed: true, Lost: frame == home || w.tab.tree.surrounds(frame, home)})
+	}
+}
+
 // descending is a result by which an agent can pass a call on to another frame's.
 type descending interface{ Next() []wire.Descent }
 

@@ -54,6 +54,8 @@ type watch struct {
 	life context.Context
 	end  context.CancelFunc
 	aim  aim
+	// timeout is how long the step had when it was armed.
+	timeout time.Duration
 
 	phase    phase
 	deadline time.Time
@@ -70,6 +72,7 @@ func (t *Tab) newWatch(ctx context.Context, plan *verify.Plan, observe func(veri
 	w := &watch{tab: t, plan: plan, observe: observe, prober: newProber(&t.tree, plan, t.options.Redactor),
 		evidence: merge.NewStep(plan.Navigates()), stopDialogs: func() {}}
 	w.deadline, _ = ctx.Deadline()
+	w.timeout = time.Until(w.deadline)
 	w.life, w.end = context.WithCancel(context.WithoutCancel(ctx))
 	t.update(func() {
 		if t.watch != nil {

@@ -3,7 +3,6 @@ package program
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"image"
 	"strings"
@@ -133,7 +132,7 @@ func (w *watch) typing(e *element) (method, error) {
 				return err
 			}
 		}
-		return w.pressAll(ctx, keys, inserted != "")
+		return w.pressAll(ctx, keys, inserted)
 	}
 	return m, nil
 }
@@ -153,27 +152,27 @@ func (w *watch) insert(ctx context.Context, e *element, text string) error {
 }
 
 // pressAll types keys. It stops if an Enter closes the program's window, since the rest would be
-// typed into another program. begun says that some text is in already.
-func (w *watch) pressAll(ctx context.Context, keys string, begun bool) error {
+// typed into another program. inserted is the text that is in already.
+func (w *watch) pressAll(ctx context.Context, keys, inserted string) error {
 	keys = strings.ReplaceAll(keys, "\r\n", "\n")
+	cutAt := func(i int) error {
+		return step.KeysCutShort(utf8.RuneCountInString(inserted+keys[:i]), utf8.RuneCountInString(inserted+keys))
+	}
 	for i, r := range keys {
 		if i > 0 && keys[i-1] == '\n' {
 			pause(ctx, pollInterval)
 			if v, err := w.program.read(ctx); err != nil || v.front() == nil || !v.front().Is(desktop.Active) {
-				return errPartlyTyped
+				return cutAt(i)
 			}
 		}
-		if err := w.program.app.Press(ctx, verify.KeyFor(r)); err != nil && (begun || i > 0) {
-			return errPartlyTyped
+		if err := w.program.app.Press(ctx, verify.KeyFor(r)); err != nil && (inserted != "" || i > 0) {
+			return cutAt(i)
 		} else if err != nil {
 			return err
 		}
 	}
 	return nil
 }
-
-// errPartlyTyped is not a *verify.Error, which would promise that nothing was sent.
-var errPartlyTyped = errors.New("only a part of the text was typed")
 
 // pointing clicks with the pointer: at the plan's position, or in the middle of the target.
 func (w *watch) pointing() method {

@@ -132,7 +132,7 @@ func (r *Runner) act(ctx context.Context, tab Tab, j *job, record *Record, deadl
 			approved, *deadline = new(record.Subject), time.Now().Add(r.timeout(j))
 			continue
 		}
-		if err = a.send(ctx, send, deadline); err == nil {
+		if err = a.send(ctx, send, r.timeout(j), deadline); err == nil {
 			return a, nil
 		}
 		a.watch.Close()
@@ -158,7 +158,7 @@ func (r *Runner) arm(ctx context.Context, tab Tab, j *job, deadline time.Time) (
 
 // send fails only with the errors by which Act says that the step is over, or may
 // be sent again. After any other the input may have arrived, so it joins the evidence.
-func (a *attempt) send(ctx context.Context, send bool, deadline *time.Time) error {
+func (a *attempt) send(ctx context.Context, send bool, timeout time.Duration, deadline *time.Time) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -174,9 +174,14 @@ func (a *attempt) send(ctx context.Context, send bool, deadline *time.Time) erro
 	if least := now.Add(leastObservation); deadline.Before(least) {
 		*deadline = least
 	}
-	ctx, cancel := context.WithDeadline(ctx, *deadline)
+	types, limit := a.plan.Action == verify.ActionType, *deadline
+	if types && timeout < typingLimit {
+		limit = limit.Add(typingLimit - timeout)
+	}
+	ctx, cancel := context.WithDeadline(ctx, limit)
 	defer cancel()
 	err := a.watch.Act(ctx)
+	cut, cutShort := errors.AsType[CutShort](err)
 	_, refused := errors.AsType[*verify.Refusal](err)
 	_, invalid := errors.AsType[*verify.Error](err)
 	switch {
@@ -184,8 +189,18 @@ func (a *attempt) send(ctx context.Context, send bool, deadline *time.Time) erro
 		return err
 	case errors.Is(err, ErrLost):
 		a.observe(verify.Observation{Lost: true})
+	case cutShort:
+		a.observe(verify.Observation{CutShort: cut.Error()})
+		*deadline = time.Now().Add(leastObservation)
+		return nil
 	case err != nil && ctx.Err() == nil:
-		a.observe(verify.Observation{InputError: err.Error()})
+		a.observe(verify.Observation{InputError: afterInput(err)})
+	}
+	if types {
+		// The timeout, and the budget for the action's work, run from the last key.
+		now = time.Now()
+		*deadline = now.Add(timeout)
+		a.with(func(t *verify.Trial) { t.Begin(now, true) })
 	}
 	return nil
 }

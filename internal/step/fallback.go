@@ -29,7 +29,9 @@ func (r *Runner) retryTrusted(ctx context.Context, tab Tab, j *job, first verify
 
 // unheard reports whether the page may have ignored input for being synthetic.
 func unheard(result verify.Result) bool {
-	return result.Reason == verify.NoEffect && result.Input == "synthetic"
+	// With checks, no_effect is ambiguous only where the action may have had an effect out of sight.
+	certain := result.Verdict == verify.Fail || len(result.Checks) == 0
+	return result.Reason == verify.NoEffect && certain && result.Input == "synthetic"
 }
 
 func needsTrusted(why string) *verify.Refusal {

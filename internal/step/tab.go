@@ -34,8 +34,9 @@ type Watch interface {
 	// action, unless a check or uncheck already holds. It must lead to an
 	// observation whose Work is Delivered. A *verify.Error promises that nothing
 	// reached the page. So does ErrMissed, unless ErrPartlySent comes with it, and
-	// a *verify.Refusal, unless it says Acted. Any other error is of input that
-	// may have arrived, and is shown in the hint.
+	// a *verify.Refusal, unless it says Acted. A CutShort says that the rest of the input
+	// will never be sent. Any other error is of input that may have arrived, and is shown in
+	// the hint. For a type, ctx outlasts the step's timeout, and Act returns at the last key.
 	Act(ctx context.Context) error
 	// Reprobe takes the probes of a plan that has gained checks, and observes a sample of them.
 	Reprobe(ctx context.Context, plan *verify.Plan) error

@@ -120,6 +120,7 @@ export interface Answer {
   again?: string;
   missed?: boolean;
   done?: boolean;
+  unsent?: number;
   input?: InputMethod;
   at?: Point;
   to?: Point;
@@ -132,6 +133,7 @@ export interface ActParams {
   watch: number;
   text: string;
   files?: File[];
+  limit_ms?: number;
 }
 
 export interface ArmParams {
@@ -152,6 +154,8 @@ export interface ArmParams {
   modifiers?: string[];
   strict?: boolean;
   synthetic?: boolean;
+  follow?: boolean;
+  at?: Point;
 }
 
 export interface BoxResult {
@@ -401,6 +405,7 @@ export interface Descent {
   prefix?: string;
   of: Part[];
   named?: boolean;
+  at?: Point;
 }
 
 export interface Point {
@@ -544,6 +549,8 @@ export interface Work {
   later?: boolean;
   messaged?: boolean;
   navigated?: boolean;
+  held?: boolean;
+  unseen?: string;
   untracked?: boolean;
 }
 

@@ -256,6 +256,7 @@ func (s *Step) Work(asking, newTop bool) verify.Work {
 		if ms := d.work.TimerMS; ms > 0 && (work.TimerMS == 0 || ms < work.TimerMS) {
 			work.TimerMS = ms
 		}
+		work.Held, work.Unseen = work.Held || d.work.Held, max(work.Unseen, d.work.Unseen)
 		work.Busy = work.Busy || d.work.Busy || d.work.Loading
 		work.Loading = work.Loading || d.work.Loading && s.major(frame)
 	}

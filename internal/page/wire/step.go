@@ -66,6 +66,10 @@ type ArmParams struct {
 	Modifiers []string     `json:"modifiers,omitempty"`
 	Strict    bool         `json:"strict,omitempty"`
 	Synthetic bool         `json:"synthetic,omitempty"`
+	// Follow asks for a Descent if a click would land in another origin's frame.
+	// At stands in for Target in that frame: it is where the click lands.
+	Follow bool           `json:"follow,omitempty"`
+	At     *snippet.Point `json:"at,omitempty"`
 }
 
 // Answer is the result of Arm, and of the methods that go on with its action.
@@ -84,6 +88,8 @@ type Answer struct {
 	Missed bool `json:"missed,omitempty"`
 	// Done says that there is nothing left to send.
 	Done bool `json:"done,omitempty"`
+	// Unsent counts the keys that were left when ActParams.LimitMS ran out.
+	Unsent int `json:"unsent,omitempty"`
 
 	Input InputMethod `json:"input,omitempty"`
 	// At is where to point. To is where a drag ends, or how far the wheel turns.
@@ -165,6 +171,8 @@ type Descent struct {
 	Of     verify.Target `json:"of"`
 	// Named says that the target is the frame itself.
 	Named bool `json:"named,omitempty"`
+	// At is the point of the frame's viewport on which a click lands, when Of is empty.
+	At *snippet.Point `json:"at,omitempty"`
 }
 
 // ThroughParams give a point inside the iframe behind Handle.
@@ -178,6 +186,8 @@ type ActParams struct {
 	StepID
 	Text  string `json:"text"`
 	Files []File `json:"files,omitempty"`
+	// LimitMS is how long the agent may go on typing.
+	LimitMS int64 `json:"limit_ms,omitempty"`
 }
 
 // File is one to upload.

@@ -10,7 +10,7 @@ import type { Page } from "../find/target";
 import { Misuse } from "../misuse";
 import { nativeOption, optionsOf } from "../read/read";
 import type { Causes, Scope } from "../trace/cause";
-import { ACTIONS, type Answer, type ArmParams, type File } from "../wire.gen";
+import { ACTIONS, type ActParams, type Answer, type ArmParams, type File } from "../wire.gen";
 import { hitAt, reaches } from "./aim";
 import type { Gate } from "./gate";
 import { isReadiness, type Ready, reach, type Spot } from "./ready";
@@ -25,6 +25,7 @@ export interface Watching {
   readonly scope: Scope;
   /** Whether `begin` has been called. */
   readonly begun: boolean;
+  deadline: number;
   /** Pictures the page as it is before the action. */
   begin(): void;
   /** The last of the input has been dispatched. */
@@ -37,12 +38,17 @@ export interface Watching {
 const isPicker = (element: Element): element is HTMLInputElement =>
   is(element, "input") && /^(date|time|month|week|datetime-local|color|range)$/.test(element.type);
 
+const hasSelectedText = (field: Element | null): boolean =>
+  !!field && (is(field, "input") || is(field, "textarea")) && field.selectionStart !== field.selectionEnd;
+
 const SCROLLING_KEYS = /^(Page|Arrow|Home$|End$| $)/;
 
 export class Action {
   private readonly scroll: Scroll | null;
   /** Where the next synthetic click goes. */
   private spot: Spot | undefined;
+  /** No synthetic key is typed after this time. */
+  private typesUntil = Infinity;
 
   constructor(
     private readonly page: Page,
@@ -92,6 +98,11 @@ export class Action {
   finish(): void {
     const { scope } = this.watch;
     const { causes } = this;
+    const { action, timeout_ms } = this.params;
+    // The timeout of a type runs from its last key.
+    if (action === "type") this.watch.deadline = causes.clock.now() + timeout_ms;
+    // After Control+A, the field's "select" event comes with the next frame.
+    if (action === "press" && hasSelectedText(focusedIn(this.page.document))) causes.expectFollowUp(scope.action);
     const end = scope.scrolls ? causes.begin(scope.action) : null;
     if (end) {
       causes.clock.afterFrame(() => {
@@ -102,8 +113,14 @@ export class Action {
     this.watch.mark();
   }
 
-  async act(files: File[], text: string): Promise<Answer> {
+  /** Ends any typing, whose keys would otherwise go on into the next step. */
+  abandon(): void {
+    this.typesUntil = 0;
+  }
+
+  async act({ files = [], text, limit_ms }: ActParams): Promise<Answer> {
     this.params.value = text;
+    if (limit_ms) this.typesUntil = this.causes.clock.now() + limit_ms;
     const { element, spot } = this.ready;
     if (element && !isAttached(element)) return { missed: true };
     const { action, synthetic } = this.params;
@@ -219,9 +236,15 @@ export class Action {
     if (!synthetic) return {};
     this.enter();
     const focused = focusedIn(document) ?? element;
+    let unsent = 0;
+    const stop = (left: number): boolean => {
+      if (this.causes.clock.now() >= this.typesUntil) unsent = left;
+      return unsent > 0;
+    };
     if (action === "press" && chord) await this.perform({ kind: "press", element: focused, chord });
-    else await this.perform({ kind: replaces ? "insert" : "type", element: focused, text: value });
-    return { done: true };
+    else if (replaces) await this.perform({ kind: "insert", element: focused, text: value });
+    else await this.perform({ kind: "type", element: focused, text: value, stop });
+    return { done: true, unsent };
   }
 
   /** A malformed date would empty the field, so it is tried on a copy first. */

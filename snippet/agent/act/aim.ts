@@ -81,6 +81,13 @@ export function outOfFrame(frame: Element, { x, y }: Point): Point {
   };
 }
 
+/** Moves a point from the viewport around a frame to the frame's own. It is null on the frame's border. */
+export function intoFrame(frame: Element, { x, y }: Point): Point | null {
+  const [start, end] = [outOfFrame(frame, { x: 0, y: 0 }), outOfFrame(frame, { x: 1, y: 1 })];
+  const at = { x: (x - start.x) / (end.x - start.x), y: (y - start.y) / (end.y - start.y) };
+  return at.x >= 0 && at.y >= 0 && at.x < frame.clientWidth && at.y < frame.clientHeight ? at : null;
+}
+
 /** Moves a point of `element`'s document out through the frames around it, each of which must be clear. */
 export function climb(element: Element, local: Point, top: Document): Aim {
   let at = local;

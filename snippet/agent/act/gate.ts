@@ -52,7 +52,8 @@ export class Gate {
     this.open = false;
   }
 
-  private see(event: Event): void {
+  /** Takes an event. The window's listeners call it, and so must any for an element whose events never get there. */
+  see(event: Event): void {
     if (!this.open || event.isTrusted === this.synthetic) return;
     const { type } = event;
     const lands = (): boolean => {

@@ -37,15 +37,16 @@ import {
   type ArmParams,
   type Descent,
   type Part,
+  type Point,
   type RefUse,
   type Refusal,
   type Staleness,
 } from "../wire.gen";
-import { type Aim, aim, isMoving, scrollTo } from "./aim";
+import { type Aim, aim, climb, hitAt, intoFrame, isMoving, scrollTo } from "./aim";
 
 const MAX_CANDIDATES = 6;
 
-export type Intent = Pick<ArmParams, "action" | "target" | "to" | "value" | "strict">;
+export type Intent = Pick<ArmParams, "action" | "target" | "to" | "value" | "strict" | "follow" | "at">;
 
 export type Spot = Extract<Aim, { kind: "point" }>;
 
@@ -89,8 +90,8 @@ const FITS: Partial<Record<ActionName, (element: Element) => boolean>> = {
   upload: isFileInput,
 };
 
-function descend(page: Page, frame: Element, of: Part[]): Readiness {
-  return { descend: { handle: page.handles.of(frame), of, prefix: durableTargets(page, frame, 1)[0] ?? "" } };
+function descend(page: Page, frame: Element, of: Part[], at?: Point): Readiness {
+  return { descend: { handle: page.handles.of(frame), of, at, prefix: durableTargets(page, frame, 1)[0] ?? "" } };
 }
 
 /** Of several matches, those that the action could sensibly mean. */
@@ -250,8 +251,25 @@ function withoutTarget(page: Page, { action }: Intent): Readiness {
   return { ready: { element: focused } };
 }
 
+/** Passes the step on to the agent of another origin's frame, if its click lands there. */
+function landing(page: Page, { follow }: Intent, element: Element, spot: Spot): Readiness {
+  const at = follow && isFrame(spot.hit) && !spot.hit.contentDocument && intoFrame(spot.hit, spot.local);
+  return at ? descend(page, spot.hit, [], at) : { ready: { element, spot } };
+}
+
+/** Readies whatever lies at a point of the viewport. */
+function atPoint(page: Page, intent: Intent, at: Point): Readiness {
+  const hit = hitAt(page.document, at);
+  const spot = hit && climb(hit, at, page.document);
+  if (spot?.kind !== "point") return refuse("not_found", "The click would land in a frame that shows nothing there.");
+  const element = closest(spot.hit, isControl) ?? spot.hit;
+  if (isDisabled(element)) return refuse("disabled", `It would land on ${sketch(element)}, which is disabled.`);
+  return landing(page, intent, element, spot);
+}
+
 export function assess(page: Page, intent: Intent): Readiness {
   const { action, target, strict } = intent;
+  if (intent.at) return atPoint(page, intent, intent.at);
   if (!target?.length) return withoutTarget(page, intent);
   const picked = pick(page, intent, target);
   if (isReadiness(picked)) return picked;
@@ -281,7 +299,7 @@ export function assess(page: Page, intent: Intent): Readiness {
     if (face && (isToggle(element) || action === "select")) spot = reach(page, by, strict);
   }
   if (isReadiness(spot)) return spot;
-  return action === "drag" ? withDestination(page, intent, { element, spot }) : { ready: { element, spot } };
+  return action === "drag" ? withDestination(page, intent, { element, spot }) : landing(page, intent, element, spot);
 }
 
 /** Whether `cover` belongs to the small widget that `field` is part of. */

@@ -19,6 +19,7 @@ import { isOutOfSight, isTransparent, isVisible, look } from "../dom/visible";
 import { inside, match, type Page } from "../find/target";
 import { filesOf } from "../trace/uploads";
 import type { Probe, Reading } from "../wire.gen";
+import { digest, spreadValue } from "./field";
 
 /** Past this many, one more occurrence proves nothing. */
 const MAX_OCCURRENCES = 300;
@@ -127,7 +128,9 @@ function readElement(element: Element, read: string, arg: string): Reading {
     case "value": {
       const field = fieldIn(element, isField);
       const value = fieldValue(field) ?? (isField(field) ? lineOf(field) : null);
-      return value === null ? { problem: "it is not a field; read its text" } : bounded(value, hasSecretValue(field));
+      if (value === null) return { problem: "it is not a field; read its text" };
+      const values = value.length > MAX_VALUE ? [digest(value)] : spreadValue(field);
+      return { ...bounded(value, hasSecretValue(field)), values };
     }
     case "enabled":
       return { value: String(!isDisabled(element)) };

@@ -41,7 +41,7 @@ export class ChangeList {
   begin(subject: Element | null, animated: () => Element[]): void {
     const { terms } = this.step;
     const { page } = this.step.tracker;
-    this.effects = new Effects(page, terms.action, terms.count ?? 1, subject);
+    this.effects = new Effects(page, terms.action, terms.count ?? 1, terms.chord?.key ?? "", subject);
     const { navigates, activates = false } = ACTIONS[terms.action];
     if (terms.action === "" || (terms.inherit && navigates && !terms.probes.length)) return;
     this.changes = pass(() => new Changes(page, subject, activates, !!terms.inherit));

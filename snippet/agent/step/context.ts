@@ -10,8 +10,8 @@ import type { Tracker } from "./tracker";
 /** Work that is throttled may take at most one part in this many of the page's time. */
 export const DUTY = 8;
 
-/** What the server says of a step. Only the document that the action is aimed at is told the count of clicks. */
-export type Terms = WatchParams & Pick<ArmParams, "count">;
+/** What the server says of a step. Only the document that the action is aimed at is told the clicks and the key. */
+export type Terms = WatchParams & Pick<ArmParams, "count" | "chord">;
 
 export interface Context {
   readonly tracker: Tracker;

@@ -3,6 +3,7 @@
 
 import { stringify } from "../dom/tree";
 import { refreshesSoon, statusOf, wasRedirected } from "../trace/navigation";
+import { holdsFrames } from "../trace/opaque";
 import type { Report, Work } from "../wire.gen";
 import type { ChangeList } from "./changelist";
 import type { Context } from "./context";
@@ -99,6 +100,10 @@ function workOf(watch: Reported): Work {
     timer_ms: scope.loading ? undefined : timers.nextLong(scope),
     later: !!terms.inherit && (channels.anyOpen() || timers.anyLater(scope)),
     messaged: scope.messaged,
+    held: holdsFrames(scope),
+    unseen: watch.changes.found.changes.some(({ visible }) => visible)
+      ? undefined
+      : watch.changes.effects?.unseen.find(scope, options.early),
     navigated: !!watch.changes.effects?.navigated,
   };
 }

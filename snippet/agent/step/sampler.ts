@@ -80,6 +80,8 @@ export class Sampler {
   /** Samples after a batch of mutations, unless that can wait. Reports whether it did. */
   afterMutations(label: Label): boolean {
     const { scope, tracker } = this.step;
+    // A ResizeObserver that answers the action's change, before that has been sampled, must not get the credit for it.
+    if (label === "unknown" && this.undrawn) label = "action";
     // The action's task may not be over. With `show("Saved"); await null; show("Error")`, "Saved"
     // is never drawn, and must not count as having been shown. An agent that came late cannot
     // wait, since a timer that it never wrapped may run next, with no call of beforeSwitch.

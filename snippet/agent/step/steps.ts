@@ -5,7 +5,7 @@ import { climb, hitAt, outOfFrame, scrollTo } from "../act/aim";
 import { Gate } from "../act/gate";
 import { assess, coveredBy, type Readiness, stale } from "../act/ready";
 import { Subject } from "../act/subject";
-import { clip, focusedIn } from "../dom/tree";
+import { attr, clip, focusedIn, is } from "../dom/tree";
 import { pass } from "../dom/visible";
 import { shownName, validate } from "../find/target";
 import type { Handlers } from "../methods";
@@ -30,6 +30,8 @@ import { Watch } from "./watch";
 
 /** Scrolling, and the observers that it wakes, are over once it has rested this long. */
 const SCROLL_REST_MS = 50;
+/** How long the code of a javascript: link is given to start. */
+const SCRIPT_LINK_MS = 30;
 
 type StepMethod =
   "arm" | "watch" | "through" | "act" | "option" | "filter" | "tap" | "escape" | "navigate" | "mark" | "rest" | "close";
@@ -52,8 +54,19 @@ export class Steps {
       this.tracker().causes.expectFollowUp(current.scope.action, SCROLL_REST_MS);
     });
     realm.listen("invalid", ({ target }) => this.invalid(target as HTMLInputElement));
-    trackUploads(realm, () => (watch()?.terms.action === "upload" ? (watch()?.subject ?? null) : null));
+    realm.listen("click", (event) => this.clicked(event));
+    const uploading = (): Subject | null => (watch()?.terms.action === "upload" ? (watch()?.subject ?? null) : null);
+    trackUploads(realm, uploading, (event) => watch()?.gate.see(event));
     if (pasted) this.answerDialogs(realm);
+  }
+
+  /** The browser runs the code of <a href="javascript:save()"> in a later task, which has no cause. */
+  private clicked(event: Event): void {
+    const { watch, causes } = this.tracker();
+    const link = watch && (event.composedPath() as Node[]).find((node) => is(node, "a"));
+    const href = link ? attr(link, "href") : "";
+    if (/^\s*javascript:/i.test(href) && !/^\s*javascript:\s*(void\W*0\W*)?[\s;]*$/i.test(href))
+      causes.expectFollowUp(causes.current(), SCRIPT_LINK_MS);
   }
 
   /**
@@ -123,6 +136,7 @@ export class Steps {
 
   private arm(params: ArmParams): Answer | Promise<Answer> {
     if (!ACTIONS[params.action]) throw new Misuse("bad_argument", `action ${params.action} is not known`);
+    this.action?.abandon();
     const tracker = this.tracker();
     const { page } = tracker;
     const probes = this.probes(params);
@@ -212,7 +226,7 @@ export class Steps {
     arm: (params) => this.arm(params),
     watch: (params) => this.watch(params),
     through: (params) => this.through(params),
-    act: (params) => this.acting(params).act(params.files ?? [], params.text),
+    act: (params) => this.acting(params).act(params),
     option: (params) => this.acting(params).option(params.opened),
     filter: (params) => this.acting(params).filter(),
     tap: (params) =>
@@ -241,6 +255,7 @@ export class Steps {
       const current = this.tracker().watch;
       if (current?.terms.watch !== watch) return;
       current.close();
+      this.action?.abandon();
       this.action = null;
     },
   };

@@ -16,6 +16,7 @@ import { trackHandlers } from "../trace/handlers";
 import { Mutations, type Sink } from "../trace/mutations";
 import { type NavigationListener, trackNavigation } from "../trace/navigation";
 import { type Exchange, isWrite, Network } from "../trace/network";
+import { trackOpaque } from "../trace/opaque";
 import { apply, Realm } from "../trace/realm";
 import { Timers } from "../trace/timers";
 import type {
@@ -161,6 +162,7 @@ export class Tracker<W extends Watcher = Watcher> {
       trackAsync(realm, this.causes);
       trackNavigation(realm, this);
       trackHandlers(realm);
+      trackOpaque(realm, this.causes);
       this.trackElements(realm);
       this.instrument(realm);
     }

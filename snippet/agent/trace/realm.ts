@@ -9,6 +9,8 @@ export type Around<Self> = (original: Callable, self: Self, args: unknown[]) => 
 
 export const apply: (original: Callable, self: unknown, args: unknown[]) => unknown = Reflect.apply;
 
+type Slot = "value" | "get" | "set";
+
 /** One window's changes. Wrappers are proxies, so they keep their original's name, length and look. */
 export class Realm {
   private readonly undo: (() => void)[] = [];
@@ -52,6 +54,17 @@ export class Realm {
     });
   }
 
+  /** Calls `got` at each read of the property. */
+  wrapGetter<Self>(owner: object | undefined, key: string, got: (self: Self) => void): void {
+    this.replace(owner, key, "get", {
+      apply: (original, self, args) => {
+        const value = apply(original, self, args);
+        if (this.active) got(self);
+        return value;
+      },
+    });
+  }
+
   /** Listens on the window, ahead of the page where the agent came first. */
   listen<E extends Event>(types: string, listener: (event: E) => void): void {
     for (const type of types.split(" ")) this.listeners.push([type, listener as EventListener]);
@@ -80,12 +93,7 @@ export class Realm {
     }
   }
 
-  private replace(
-    owner: object | undefined,
-    key: string | symbol,
-    slot: "value" | "set",
-    handler: ProxyHandler<Callable>,
-  ) {
+  private replace(owner: object | undefined, key: string | symbol, slot: Slot, handler: ProxyHandler<Callable>) {
     const original: unknown = owner && Object.getOwnPropertyDescriptor(owner, key)?.[slot];
     if (!owner || typeof original !== "function") return undefined;
     const proxy = new Proxy(original as Callable, handler);
@@ -93,7 +101,7 @@ export class Realm {
     return proxy;
   }
 
-  private define(owner: object, key: string | symbol, slot: "value" | "set", replacement: Callable): void {
+  private define(owner: object, key: string | symbol, slot: Slot, replacement: Callable): void {
     const before = Object.getOwnPropertyDescriptor(owner, key);
     if (!before || !Reflect.defineProperty(owner, key, { ...before, [slot]: replacement })) return;
     this.undo.push(() => {

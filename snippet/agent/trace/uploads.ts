@@ -30,8 +30,11 @@ interface Recipient {
   become(input: Element): void;
 }
 
-/** `uploading` gives the subject of the step, if that is an upload. */
-export function trackUploads(realm: Realm, uploading: () => Recipient | null): void {
+/**
+ * `uploading` gives the subject of the step, if that is an upload. `heard` is given the events of
+ * the input whose chooser it opens: if that is not in the page, they never reach the window.
+ */
+export function trackUploads(realm: Realm, uploading: () => Recipient | null, heard: (event: Event) => void): void {
   const changed = (event: Event): void => {
     const input = event.composedPath()[0] as Element;
     if (!isFileInput(input) || !input.files?.length) return;
@@ -43,12 +46,19 @@ export function trackUploads(realm: Realm, uploading: () => Recipient | null): v
     const zone = uploading()?.element();
     if (zone) handed.set(zone, namesOf(dataTransfer?.files));
   });
+  const received = (event: Event): void => {
+    if (!uploading()) return;
+    heard(event);
+    changed(event);
+  };
   for (const [owner, method] of [
+    ["EventTarget", "dispatchEvent"],
     ["HTMLElement", "click"],
     ["HTMLInputElement", "showPicker"],
   ] as const) {
     realm.wrap<Element>(realm.prototypeOf(owner), method, (original, self, args) => {
-      if (uploading() && isFileInput(self)) self.addEventListener("input", changed, { capture: true, once: true });
+      if (uploading() && self && isFileInput(self))
+        for (const type of ["input", "change"]) self.addEventListener(type, received, { capture: true, once: true });
       return apply(original, self, args);
     });
   }

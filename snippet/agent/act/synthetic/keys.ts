@@ -19,11 +19,21 @@ function keyFor(character: string): Chord {
   return { ...named(character), text: character };
 }
 
-/** Presses a key for each character. They follow the focus, as from box to box of a one-time code. */
-export async function type(element: Element, text: string, pause: Pause): Promise<void> {
+/**
+ * Presses a key for each character. They follow the focus, as from box to box of a one-time code.
+ * Before each, `stop` is told how many are left, and may end the typing.
+ */
+export async function type(
+  element: Element,
+  text: string,
+  pause: Pause,
+  stop?: (left: number) => boolean,
+): Promise<void> {
   const doc = topDocument(element);
   let target = element;
-  for (const character of text.replace(/\r\n?/g, "\n")) {
+  const characters = [...text.replace(/\r\n?/g, "\n")];
+  for (const [index, character] of characters.entries()) {
+    if (stop?.(characters.length - index)) return;
     await press(target, keyFor(character), pause);
     target = keyTarget(doc);
   }

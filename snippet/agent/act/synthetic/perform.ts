@@ -24,7 +24,7 @@ export type Synthetic =
     }
   | { kind: "hover"; element: Element; x: number; y: number }
   | { kind: "press"; element: Element; chord: Chord }
-  | { kind: "type"; element: Element; text: string }
+  | { kind: "type"; element: Element; text: string; stop?: (left: number) => boolean }
   | { kind: "insert"; element: Element; text: string }
   | { kind: "drag"; element: Element; x: number; y: number; to: { element: Element; x: number; y: number } }
   | { kind: "upload"; element: Element; files: File[] };
@@ -39,7 +39,7 @@ export async function perform(action: Synthetic, pause: (ms: number) => Promise<
     case "press":
       return press(action.element, action.chord, pause);
     case "type":
-      return type(action.element, action.text, pause);
+      return type(action.element, action.text, pause, action.stop);
     case "insert":
       return insert(action.element, action.text, pause);
     case "drag":

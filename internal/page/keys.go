@@ -1,0 +1,70 @@
+package page
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"tabproof/internal/page/wire"
+	"tabproof/internal/step"
+	"tabproof/snippet"
+)
+
+// replyMargin lets an agent that stops typing at its limit say how far it came.
+const replyMargin = time.Second
+
+// typeText sends the keys of a type. ctx bounds only the typing: the step's timeout runs from the last key.
+func (s *sender) typeText(ctx context.Context) error {
+	keys := []rune(strings.ReplaceAll(s.plan.Value, "\r\n", "\n"))
+	deadline, _ := ctx.Deadline()
+	a, err := call(ctx, s, wire.Act, wire.ActParams{StepID: s.watch.stepID(), Text: s.plan.Value,
+		LimitMS: max(1, (time.Until(deadline) - replyMargin).Milliseconds())})
+	uncertain, sent := errors.AsType[uncertainError](err)
+	switch {
+	case err != nil && !sent:
+		return err
+	case err != nil && s.watch.synthetic() && errors.Is(uncertain.cause, snippet.ErrNoAgent):
+		err = nil // A page that leaves in answer to a key breaks off the call that sent it.
+	case err != nil && s.watch.synthetic():
+		err = step.CutShort("The page stopped answering, so it is not known how many of the keys were sent.")
+	case err != nil:
+		err = step.KeysCutShort(0, len(keys))
+	case a.Unsent > 0:
+		err = step.KeysCutShort(len(keys)-a.Unsent, len(keys))
+	case !a.Done && !s.watch.synthetic():
+		err = s.pressEach(ctx, keys)
+	}
+	s.watch.restartTimeout()
+	if !a.Done {
+		s.askForMark()
+	}
+	return err
+}
+
+func (s *sender) pressEach(ctx context.Context, keys []rune) error {
+	for i, key := range keys {
+		if ctx.Err() != nil {
+			return step.KeysCutShort(i, len(keys))
+		}
+		// A key whose call fails has been sent all the same, and a busy page will yet take it.
+		switch err := s.tab.input.Type(ctx, string(key)); {
+		case errors.Is(err, snippet.ErrClosed):
+			return err
+		case err != nil && i+1 < len(keys):
+			return step.KeysCutShort(i+1, len(keys))
+		case err != nil:
+			return maybeSent(err)
+		}
+	}
+	return nil
+}
+
+// restartTimeout gives the step its whole timeout again, from now.
+func (w *watch) restartTimeout() {
+	deadline := time.Now().Add(w.timeout)
+	w.tab.update(func() { w.deadline = deadline })
+	ctx, cancel := context.WithDeadline(w.life, deadline)
+	defer cancel()
+	w.answerDialogs(ctx)
+}

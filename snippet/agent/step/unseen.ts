@@ -1,0 +1,83 @@
+// Tells where an action may have had an effect that the agent cannot read. A chart or an
+// advertisement elsewhere on the page is no such place, unless it was used during the step.
+
+import { attr, closest, flatParent, is, isFrame, queryAll } from "../dom/tree";
+import type { Scope } from "../trace/cause";
+import { hasHandler } from "../trace/handlers";
+import { hasClosedRoot, type Opaque, usesIn } from "../trace/opaque";
+import { ACTIONS, type ActionName } from "../wire.gen";
+
+/** How many of the subject's descendants are looked at. */
+const MAX_INNER = 20;
+/** The classes and attributes that any click brings, as in "cdk-mouse-focused" or data-whatintent="mouse". */
+const INCIDENTAL = /focus|hover|ripple|wave|mouse|pointer|touch|keyboard|what(input|intent|element|classes)|animating/i;
+
+const innerOf = (element: Element): Element[] =>
+  Array.prototype.slice.call(element.getElementsByTagName("*"), 0, MAX_INNER);
+
+const isPage = (element: Element): boolean => is(element, "body") || is(element, "html");
+
+/** The classes and data attributes that a style rule such as `.done::after {content: "Copied"}` can select by. */
+function marksOf(element: Element): string {
+  const data = element.getAttributeNames().filter((name) => name.startsWith("data-"));
+  return [...attr(element, "class").split(/\s+/), ...data.map((name) => `${name}=${attr(element, name)}`)]
+    .filter((mark) => mark && !INCIDENTAL.test(mark))
+    .join(" ");
+}
+
+/** A custom element with nothing in it must be drawn from a root, and if none is open, that is closed. */
+const hidesItsContent = (element: Element): boolean =>
+  hasClosedRoot(element) ||
+  (element.localName.includes("-") &&
+    element.matches(":defined") &&
+    !element.shadowRoot &&
+    !element.firstElementChild &&
+    !element.textContent?.trim());
+
+/** What the input itself may have landed on. */
+function opaqueAt(subject: Element): Opaque | undefined {
+  if (isPage(subject)) return undefined;
+  if (hidesItsContent(subject) || closest(subject, hasClosedRoot) || innerOf(subject).some(hasClosedRoot))
+    return "closed_root";
+  for (const element of [subject, ...queryAll(subject, "canvas,iframe,embed,object,video,audio")]) {
+    if (is(element, "canvas")) return "canvas";
+    if (is(element, "video") || is(element, "audio")) return "browser";
+    if (isFrame(element) ? !element.contentDocument : is(element, "embed") || is(element, "object")) return "frame";
+  }
+  return undefined;
+}
+
+export class Unseen {
+  private readonly marks: [Element, string][] = [];
+
+  /** It is made just before the action. */
+  constructor(
+    private readonly action: ActionName,
+    private readonly subject: Element | null,
+  ) {
+    if (!subject || !ACTIONS[action].activates) return;
+    const around = innerOf(subject);
+    for (let at: Element | null = subject; at; at = flatParent(at)) around.push(at);
+    this.marks = around.map((element) => [element, marksOf(element)]);
+  }
+
+  /** `early` says that the agent was there before the page's scripts, and so knows all its listeners. */
+  find(scope: Scope, early: boolean): Opaque | "style" | undefined {
+    const { subject } = this;
+    for (const [what, byAction] of usesIn(scope)) {
+      // A handler may only set a variable, which the page's own loop then draws.
+      const redrawn = what === "canvas" || what === "closed_root";
+      if (byAction || (redrawn && this.mayBeHeard(early))) return what;
+    }
+    const restyled = this.marks.some(([element, before]) => marksOf(element) !== before);
+    return (subject && opaqueAt(subject)) || (restyled ? "style" : undefined);
+  }
+
+  private mayBeHeard(early: boolean): boolean {
+    const { action, subject } = this;
+    if (!subject) return false;
+    if (!early || !ACTIONS[action].clicks) return true;
+    const listens = (at: EventTarget): boolean => hasHandler(at, "click", "mousedown");
+    return !!closest(subject, listens) || listens(subject.ownerDocument);
+  }
+}
