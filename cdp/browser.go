@@ -114,6 +114,8 @@ func (b *browser) onAttached(a attachment) {
 	switch opener := b.tabs[a.Target.OpenerID]; {
 	case a.Target.Type != "page" || a.Target.Subtype != "" || b.tabs[a.Target.ID] != nil:
 		release(b.root, a.SessionID)
+	case opener != nil && opener.confinement != nil:
+		post(b.root, target.CloseTarget, target.CloseTargetParams{TargetID: a.Target.ID})
 	case opener != nil:
 		b.adoptPopup(a, opener)
 	case a.Shared:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
@@ -23,6 +24,8 @@ type interceptor struct {
 	// resource is the type of request that it is asked about, such as Document
 	// or XHR. Empty means every type.
 	resource network.ResourceType
+	// answers has it asked once the headers of the answer have come, in place of before the request is sent.
+	answers bool
 	// decide runs in turn. If it returns nil, the session's next interceptor is
 	// asked, and after the last one the request goes on unchanged.
 	decide func(pausedRequest) *decision
@@ -34,13 +37,29 @@ type pausedRequest struct {
 	FrameID  protocol.FrameID     `json:"frameId"`
 	Resource network.ResourceType `json:"resourceType"`
 	Request  struct {
-		Method string `json:"method"`
-		URL    string `json:"url"`
+		Method  string            `json:"method"`
+		URL     string            `json:"url"`
+		Headers map[string]string `json:"headers"`
+		Body    string            `json:"postData"`
 	} `json:"request"`
+	// Status and Headers are those of the answer, and Failure stands in their place.
+	Status  int                 `json:"responseStatusCode"`
+	Headers []fetch.HeaderEntry `json:"responseHeaders"`
+	Failure string              `json:"responseErrorReason"`
 }
 
-// A decision keeps a request off the network, by aborting it or by answering it.
+func (r pausedRequest) header(name string) string {
+	for _, h := range r.Headers {
+		if strings.EqualFold(h.Name, name) {
+			return h.Value
+		}
+	}
+	return ""
+}
+
+// A decision keeps a request off the network, by aborting it or by answering it, or sends it with other headers.
 type decision struct {
+	headers           []*fetch.HeaderEntry
 	abort             bool
 	status            int64
 	contentType, body string
@@ -71,8 +90,12 @@ func (s *session) sendPatterns(then func(error)) {
 	}
 	var params fetch.EnableParams
 	for _, user := range s.interceptors {
-		if !slices.ContainsFunc(params.Patterns, func(p *fetch.RequestPattern) bool { return p.ResourceType == user.resource }) {
-			params.Patterns = append(params.Patterns, &fetch.RequestPattern{URLPattern: "*", ResourceType: user.resource})
+		pattern := fetch.RequestPattern{URLPattern: "*", ResourceType: user.resource}
+		if user.answers {
+			pattern.RequestStage = fetch.RequestStageResponse
+		}
+		if !slices.ContainsFunc(params.Patterns, func(p *fetch.RequestPattern) bool { return *p == pattern }) {
+			params.Patterns = append(params.Patterns, &pattern)
 		}
 	}
 	s.send(fetch.CommandEnable, params, reply)
@@ -94,7 +117,7 @@ func (c *conn) awaitInterception(ctx context.Context, change func(then func(erro
 // onPaused gives a paused request exactly one outcome. With none, the page would wait for ever.
 func (s *session) onPaused(r pausedRequest) {
 	for _, user := range s.interceptors {
-		if cmp.Or(user.resource, r.Resource) != r.Resource {
+		if cmp.Or(user.resource, r.Resource) != r.Resource || user.answers != (r.Status != 0 || r.Failure != "") {
 			continue
 		}
 		if d := user.decide(r); d != nil {
@@ -106,10 +129,13 @@ func (s *session) onPaused(r pausedRequest) {
 }
 
 func (s *session) sendDecision(id fetch.RequestID, d *decision) {
-	if d.abort {
+	switch {
+	case d.headers != nil:
+		post(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: id, Headers: d.headers})
+	case d.abort:
 		// With any other reason, such as BlockedByClient, Chrome would replace the page by an error page.
 		post(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: id, ErrorReason: network.ErrorReasonAborted})
-	} else {
+	default:
 		// Without no-store, a later visit could get our answer from the cache in place of the site's.
 		post(s, fetch.FulfillRequest, fetch.FulfillRequestParams{
 			RequestID: id, ResponseCode: d.status, Body: []byte(d.body),

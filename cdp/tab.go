@@ -60,12 +60,15 @@ type Tab struct {
 	scripts       map[string]*document // loads in flight, by request
 	popup         *popup               // set during the first load of a tab that a page opened
 	stub          *interceptor         // set while pages are answered empty, without the network
+	confinement   *confinement         // set in the copy of a page
 	screencasting bool
 	closing       bool
 	awaited       map[cdproto.MethodType]chan occurrence
 
 	// clicked is where the last click left the pointer, or nil if it has moved since.
 	clicked atomic.Pointer[click]
+	// size is the viewport that Resize last set.
+	size atomic.Pointer[emulation.SetDeviceMetricsOverrideParams]
 
 	mu        sync.Mutex // guards documents and dialogs; writing documents also needs the turn
 	documents map[protocol.FrameID]*document
@@ -133,6 +136,9 @@ func (t *Tab) instrument(s *session, then func()) {
 		}
 		then()
 	})
+	if t.confinement != nil {
+		t.confine(s, func(error) {})
+	}
 	post(s, runtime.RunIfWaitingForDebugger, protocol.Empty{})
 }
 
@@ -159,6 +165,9 @@ func (t *Tab) onEvent(s *session, method cdproto.MethodType, params jsonv2.Value
 	case "Page.javascriptDialogClosed":
 		return on(params, t.onDialogClosed)
 	case "Page.windowOpen":
+		if t.confinement != nil {
+			return nil
+		}
 		return on(params, func(e page.EventWindowOpen) { t.expectPopup(e.URL) })
 	case "Input.dragIntercepted", "Page.fileChooserOpened":
 		t.deliver(s, method, params)
@@ -289,6 +298,7 @@ func (t *Tab) Focus(ctx context.Context) error {
 
 // Resize sets the size of the viewport, in CSS pixels. The window keeps its own.
 func (t *Tab) Resize(ctx context.Context, width, height int) error {
+	t.size.Store(new(viewport(width, height)))
 	return run(ctx, t.session, emulation.SetDeviceMetricsOverride, viewport(width, height))
 }
 

@@ -65,6 +65,8 @@ type Event struct {
 	Dialog  *verify.Dialog
 	// WorkerWrite comes when a worker of the page sends one, and again with its outcome.
 	WorkerWrite *verify.Request
+	// Stopped is a write that a copy of a page was kept from sending, or a download that it was kept from saving.
+	Stopped *verify.Request
 	// Download comes when one begins, and again when it is Done.
 	Download *verify.Download
 	// NewTab comes when the tab opens another, and again when that one's URL

@@ -37,7 +37,7 @@ var (
 		"step outline jsonfile stdio skill",
 	}
 	agentLayers = []string{
-		"managed.ts", "agent.ts", "features", "step", "act", "act/synthetic", "read", "trace", "find", "form",
+		"managed.ts", "agent.ts", "features copy", "step", "act", "act/synthetic", "read", "trace", "find", "form",
 		"methods.ts", "dom", "wire.gen.ts misuse.ts",
 	}
 )

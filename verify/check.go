@@ -61,7 +61,8 @@ func (p *Plan) AddChecks(checks []Check) error {
 	}
 	// A copied plan must not share what is appended here.
 	p.checks, p.Probes, p.asked = slices.Clip(p.checks), slices.Clip(p.Probes), slices.Clip(p.asked)
-	earlier := p.asked
+	p.Stored = slices.Clone(p.Stored)
+	earlier, earlierPages := p.asked, len(p.Stored)
 	for i, c := range checks {
 		if slices.ContainsFunc(earlier, func(known Check) bool { return reflect.DeepEqual(known, c) }) {
 			continue
@@ -69,7 +70,11 @@ func (p *Plan) AddChecks(checks []Check) error {
 		if len(p.asked) == maxResumedChecks {
 			return Errorf(BadArgument, "the step that this resumes has %d checks already; repeat some of those, or give none", len(earlier))
 		}
-		if err := p.addCheck(c); err != nil {
+		add := p.addCheck
+		if c.Stored != "" {
+			add = func(c Check) error { return p.addStored(c, earlierPages) }
+		}
+		if err := add(c); err != nil {
 			return Errorf(BadArgument, "check %d: %v", i+1, err)
 		}
 		p.asked = append(p.asked, c)

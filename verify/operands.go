@@ -17,6 +17,8 @@ const (
 	// FieldTarget names an element, and FieldRead what to read of it.
 	FieldTarget FieldKind = "target"
 	FieldRead   FieldKind = "read"
+	// FieldPage is an address that is loaded.
+	FieldPage FieldKind = "page"
 	// FieldSought is text that the page is asked to look for, and so learns.
 	// The kinds below are compared by the server, and never reach the page.
 	FieldSought FieldKind = "sought"

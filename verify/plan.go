@@ -41,6 +41,8 @@ type Plan struct {
 	SecretOrigin string
 	// Probes are what the tab must read, in the order of a Sample's readings.
 	Probes []Probe
+	// Stored holds the checks that are read in a copy of a page, and not in the tab.
+	Stored []StoredPage
 
 	// asked holds the checks as they were written, and checks the conditions compiled from them.
 	asked  []Check

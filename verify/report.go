@@ -25,6 +25,7 @@ func (t *Trial) Judge(now time.Time) Result {
 	o := t.decide(now)
 	r := Result{Verdict: o.verdict, Reason: o.reason, Acted: t.acted, Hint: t.hint(o), Checks: t.checkResults()}
 	r.Sweep = t.sweep(o)
+	t.reportStored(&r)
 	if t.url != "" && (t.url != t.rules.PageURL || t.plan.Navigates()) {
 		r.URL = t.text(t.redact.URL(t.url), 2*maxMessage)
 	}

@@ -51,6 +51,9 @@ type Check struct {
 	Dialog   *string `json:"dialog,omitempty" is:"event"`
 	Download *string `json:"download,omitempty" is:"event"`
 	NewTab   *string `json:"new_tab,omitempty" is:"event" kind:"address"`
+
+	// Stored, if set, is the page in a fresh load of which the check is read: a path, a URL or ".".
+	Stored string `json:"stored,omitempty" kind:"page"`
 }
 
 // Error is bad input or a broken environment, as opposed to a fail verdict.

@@ -19,7 +19,7 @@ func (p *Plan) addOwnCheck() {
 	}
 	c := check{own: true, ofValue: true, redacted: "value eq (hidden)"}
 	var holds func(Reading) bool
-	checked := len(p.checks) > 0
+	checked := len(p.checks)+len(p.Stored) > 0
 	switch p.Action {
 	case ActionFill, ActionClear:
 		want := fieldText(p.Value)

@@ -81,6 +81,9 @@ func Risky(name string) bool {
 		slices.ContainsFunc(riskyParts, func(part string) bool { return strings.Contains(joined, part) })
 }
 
+// Risky implements step.Guard.
+func (*Guard) Risky(name string) bool { return Risky(name) }
+
 // NeedsApproval reports whether a person must approve the step first.
 func (g *Guard) NeedsApproval(plan *verify.Plan, subject step.Subject) bool {
 	return !plan.OnlyWaits() && (g.confirm == "always" || g.confirm == "risky" && riskyStep(plan, subject))

@@ -3,6 +3,7 @@ package step
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -82,7 +83,7 @@ func (r *Runner) run(ctx context.Context, tab Tab, j *job, amend func(*verify.Re
 	a, err := r.act(ctx, tab, j, &record, &deadline)
 	if err == nil {
 		result, err = r.conclude(ctx, tab, a, deadline)
-		result.Fallback, result.Anchor = record.Subject.Fallback, record.Subject.Anchor
+		result.Fallback, result.Anchor = append(slices.Clone(record.Subject.Fallback), result.Fallback...), record.Subject.Anchor
 	}
 	if err != nil {
 		if result, err = r.refusal(err); err != nil {
@@ -102,6 +103,9 @@ func (r *Runner) run(ctx context.Context, tab Tab, j *job, amend func(*verify.Re
 // certain that the action has not taken effect.
 func (r *Runner) act(ctx context.Context, tab Tab, j *job, record *Record, deadline *time.Time) (_ *attempt, err error) {
 	if err := r.checkDestination(tab, j); err != nil {
+		return nil, err
+	}
+	if err := r.readBefore(ctx, tab, j, deadline); err != nil {
 		return nil, err
 	}
 	partlySent := false
@@ -208,7 +212,7 @@ func (a *attempt) send(ctx context.Context, send bool, timeout time.Duration, de
 // conclude waits for the verdict. A step whose outcome is still open, because
 // of the timeout or a cancelled call, stays watched.
 func (r *Runner) conclude(ctx context.Context, tab Tab, a *attempt, deadline time.Time) (verify.Result, error) {
-	result, err := a.await(ctx, deadline)
+	result, err := r.awaitWithCopies(ctx, tab, a, deadline)
 	if result.Reason == verify.StillPending || err != nil && !a.plan.OnlyWaits() {
 		r.park(tab.ID(), a)
 		return result, err

@@ -16,6 +16,8 @@ const (
 	defaultTimeout = 5 * time.Second
 	// navigationTimeout is the least default for an open step.
 	navigationTimeout = 30 * time.Second
+	// storedTimeout is the least default for a step with stored checks.
+	storedTimeout = 15 * time.Second
 )
 
 // Runner runs steps. It is safe for concurrent use: steps on one tab run in
@@ -124,6 +126,9 @@ func (r *Runner) Do(ctx context.Context, tab Tab, s verify.Step, options Options
 	if err := resolveAddress(&j.plan, tab.URL()); err != nil {
 		return verify.Result{}, err
 	}
+	if err := r.placeStored(ctx, tab, &j.plan); err != nil {
+		return r.refused(tab, j, Record{At: time.Now(), URL: tab.URL()}, err)
+	}
 	switch err := tab.Supports(&j.plan); {
 	case errors.Is(err, ErrNeedsTrusted):
 		return r.runTrusted(ctx, tab, j)
@@ -170,12 +175,12 @@ func (r *Runner) Expect(ctx context.Context, tab Tab, checks []verify.Check, tim
 	}
 	j, err := r.compileChecks(plan, checks, timeoutMS, options)
 	if err == nil {
-		err = r.maskError(tab.Supports(&j.plan))
+		err = cmp.Or(tab.Supports(&j.plan), r.placeStored(ctx, tab, &j.plan))
 	}
 	switch {
 	case err != nil:
 		r.park(tab.ID(), parked)
-		return verify.Result{}, err
+		return r.refused(tab, j, Record{At: time.Now(), URL: tab.URL()}, err)
 	case parked != nil:
 		return r.resume(ctx, tab, j, parked)
 	}
@@ -192,6 +197,9 @@ func (r *Runner) timeout(j *job) time.Duration {
 	}
 	if j.step.Action == verify.ActionOpen {
 		return max(timeout, navigationTimeout)
+	}
+	if len(j.plan.Stored) > 0 {
+		return max(timeout, storedTimeout)
 	}
 	return timeout
 }

@@ -16,7 +16,8 @@ var checksParam = objects("expect",
 	text("read", "text,texts,value,count,visible,enabled,checked,focused,attr:NAME,title,url,js:CODE,fetch:PATH"),
 	text("eq", ""), text("neq", ""), text("contains", ""), text("not_contains", ""), text("matches", ""),
 	text("gt", ""), text("gte", ""), text("lt", ""), text("lte", ""), boolean("exists", ""),
-	text("request", ""), integer("status", ""), text("dialog", ""), text("download", ""), text("new_tab", ""))
+	text("request", ""), integer("status", ""), text("dialog", ""), text("download", ""), text("new_tab", ""),
+	text("stored", "Path, or . for this page: read the check in a fresh load of it, to prove a save"))
 
 func browserActions() (names []string) {
 	for _, traits := range verify.Actions() {

@@ -1,6 +1,7 @@
 // The page agent as its connections see it: calls in, pushes out.
 
 import { outOfFrame } from "./act/aim";
+import { copyMethods } from "./copy/methods";
 import type { Win } from "./dom/tree";
 import { clip, flatParent, noteRoot } from "./dom/tree";
 import { exclude, pass } from "./dom/visible";
@@ -112,6 +113,7 @@ export function install(win: Win, options: Options): Agent {
     ...steps.methods,
     ...readMethods(watching),
     ...unwatched(watching, carryMethods),
+    ...unwatched(watching, copyMethods),
     ...unwatched(watching, downloadMethods),
     ...unwatched(watching, sweepMethods),
   };

@@ -1,11 +1,14 @@
 // The entry point for a CDP connection, which runs it in every frame, and again
 // in a document that it comes back to.
 import { type Agent, install } from "./agent";
+import { becomeCopy } from "./copy/methods";
 import type { Win } from "./dom/tree";
 
 interface Resident extends Pick<Agent, "call" | "element" | "adopt" | "hello" | "detach"> {
   document: Document;
   push(json: string): void;
+  /** In a tab that was opened for stored checks, the connection calls this before each document's first script. */
+  confine: typeof becomeCopy;
 }
 
 interface Globals {
@@ -38,7 +41,7 @@ function start(globals: Globals): void {
   earlier?.detach();
   const early = document.readyState === "loading" && !document.scripts.length;
   const agent = install(window as Win, { push: (json) => resident.push(json), early, pasted: false });
-  const resident: Resident = { ...agent, document, push };
+  const resident: Resident = { ...agent, document, push, confine: becomeCopy };
   settle(resident);
   agent.hello();
 }

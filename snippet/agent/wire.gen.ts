@@ -85,6 +85,10 @@ export interface Methods {
   close: { params: StepID; result: void };
   console: { params: object; result: ConsoleResult };
   controls: { params: object; result: number };
+  copyClose: { params: CopyID; result: void };
+  copyLook: { params: CopyLookParams; result: Copy };
+  copyOpen: { params: CopyOpenParams; result: void };
+  copySession: { params: object; result: StorageItem[] };
   downloadEnd: { params: DownloadID; result: void };
   downloadRead: { params: DownloadID; result: DownloadChunk };
   downloadStart: { params: DownloadParams; result: DownloadHead };
@@ -205,6 +209,44 @@ export interface StepID {
 export interface ConsoleResult {
   entries: Entry[];
   dropped: number;
+}
+
+export interface CopyID {
+  id: string;
+}
+
+export interface Copy {
+  problem?: string;
+  url?: string;
+  status?: number;
+  unrendered?: boolean;
+  readings?: PlainReading[];
+  age_ms?: number;
+  quiet_ms?: number;
+  busy?: boolean;
+  scripted?: boolean;
+  live?: boolean;
+  waiting?: boolean;
+  blank?: boolean;
+  password?: boolean;
+  requests?: Request[];
+  stopped?: string[];
+}
+
+export interface CopyLookParams {
+  id: string;
+  probes: Probe[];
+}
+
+export interface CopyOpenParams {
+  id: string;
+  url: string;
+  unrendered?: boolean;
+}
+
+export interface StorageItem {
+  name: string;
+  value: string;
 }
 
 export interface DownloadID {
@@ -477,6 +519,33 @@ export interface Entry {
   at_ms: number;
 }
 
+export interface PlainReading {
+  missing?: boolean;
+  value?: string;
+  values?: string[];
+  count?: number;
+  secret?: boolean;
+  problem?: string;
+}
+
+export interface Request {
+  id: string;
+  method: string;
+  url: string;
+  kind: RequestKind;
+  cause: Label;
+  key?: string;
+  status?: number;
+  answered?: boolean;
+  open?: boolean;
+  aborted?: boolean;
+  cut_off?: boolean;
+  failure?: string;
+  body?: string;
+  redirect?: string;
+  loading?: boolean;
+}
+
 export interface Line {
   role: string;
   name?: string;
@@ -517,24 +586,6 @@ export interface Log {
   source?: string;
   cause?: Label;
   thrown?: boolean;
-  loading?: boolean;
-}
-
-export interface Request {
-  id: string;
-  method: string;
-  url: string;
-  kind: RequestKind;
-  cause: Label;
-  key?: string;
-  status?: number;
-  answered?: boolean;
-  open?: boolean;
-  aborted?: boolean;
-  cut_off?: boolean;
-  failure?: string;
-  body?: string;
-  redirect?: string;
   loading?: boolean;
 }
 
@@ -592,11 +643,6 @@ export interface Summary {
   passwords?: number;
   typed?: string[];
   messages?: string[];
-}
-
-export interface StorageItem {
-  name: string;
-  value: string;
 }
 
 export interface Failure {

@@ -21,6 +21,7 @@ const allowed = new Set([
   "Inspector.enable",
   "Network.enable",
   "Network.getCookies",
+  "Network.setBypassServiceWorker",
   "Page.addScriptToEvaluateOnNewDocument",
   "Page.captureScreenshot",
   "Page.enable",

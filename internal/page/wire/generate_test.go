@@ -44,7 +44,8 @@ var unions = map[string][]any{
 }
 
 // renamed gives another name to the types whose own means something else in a page.
-var renamed = map[reflect.Type]string{reflect.TypeFor[verify.Cause](): "Label", reflect.TypeFor[verify.Error](): "Failure"}
+var renamed = map[reflect.Type]string{reflect.TypeFor[verify.Cause](): "Label", reflect.TypeFor[verify.Error](): "Failure",
+	reflect.TypeFor[verify.Reading](): "PlainReading"}
 
 // narrowed gives the TypeScript type of the fields that Go declares as plain strings.
 var narrowed = map[string]string{

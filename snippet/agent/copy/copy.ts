@@ -1,0 +1,157 @@
+// One fresh load of a page, in which stored checks are read. It is confined before the page's first script.
+
+import { isPassword } from "../dom/secrets";
+import { lineOf } from "../dom/text";
+import type { Win } from "../dom/tree";
+import { attr, discoverRoots, is, isElement, isFrame, queryAll } from "../dom/tree";
+import { isVisible, pass } from "../dom/visible";
+import { Handles } from "../find/handles";
+import { type Page, validate } from "../find/target";
+import { readProbe } from "../read/read";
+import { statusOf } from "../trace/navigation";
+import { Realm } from "../trace/realm";
+import type { Copy as Facts, Probe, Reading, StorageItem } from "../wire.gen";
+import { type Stops, stopInterruptions, stopMessages, stopNavigations, stopSharing, stopWrites } from "./confine";
+import { itemsOf, separateStorage } from "./storage";
+import { Work } from "./work";
+
+const SPINNERS =
+  "[aria-busy=true],[role=progressbar]:not([aria-valuenow]),progress:not([value]),[class*=spinner i],[class*=skeleton i],[data-testid*=skeleton i]";
+const MAX_SPINNERS = 30;
+/** How often, and how many times, a frame is asked whether its page has come. */
+const [ARRIVAL_MS, ARRIVAL_TRIES] = [4, 2500];
+/** How much of a page's text is searched for a word of waiting. */
+const TEXT_READ = 2000;
+const WAITING = /(^|\s)(loading|connecting|running|please wait)( \w+){0,2} ?(…|\.\.\.)|^loading$/i;
+
+export class Copy implements Stops {
+  /** Where a copy in a frame tried to go. */
+  private destination = "";
+  private readonly work = new Work();
+  private readonly stopped = new Set<string>();
+  private readonly confined = new WeakSet<object>();
+  private readonly handles = new Handles();
+  private parsedAt = 0;
+
+  constructor(
+    readonly win: Win,
+    /** It is a frame of the tab, and so no browser connection stands behind these wrappers. */
+    private readonly framed: boolean,
+    private readonly session: StorageItem[],
+  ) {}
+
+  write(method: string, url: string, beacon: boolean): void {
+    Object.assign(this.work.begin(method, url, beacon ? "beacon" : "fetch"), { answered: true, aborted: true });
+  }
+
+  other(what: string): void {
+    this.stopped.add(what);
+  }
+
+  left(url: string): void {
+    this.destination ||= url;
+  }
+
+  /** Confines the copy's window, or that of a frame in it. */
+  confine(win: Win): void {
+    if (this.confined.has(win.EventTarget)) return;
+    this.confined.add(win.EventTarget);
+    const after = win.setTimeout.bind(win);
+    const realm = new Realm(win);
+    const stops: Stops =
+      win === this.win ? this : { write: this.write.bind(this), other: this.other.bind(this), left() {} };
+    this.work.track(realm);
+    stopWrites(realm, stops);
+    stopInterruptions(realm, stops);
+    stopMessages(realm, stops, this.framed);
+    if (this.framed) stopSharing(realm);
+    separateStorage(win, itemsOf(win, "localStorage"), this.session);
+    const watchNavigations = stopNavigations(win, stops, this.framed);
+    let watched: Document | undefined;
+    const watch = (): void => {
+      if (win.document === watched) return;
+      watched = win.document;
+      realm.attach();
+      watchNavigations();
+      this.observe(win);
+    };
+    // A new frame keeps the window of its first, blank document when its page arrives, and no event tells of that.
+    const awaitPage = (tries: number): void => {
+      watch();
+      if (this.framed && tries > 0 && win.document.URL === "about:blank") after(() => awaitPage(tries - 1), ARRIVAL_MS);
+    };
+    awaitPage(ARRIVAL_TRIES);
+    win.addEventListener("DOMContentLoaded", watch, true);
+  }
+
+  private observe(win: Win): void {
+    const added = (element: Element): void => {
+      const loads = is(element, "script") ? element.src && !element.noModule : false;
+      if (loads && win.document.readyState !== "loading") this.work.awaitEvent(element, "load error");
+      if (this.framed && isFrame(element)) this.enclose(element);
+    };
+    new win.MutationObserver((records) => {
+      this.work.stir();
+      for (const { addedNodes } of records) {
+        for (const node of addedNodes)
+          if (isElement(node)) for (const element of [node, ...node.querySelectorAll("iframe,frame")]) added(element);
+      }
+    }).observe(win.document, { subtree: true, childList: true, characterData: true });
+    for (const frame of win.document.querySelectorAll("iframe,frame")) added(frame);
+  }
+
+  /** Confines a frame of the same origin, and empties any other, whose window is out of reach. */
+  private enclose(frame: HTMLIFrameElement): void {
+    const own = frame.contentDocument && (!/^https?:/.test(frame.src) || frame.src.startsWith(`${this.win.origin}/`));
+    if (own && !/^(?!.*allow-same-origin).*allow-scripts/.test(attr(frame, "sandbox"))) {
+      this.confine(frame.contentWindow as Win);
+    } else if (frame.isConnected && frame.src !== "about:blank") {
+      frame.removeAttribute("srcdoc");
+      frame.src = "about:blank";
+    }
+  }
+
+  look(probes: Probe[]): Facts {
+    const { win, work } = this;
+    const { document } = win;
+    const facts: Facts = { requests: [...work.requests], stopped: [...this.stopped] };
+    if (this.destination) return { ...facts, problem: `it led to ${this.destination}` };
+    if (document.readyState === "loading" || document.URL === "about:blank") return facts;
+    this.parsedAt ||= Date.now();
+    return {
+      ...facts,
+      ...readDocument(document, probes, this.handles),
+      url: document.URL,
+      status: statusOf(win),
+      age_ms: Date.now() - this.parsedAt,
+      quiet_ms: Math.min(work.quietMs, Date.now() - this.parsedAt),
+      busy: work.busy || document.readyState !== "complete",
+      scripted: !!document.querySelector("script,iframe,frame,[onload]") || work.requests.size > 0 || work.busy,
+      live: work.live,
+    };
+  }
+}
+
+/** Reads the probes, and the signs that a page has not been drawn as it should. */
+export function readDocument(document: Document, probes: Probe[], handles = new Handles()): Facts {
+  const page: Page = { id: "", document, handles };
+  const root = document.documentElement;
+  for (const { of } of probes) validate(page, of);
+  if (!root) return { problem: "it is empty" };
+  discoverRoots(document);
+  return pass(() => {
+    const text = lineOf(root, { limit: TEXT_READ });
+    return {
+      readings: probes.map((probe) => inOwnFrames(readProbe(page, probe, null))),
+      blank: !text,
+      waiting: WAITING.test(text) || queryAll(root, SPINNERS).slice(0, MAX_SPINNERS).some(isVisible),
+      password: queryAll(root, "input").some((input) => isPassword(input) && isVisible(input)),
+    };
+  });
+}
+
+/** A copy loads no frame of another site. */
+function inOwnFrames({ into, ...reading }: Reading): Reading {
+  const elsewhere = into?.some(({ of, named }) => named || of.length > 0);
+  return elsewhere ? { problem: "it is in another site's frame, which a copy does not load" } : reading;
+}
