@@ -20,6 +20,9 @@ type check struct {
 	pattern string
 	status  int
 
+	// words is the text that it looks for, normalised, if a negation can undo that.
+	words string
+
 	// redacted stands in for label when the reading is a password.
 	redacted string
 
@@ -128,6 +131,8 @@ func (p *Plan) addText(text *string, of string, present bool) (err error) {
 	c.holds = func(r Reading) bool { return !r.Missing && r.Problem == "" && (r.Count > 0) == present }
 	if !present {
 		c.label = "no_" + c.label
+	} else {
+		c.words = Normalize(*text)
 	}
 	probe := Probe{Read: ReadOccurrences, Arg: *text}
 	if of != "" {

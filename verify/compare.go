@@ -80,6 +80,9 @@ func comparison(probe Probe, op, operand string) (check, error) {
 		}
 		return test(r)
 	}}
+	if op == "contains" && probe.readsWords() {
+		c.words = Normalize(operand)
+	}
 	// What an emptied page would satisfy is a check of absence.
 	nothing := map[string]string{"count": "0", "visible": "false"}[read]
 	emptyHolds := test(Reading{Value: nothing})

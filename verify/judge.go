@@ -29,6 +29,8 @@ func (t *Trial) decideInTab(now time.Time) outcome {
 		return outcome{verdict: Ambiguous, reason: TabLost}
 	case t.forbidden != "":
 		return outcome{verdict: Fail, reason: OriginBlocked}
+	case t.plan.OnlyWaits() && t.holds() && t.negated():
+		return outcome{verdict: Ambiguous, reason: Negated}
 	case t.plan.OnlyWaits() && t.holds():
 		return outcome{verdict: Pass, reason: Expected}
 	case t.plan.OnlyWaits():

@@ -1,5 +1,7 @@
 package verify
 
+import "unicode/utf8"
+
 // This file holds what a tab is asked to read, and what it answers.
 
 // Probe is something that a tab reads again whenever it may have changed.
@@ -17,8 +19,8 @@ type Probe struct {
 
 // Reads that only this package asks for.
 const (
-	// ReadOccurrences counts the readable occurrences of Arg into Count, and
-	// puts the nearest readable text in Value when there are none.
+	// ReadOccurrences counts the readable occurrences of Arg into Count, describes
+	// them in Found, and puts the nearest readable text in Value when there are none.
 	ReadOccurrences = "occurrences"
 	// ReadChosen puts the label and the value of each chosen option, or the
 	// name of each chosen file, in Values, and a summary in Value.
@@ -34,10 +36,40 @@ type Reading struct {
 	Values  []string `json:"values,omitempty"`
 	// Count is the number of visible matches or of occurrences.
 	Count int `json:"count,omitempty"`
+	// Found describes the occurrences that Count counts, or of many the first and the last, MaxListed in all.
+	Found []Occurrence `json:"found,omitempty"`
+	// Editable describes occurrences inside editors, which Count leaves out.
+	Editable []Occurrence `json:"editable,omitempty"`
 	// Secret marks a password field's value: it is compared but never shown.
 	Secret bool `json:"secret,omitempty"`
 	// Problem says why there is no value, such as several matches.
 	Problem string `json:"problem,omitempty"`
+}
+
+// Bounds on what a reading says of occurrences.
+const (
+	// MaxListed is the most that it describes.
+	MaxListed = 40
+	// Margin is how many characters it gives on each side of one.
+	Margin = 60
+)
+
+// Occurrence is what stands around one match of a text. It is judged, and never shown.
+type Occurrence struct {
+	// Before and After are the normalised text beside it, as far as its block goes.
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+	// Place names the kinds of container around it, such as "dialog item".
+	Place string `json:"place,omitempty"`
+	// Lang is the language that the page declares there, such as "pt".
+	Lang string `json:"lang,omitempty"`
+}
+
+// OccurrenceAt describes passage[start:end] by the text on either side of it.
+func OccurrenceAt(passage string, start, end int) Occurrence {
+	before := []rune(passage[max(0, start-utf8.UTFMax*Margin):start])
+	after := []rune(passage[end:min(len(passage), end+utf8.UTFMax*Margin)])
+	return Occurrence{Before: string(before[max(0, len(before)-Margin):]), After: string(after[:min(len(after), Margin)])}
 }
 
 // Sample is one reading for each probe of the plan, in order. The first sample

@@ -71,6 +71,7 @@ var hints = map[string]string{
 	Blocked:          `A dialog was dismissed; repeat with dialog:"accept" to go on.`,
 	ErrorShown:       "That looks like an error. " + toBeSure + " If it is the message you wanted, check for its text.",
 	SignedOut:        "It ended at a sign-in page, so the session may have expired. Sign in, and then see whether the action took effect.",
+	Negated:          "The {page} may say the opposite of what you expected. Read it before you repeat anything; if it is right, check for more of its words.",
 	Unmet:            "The checks did not hold by the timeout.",
 }
 
@@ -99,6 +100,8 @@ func (t *Trial) advice(o outcome) string {
 		return words.Replace(o.hint)
 	case o.verdict == Pass:
 		return ""
+	case o.reason == Negated:
+		return words.Replace(t.negatedHint())
 	case o.reason == OriginBlocked:
 		return t.text("The action led to "+t.forbidden, maxActual) + ", which " + notAllowed
 	case t.inputError != "":

@@ -117,7 +117,7 @@ func (t *Trial) Observe(o Observation, now time.Time) {
 		t.addSample(*o.Sample, now)
 	}
 	t.updateEvents()
-	if t.holds() && slices.ContainsFunc(t.courses, func(c course) bool { return !c.always || c.renewed }) {
+	if t.holds() && slices.ContainsFunc(t.courses, func(c course) bool { return !c.stale() }) {
 		t.cameTrue = true
 	}
 }

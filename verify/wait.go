@@ -33,7 +33,7 @@ func (t *Trial) waitInTab(now time.Time) time.Duration {
 		unchecked = len(t.plan.checks) == 0
 		busy      = working(t.work) || t.requestOpen()
 		// seen says that a step which only waits has what it waits for.
-		seen = t.plan.OnlyWaits() && t.holds() && !t.work.Loading
+		seen = t.plan.OnlyWaits() && t.holds() && !t.negated() && !t.work.Loading
 	)
 	until := func(when time.Time) time.Duration { return max(0, when.Sub(now)) }
 	quietFor := func(quiet time.Duration) time.Duration {

@@ -213,6 +213,7 @@ func (p *prober) join(frame string, i, depth int) (joined verify.Reading, read b
 		}
 		// Text is counted over all frames. One that cannot be read, such as a PDF, adds none.
 		joined.Count, joined.Value = joined.Count+inner.Count, cmp.Or(joined.Value, inner.Value)
+		joined.Found, joined.Editable = slices.Concat(joined.Found, inner.Found), slices.Concat(joined.Editable, inner.Editable)
 	}
 	return joined, read
 }

@@ -174,10 +174,19 @@ func occurrences(scope, named []*element, want string, cut bool) finding {
 	}
 	want = verify.Normalize(want)
 	var f finding
-	for _, at := range wordIndexes(all.String(), want) {
+	whole := all.String()
+	for _, at := range wordIndexes(whole, want) {
 		first, _ := slices.BinarySearch(starts, at+1)
 		end, _ := slices.BinarySearch(starts, at+len(want))
 		f.Count, f.sources = f.Count+1, append(f.sources, parts[first-1:end]...)
+		if f.Count <= verify.MaxListed {
+			// A negation counts only in the labels that the match itself touches.
+			from, to := starts[first-1], len(whole)
+			if end < len(starts) {
+				to = starts[end]
+			}
+			f.Found = append(f.Found, verify.OccurrenceAt(whole[from:to-1], at-from, at-from+len(want)))
+		}
 	}
 	switch {
 	case f.Count > 0:
@@ -232,5 +241,5 @@ func nearest(parts []*element, want string) (text string) {
 // reply.
 func sameReading(probe verify.Probe, a, b verify.Reading) bool {
 	return a.Missing == b.Missing && a.Count == b.Count && a.Problem == b.Problem && slices.Equal(a.Values, b.Values) &&
-		(a.Value == b.Value || probe.Read == verify.ReadOccurrences)
+		slices.Equal(a.Found, b.Found) && (a.Value == b.Value || probe.Read == verify.ReadOccurrences)
 }

@@ -13,6 +13,8 @@ export const MASKED = "***";
 export const TOAST_MS = 500;
 export const FEW_LINES = 8;
 export const SPELLING = {"invisible":"\u00ad\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\u180e\u200b\u2060\ufeff","plain":{"ʼ":"'","\u200c":"","\u200d":"","‐":"-","‑":"-","‘":"'","’":"'","‚":"'","‛":"'","“":"\"","”":"\"","„":"\"","‟":"\"","…":"...","\ufe0e":"","\ufe0f":""},"unspaced":["Han","Hiragana","Katakana","Bopomofo","Yi","Thai","Lao","Khmer","Myanmar","Tibetan","Hangul","Common"],"opposing":"비미불무"};
+export const MAX_LISTED = 40;
+export const MARGIN = 60;
 export const READ_METHODS = ["GET","HEAD"];
 export const ROUTINE_AFTER = {"background":1,"unknown":2};
 
@@ -660,7 +662,16 @@ export interface Reading {
   value?: string;
   values?: string[];
   count?: number;
+  found?: Occurrence[];
+  editable?: Occurrence[];
   secret?: boolean;
   problem?: string;
   into?: Descent[];
+}
+
+export interface Occurrence {
+  before?: string;
+  after?: string;
+  place?: string;
+  lang?: string;
 }

@@ -126,7 +126,7 @@ func (g *generator) constants() {
 		{"BRIDGE_PATH", snippet.BridgePath}, {"HANDING_OVER", snippet.HandingOver},
 		{"NO_WATCH", NoWatch}, {"DOWNLOAD_LINK", DownloadLink}, {"DROPPED", Dropped}, {"MASKED", verify.Masked}, {"TOAST_MS", verify.ToastMS},
 		{"FEW_LINES", verify.FewLines},
-		{"SPELLING", verify.SpellingTables()},
+		{"SPELLING", verify.SpellingTables()}, {"MAX_LISTED", verify.MaxListed}, {"MARGIN", verify.Margin},
 		{"READ_METHODS", slices.DeleteFunc([]string{"GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"},
 			func(method string) bool { return verify.Request{Method: method}.IsWrite() })},
 		{"ROUTINE_AFTER", map[verify.Cause]int{verify.Background: verify.RoutineAfter(verify.Background), verify.Unknown: verify.RoutineAfter(verify.Unknown)}},

@@ -1,16 +1,19 @@
 // Finds text on the page. The walk reads no styles; only places that hold the
 // rarest word of the text are looked at closely, so a long page stays cheap.
 
+import type { Occurrence } from "../wire.gen";
 import { isLong, nodesNear } from "./lists";
 import { GAP, Haystack, Needle } from "./needle";
 import { beginsWord, endsWord, respell } from "./spelling";
+import { type Spot, type Strand, surroundings } from "./surroundings";
 import { drawnText, isEditor } from "./text";
-import { eachChild, flatParent, isElement, isFrame, isText, squeeze } from "./tree";
+import { eachChild, flatParent, is, isElement, isFrame, isText, squeeze } from "./tree";
 import { isExcluded, isLegible, look, REPLACED, styleOf, UNDRAWN } from "./visible";
 
 const LIST_MARGIN = 200;
 const MAX_NEIGHBOURS = 300;
 const MAX_MISSES = 20;
+const MAX_EDITABLE = 5;
 
 export interface SearchOptions {
   /** For finding a target: any case, inside words too, and transparent text counts. */
@@ -18,9 +21,17 @@ export interface SearchOptions {
   limit?: number;
 }
 
+export interface Match {
+  /** Its text nodes, or button-like elements. */
+  nodes: Node[];
+  /** What stands around it. This reads more styles, so it is asked for only a few matches. */
+  describe(): Occurrence;
+}
+
 export interface Search {
-  /** The text nodes, or button-like elements, of each occurrence. */
-  matches: Node[][];
+  matches: Match[];
+  /** The matches inside editors and text areas, which `matches` leaves out unless the root is one. */
+  editable: Match[];
   /** The visible frames that have an agent of their own. */
   foreign: Element[];
   /** The closest miss, when there is no match. */
@@ -35,7 +46,7 @@ class Pieces {
 
   constructor(
     private readonly needle: Needle,
-    private readonly enterFrames: boolean,
+    private readonly loose: boolean,
   ) {}
 
   readonly add = (node: Node): void => {
@@ -47,8 +58,9 @@ class Pieces {
     const tag = node.localName;
     if (tag === "br" || REPLACED.has(tag)) {
       this.push(node, ` ${drawnText(node)} `);
+      if (is(node, "textarea") && !this.loose) this.push(node, node.value);
     } else if (isFrame(node)) {
-      if (!this.enterFrames) return;
+      if (this.loose) return;
       if (node.contentDocument) eachChild(node, this.add);
       else if (look(node).seen) this.foreign.push(node);
     } else if (isLong(node) && tag !== "slot") {
@@ -95,20 +107,44 @@ function transformed(text: string, parent: Element): string {
 const asWritten = (node: Node): string => squeeze(isText(node) ? node.data : drawnText(node as Element));
 
 /** Finds the occurrences of `text` that a person could read inside `root`. */
-export function search(root: Element, text: string, { loose = false, limit = Infinity }: SearchOptions = {}): Search {
+export function search(root: Element, text: string, options: SearchOptions = {}): Search {
+  const { loose = false } = options;
   const needle = Needle.of(text);
-  const pieces = new Pieces(needle, !loose);
+  const pieces = new Pieces(needle, loose);
   pieces.add(root);
-  const { nodes, texts } = pieces;
-  const editors = loose || isEditor(root);
-  const shownIn = (index: number): Element | null => {
-    const node = nodes[index] as Node;
-    const parent = isElement(node) ? node : flatParent(node);
-    if (!parent) return null;
-    const { seen, present, shut } = look(parent);
-    const slotted = !parent.shadowRoot || node.parentNode !== parent;
-    return (loose ? present : seen) && !shut && slotted && (editors || !isEditor(parent)) ? parent : null;
-  };
+  const { nodes, texts, foreign } = pieces;
+  const candidates = pieces.candidates();
+  const named = loose || isEditor(root);
+  let anyEditable = false;
+  // The page's own text and what is typed into it are searched apart.
+  const strandOf = (editable: boolean): Strand => ({
+    nodes,
+    texts,
+    shownIn(index) {
+      const node = nodes[index] as Node;
+      const parent = isElement(node) ? node : flatParent(node);
+      if (!parent) return null;
+      const { seen, present, shut } = look(parent);
+      const slotted = !parent.shadowRoot || node.parentNode !== parent;
+      if (!(loose ? present : seen) || shut || !slotted) return null;
+      const typed = !named && (isEditor(parent) || (is(node, "textarea") && !!texts[index]?.trim()));
+      anyEditable ||= typed;
+      return typed === editable ? parent : null;
+    },
+  });
+  const { matches, near } = examine(strandOf(false), candidates, needle, options);
+  const editable = anyEditable ? examine(strandOf(true), candidates, needle, { limit: MAX_EDITABLE }).matches : [];
+  return { matches, editable, foreign, near };
+}
+
+/** Looks closely at each of the pieces in `candidates`, and at its neighbours. */
+function examine(
+  strand: Strand,
+  candidates: number[],
+  needle: Needle,
+  { loose = false, limit = Infinity }: SearchOptions,
+): Pick<Search, "matches" | "near"> {
+  const { nodes, texts, shownIn } = strand;
   const neighbours = (from: number, step: number): number[] => {
     const found: number[] = [];
     let length = 0;
@@ -137,9 +173,9 @@ export function search(root: Element, text: string, { loose = false, limit = Inf
     return { line, spans };
   };
 
-  const found = new Map<string, Node[]>();
+  const found = new Map<string, Match>();
   const misses: [line: string, candidate: number][] = [];
-  for (const candidate of pieces.candidates()) {
+  for (const candidate of candidates) {
     if (found.size >= limit) break;
     if (!shownIn(candidate)) continue;
     const indexes = [...neighbours(candidate, -1).reverse(), candidate, ...neighbours(candidate, 1)];
@@ -152,13 +188,16 @@ export function search(root: Element, text: string, { loose = false, limit = Inf
         const first = parts[0];
         if (!first || !parts.some((part) => part.index === candidate)) continue;
         if (!loose && !parts.every((part) => isLegible(nodes[part.index] as Node, part.parent))) continue;
-        found.set(
-          `${first.index}:${start - first.start}`,
-          parts.map((part) => nodes[part.index] as Node),
-        );
+        const last = parts.at(-1) ?? first;
+        const from: Spot = { index: first.index, offset: start - first.start };
+        const to: Spot = { index: last.index, offset: end - last.start };
+        found.set(`${from.index}:${from.offset}`, {
+          nodes: parts.map((part) => nodes[part.index] as Node),
+          describe: () => surroundings(strand, from, to),
+        });
       }
     }
   }
   const near = found.size ? undefined : misses.find(([line]) => needle.matches(line, true).length > 0);
-  return { matches: [...found.values()], foreign: pieces.foreign, near: near ? asWritten(nodes[near[1]] as Node) : "" };
+  return { matches: [...found.values()], near: near ? asWritten(nodes[near[1]] as Node) : "" };
 }

@@ -213,7 +213,7 @@ function byLabel(elements: Element[], part: Part, uncertain: Set<Element>): Elem
 
 /** The smallest element around each occurrence of the text. */
 export function holders(scope: Element, text: string): Element[] {
-  return search(scope, text, { loose: true }).matches.flatMap((nodes) => {
+  return search(scope, text, { loose: true }).matches.flatMap(({ nodes }) => {
     const [first, last] = [nodes[0] as Node, nodes.at(-1) as Node];
     const holder = closest(isElement(first) ? first : (flatParent(first) as Element), (at) => contains(at, last));
     // A slot has no box of its own.

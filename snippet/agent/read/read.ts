@@ -10,7 +10,7 @@ import {
   surfaceOf,
   takesText,
 } from "../dom/aria";
-import { search } from "../dom/search";
+import { type Match, search } from "../dom/search";
 import { hasSecretValue } from "../dom/secrets";
 import { normalize } from "../dom/spelling";
 import { lineOf, textOf } from "../dom/text";
@@ -18,7 +18,7 @@ import { attr, clip, contains, flatParent, focusedIn, is, isAttached, isFrame, q
 import { isOutOfSight, isTransparent, isVisible, look } from "../dom/visible";
 import { inside, match, type Page } from "../find/target";
 import { filesOf } from "../trace/uploads";
-import type { Probe, Reading } from "../wire.gen";
+import { MAX_LISTED, type Probe, type Reading } from "../wire.gen";
 import { digest, spreadValue } from "./field";
 
 /** Past this many, one more occurrence proves nothing. */
@@ -88,6 +88,8 @@ export function readProbe(page: Page, probe: Probe, subject: Element | null): Re
 
 function occurrences(page: Page, scopes: Element[], text: string): Reading {
   const reading: Required<Pick<Reading, "count" | "value" | "into">> = { count: 0, value: "", into: [] };
+  const found: Match[] = [];
+  const typed: Match[] = [];
   const outermost =
     scopes.length > 200
       ? scopes
@@ -97,12 +99,21 @@ function occurrences(page: Page, scopes: Element[], text: string): Reading {
       reading.count += hasSecretValue(scope) ? 0 : normalize(scope.value).split(normalize(text)).length - 1;
       continue;
     }
-    const { matches, foreign, near } = search(scope, text, { limit: MAX_OCCURRENCES });
+    const { matches, editable, foreign, near } = search(scope, text, { limit: MAX_OCCURRENCES });
     reading.count = Math.min(MAX_OCCURRENCES, reading.count + matches.length);
+    found.push(...matches);
+    typed.push(...editable);
     reading.value ||= clip(near, 200);
     reading.into.push(...foreign.map((frame) => ({ handle: page.handles.of(frame), of: [], named: frame === scope })));
   }
-  return reading;
+  return { ...reading, found: listed(found), editable: listed(typed) };
+}
+
+/** Of many matches, those at both ends of the page are described, since that is where notices are put. */
+function listed(matches: Match[]): Reading["found"] {
+  const half = MAX_LISTED / 2;
+  const ends = matches.length > MAX_LISTED ? [...matches.slice(0, half), ...matches.slice(-half)] : matches;
+  return ends.length ? ends.map((match) => match.describe()) : undefined;
 }
 
 function shownText(element: Element, limit: number): string {
