@@ -81,6 +81,7 @@ func targetCases(t *testing.T) []agentCase {
 		finds(t, "name spelt otherwise", `<button id=a>I’m si&shy;cher</button>`, `role=button[name="I'm sicher"]`, "a"),
 		finds(t, "not inside a number", `<a id=a href=/>Order 17</a>`, `text=Order 1`, ""),
 		finds(t, "text of an icon", `<button id=a aria-label=Close></button>`, `text=Close`, "a"),
+		finds(t, "icon with a remark", `<button id=a aria-label="Bold (Ctrl+B)"></button><button id=b aria-label="Bold all"></button>`, `text=Bold`, "a"),
 		finds(t, "role and name", `<a id=a href=/>Go</a><button id=b>Go</button>`, `role=button[name="Go"]`, "b"),
 		finds(t, "label", `<label for=a>Email *</label><input id=a>`, `label=Email`, "a"),
 		finds(t, "inferred label", `<table><tr><td>City<td><input id=a><tr><td>Zip<td><input id=b></table>`, `label=Zip`, "b"),

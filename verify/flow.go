@@ -17,6 +17,9 @@ func (r Result) AfterOthers() Result {
 // Idle reports whether the action was sent, and nothing that shows came of it.
 func (r Result) Idle() bool { return r.Reason == NoEffect || r.Reason == NoVisibleEffect }
 
+// NotYet reports whether a wait ended without what it waited for. "Not ready" is a page that is not "ready" yet.
+func (r Result) NotYet() bool { return r.Reason == Unmet || r.Reason == Negated }
+
 // RanOut reports whether a repeated action has nothing left to act on, as when
 // the Next button of the last page is gone or disabled.
 func (r Result) RanOut() bool { return !r.Acted && (r.Reason == NotFound || r.Reason == Disabled) }

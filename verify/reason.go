@@ -71,7 +71,7 @@ var hints = map[string]string{
 	Blocked:          `A dialog was dismissed; repeat with dialog:"accept" to go on.`,
 	ErrorShown:       "That looks like an error. " + toBeSure + " If it is the message you wanted, check for its text.",
 	SignedOut:        "It ended at a sign-in page, so the session may have expired. Sign in, and then see whether the action took effect.",
-	Negated:          "The {page} may say the opposite of what you expected. Read it before you repeat anything; if it is right, check for more of its words.",
+	Negated:          "The {page} may say the opposite of what you expected. " + toBeSure + " If that is what you wanted, put the negation in the check.",
 	Unmet:            "The checks did not hold by the timeout.",
 }
 

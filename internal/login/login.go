@@ -73,7 +73,7 @@ func (s Session) AwaitText(ctx context.Context, text string) error {
 			return cmp.Or(err, ctx.Err())
 		case result.Reason == verify.TabLost:
 			return errWindowClosed
-		case result.Reason != verify.Unmet:
+		case !result.NotYet():
 			return verify.Errorf(result.Reason, "nothing is saved: %s", result.Hint)
 		}
 	}

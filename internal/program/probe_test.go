@@ -1,10 +1,14 @@
 package program
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"tabproof/desktop"
+	"tabproof/verify"
 )
 
 func TestWordIndexes(t *testing.T) {
@@ -43,4 +47,26 @@ func TestWordIndexesFindWhatStandsAlone(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestOccurrencesTellWhatStandsInTheirOwnLabel(t *testing.T) {
+	label := func(text string) *element { return &element{Node: &desktop.Node{Role: "text"}, text: text} }
+	got := occurrences([]*element{label("No"), label("saved"), label("It wasn’t saved yet")}, nil, "saved", false).Found
+	if want := []verify.Occurrence{{}, {Before: "It wasn't ", After: " yet"}}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAPartialNameBeginsAWord(t *testing.T) {
+	for _, test := range []struct {
+		text, part string
+		want       bool
+	}{
+		{"Save all", "sav", true}, {"Unsubscribe", "Subscribe", false}, {"Неактивен", "активен", false},
+		{"Order 17", "Order 1", false}, {"Order 17, Order 1", "Order 1", true},
+	} {
+		if got := beginsWordIn(test.text, test.part); got != test.want {
+			t.Errorf("%q in %q: got %v", test.part, test.text, got)
+		}
+	}
 }

@@ -25,7 +25,7 @@ func (p *player) repeat(ctx context.Context, s flow.Step) (result verify.Result,
 	action, checks := s, []verify.Check(nil)
 	if !together {
 		action.Expect, checks = nil, standalone(s)
-		if result, err = p.checkFirstPage(ctx, checks); err != nil || result.Reason != verify.Unmet {
+		if result, err = p.checkFirstPage(ctx, checks); err != nil || !result.NotYet() {
 			return result, 0, err
 		}
 	}
@@ -49,7 +49,7 @@ func (p *player) repeat(ctx context.Context, s flow.Step) (result verify.Result,
 		// not counted, so it must be the last, or the rounds would never end.
 		nothingToSend := !acted.Acted && !acted.RanOut()
 		switch {
-		case together && !nothingToSend && (acted.Idle() || acted.Reason == verify.UnexpectedChange):
+		case together && !nothingToSend && (acted.Idle() || acted.Reason == verify.UnexpectedChange || acted.NotYet()):
 			result = acted
 			continue
 		case together, acted.Verdict != verify.Pass && !acted.Idle() && !acted.RanOut():
@@ -60,7 +60,7 @@ func (p *player) repeat(ctx context.Context, s flow.Step) (result verify.Result,
 		if err != nil {
 			return checked, rounds, err
 		}
-		if result = acted.CheckedBy(checked); result.Reason != verify.Unmet || last || len(result.Late) > 0 {
+		if result = acted.CheckedBy(checked); !result.NotYet() || last || len(result.Late) > 0 {
 			break
 		}
 	}

@@ -97,3 +97,11 @@ func TestRepeatEndsOnceThereIsNothingToSend(t *testing.T) {
 		})
 	}
 }
+
+func TestRepeatGoesOnPastANegation(t *testing.T) {
+	states := []string{"Still not ready", "It is ready"}
+	tell(t, site{"#next": func(t *fakeTab) { t.text, states = states[0], states[1:] }}, func(s *story) {
+		s.atCart(fakeTab{text: "Not ready"})
+		s.wantLines(s.play(nextUntil(`{"read":"text","contains":"ready"}`, 9)).Steps, "1. click #next: pass expected (done 2 of at most 9 times)")
+	})
+}

@@ -230,8 +230,16 @@ function byText(found: Element[], controls: () => Element[], part: Part): Elemen
   const exact = best(found, { ...part, exact: true }, value, spellings);
   if (exact.some(surfaceOf)) return exact;
   // An icon button has words only in its name.
-  const named = best(controls(), { ...part, exact: true }, value, (at) => [nameOf(at)]);
-  return named.some(surfaceOf) ? named : best(found, part, value, spellings);
+  const byName = (spell: (name: string) => string): Element[] =>
+    best(controls(), { ...part, exact: true }, value, (at) => [spell(nameOf(at))]);
+  const named = byName((name) => name);
+  if (named.some(surfaceOf)) return named;
+  const partial = best(found, part, value, spellings);
+  if (part.exact || partial.some(surfaceOf)) return partial;
+  // Such a name often ends in a remark: "Bold (Ctrl+B)". No other part of it will do, or text=Delete,
+  // meant for a dialog that is still opening, would find the "Delete account" icon behind it.
+  const remarked = byName((name) => name.replace(/ ?[(（][^(（]*[)）]$/, ""));
+  return remarked.some(surfaceOf) ? remarked : partial;
 }
 
 /** The dialog that keeps the rest of the page from being used, if one is open. */
