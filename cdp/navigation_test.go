@@ -211,8 +211,8 @@ func TestAllow(t *testing.T) {
 		"#blank":    "script false, blocked, script true",
 		"#script":   "script false, blocked, script true",
 		"#middle":   "script false, blocked, script true",
-		// The wait for the tab overlaps with that for its request.
-		"#later": "script false, tab /api/302, script false, script true, script true, blocked",
+		// The wait for the tab overlaps with that for its request, and another begins at the redirect.
+		"#later": "script false, tab /api/302, script false, script true, script true, script false, blocked",
 	} {
 		t.Run(selector, func(t *testing.T) {
 			d := blank(t, c).load(site.URL)

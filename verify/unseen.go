@@ -13,7 +13,7 @@ var blindSpots = map[string]string{
 	"canvas":      "The action may have reached a canvas",
 	"closed_root": "The action may have reached a closed shadow root",
 	"style":       "The action changed a class or an attribute, which CSS can show as text or colour",
-	"browser":     "The action used the clipboard, a cookie, media or another part of the browser",
+	"browser":     "The action used the clipboard, media or another part of the browser",
 }
 
 const lookFirst = "Look before you repeat it."

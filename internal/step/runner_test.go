@@ -179,6 +179,17 @@ func TestFallback(t *testing.T) {
 		s.do(saves).want("fail/no_effect")
 		managed.did("")
 	})
+	play(t, "the first try may have had an effect out of sight", func(s *story) {
+		managed := ignoring(s)
+		s.runner.config.AutoFallback = true
+		s.onAct = func() error {
+			s.observe(verify.Observation{Work: &verify.Work{Delivered: true, Unseen: "canvas"}})
+			return nil
+		}
+		s.do(saves).want("ambiguous/no_effect")
+		s.do(`{"action":"click","target":"#b"}`).want("ambiguous/no_visible_effect")
+		managed.did("")
+	})
 	play(t, "a step that needs trusted input goes straight there", func(s *story) {
 		ignoring(s)
 		s.supports = ErrNeedsTrusted

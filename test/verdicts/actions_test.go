@@ -30,6 +30,7 @@ var actions = []action{
 	{"shift click", mousePage, `"action":"click","target":"button","modifiers":"shift"`, "shift true"},
 	{"focus", `<input onfocus="say('focused')">`, `"action":"focus","target":"input"`, "focused"},
 	{"chord", `<script>onkeydown = e => say([e.ctrlKey, e.shiftKey, e.code].join(' '))</script>`, `"action":"press","value":"ctrl+shift+k"`, "true true KeyK"},
+	{"select all", `<input value=abc onselect="say('selected '+(selectionEnd-selectionStart))">`, `"action":"press","target":"input","value":"Control+A"`, "selected 3"},
 	{"enter submits", `<form onsubmit="say('sent');return false"><input></form>`, `"action":"press","target":"input","value":"enter"`, "sent"},
 	{"tab moves on", `<input id=a><input onfocus="say('second')">`, `"action":"press","target":"#a","value":"Tab"`, "second"},
 	{"type any script", `<input oninput="say(value)">`, `"action":"type","target":"input","value":"aÉ 你好 مرحبا 👩‍🚀!"`, "aÉ 你好 مرحبا 👩‍🚀!"},
@@ -52,6 +53,8 @@ var actions = []action{
 		`"action":"drag","target":"#a","to":"#b"`, "carried"},
 	{"upload", `<input type=file multiple ` + sayFiles + `>`, `"action":"upload","target":"input","files":["a.txt","报告.txt"]`, "alpha+beta"},
 	{"upload by a chooser", `<input id=f type=file hidden ` + sayFiles + `><button onclick="f.click()">Attach</button>`, `"action":"upload","target":"button","files":"a.txt"`, "alpha"},
+	{"upload to a detached input", `<button onclick="Object.assign(document.createElement('input'),{type:'file',onchange(){say('got '+this.files[0].name)}}).click()">Attach</button>`,
+		`"action":"upload","target":"button","files":"a.txt"`, "got a.txt"},
 	{"confirm is dismissed", `<button onclick="say('answer '+confirm('Sure?'))">Go</button>`, `"action":"click","target":"button"`, "answer false"},
 	{"confirm is accepted", `<button onclick="say('answer '+confirm('Sure?'))">Go</button>`, `"action":"click","target":"button","dialog":"accept"`, "answer true"},
 	{"prompt", `<button onclick="say('hello '+prompt('Name?'))">Go</button>`, `"action":"click","target":"button","dialog_text":"Ada"`, "hello Ada"},
@@ -63,7 +66,6 @@ var trustedActions = []action{
 	{"left", mousePage, `"action":"click","target":"button"`, "button 0 shift false trusted true"},
 	// The margin keeps this link from under the pointer that the last click left, where it would open by itself.
 	{"hover", `<style>b{display:none}a:hover b{display:block}</style><a href=# style="margin-left:400px">Menu<b>Opened</b></a>`, `"action":"hover","target":"a"`, "Opened"},
-	{"select all", `<input value=abc onselect="say('selected '+(selectionEnd-selectionStart))">`, `"action":"press","target":"input","value":"Control+A"`, "selected 3"},
 	{"alert from a frame", `<iframe src="{OTHER}/frame"></iframe>`, `"action":"click","target":"iframe >> button"`, "after"},
 }
 
@@ -71,8 +73,6 @@ var trustedActions = []action{
 var syntheticActions = []action{
 	{"left", mousePage, `"action":"click","target":"button"`, "button 0 shift false trusted false"},
 	{"hover", `<a href=# onmouseenter="say('Opened')">Menu</a>`, `"action":"hover","target":"a"`, "Opened"},
-	// After a synthetic key the select event may come a frame too late to be traced to it, so this page listens for keyup.
-	{"select all", `<input value=abc onkeyup="say('selected '+(selectionEnd-selectionStart))">`, `"action":"press","target":"input","value":"Control+A"`, "selected 3"},
 	{"alert from a frame", `<iframe src="/frame"></iframe>`, `"action":"click","target":"iframe >> button"`, "after"},
 }
 
