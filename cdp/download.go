@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -23,6 +24,7 @@ const (
 	maxExtensionBytes = 20
 	maxNamesakes      = 10000
 	maxDownloads      = 1000 // in progress at once
+	startBytes        = 2048
 )
 
 type download struct {
@@ -82,7 +84,24 @@ func (b *browser) onDownloadProgress(e cdpbrowser.EventDownloadProgress) {
 	default:
 		d.Path = e.FilePath
 	}
+	if b.owned && d.Failure == "" {
+		d.Start = startOf(d.Path)
+	}
 	d.report()
+}
+
+// startOf returns the first bytes of a file, or nil if it cannot be read.
+func startOf(path string) *string {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	start, err := io.ReadAll(io.LimitReader(file, startBytes))
+	if err != nil {
+		return nil
+	}
+	return new(string(start))
 }
 
 func (d *download) report() {

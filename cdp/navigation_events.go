@@ -86,6 +86,10 @@ func (t *Tab) onLoadEvent(method cdproto.MethodType, params jsonv2.Value) error 
 		return on(params, t.onRequest)
 	case "Network.responseReceived":
 		return on(params, t.onResponse)
+	case "Network.responseReceivedExtraInfo":
+		if len(t.writes) > 0 {
+			return on(params, t.onRawResponse)
+		}
 	case "Network.loadingFailed":
 		return on(params, t.onFailed)
 	case "Network.loadingFinished":
@@ -196,6 +200,9 @@ func (t *Tab) onRequest(e loadEvent) {
 	case e.Type == "Script":
 		t.beginScript(e)
 		return
+	case e.Type == "Fetch":
+		t.beginWrite(e)
+		return
 	case e.Type != "Document" || e.RequestID != e.LoaderID:
 		return
 	}
@@ -247,6 +254,9 @@ func (t *Tab) requester(requestID string) *frame {
 }
 
 func (t *Tab) onResponse(e loadEvent) {
+	if e.Response != nil {
+		t.endWrite(e.RequestID, e.Response.Status)
+	}
 	if f := t.requester(e.RequestID); f != nil {
 		t.answer(f, e.Response)
 	}

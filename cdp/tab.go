@@ -20,6 +20,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"tabproof/snippet"
+	"tabproof/verify"
 )
 
 const (
@@ -58,6 +59,7 @@ type Tab struct {
 	// Guarded by the turn.
 	frames        map[protocol.FrameID]*frame
 	scripts       map[string]*document // loads in flight, by request
+	writes        []verify.Request     // the page's fetches that have no status yet
 	popup         *popup               // set during the first load of a tab that a page opened
 	stub          *interceptor         // set while pages are answered empty, without the network
 	confinement   *confinement         // set in the copy of a page
@@ -181,7 +183,7 @@ func (t *Tab) onChild(parent *session, a attachment) {
 	switch a.Target.Type {
 	case "iframe":
 		t.instrument(t.addSession(parent, a.SessionID), func() {})
-	case "worker":
+	case "worker", "service_worker":
 		t.adoptWorker(parent, a.SessionID)
 	default:
 		release(parent, a.SessionID)

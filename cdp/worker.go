@@ -14,7 +14,7 @@ import (
 
 const maxWorkerWrites = 200
 
-// worker reports the writes of a page's dedicated worker, where no agent runs.
+// worker reports the writes of a page's dedicated worker or service worker, where no agent runs.
 // It is guarded by the turn.
 type worker struct {
 	tab *Tab
@@ -49,7 +49,7 @@ func (w *worker) onEvent(_ *session, method cdproto.MethodType, params jsonv2.Va
 func (w *worker) onRequest(e loadEvent) {
 	// A request with the same Key counts as a retry, and excuses this one's failure.
 	// We do not read a worker's bodies to compare them, so each gets a key of its own.
-	r := verify.Request{ID: e.RequestID, Key: e.RequestID, Method: e.Request.Method, URL: e.Request.URL, Kind: "fetch"}
+	r := verify.Request{ID: e.RequestID, Key: e.RequestID, Method: e.Request.Method, URL: e.Request.URL, Kind: "fetch", ByWorker: true}
 	// A CORS preflight and a redirect's next hop belong to a request that is already reported.
 	if r.IsWrite() && e.Type != "Preflight" && e.Redirect == nil && len(w.writes) < maxWorkerWrites {
 		w.writes[r.ID] = r
@@ -60,7 +60,7 @@ func (w *worker) onRequest(e loadEvent) {
 func (w *worker) settle(id string, status int, failure string) {
 	if r, open := w.writes[id]; open {
 		delete(w.writes, id)
-		r.Answered, r.Status, r.Failure = true, status, failure
+		r.Answered, r.Status, r.Failure, r.Aborted = true, status, failure, failure == "net::ERR_ABORTED"
 		w.tab.emit(snippet.Event{WorkerWrite: &r})
 	}
 }

@@ -63,6 +63,8 @@ type Event struct {
 	Opening *Navigation
 	Script  *Script
 	Dialog  *verify.Dialog
+	// Write comes when the page fetches one, and again with its status, which the page may not get to see.
+	Write *verify.Request
 	// WorkerWrite comes when a worker of the page sends one, and again with its outcome.
 	WorkerWrite *verify.Request
 	// Stopped is a write that a copy of a page was kept from sending, or a download that it was kept from saving.

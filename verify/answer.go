@@ -1,15 +1,12 @@
 package verify
 
 import (
-	"cmp"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// This file says what one request means: whether it is a write, whether it
-// failed, and whether it matters at all.
+// This file says what one request means: whether it is a write, and whether it failed.
 
 // Request is a fetch, XHR, beacon or navigation.
 type Request struct {
@@ -17,7 +14,7 @@ type Request struct {
 	// Method is empty where the tab cannot tell, and for a message on a socket.
 	Method string `json:"method"`
 	URL    string `json:"url"`
-	// Kind is fetch (XHR too), beacon (no-cors too), navigation or stream (a socket).
+	// Kind is fetch (XHR too), beacon (a no-cors read too), navigation or stream (a socket).
 	Kind  string `json:"kind"`
 	Cause Cause  `json:"cause"`
 	// Key tells apart the requests that share a method and URL, such as
@@ -30,13 +27,24 @@ type Request struct {
 	Aborted  bool `json:"aborted,omitempty"`
 	// CutOff says that its document went while it was open, so no more will be heard of it.
 	CutOff bool `json:"cut_off,omitempty"`
-	// Failure is a network error's text. Body is the answer to a write, if it is small.
+	// Failure is a network error's text. Body is the start of the answer, where that can bear on a verdict.
 	Failure string `json:"failure,omitempty"`
 	Body    string `json:"body,omitempty"`
 	// Redirect is the path at which a redirected write ended.
 	Redirect string `json:"redirect,omitempty"`
 	// Loading marks what a new document asked for while it loaded.
 	Loading bool `json:"loading,omitempty"`
+	// Query marks a GraphQL query, which reads whatever its method.
+	Query bool `json:"query,omitempty"`
+	// Opaque marks a no-cors write, whose status the page cannot see, and Keepalive one that outlives its document.
+	Opaque    bool `json:"opaque,omitempty"`
+	Keepalive bool `json:"keepalive,omitempty"`
+	// Streaming marks an answer that comes as a stream of messages, and may never end.
+	Streaming bool `json:"streaming,omitempty"`
+	// Precedents is how often the page had sent a write like it by itself.
+	Precedents int `json:"precedents,omitempty"`
+	// ByWorker marks a write that a worker sent. A service worker's may be the page's own, passed on.
+	ByWorker bool `json:"-"`
 }
 
 // IsWrite reports whether the method is other than GET or HEAD. One that is not
@@ -59,14 +67,24 @@ type request struct {
 	Request
 	// problem is what the status does not say: a network error, or a body error.
 	problem string
-	failed  bool
+	// guessed says that the problem rests on the shape of a body.
+	guessed bool
+	// detail is the start of the body that came with a failing status.
+	detail string
+	failed bool
 	// noise marks a beacon, telemetry or an ignored request: never an error or an effect.
 	noise bool
 	// started and answered number the observations that brought its start and its outcome.
 	started, answered int
 }
 
-func newRequest(facts Request) request {
+// maxDetail bounds a kept detail, in characters. It is well over what is shown, so that a secret is masked before it is cut.
+const maxDetail = 4000
+
+func newRequest(facts Request) request { return readRequest(facts, ofRead) }
+
+// readRequest applies the rules to a request. read says how to take its body, unless it changes something.
+func readRequest(facts Request, read bodyOf) request {
 	r := request{Request: facts}
 	switch {
 	case r.Method == "" && r.Kind == "stream":
@@ -78,8 +96,7 @@ func newRequest(facts Request) request {
 	if r.CutOff {
 		r.Answered, r.Open = true, false
 		if r.IsWrite() && r.Status == 0 {
-			// The server may have taken it or not, and nobody will learn which. That is
-			// so with keepalive too: it keeps the request alive, and its answer is still lost.
+			// The server may have taken it or not, and nobody will learn which.
 			r.Cause, r.Failure = Unknown, "the page left before the answer"
 		} else {
 			r.Aborted = r.Status == 0
@@ -88,10 +105,13 @@ func newRequest(facts Request) request {
 	switch {
 	case r.bounced():
 		r.problem = "redirected to the sign-in page " + r.Redirect
-	case r.IsWrite() && r.Status/100 == 2:
-		r.problem = cmp.Or(r.Failure, bodyError(r.Body))
-	default:
+	case r.Status >= 400:
+		r.problem, r.detail = r.Failure, Clip(detailOf(r.Body), maxDetail)
+	case r.Failure != "" || r.Body == "":
 		r.problem = r.Failure
+	default:
+		r.problem = r.refusal(read)
+		r.guessed = r.problem != ""
 	}
 	r.Body = "" // A step keeps hundreds of requests, and has no more use for their bodies.
 	// Pages ask for what may not exist, as in GET /api/draft, and take a 404 for "none".
@@ -104,6 +124,20 @@ func newRequest(facts Request) request {
 	return r
 }
 
+// changes reports whether the request is meant to change something.
+func (r Request) changes() bool { return r.IsWrite() && !r.Query }
+
+// refusal returns the words with which the request's body says no, or "".
+func (r Request) refusal(read bodyOf) string {
+	switch {
+	case !r.changes():
+		return read.refusal(r.Body)
+	case r.Body == "0" && strings.Contains(r.URL, "/admin-ajax.php"):
+		return "the answer is 0" // WordPress says so when nothing handled the call. Elsewhere 0 is a count.
+	}
+	return bodyError(r.Body)
+}
+
 var (
 	signInPattern  = regexp.MustCompile(`(?i)/(log|sign)[-_]?(in|on)(\.\w+)?/?$`)
 	sessionPattern = regexp.MustCompile(`(?i)(log|sign)[-_]?(in|on|out|off|up)|auth|session|password|register`)
@@ -113,42 +147,4 @@ var (
 // session has expired: the script that sent it sees only that page's 200.
 func (r Request) bounced() bool {
 	return r.IsWrite() && r.Status/100 == 2 && signInPattern.MatchString(r.Redirect) && !sessionPattern.MatchString(ShortURL(r.URL, false))
-}
-
-// RoutineAfter is how often a page must have sent a write by itself before the
-// next one like it is routine, such as a heartbeat, and no step's business. Until
-// then it may be the action's. cause is what that next one was traced to.
-func RoutineAfter(cause Cause) int {
-	if cause == Background {
-		return 1
-	}
-	return 2
-}
-
-// telemetryHosts receive analytics and crash reports, at these names or below.
-var telemetryHosts = []string{
-	"google-analytics.com", "analytics.google.com", "googletagmanager.com", "doubleclick.net",
-	"googlesyndication.com", "googleadservices.com", "api.segment.io", "cdn.segment.com",
-	"api-js.mixpanel.com", "api.mixpanel.com", "api.amplitude.com", "api2.amplitude.com",
-	"ingest.sentry.io", "ingest.us.sentry.io", "ingest.de.sentry.io", "notify.bugsnag.com",
-	"sessions.bugsnag.com", "browser-intake-datadoghq.com", "browser-intake-datadoghq.eu",
-	"nr-data.net", "in.hotjar.com", "hotjar.io", "clarity.ms", "rs.fullstory.com", "i.posthog.com",
-	"c.heapanalytics.com", "cloudflareinsights.com", "bat.bing.com", "px.ads.linkedin.com",
-	"analytics.tiktok.com", "dc.services.visualstudio.com", "events.data.microsoft.com",
-	"events.launchdarkly.com", "hm.baidu.com", "mc.yandex.ru", "r.stripe.com", "m.stripe.com",
-}
-
-var telemetryPaths = []string{"/cdn-cgi/rum", "/_vercel/insights/", "/_vercel/speed-insights/", "/g/collect", "/matomo.php"}
-
-func isNoise(r Request, ignore []string) bool {
-	if r.Kind == "beacon" || slices.ContainsFunc(ignore, func(part string) bool { return part != "" && strings.Contains(r.URL, part) }) {
-		return true
-	}
-	u, err := url.Parse(r.URL)
-	if err != nil || r.Kind == "navigation" {
-		return false
-	}
-	host := "." + u.Hostname()
-	return slices.ContainsFunc(telemetryHosts, func(h string) bool { return strings.HasSuffix(host, "."+h) }) ||
-		slices.ContainsFunc(telemetryPaths, func(p string) bool { return strings.HasPrefix(u.Path, p) })
 }

@@ -104,6 +104,7 @@ type Observation struct {
 	Requests  []Request
 	Downloads []Download
 	NewTabs   []NewTab
+	Channels  []Channel
 	Logs      []Log
 	Dialogs   []Dialog
 	// Changes, when not nil, replaces the list: it is the net effect so far.

@@ -41,6 +41,7 @@ func (t *Trial) Judge(now time.Time) Result {
 		return d
 	}), shownEvents, nil)
 	r.Downloads = shown(&r, "downloads", each(t.downloads, func(d Download) Download {
+		d.Failure, d.Start = cmp.Or(d.Failure, t.text(d.mismatch(), maxMessage)), nil
 		d.Name, d.Path, d.URL = t.text(d.Name, maxMessage), t.redact.Secrets(d.Path), ""
 		if !d.Done {
 			d.Failure = "not finished yet"

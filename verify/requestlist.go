@@ -4,17 +4,23 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 )
 
 // This file words requests for a reply.
 
+// shownDetail is how many characters of a failed request's body a reply shows.
+const shownDetail = 200
+
 // RequestResult is one request that the action caused, or may have.
 type RequestResult struct {
-	Method  string `json:"method"`
-	URL     string `json:"url"`
-	Status  int    `json:"status,omitempty"`
-	Error   string `json:"error,omitempty"`
+	Method string `json:"method"`
+	URL    string `json:"url"`
+	Status int    `json:"status,omitempty"`
+	Error  string `json:"error,omitempty"`
+	// Detail is the start of the body that came with a failing status.
+	Detail  string `json:"detail,omitempty"`
 	Pending bool   `json:"pending,omitempty"`
 	Cause   Cause  `json:"cause,omitempty"`
 }
@@ -24,7 +30,7 @@ type RequestResult struct {
 func (t *Trial) requestResults(o outcome) []RequestResult {
 	rank := func(r request) int {
 		switch {
-		case r.Cause == Background:
+		case r.Cause == Background || t.passedOn(r):
 			return -1
 		case t.blame(r) != "":
 			return 0
@@ -41,7 +47,7 @@ func (t *Trial) requestResults(o outcome) []RequestResult {
 		}
 		return 2
 	}
-	var results []RequestResult
+	results := t.unansweredResults()
 	for want := range 4 {
 		for _, r := range t.requests {
 			if rank(r) != want {
@@ -49,6 +55,12 @@ func (t *Trial) requestResults(o outcome) []RequestResult {
 			}
 			result := RequestResult{Method: Clip(r.Method, 12), URL: t.path(r.URL), Status: r.Status,
 				Error: t.text(r.problem, maxActual), Pending: !r.noise && r.open()}
+			// The same error page, six times over, would tell nothing more.
+			if detail := t.text(r.detail, shownDetail); want == 0 || o.verdict != Pass && !r.noise && !r.Loading {
+				if !slices.ContainsFunc(results, func(earlier RequestResult) bool { return earlier.Detail == detail }) {
+					result.Detail = detail
+				}
+			}
 			if r.Cause == Unknown {
 				result.Cause = Unknown
 			}
@@ -63,7 +75,7 @@ func (t *Trial) requestLine(r request) string {
 	if r.Status != 0 {
 		line += fmt.Sprintf(" %d", r.Status)
 	}
-	return strings.TrimSpace(line + " " + r.problem)
+	return strings.TrimSpace(line + " " + cmp.Or(r.problem, r.detail))
 }
 
 // path writes a URL of the page's own origin as a path.

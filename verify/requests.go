@@ -17,7 +17,11 @@ const (
 
 func (t *Trial) addRequests(updates []Request, now time.Time) {
 	for _, update := range updates {
-		r := newRequest(update)
+		read := ofRead
+		if update.Body != "" && t.wrote() {
+			read = ofFollowUp
+		}
+		r := readRequest(update, read)
 		i := slices.IndexFunc(t.requests, func(known request) bool { return known.ID == r.ID })
 		if i < 0 {
 			delete(t.evicted, r.ID)
@@ -42,6 +46,9 @@ func (r request) counts() bool { return !r.noise && r.Cause != Background }
 
 func (r request) open() bool { return !r.Answered || r.Open }
 
+// standing reports whether the request is a new document's own stream, which may stay open for as long as that does.
+func (r request) standing() bool { return r.Loading && r.Streaming && r.Open }
+
 // How much a request is worth keeping, the least first.
 const (
 	worthNothing = iota
@@ -56,7 +63,7 @@ func (r request) worth() int {
 	switch {
 	case !r.counts():
 		return worthNothing
-	case r.failed && (r.IsWrite() || r.Cause == ByAction && !r.Loading):
+	case r.failed && (r.IsWrite() || r.guessed || r.Cause == ByAction && !r.Loading):
 		return worthError
 	case r.open():
 		return worthOpen
@@ -117,7 +124,7 @@ func (c check) metBy(r Request) bool {
 
 // blame says whose error r is, or "" if it is not one.
 func (t *Trial) blame(r request) Cause {
-	if r.noise || !r.failed || r.Loading && !r.IsWrite() {
+	if r.noise || !r.failed || r.Loading && !r.IsWrite() || r.guessed && t.proven() || t.passedOn(r) {
 		return ""
 	}
 	asked := r.Status >= 400 && slices.ContainsFunc(t.plan.checks, func(c check) bool { return c.status != 0 && c.metBy(r.Request) })
@@ -130,12 +137,39 @@ func (t *Trial) blame(r request) Cause {
 		return ""
 	case r.bounced() && urlContains(cmp.Or(t.url, t.rules.PageURL), r.Redirect):
 		return "" // The tab went to the sign-in page too, so the checks see it for themselves.
-	case r.Cause == ByAction && !r.Loading && !r.bounced():
-		return ByAction
-	case r.Cause == Background || !r.IsWrite():
+	case r.Cause == Background || r.Cause == Unknown && !r.IsWrite() && r.Kind != "stream":
 		return ""
+	case r.Cause == ByAction && t.isCertain(r):
+		return ByAction
 	}
 	return Unknown
+}
+
+// isCertain reports whether the failure of the action's request shows that the action failed.
+// Any other failure only withholds a pass, since a fail invites a repeat.
+func (t *Trial) isCertain(r request) bool {
+	if r.Loading || r.bounced() || r.guessed || r.Opaque || r.IsWrite() && mayBeTracking(r.Request) {
+		return false
+	}
+	// After a write that worked, a read may rightly fail, as GET /me does after signing out. And a write that
+	// is sent again with another body, such as a fresh form token, may be the same write or the next of a list.
+	return !t.anyRequest(func(write request) bool {
+		worked := write.Cause == ByAction && write.changes() && !write.Loading && write.Status >= 200 && write.Status < 400 && !write.failed
+		again := write.started >= r.answered && write.Method == r.Method && ShortURL(write.URL, false) == ShortURL(r.URL, false)
+		return worked && (!r.changes() || again)
+	})
+}
+
+// passedOn reports whether r is a service worker's copy of a write of the page's, and has nothing to add to it.
+func (t *Trial) passedOn(r request) bool {
+	return r.ByWorker && slices.ContainsFunc(t.requests, func(own request) bool {
+		return !own.ByWorker && own.Method == r.Method && own.URL == r.URL && (own.Status == r.Status && own.Answered == r.Answered || own.Aborted || own.noise)
+	})
+}
+
+// wrote reports whether the action has sent a request that is meant to change something.
+func (t *Trial) wrote() bool {
+	return t.anyRequest(func(r request) bool { return r.Cause == ByAction && r.changes() && !r.Loading })
 }
 
 func (t *Trial) anyRequest(test func(request) bool) bool {
@@ -143,10 +177,10 @@ func (t *Trial) anyRequest(test func(request) bool) bool {
 }
 
 func (t *Trial) writePending() bool {
-	return t.anyRequest(func(r request) bool { return r.IsWrite() && !r.Answered }) ||
+	return t.anyRequest(func(r request) bool { return r.IsWrite() && !r.Answered && !t.passedOn(r) }) ||
 		slices.Contains(slices.Collect(maps.Values(t.evicted)), true)
 }
 
 func (t *Trial) requestOpen() bool {
-	return len(t.evicted) > 0 || t.anyRequest(func(r request) bool { return r.Cause == ByAction && r.open() })
+	return len(t.evicted) > 0 || t.anyRequest(func(r request) bool { return r.Cause == ByAction && r.open() && !r.standing() })
 }

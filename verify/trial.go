@@ -40,6 +40,7 @@ type Trial struct {
 	seen      int // observations so far
 	work      Work
 	requests  []request
+	channels  []channel
 	logs      []Log
 	late      []string
 	changes   []Change
@@ -104,6 +105,7 @@ func (t *Trial) Observe(o Observation, now time.Time) {
 		t.changes, t.omitted["changes"], t.lastActivity = o.Changes, o.ChangesOmitted, now
 	}
 	t.addRequests(o.Requests, now)
+	t.addChannels(o.Channels, now)
 	t.addLogs(o)
 	t.sight.observe(o)
 	t.words.observe(o)

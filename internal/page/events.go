@@ -113,6 +113,13 @@ func (t *Tab) eventLocked(e snippet.Event) {
 		if news, changed := w.evidence.Script(e.Frame, t.tree.has(e.Frame), *e.Script); changed {
 			w.applyLocked(e.Frame, news)
 		}
+	case e.Write != nil:
+		if !acting {
+			return
+		}
+		if news, changed := w.evidence.Write(*e.Write); changed {
+			w.applyLocked(e.Frame, news)
+		}
 	case e.WorkerWrite != nil:
 		if !acting {
 			t.memory.WorkerWrite(*e.WorkerWrite)

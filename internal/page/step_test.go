@@ -179,7 +179,7 @@ func TestNavigations(t *testing.T) {
 	play(t, "and so does its JSON", func(s *story) {
 		s.on("watch", func([]byte) (any, error) { s.reports(wire.Report{Body: `{"error":"Sold out"}`}); return nil, nil })
 		s.then(func() { s.navigates("POST", "/api", 200) })
-		s.do(clicks).want("fail/page_error", "Sold out")
+		s.do(clicks).want("ambiguous/met_with_errors", "Sold out")
 	})
 	play(t, "a write that it cuts off is in doubt", func(s *story) {
 		nextPageShows(s)

@@ -394,6 +394,7 @@ export interface Report {
   work: Work;
   samples?: Sample[];
   requests?: Request[];
+  channels?: Channel[];
   logs?: Log[];
   logs_omitted?: number;
   dialogs?: Dialog[];
@@ -526,6 +527,8 @@ export interface PlainReading {
   value?: string;
   values?: string[];
   count?: number;
+  found?: Occurrence[];
+  editable?: Occurrence[];
   secret?: boolean;
   problem?: string;
 }
@@ -546,6 +549,11 @@ export interface Request {
   body?: string;
   redirect?: string;
   loading?: boolean;
+  query?: boolean;
+  opaque?: boolean;
+  keepalive?: boolean;
+  streaming?: boolean;
+  precedents?: number;
 }
 
 export interface Line {
@@ -578,6 +586,11 @@ export interface TimedRequest {
   body?: string;
   redirect?: string;
   loading?: boolean;
+  query?: boolean;
+  opaque?: boolean;
+  keepalive?: boolean;
+  streaming?: boolean;
+  precedents?: number;
   at_ms: number;
   ms?: number;
 }
@@ -611,6 +624,17 @@ export interface Sample {
   readings: Reading[];
   cause: Label;
   timer_ms?: number;
+}
+
+export interface Channel {
+  id: string;
+  url: string;
+  socket?: boolean;
+  opened?: boolean;
+  loading?: boolean;
+  closed?: boolean;
+  earlier?: Frame[];
+  frames?: Frame[];
 }
 
 export interface Dialog {
@@ -657,6 +681,13 @@ export interface StaleRef {
   why: Staleness;
 }
 
+export interface Occurrence {
+  before?: string;
+  after?: string;
+  place?: string;
+  lang?: string;
+}
+
 export interface Reading {
   missing?: boolean;
   value?: string;
@@ -669,9 +700,9 @@ export interface Reading {
   into?: Descent[];
 }
 
-export interface Occurrence {
-  before?: string;
-  after?: string;
-  place?: string;
-  lang?: string;
+export interface Frame {
+  sent?: boolean;
+  body?: string;
+  age_ms?: number;
+  prompted?: boolean;
 }

@@ -44,7 +44,7 @@ const allowed = new Set([
 ]);
 
 /** Events that the server never reads, and that a page can make by the thousand. */
-const unread = /^Runtime\.(console|exception)|^Network\.(?!(requestWillBeSent|responseReceived|loading\w+)$)/;
+const unread = /^Runtime\.(console|exception)|^Network\.(?!(requestWillBeSent|responseReceived\w*|loading\w+)$)/;
 
 export function run(tabs: Tabs, link: Link, command: Command): void {
   const { id } = command;

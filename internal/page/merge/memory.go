@@ -53,7 +53,11 @@ func (m *Memory) Crossed(r *wire.Report) (kept bool) {
 	for _, log := range r.Logs {
 		kept = log.Cause == verify.ByAction && m.Late(&wire.Late{Log: &log}) || kept
 	}
-	for _, request := range r.Requests {
+	requests := slices.Clone(r.Requests)
+	for _, c := range r.Channels {
+		requests = append(requests, asRequests(c)...)
+	}
+	for _, request := range requests {
 		kept = request.Cause == verify.ByAction && m.Late(&wire.Late{Request: &request}) || kept
 	}
 	return kept

@@ -57,6 +57,7 @@ type Step struct {
 
 	documents  map[string]*document // by frame
 	navigation navigation
+	statuses   statuses
 	// parting holds the messages with which the documents that have gone began to leave.
 	parting []verify.Message
 	// scripts and workerWrites hold the IDs of those in flight.
@@ -75,6 +76,8 @@ type document struct {
 	left              bool
 	// open holds the requests that have no outcome yet.
 	open map[string]verify.Request
+	// channels holds the IDs of the sockets and streams that the step has used.
+	channels []string
 }
 
 // NewStep returns a Step. navigates says that the action is open, back, forward or reload.
@@ -107,9 +110,10 @@ func (s *Step) Report(from Source, r *wire.Report, changes []verify.Change) News
 		d = &document{id: from.Document, open: map[string]verify.Request{}}
 		s.documents[from.Frame] = d
 	}
+	news.Channels = d.talked(r.Channels)
 	for _, request := range r.Requests {
 		request.ID = d.id + " " + request.ID // Each agent counts from 1.
-		news.Requests = append(news.Requests, request)
+		news.Requests = append(news.Requests, s.statuses.complete(request))
 		if request.Answered && !request.Open {
 			delete(d.open, request.ID)
 		} else if len(d.open) < maxInFlight {
@@ -177,8 +181,9 @@ func (s *Step) Gone(frame string) (news News) {
 	for _, id := range slices.Sorted(maps.Keys(d.open)) {
 		request := d.open[id]
 		request.CutOff = true
-		news.Requests = append(news.Requests, request)
+		news.Requests = append(news.Requests, s.statuses.complete(request))
 	}
+	news.Channels = d.closeChannels()
 	delete(s.documents, frame)
 	if len(d.messages)+len(d.parting) > 0 {
 		s.parting = append(s.parting, d.parting[:min(len(d.parting), maxMessages-len(s.parting))]...)

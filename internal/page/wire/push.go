@@ -23,6 +23,7 @@ type Report struct {
 
 	Samples     []Sample         `json:"samples,omitempty"`
 	Requests    []verify.Request `json:"requests,omitempty"`
+	Channels    []verify.Channel `json:"channels,omitempty"`
 	Logs        []verify.Log     `json:"logs,omitempty"`
 	LogsOmitted int              `json:"logs_omitted,omitempty"`
 	Dialogs     []verify.Dialog  `json:"dialogs,omitempty"`

@@ -2,6 +2,7 @@
 
 import type { Win } from "../dom/tree";
 import { attr } from "../dom/tree";
+import { isQuery } from "../trace/body";
 import { apply, type Realm } from "../trace/realm";
 import { READ_METHODS } from "../wire.gen";
 
@@ -11,20 +12,6 @@ export interface Stops {
   other(what: string): void;
   /** A copy in a frame tried to go to another document. */
   left(url: string): void;
-}
-
-/** Whether a body is a GraphQL query, or a batch of them: a POST that only reads. cdp/graphql.go has the same rule. */
-function isQuery(body: unknown): boolean {
-  try {
-    const batch = [JSON.parse(body as string)].flat() as { query?: unknown }[];
-    const reads = (text: unknown): boolean =>
-      typeof text === "string" &&
-      /^(\s|#.*\n)*(query\b|fragment\b|\{)/.test(text) &&
-      !/\b(mutation|subscription)\b/.test(text);
-    return batch.length > 0 && batch.every(({ query }) => reads(query));
-  } catch {
-    return false;
-  }
 }
 
 const mayPass = (method: string, body: unknown): boolean =>

@@ -1,7 +1,8 @@
-// The requests, logs and dialogs of one step, held until its next report.
+// The requests, socket messages, logs and dialogs of one step, held until its next report.
 
-import type { Cause, Causes } from "../trace/cause";
+import type { Cause, Causes, Scope } from "../trace/cause";
 import { type Exchange, isWrite } from "../trace/network";
+import type { Sockets } from "../trace/sockets";
 import { type Dialog, type Log, type Report, type Request, ROUTINE_AFTER } from "../wire.gen";
 
 const MAX_ERRORS = 20;
@@ -11,7 +12,7 @@ const MAX_DIALOGS = 20;
 /** The characters of response bodies in one report. Even if all need escaping, it stays under the limit on a message. */
 const MAX_BODIES = 128 * 1024;
 
-export type Gathered = Pick<Report, "requests" | "logs" | "logs_omitted" | "dialogs">;
+export type Gathered = Pick<Report, "requests" | "channels" | "logs" | "logs_omitted" | "dialogs">;
 
 export class Evidence {
   private readonly labels = new WeakMap<Exchange, Request["cause"]>();
@@ -24,8 +25,12 @@ export class Evidence {
   /** With `everything`, as for a step that only waits, the page's own requests count too. */
   constructor(
     private readonly causes: Causes,
+    private readonly sockets: Sockets,
+    private readonly scope: Scope,
     private readonly everything: boolean,
-  ) {}
+  ) {
+    sockets.begin(scope);
+  }
 
   /** Reports whether the exchange belongs to this step. */
   exchanged(exchange: Exchange, adopt = false): boolean {
@@ -86,6 +91,8 @@ export class Evidence {
       gathered.requests.push(request);
       this.requests.delete(id);
     }
+    const channels = this.sockets.take(this.scope, MAX_BODIES - bodies);
+    if (channels.length) gathered.channels = channels;
     if (this.logs.length) gathered.logs = this.logs;
     if (this.omitted) gathered.logs_omitted = this.omitted;
     if (this.dialogs.length) gathered.dialogs = this.dialogs;

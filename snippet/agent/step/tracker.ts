@@ -18,6 +18,7 @@ import { type NavigationListener, trackNavigation } from "../trace/navigation";
 import { type Exchange, isWrite, Network } from "../trace/network";
 import { trackOpaque } from "../trace/opaque";
 import { apply, Realm } from "../trace/realm";
+import { Sockets } from "../trace/sockets";
 import { Timers } from "../trace/timers";
 import type {
   Failure,
@@ -90,6 +91,7 @@ export class Tracker<W extends Watcher = Watcher> {
   readonly clock: Clock;
   readonly causes: Causes;
   readonly timers: Timers;
+  readonly sockets: Sockets;
   readonly channels: Channels;
   readonly network: Network;
   readonly console: Console;
@@ -117,8 +119,13 @@ export class Tracker<W extends Watcher = Watcher> {
     this.clock = new Clock(win);
     this.causes = new Causes(this.clock, options.early);
     this.timers = new Timers(this.causes);
-    this.channels = new Channels(this.causes, (request) => this.watch?.lost(request));
-    this.network = new Network(this.causes, (exchange) => this.exchanged(exchange));
+    this.sockets = new Sockets(
+      this.causes,
+      (request) => this.watch?.lost(request),
+      (request) => this.push({ type: "late", request }),
+    );
+    this.channels = new Channels(this.causes, this.sockets);
+    this.network = new Network(this.causes, this.sockets, (exchange) => this.exchanged(exchange));
     this.console = new Console(this.causes, (log, cause, usual) => this.logged(log, cause, usual));
     const roots = (): Root[] => [this.page.document, ...knownRoots().filter((root) => this.owns(root))];
     this.mutations = new Mutations(win, this.causes, options.early, roots);

@@ -79,7 +79,7 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
     this.departure = new Departure(causes);
     this.sampler = new Sampler(this, probes, this.changes, this.departure);
     this.refresher = new Refresher(this, this.sampler, () => this.report());
-    this.evidence = new Evidence(causes, terms.action === "");
+    this.evidence = new Evidence(causes, tracker.sockets, this.scope, terms.action === "");
     this.followUps = new FollowUps(tracker, page.document, (request) => this.evidence.add(request));
     tracker.watch?.close();
     tracker.setWatch(this);

@@ -1,9 +1,9 @@
-// Sockets, workers and message ports. A reply cannot be matched to its request,
-// so the first message that comes back is taken to follow from the action.
+// Workers and message ports, and whether any socket is open. A reply cannot be matched to
+// its request, so the first message that comes back is taken to follow from the action.
 
-import type { Request } from "../wire.gen";
 import type { Cause, Causes } from "./cause";
 import { apply, type Realm } from "./realm";
+import type { Sockets } from "./sockets";
 
 const MAX_QUEUED = 1000;
 /** How long a broadcast is given to reach this page's other channels, since nobody need answer it. */
@@ -17,13 +17,13 @@ interface Posted {
 export class Channels {
   /** The sockets, workers and channels, any of which may change the page at any time. */
   private readonly sources = new Set<WeakRef<object>>();
+  private readonly followed = new WeakSet<object>();
   private readonly peers = new WeakMap<object, MessagePort>();
   private readonly queues = new WeakMap<object, Posted[]>();
 
   constructor(
     private readonly causes: Causes,
-    /** Is told when what the action gave to a socket cannot have arrived. */
-    private readonly lost: (request: Request) => void,
+    private readonly sockets: Sockets,
   ) {}
 
   anyOpen(): boolean {
@@ -37,6 +37,7 @@ export class Channels {
 
   track(realm: Realm): void {
     const { causes } = this;
+    this.sockets.track(realm);
     for (const name of [
       "WebSocket",
       "EventSource",
@@ -48,12 +49,11 @@ export class Channels {
       realm.wrapConstructor<EventTarget>(name, (source) => {
         if (this.sources.size >= MAX_QUEUED) this.sources.delete(this.sources.values().next().value as WeakRef<object>);
         this.sources.add(new WeakRef(source));
-        if (name === "WebSocket") this.awaitReply(source, "open error");
-        if (name === "EventSource" || name === "Worker") this.awaitReply(source, "message error");
+        if (name === "WebSocket" || name === "EventSource") this.sockets.opened(source as WebSocket | EventSource);
+        if (name === "Worker") this.awaitReply(source, "message error");
       });
     }
     for (const [owner, method] of [
-      ["WebSocket", "send"],
       ["RTCDataChannel", "send"],
       ["Worker", "postMessage"],
     ] as const) {
@@ -92,28 +92,20 @@ export class Channels {
     const cause = this.causes.current();
     if (!this.causes.isOurs(cause)) return;
     cause.scope.messaged ||= cause.kind === "action";
-    // A closed socket drops a message without an error.
-    const { readyState, CLOSING } = target as WebSocket;
-    if (readyState >= CLOSING && this.reportLost(target, cause, "the socket is closed")) return;
     this.awaitReply(target, "message error close");
-  }
-
-  /** Reports a socket that failed the action as a request with no method, and whether it did. */
-  private reportLost(source: EventTarget, cause: Cause, failure: string): boolean {
-    const { url, CLOSING } = source as WebSocket;
-    if (!CLOSING || !this.causes.isOurs(cause) || !this.causes.isDeliberate(cause)) return false;
-    this.lost({ id: `socket ${url}`, method: "", url, kind: "stream", cause: "action", answered: true, failure });
-    return true;
   }
 
   private awaitReply(source: EventTarget, types: string): void {
     const { causes } = this;
     const cause = causes.current();
     if (!causes.isOurs(cause)) return;
+    if (cause.scope.loading) {
+      this.followLoading(source, cause);
+      return;
+    }
     const end = causes.begin(cause);
     const { follow } = cause.scope;
-    const replied = (event: Event): void => {
-      if (event.type === "error") this.reportLost(source, cause, "the socket failed");
+    const replied = (): void => {
       for (const type of types.split(" ")) source.removeEventListener(type, replied);
       causes.ran(follow);
       causes.clock.hop(() => causes.route(source, null));
@@ -121,6 +113,14 @@ export class Channels {
     };
     causes.route(source, follow);
     for (const type of types.split(" ")) source.addEventListener(type, replied);
+  }
+
+  /** A new document's worker may never reply, so it is not work. It is reported, and the server says whether to wait. */
+  private followLoading(source: EventTarget, cause: Cause): void {
+    if (this.followed.has(source)) return;
+    this.followed.add(source);
+    const wire = this.sockets.follow("", cause);
+    source.addEventListener("message", () => this.sockets.received(wire, ""));
   }
 
   /** Schedulers such as React's post to themselves, and the cause must cross with the message. */

@@ -1,4 +1,4 @@
-// Console output, uncaught exceptions and unhandled rejections.
+// Console output, uncaught exceptions, unhandled rejections and aborted IndexedDB transactions.
 
 import { clip } from "../dom/tree";
 import type { Entry, Log } from "../wire.gen";
@@ -92,6 +92,17 @@ export class Console {
       const error = isError(reason) ? reason : undefined;
       // A page that aborts its own request often leaves the rejection unhandled.
       this.thrown(`Unhandled rejection: ${format([reason])}`, sourceIn(error?.stack), error?.name !== "AbortError");
+    });
+    realm.wrap(realm.prototypeOf("IDBDatabase"), "transaction", (original, self, args) => {
+      const transaction = apply(original, self, args) as IDBTransaction;
+      const cause = causes.current();
+      if (transaction.mode === "readonly" || !causes.isDeliberate(cause)) return transaction;
+      transaction.addEventListener("abort", () => {
+        const message = `An IndexedDB transaction was aborted. ${format([transaction.error ?? ""])}`.trim();
+        // The page may go on to write another way, as with put() after a failed add(), so this only casts doubt.
+        this.add({ level: "error", message, thrown: true }, causes.isOurs(cause) ? cause.scope.follow : cause);
+      });
+      return transaction;
     });
   }
 

@@ -2,15 +2,24 @@
 
 import type { Win } from "../dom/tree";
 import { clip } from "../dom/tree";
-import { READ_METHODS, type Request } from "../wire.gen";
-import { ifSmall, redirectOf, SMALL_BODY, worthReading } from "./body";
+import type { Request } from "../wire.gen";
+import { isQuery, isWrite, keptOf, limitOf, redirectOf, trailerOf, worthReading } from "./body";
 import type { Cause, Causes } from "./cause";
+import { Peeks } from "./peek";
 import { apply, type Callable, type Realm } from "./realm";
+import type { Sockets } from "./sockets";
 
 const MAX_KEPT = 200;
 const MAX_ROUTINES = 500;
 const HASHED = 64 * 1024;
 const LEAVING_MS = 10_000;
+/** How long a step waits for a body that only the agent reads. */
+const PEEK_MS = 500;
+/** How much of a stream is followed, in characters. If the page does not read it, the browser keeps as much for it. */
+const MAX_STREAMED = 4 << 20;
+const STREAM_TYPE = /event-stream|nd-?json|jsonl|json-seq|stream\+json/;
+/** The field that says what a request to a shared address is for: GraphQL's, JSON-RPC's or a form's. */
+const OPERATION = /(?:"(?:operationName|method|action)": ?"|(?:^|[?&])action=)([\w./-]+)/;
 
 export interface Exchange {
   readonly request: Request;
@@ -18,7 +27,7 @@ export interface Exchange {
   /** When it began, by the wall clock, and how long its answer took. */
   readonly at: number;
   ms?: number;
-  /** Its method, path and GraphQL operation: equal for each beat of a heartbeat or an autosave. */
+  /** Its method, path and operation: equal for each beat of a heartbeat or an autosave. */
   readonly routine: string;
   /** How often the page had sent the same routine by itself before. */
   readonly precedents: number;
@@ -32,7 +41,14 @@ export interface Exchange {
   end(): void;
 }
 
-export const isWrite = ({ method }: Request): boolean => !READ_METHODS.includes(method);
+export { isWrite };
+
+/** The start of a request's body, as far as it can say what the request is for. */
+function startOf(body: unknown): string {
+  if (typeof body === "string") return body.slice(0, HASHED);
+  const action = typeof (body as FormData | null)?.getAll === "function" && (body as FormData).get("action");
+  return action ? `action=${action}` : "";
+}
 
 /** Equal for a request and its retry. A body that cannot be read at once is like no other. */
 function digest(body: unknown): string {
@@ -62,12 +78,14 @@ export class Network {
 
   private count = 0;
   private readonly routines = new Map<string, number>();
+  /** Whose each response is, and the streams and readers of those that are peeked at. */
   private readonly responses = new WeakMap<object, Exchange>();
-  /** The response that each scope got last. A stream's reader does not say which it reads, so it is taken to be that. */
+  /** The response that each scope got last. A reader that is not known is taken to read that. */
   private readonly streams = new WeakMap<object, Exchange>();
 
   constructor(
     private readonly causes: Causes,
+    private readonly sockets: Sockets,
     private readonly changed: (exchange: Exchange) => void,
   ) {}
 
@@ -89,6 +107,7 @@ export class Network {
     kind: Request["kind"],
     body: unknown,
     cause = this.causes.current(),
+    facts: Partial<Request> = {},
   ): Exchange {
     const { causes } = this;
     const method = String(verb).toUpperCase();
@@ -98,12 +117,17 @@ export class Network {
     } catch {
       // The request fails by itself, and is reported as it was written.
     }
-    const operation = typeof body === "string" ? /"operationName":"(\w+)"/.exec(body.slice(0, 4096))?.[1] : "";
+    const sent = startOf(body);
+    const operation = (OPERATION.exec(sent.slice(0, 4096)) ?? OPERATION.exec(url))?.[1];
     const routine = `${method} ${url.split("?")[0]} ${operation ?? ""}`;
     const precedents = this.routines.get(routine) ?? 0;
     const request: Request = { id: String(++this.count), method, url: clip(url, 2000), kind, cause: "unknown" };
     if (isWrite(request)) {
-      request.key = digest(body);
+      Object.assign(request, facts, {
+        key: digest(body),
+        precedents: precedents || undefined,
+        query: isQuery(body) || undefined,
+      });
       if (this.routines.size >= MAX_ROUTINES) this.routines.clear();
       if (!causes.isDeliberate(cause) || !causes.isOurs(cause)) this.routines.set(routine, precedents + 1);
     }
@@ -143,56 +167,115 @@ export class Network {
     this.changed(exchange);
   }
 
-  private trackFetch(realm: Realm): void {
-    const { causes } = this;
-    const clone = realm.win.Response.prototype.clone;
-    const read = realm.win.ReadableStreamDefaultReader.prototype.read;
-    const peek = async (response: Response): Promise<string> => {
-      const reader = clone.call(response).body?.getReader();
-      const decoder = new realm.win.TextDecoder();
-      let text = "";
-      while (reader && worthReading(text)) {
-        const { done, value } = await read.call(reader);
-        if (done) return text;
-        text += decoder.decode(value, { stream: true });
-      }
-      reader?.cancel().catch(() => {});
-      return text;
+  /** Whether the server has a use for the body: that of any write, and of a read that a step's action sent. */
+  private wantsBody({ request, cause }: Exchange): boolean {
+    return isWrite(request) || this.causes.isDeliberate(cause);
+  }
+
+  /** Keeps a request open while somebody reads its body. Returns the function that says they have finished. */
+  private reading(exchange: Exchange): () => void {
+    let reads = true;
+    exchange.readers++;
+    this.update(exchange, { open: true });
+    return () => {
+      if (reads) this.update(exchange, { open: --exchange.readers > 0 });
+      reads = false;
     };
-    const answered = (exchange: Exchange, response: Response): void => {
-      const { status } = response;
-      this.responses.set(response, exchange);
-      this.streams.set(exchange.cause.scope, exchange);
-      exchange.request.redirect = redirectOf(exchange.request, response.url);
-      const type = response.headers.get("content-type") ?? "";
-      const sized = response.headers.has("content-length");
-      if (!isWrite(exchange.request) || !response.ok || !(/[/+]json\b/.test(type) || (sized && !/stream/.test(type)))) {
-        this.finish(exchange, { status });
-        return;
-      }
+  }
+
+  private answered(exchange: Exchange, response: Response, peeks: Peeks<Exchange>): void {
+    const { request, cause } = exchange;
+    const { status, headers } = response;
+    this.responses.set(response, exchange);
+    this.streams.set(cause.scope, exchange);
+    request.redirect = redirectOf(request, response.url);
+    const type = headers.get("content-type") ?? "";
+    const trailer = trailerOf((name) => headers.get(name));
+    const length = headers.get("content-length");
+    const limit = limitOf(request, status);
+    if (response.ok && STREAM_TYPE.test(type) && !trailer) {
+      if (this.causes.isDeliberate(cause)) this.followStream(exchange, response, peeks);
+      else if (response.body) this.responses.set(response.body, exchange);
+      this.finish(exchange, { status, streaming: true });
+      return;
+    }
+    const useless =
+      !status || /^(image|audio|video|font)\//.test(type) || (!isWrite(request) && Number(length) > limit);
+    if (trailer || useless || !this.wantsBody(exchange)) {
+      this.finish(exchange, { status, body: trailer });
+      return;
+    }
+    let text = "";
+    const peeked = peeks.peek(response, exchange, (piece) => {
+      text += piece;
+      return text.length <= limit && worthReading(text, status);
+    });
+    const kept = (): Partial<Request> => ({ body: keptOf(request, status, text) });
+    if (isWrite(request) && response.ok && (/[/+]json\b/.test(type) || length)) {
+      // This body will end, and may say no, so the write is unanswered until then.
       this.update(exchange, { status });
-      peek(response).then(
-        (text) => this.finish(exchange, { body: ifSmall(text) }),
+      peeked.then(
+        () => this.finish(exchange, kept()),
         (error: Error) =>
           this.finish(exchange, error?.name === "AbortError" ? {} : { failure: "the answer broke off" }),
       );
+      return;
+    }
+    const finished = this.reading(exchange);
+    this.finish(exchange, { status });
+    const tell = (): void => {
+      cancel();
+      this.update(exchange, kept());
+      finished();
     };
+    const cancel = this.causes.clock.after(PEEK_MS, tell);
+    peeked.then(tell, tell);
+  }
+
+  /** Reports each event of an event stream, or each line of NDJSON, as a frame. */
+  private followStream(exchange: Exchange, response: Response, peeks: Peeks<Exchange>): void {
+    const { sockets, causes } = this;
+    const wire = sockets.follow(exchange.request.url, exchange.cause);
+    const separator = response.headers.get("content-type")?.includes("event-stream") ? /\r?\n\r?\n/ : /\n/;
+    let rest = "";
+    let length = 0;
+    const ended = (): void => {
+      if (rest.trim()) sockets.received(wire, rest);
+      sockets.closed(wire);
+    };
+    peeks
+      .peek(response, exchange, (piece) => {
+        const frames = (rest + piece).split(separator);
+        rest = frames.pop() ?? "";
+        for (const frame of frames) if (frame) sockets.received(wire, frame);
+        length += piece.length;
+        return length < MAX_STREAMED && causes.isDeliberate(exchange.cause);
+      })
+      .then(ended, ended);
+  }
+
+  private trackFetch(realm: Realm): void {
+    const { causes } = this;
+    const peeks = new Peeks(realm, causes.clock, this.responses);
     realm.wrap(realm.win, "fetch", (original, self, args) => {
       if (causes.isAside(causes.current())) return apply(original, self, args);
       const input = args[0] as Partial<globalThis.Request> | null;
       const init = (args[1] ?? {}) as RequestInit;
       const promise = apply(original, self, args);
-      const kind = (init.mode ?? input?.mode) === "no-cors" ? "beacon" : "fetch";
+      const method = String(init.method ?? input?.method ?? "GET");
+      const opaque = (init.mode ?? input?.mode) === "no-cors" || undefined;
       const exchange = this.start(
         realm.win,
-        init.method ?? input?.method ?? "GET",
+        method,
         input?.url ?? input,
-        kind,
+        opaque && !/^post$/i.test(method) ? "beacon" : "fetch",
         init.body ?? (input?.bodyUsed ? input : null),
+        causes.current(),
+        { opaque, keepalive: !!(init.keepalive ?? input?.keepalive) || undefined },
       );
       return causes.settleUnder(promise, exchange.cause, (value, failed) => {
         const error = value as Error | undefined;
-        if (!failed) answered(exchange, value as Response);
+        if (!failed) this.answered(exchange, value as Response, peeks);
         else if ((init.signal ?? input?.signal)?.aborted && error?.name !== "TimeoutError")
           this.finish(exchange, { aborted: true });
         else this.finish(exchange, { failure: clip(String(error?.message ?? "failed"), 200) });
@@ -217,9 +300,7 @@ export class Network {
       }
       if (exchange?.cause.kind !== "action" || cause.kind !== "action")
         return causes.settleUnder(promise, cause, causes.begin(cause));
-      exchange.readers++;
-      this.update(exchange, { open: true });
-      return causes.settleUnder(promise, cause, () => this.update(exchange, { open: --exchange.readers > 0 }));
+      return causes.settleUnder(promise, cause, this.reading(exchange));
     };
     for (const method of ["json", "text", "blob", "arrayBuffer", "formData", "bytes"]) {
       realm.wrap(realm.prototypeOf("Response"), method, reading);
@@ -252,24 +333,37 @@ export class Network {
       const exchange = sent.get(xhr);
       sent.delete(xhr);
       if (!exchange) return;
-      const blob = outcome.status && xhr.responseType === "blob" && (xhr.response as Blob | null);
-      if (!blob || blob.size > SMALL_BODY || !isWrite(exchange.request)) {
+      const { status = 0 } = outcome;
+      const blob = status && xhr.responseType === "blob" && (xhr.response as Blob | null);
+      if (!blob || outcome.body || blob.size > limitOf(exchange.request, status) || !this.wantsBody(exchange)) {
         this.finish(exchange, outcome);
         return;
       }
       causes
         .aside(() => blob.text())
         .then(
-          (text) => this.finish(exchange, { ...outcome, body: ifSmall(text) }),
+          (text) => this.finish(exchange, { ...outcome, body: keptOf(exchange.request, status, text) }),
           () => this.finish(exchange, outcome),
         );
     };
-    const bodyOf = (xhr: XMLHttpRequest, { request }: Exchange): string | undefined => {
-      if (!isWrite(request)) return undefined;
-      if (xhr.responseType === "json") return ifSmall(JSON.stringify(xhr.response));
-      if (xhr.responseType === "arraybuffer" && xhr.response?.byteLength <= SMALL_BODY)
-        return ifSmall(new TextDecoder().decode(xhr.response));
-      return xhr.responseType === "" || xhr.responseType === "text" ? ifSmall(xhr.responseText) : undefined;
+    const textOf = (xhr: XMLHttpRequest, limit: number): string => {
+      const { responseType, response } = xhr;
+      if (!response) return "";
+      if (responseType === "arraybuffer") return new TextDecoder().decode(response.slice(0, limit + 1));
+      if (responseType === "json") return isLong(xhr, limit) ? "" : JSON.stringify(response);
+      return typeof response === "string" ? response : "";
+    };
+    // Asking by name for a header that another origin does not expose logs an error in the console.
+    const headerOf = (xhr: XMLHttpRequest, name: string): string | undefined =>
+      new RegExp(`^${name}: (.*)`, "im").exec(xhr.getAllResponseHeaders())?.[1];
+    const isLong = (xhr: XMLHttpRequest, limit: number): boolean => Number(headerOf(xhr, "content-length")) > 8 * limit;
+    const bodyOf = (xhr: XMLHttpRequest, exchange: Exchange): string | undefined => {
+      const { request } = exchange;
+      if (!this.wantsBody(exchange)) return undefined;
+      return (
+        trailerOf((name) => headerOf(xhr, name)) ??
+        keptOf(request, xhr.status, textOf(xhr, limitOf(request, xhr.status)))
+      );
     };
     const prototype = realm.prototypeOf("XMLHttpRequest");
     realm.wrap<XMLHttpRequest>(prototype, "open", (original, xhr, args) => {
