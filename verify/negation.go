@@ -13,6 +13,8 @@ import (
 // the check: "Order 17 is not shipped" negates "shipped", and not "Order 17".
 
 // The lists hold English, French, German, Spanish, Portuguese, Italian and Russian, a line each.
+//
+//nolint:misspell // The words are not all English.
 var (
 	// negators govern what follows them, with only links between: "could not be saved".
 	negators = wordSet(`not never cannot unable without nor neither

@@ -14,6 +14,7 @@ func marked(passage string) (words string, o Occurrence) {
 	return words, Occurrence{Before: before, After: after}
 }
 
+//nolint:misspell // The words are not all English.
 func TestNegations(t *testing.T) {
 	for passage := range strings.SplitSeq(`Changes not [saved]|Your note couldn't be [saved].|It was never [sent]|Failed to [save]|No changes [saved]|`+
 		`No Changes [Saved]|NOT [SAVED]|No [changes saved]|None of the files were [uploaded]|Nothing was [deleted]|0 rows [updated]|Not yet [paid]|`+
