@@ -128,7 +128,7 @@ func (p *player) work(sc scene, counted bool) {
 	if reply, ok := p.tab.open(p.site.origin+sc.Open, p.app.Ready); ok && counted && !p.stored {
 		p.note(sc, step{Action: "open", Value: sc.Open}, working, reply, true)
 	}
-	for _, s := range sc.Steps {
+	for i, s := range sc.Steps {
 		var reply harness.Reply
 		switch {
 		case !counted || p.stored && s.Stored == nil:
@@ -143,11 +143,23 @@ func (p *player) work(sc scene, counted bool) {
 			}
 		}
 		if turnedAway(reply) {
-			if p.verbose {
-				fmt.Println(p.tab.outline())
-			}
+			p.abandon(sc, sc.Steps[i+1:], counted)
 			return
 		}
+	}
+}
+
+// abandon counts the steps that cannot be reached as unplayed, lest the figures hide them.
+func (p *player) abandon(sc scene, rest []step, counted bool) {
+	for _, s := range rest {
+		if counted && (!p.stored || s.Stored != nil) {
+			r := p.row(sc, s, working, harness.Reply{})
+			r.Verdict, r.Reason, r.Score = "none", "an earlier step was turned away", unplayed
+			p.count(r)
+		}
+	}
+	if p.verbose {
+		fmt.Println(p.tab.outline())
 	}
 }
 
@@ -181,6 +193,10 @@ func (p *player) note(sc scene, s step, trial trial, reply harness.Reply, worked
 	r.Worked, r.Writes = worked, p.site.proxy.writes()
 	r.Unsent = s.Write != nil && r.Writes == 0
 	r.Score, r.Double = r.score(), r.sentTwice()
+	p.count(r)
+}
+
+func (p *player) count(r row) {
 	p.rows = append(p.rows, r)
 	p.record(r)
 	switch {

@@ -133,7 +133,7 @@ func sum(rows []row, stored bool) tally {
 		count(&t.wholeBudget, passed && r.MS >= budgetMS)
 		if passed {
 			t.passMS = append(t.passMS, r.MS)
-		} else {
+		} else if played {
 			t.otherMS = append(t.otherMS, r.MS)
 		}
 	}

@@ -80,7 +80,7 @@ func TestSummary(t *testing.T) {
 		{Trial: "swallowed", Verdict: "ambiguous", Score: right, MS: 5000, Stored: true},
 	})
 	const want = "shop: 6 steps, 2 working; false passes 2 (1 with no check), false fails 0, ambiguous 1 (50.0%), double sends 1; " +
-		"swallowed and passed 1/1; unplayed 1; median/p95 ms: passes 30/2100, others 5000/5000; passes of 2 s or more 1\n" +
+		"swallowed and passed 1/1; unplayed 1; median/p95 ms: passes 30/2100, others 700/700; passes of 2 s or more 1\n" +
 		"shop, stored: working and passed 1/1; swallowed and passed 0/1; false passes 0, false fails 0, double sends 0; " +
 		"unplayed 0; median/p95 ms: passes 400/400\n"
 	if got != want {
