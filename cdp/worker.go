@@ -30,8 +30,11 @@ func (t *Tab) adoptWorker(parent *session, id target.SessionID) {
 	post(s, runtime.RunIfWaitingForDebugger, protocol.Empty{})
 }
 
-func (w *worker) onEvent(_ *session, method cdproto.MethodType, params jsonv2.Value) error {
+func (w *worker) onEvent(s *session, method cdproto.MethodType, params jsonv2.Value) error {
 	switch method {
+	case "Inspector.targetReloadedAfterCrash":
+		// Chrome says this of a service worker that starts again, and holds it, with the page's requests, until it is resumed.
+		post(s, runtime.RunIfWaitingForDebugger, protocol.Empty{})
 	case "Network.requestWillBeSent":
 		return on(params, w.onRequest)
 	case "Network.responseReceived", "Network.loadingFailed":

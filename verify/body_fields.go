@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,51 +12,6 @@ import (
 // This file says whether a JSON value is a refusal. An envelope, which says how a call went, can be one
 // in four ways: an error field, a false flag, a failing status, or a failing code. A record, which
 // describes a thing, may have the same fields and mean nothing by them: {"id":7,"name":"CI","status":"failed"}.
-
-// Keys are compared in lower case, without "_", "-", "." and "@".
-var (
-	errorKeys = strings.Fields(`errors error err errormessage errormessages errormsg errordescription exception exc exctype
-		fault servererror odataerror haserror haserrors iserror raiseexception`)
-	// fieldErrorKey matches the lists of a form's errors, which mean the same at any depth.
-	fieldErrorKey = regexp.MustCompile(`^(\w*user|validation|field|form)?errors$`)
-	flagKeys      = strings.Fields(`ok success succeeded successful issuccess issuccessful wassuccessful`)
-	statusKeys    = strings.Fields(`status state type result outcome stat event msg code resultcode returncode`)
-	errorCodeKeys = strings.Fields(`errcode errno errorcode errorno retcode`)
-	codeKeys      = strings.Fields(`code statuscode httpstatuscode status ret resultcode returncode responsecode`)
-	messageKeys   = strings.Fields(`message msg errmsg errormessage errormsg errordescription retmsg failuremessage failurereason
-		reason detail statusmessage info`)
-	// wrapperKeys hold another envelope, perhaps as JSON in a string, and batchKeys a list of them.
-	wrapperKeys = wordSet(`data result response payload body output json message d meta header head status baseresp
-		responsestatus returnvalue actiondata flash snapshot`)
-	batchKeys = wordSet(`actions responses results components compositeresponse servermessages`)
-
-	idKeys = strings.Fields(`id uuid pk`)
-	// recordKeys name a thing or date it, or mark a row of a log.
-	recordKeys = strings.Fields(`name slug createdat updatedat level severity`)
-	// protocolKeys show that an id is a call's, and not a record's.
-	protocolKeys = strings.Fields(`jsonrpc returnvalue success`)
-	envelopeKeys = wordSet(strings.Join(slices.Concat(errorKeys, flagKeys, statusKeys, errorCodeKeys, codeKeys, messageKeys, idKeys,
-		protocolKeys, slices.Collect(maps.Keys(wrapperKeys))), " ") +
-		` extensions effects headers httpheaders referenceid requestid traceid timestamp time ref topic title indicator progress`)
-)
-
-var (
-	// failingStatus leaves out "rejected", "declined" and "cancelled": they are what a Reject button is for.
-	failingStatus = regexp.MustCompile(`(?i)^((\w+[-_.: ])*(error|fail|failed|failure|exception)|errored|err|fatal|fault|ko|nok|ng|invalid|` +
-		`forbidden|unauthori[sz]ed|unauthenticated|(access|permission)[-_ ]denied|not[-_ ]?ok)$`)
-	noError = regexp.MustCompile(`(?i)^(0+|200|ok|okay|none|null|nil|false|no|no[-_ ]?errors?|success|succeeded|successful|` +
-		`\$undefined|\w+:ok|(操作|请求)?成功)?[.!]?$`)
-	failingWords = regexp.MustCompile(`(?i)error|fail|invalid|denied|forbidden|unauth|unsuccess|unable|expired|exceeded|required|` +
-		`\bcannot|n't\b|(\b|_)not(\b|_)|already|失败|失敗|错误|异常|无效|过期|不能|不存在|不足|已存在|未|无权|ошибк|не удал`)
-	succeedingWords = regexp.MustCompile(`(?i)success|succeed|\b(ok|done|saved|created|updated|deleted|added|removed|sent)\b|成功|успе[шх]`)
-	// successCode matches the codes that some servers give to a success: 0, 200, 1000, 20000.
-	successCode = regexp.MustCompile(`^(0+|20\d|[12]0{2,})$`)
-	httpFailure = regexp.MustCompile(`^[45]\d\d$`)
-
-	keyMarks = strings.NewReplacer("_", "", "-", "", ".", "", "@", "")
-)
-
-func saysNoError(words string) bool { return noError.MatchString(words) }
 
 // A nesting is where an object stands in a body.
 type nesting int
@@ -75,52 +29,8 @@ const (
 // maxNesting bounds the search for a refusal. Livewire's is the deepest: components[0].snapshot.memo.errors.
 const maxNesting = 5
 
-// object is a JSON object, by its keys as they are compared.
-type object map[string]any
-
-func newObject(fields map[string]any) object {
-	o := object{}
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		o[strings.ToLower(keyMarks.Replace(key))] = fields[key]
-	}
-	return o
-}
-
-// text returns a field that is a string, a number or a boolean.
-func (o object) text(key string) string {
-	switch v := o[key].(type) {
-	case string:
-		return v
-	case json.Number:
-		return v.String()
-	case bool:
-		return strconv.FormatBool(v)
-	}
-	return ""
-}
-
-func (o object) has(keys []string) bool {
-	return slices.ContainsFunc(keys, func(key string) bool { return o.text(key) != "" })
-}
-
-func (o object) message() string {
-	for _, key := range messageKeys {
-		if words, _ := o[key].(string); words != "" {
-			return words
-		}
-	}
-	return ""
-}
-
-// onlyEnvelope reports whether it has no field of the application's own.
-func (o object) onlyEnvelope() bool {
-	for key := range o {
-		if !envelopeKeys[key] {
-			return false
-		}
-	}
-	return true
-}
+// maxOwnFields is the most fields of the application's own that stand beside an error in the answer to a read.
+const maxOwnFields = 4
 
 func (o object) isRecord(of bodyOf, at nesting) bool {
 	switch {
@@ -131,7 +41,7 @@ func (o object) isRecord(of bodyOf, at nesting) bool {
 		_, returns := o["returnvalue"]
 		return !o.onlyEnvelope() || o.has(idKeys) && !answers && !returns
 	case o.has(idKeys):
-		return !o.onlyEnvelope() || of == ofRead || at == inData || at == inField
+		return !o.onlyEnvelope() || o["title"] != nil || of == ofRead || at == inData || at == inField
 	}
 	// An exception has a name too: {"name":"ValidationError","message":"Too long"}.
 	return o.has(recordKeys) && !strings.HasSuffix(o.text("name"), "Error")
@@ -141,7 +51,8 @@ func (o object) isRecord(of bodyOf, at nesting) bool {
 func (of bodyOf) valueRefusal(value any) string {
 	if list, ok := value.([]any); ok && len(list) > 0 {
 		if first, _ := list[0].(map[string]any); first["_1"] != nil {
-			value = unflatten(list, 0, maxNesting)
+			result, _ := unflatten(list, 0, maxNesting).(map[string]any)
+			value = map[string]any{"result": result["data"], "error": result["error"]}
 		}
 	}
 	words := of.find(value, atTop, maxNesting)
@@ -241,7 +152,7 @@ func (of bodyOf) objectRefusal(o object, at nesting, depth int) string {
 	case record && at != atTop:
 		return o.errorWords(of, inField)
 	}
-	if words := cmp.Or(o.errorWords(of, at), o.flagWords()); words != "" || o.saysYes() {
+	if words := cmp.Or(o.errorWords(of, at), o.flagWords(at)); words != "" || o.saysYes() {
 		return words
 	}
 	// A payment that comes back with {"status":"failed"} and a reason was refused, record or not.
@@ -276,6 +187,13 @@ func (of bodyOf) objectRefusal(o object, at nesting, depth int) string {
 }
 
 func (o object) errorWords(of bodyOf, at nesting) string {
+	// A file of translations has "error" among its many keys, and a job that failed gives its own.
+	_, byField := o["errors"].(map[string]any)
+	switch own := o.ownFields(); {
+	case of != ofWrite && (own > maxOwnFields || own > 0 && byField),
+		of == ofRead && (own > 1 || strings.EqualFold(cmp.Or(o.text("status"), o.text("state")), "failed")):
+		return ""
+	}
 	for _, key := range slices.Sorted(maps.Keys(o)) {
 		// Below the envelope, "error" may be any field of the data, such as a colour or a count.
 		ofEnvelope := at != inData && at != inField
@@ -303,11 +221,12 @@ func (o object) errorWords(of bodyOf, at nesting) string {
 	return ""
 }
 
-func (o object) flagWords() string {
+func (o object) flagWords(at nesting) string {
 	for _, key := range flagKeys {
 		// {"success":0,"skipped":4} counts rows.
-		if flag := strings.ToLower(o.text(key)); flag == "false" || flag == "0" && o.onlyEnvelope() {
-			return cmp.Or(o.message(), errorText(o["data"]), key+" is "+flag)
+		if flag := strings.ToLower(o.text(key)); flag == "false" || flag == "0" && at == atTop && o.onlyEnvelope() {
+			output, _ := o["output"].(map[string]any)
+			return cmp.Or(errorText(output["error"]), o.message(), errorText(o["data"]), key+" is "+flag)
 		}
 	}
 	return ""
@@ -324,9 +243,9 @@ func (o object) statusWords(of bodyOf, at nesting) string {
 		status, _ := o[key].(string)
 		// {"msg":"error"} may be a line of a chat, and {"status":"failed"} the state of whatever was read.
 		bare := of != ofRead && at != inBatch && (at != inData || o.onlyEnvelope())
-		explained := message != "" && (of != ofRead || !strings.HasSuffix(strings.ToLower(status), "ed")) || o["error"] != nil
+		explained := (message != "" || o["error"] != nil) && (of != ofRead || !strings.EqualFold(status, "failed"))
 		switch {
-		case key == "msg" && (at != atTop || strings.Contains(status, " ")):
+		case key == "msg" && (!o.onlyEnvelope() || strings.Contains(status, " ")), o[key] != false && saysNoError(status):
 		case failingStatus.MatchString(status) && (bare || explained):
 			return cmp.Or(message, errorText(o["payload"]), errorText(o["response"]), key+" is "+status)
 		case o[key] == false && message != "" && !succeeds(message):
@@ -372,49 +291,6 @@ func (o object) codeWords(at nesting) string {
 		if fails {
 			return cmp.Or(message, o.text("title"), errorText(o["body"]), key+" is "+code)
 		}
-	}
-	return ""
-}
-
-// isCodeZero recognises {"code":0}, with which many servers say "no error". With
-// words beside it, it is an error: PHP gives every exception the code 0.
-func isCodeZero(value any) bool {
-	fields, _ := value.(map[string]any)
-	o := newObject(fields)
-	return o.text("code") != "" && saysNoError(o.text("code")) && errorText(slices.Collect(maps.Values(fields))) == ""
-}
-
-// errorText words the value of an error field. It is "" for the values with which servers say "no error".
-func errorText(value any) string {
-	switch v := value.(type) {
-	case nil:
-		return ""
-	case []any:
-		for _, item := range v {
-			if text := errorText(item); text != "" {
-				return text
-			}
-		}
-		return ""
-	case map[string]any:
-		o := newObject(v)
-		// Odoo's own message is always "Odoo Server Error", and the reason is under data.
-		data, _ := o["data"].(map[string]any)
-		if text := cmp.Or(newObject(data).message(), o.message()); !saysNoError(text) {
-			return text
-		}
-		if text := cmp.Or(errorText(o["error"]), errorText(o["json"])); text != "" {
-			return text
-		}
-		// A form's fields may each have an empty place for an error: {"name":null,"email":[]}.
-		if !slices.ContainsFunc(slices.Collect(maps.Values(v)), func(field any) bool { return field == false || errorText(field) != "" }) {
-			return ""
-		}
-		text, _ := json.Marshal(v) // It was just decoded, so it encodes.
-		return string(text)
-	}
-	if text := (object{"": value}).text(""); !saysNoError(text) {
-		return text
 	}
 	return ""
 }

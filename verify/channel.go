@@ -9,7 +9,7 @@ import (
 
 // This file says what the messages on the action's sockets and streams mean, and how long they are waited for.
 
-// Channel is what has newly passed on a socket or stream that the action opened, or sent a message on.
+// Channel is what has newly passed on a socket or stream that has to do with the action.
 type Channel struct {
 	ID string `json:"id"`
 	// URL is empty for a worker, which is reported only if it is a new document's.
@@ -20,6 +20,8 @@ type Channel struct {
 	Opened  bool `json:"opened,omitempty"`
 	Loading bool `json:"loading,omitempty"`
 	Closed  bool `json:"closed,omitempty"`
+	// Standing says that it was open when the server took on a job for the action, as with a 202.
+	Standing bool `json:"standing,omitempty"`
 	// Earlier comes once, with the last messages from before the action.
 	Earlier []Frame `json:"earlier,omitempty"`
 	Frames  []Frame `json:"frames,omitempty"`
@@ -39,7 +41,8 @@ type Frame struct {
 const (
 	// quietChannel is how long a socket or stream must say nothing for its answer to count as complete.
 	quietChannel = 300 * time.Millisecond
-	// answerWithinMS is how long an earlier message must have gone without an answer to count as unanswered.
+	// answerWithinMS is how long an earlier message must have gone without an answer to count as
+	// unanswered, and how long the first word of a job is awaited on a channel that may never bring one.
 	answerWithinMS = 1000
 	// feedFrames is how many frames, in the second before the action and with none sent, make a socket a feed.
 	feedFrames  = 3
@@ -60,7 +63,9 @@ var (
 		`(queued|pending|accepted|processing|(in[-_ ]?)?progress|running|working|begun|started|starts|estimation|generating)"`)
 	// reloadAddress matches the sockets and streams on which development servers push new code.
 	reloadAddress = regexp.MustCompile(`(?i)webpack[-_]hmr|/_next/hmr|livereload|live_reload|browser-sync|__vite|/sockjs-node|/ng-cli-ws|__reload__`)
-	frameWord     = regexp.MustCompile(`[A-Za-z_]{2,}`)
+	// reloadGreeting matches the first frames of those whose address is the page's own: Vite's and webpack's.
+	reloadGreeting = regexp.MustCompile(`^\{"type":"(connected|hot|liveReload|hash)"(\}|,"data":"\w+"\})$`)
+	frameWord      = regexp.MustCompile(`[A-Za-z_]{2,}`)
 )
 
 // channel is the history of one Channel.
@@ -111,6 +116,12 @@ func habitsOf(earlier []Frame) (h habits) {
 	return h
 }
 
+// reloads reports whether it is a development server's. An application's socket may greet alike, so that only counts if it is not written to.
+func (c Channel) reloads() bool {
+	greeted := len(c.Earlier) > 0 && reloadGreeting.MatchString(c.Earlier[0].Body)
+	return reloadAddress.MatchString(c.URL) || greeted && !slices.ContainsFunc(c.Frames, func(f Frame) bool { return f.Sent })
+}
+
 func (c *channel) expectsAnswer(f Frame) bool {
 	switch {
 	case slices.Contains(c.habits.answers, nameOf(f)) || strings.Contains(f.Body, "mutation"):
@@ -129,7 +140,7 @@ func (t *Trial) addChannels(updates []Channel, now time.Time) {
 				continue
 			}
 			t.channels = append(t.channels, channel{Channel: update, last: now, habits: habitsOf(update.Earlier),
-				exempt: reloadAddress.MatchString(update.URL) || isNoise(Request{URL: update.URL}, t.rules.Ignore)})
+				exempt: update.reloads() || isNoise(Request{URL: update.URL}, t.rules.Ignore)})
 		}
 		c := &t.channels[i]
 		c.Earlier, c.Frames = nil, nil
@@ -141,7 +152,7 @@ func (t *Trial) addChannels(updates []Channel, now time.Time) {
 		if update.Closed && c.silence() {
 			t.addRequests([]Request{c.request("the socket closed before an answer", "")}, now)
 		}
-		c.Closed = update.Closed
+		c.Closed, c.Standing = update.Closed, update.Standing
 	}
 }
 
@@ -224,12 +235,18 @@ func (t *Trial) followUntil() (until time.Time) {
 		return t.settleBy
 	}
 	for _, c := range t.channels {
+		quiet := quietChannel
+		if c.Standing && c.received == 0 {
+			quiet = answerWithinMS * time.Millisecond
+		}
 		switch {
-		case c.exempt || c.Closed || c.Loading && !loading || c.sent == 0 && !c.Opened:
-		case c.asked > 0 && c.received < c.sent, c.received == 0 && (c.Loading || !c.Socket), c.underWay && c.asked > 0:
+		case c.exempt || c.Closed || c.Loading && !loading || c.sent == 0 && !c.Opened && !c.Standing:
+		case c.asked > 0 && c.received < c.sent, // An answer is missing.
+			c.received == 0 && (c.Loading || c.Opened && !c.Socket), // It has yet to say its first word.
+			c.underWay && (c.asked > 0 || c.Standing && !c.habits.feed):
 			return t.settleBy
-		case c.last.Add(quietChannel).After(until):
-			until = c.last.Add(quietChannel)
+		case c.last.Add(quiet).After(until):
+			until = c.last.Add(quiet)
 		}
 	}
 	return until

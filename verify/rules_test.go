@@ -17,34 +17,6 @@ func (s *story) want(t *testing.T, want string) Result {
 	return r
 }
 
-func TestBodyErrors(t *testing.T) {
-	for body, want := range map[string]string{
-		`{"ok":true}`:                                "",
-		`<p>error</p>`:                               "",
-		`{"error":null,"errors":[]}`:                 "",
-		`{"error":{"code":0}}`:                       "",
-		`{"error":{"code":0,"message":""},"data":1}`: "",
-		`{"data":{"error":"of a record"}}`:           "",
-		`[{"id":7,"error":"a row of a log"}]`:        "",
-		`[{"data":1},{"data":2,"errors":[]}]`:        "",
-
-		`{"ok":false}`:                                               "ok is false",
-		`{"success":false,"message":"Sold out"}`:                     "Sold out",
-		`{"error":true,"message":"Sold out"}`:                        "Sold out",
-		`{"error":{"code":7}}`:                                       `{"code":7}`,
-		`{"error":{"code":0,"message":"No disk"}}`:                   "No disk",
-		`{"error":{"code":0},"ok":false}`:                            "ok is false",
-		`{"errors":{"accepted":false}}`:                              `{"accepted":false}`,
-		`{"size":1e999,"error":"Too big"}`:                           "Too big",
-		`[{"data":1},{"data":null,"errors":[{"message":"Denied"}]}]`: "Denied",
-		`[{"jsonrpc":"2.0","id":1,"error":{"message":"Denied"}}]`:    "Denied",
-	} {
-		if got := bodyError(body); got != want {
-			t.Errorf("%s: got %q, want %q", body, got, want)
-		}
-	}
-}
-
 func TestWhichRequestsFail(t *testing.T) {
 	for name, c := range map[string]struct {
 		request Request

@@ -189,6 +189,18 @@ func TestNavigations(t *testing.T) {
 		})
 		s.do(saves).want("ambiguous/met_with_errors", "the page left before the answer")
 	})
+	play(t, "one with keepalive gets the browser's status", func(s *story) {
+		nextPageShows(s)
+		s.then(func() {
+			kept, seen := post(0), post(200)
+			kept.Keepalive, seen.ID = true, "chrome"
+			s.reports(wire.Report{Requests: []verify.Request{kept}})
+			s.listen(snippet.Event{Write: &verify.Request{ID: seen.ID, Method: seen.Method, URL: seen.URL}})
+			s.navigates("GET", "/done", 200)
+			later(time.Second, func() { s.listen(snippet.Event{Write: &seen}) })
+		})
+		s.do(saves).want("pass/expected", `"url":"/save","status":200`)
+	})
 	play(t, "one that the page began by itself is not the action's", func(s *story) {
 		nextPageShows(s)
 		s.then(func() {

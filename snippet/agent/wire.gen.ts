@@ -633,6 +633,7 @@ export interface Channel {
   opened?: boolean;
   loading?: boolean;
   closed?: boolean;
+  standing?: boolean;
   earlier?: Frame[];
   frames?: Frame[];
 }

@@ -41,7 +41,9 @@ func (s *Step) WorkerWrite(r verify.Request, m *Memory) (news News, evidence boo
 	default:
 		s.workerWrites[r.ID] = true
 	}
-	r.Cause = verify.Unknown
+	if r.Cause = verify.Unknown; m.isRoutine(r) {
+		r.Precedents = 1
+	}
 	news.Requests = []verify.Request{r}
 	return news, true
 }

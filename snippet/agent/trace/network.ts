@@ -18,6 +18,8 @@ const PEEK_MS = 500;
 /** How much of a stream is followed, in characters. If the page does not read it, the browser keeps as much for it. */
 const MAX_STREAMED = 4 << 20;
 const STREAM_TYPE = /event-stream|nd-?json|jsonl|json-seq|stream\+json/;
+/** An answer that only names a job, as a 202 does, and leaves its outcome to come. */
+const TICKET = /^\{[^{}]{0,200}"(event|job|task)_?id":[^{}]{1,200}\}\s*$/i;
 /** The field that says what a request to a shared address is for: GraphQL's, JSON-RPC's or a form's. */
 const OPERATION = /(?:"(?:operationName|method|action)": ?"|(?:^|[?&])action=)([\w./-]+)/;
 
@@ -158,6 +160,8 @@ export class Network {
     }
     exchange.ms ??= Date.now() - exchange.at;
     exchange.end();
+    const { status, body } = { ...exchange.request, ...outcome };
+    if (isWrite(exchange.request) && (status === 202 || TICKET.test(body ?? ""))) this.sockets.listen(exchange.cause);
     this.update(exchange, { answered: true, ...outcome });
   }
 

@@ -11,6 +11,7 @@ const MAX_BODY = { received: 4096, other: 200 };
 const MAX_EARLIER = 20;
 /** The most frames that wait for a report, and that are told late, for each channel. */
 const MAX_FRAMES = 100;
+const MAX_RUN = 4;
 const MAX_TALKS = 20;
 
 /** A socket or a stream, for as long as it lives. */
@@ -47,6 +48,8 @@ function textOf(data: unknown, limit: number): string {
 export class Sockets {
   private count = 0;
   private readonly wires = new WeakMap<object, Wire>();
+  /** The latest wires that are open. */
+  private readonly standing = new Set<Wire>();
   private talks: Talk[] = [];
 
   constructor(
@@ -102,18 +105,33 @@ export class Sockets {
 
   /** Takes a stream that the action fetched, or a new document's worker. The caller tells of its frames. */
   follow(url: string, cause: Cause): Wire {
-    const wire: Wire = { id: `channel ${++this.count}`, url: clip(url, 2000), history: [] };
+    const wire = this.newWire(url);
     this.join(wire, cause, true);
+    return wire;
+  }
+
+  /** The server has taken on a job for the action, and may tell how it went on any wire that is open. */
+  listen(cause: Cause): void {
+    if (this.causes.isOurs(cause) && !cause.scope.loading)
+      for (const wire of this.standing) this.join(wire, cause, false).state.standing = true;
+  }
+
+  private newWire(url: string, source?: EventTarget): Wire {
+    const wire: Wire = { id: `channel ${++this.count}`, url: clip(url, 2000), source, history: [] };
+    if (this.standing.size >= MAX_TALKS) this.standing.delete(this.standing.values().next().value as Wire);
+    if (url) this.standing.add(wire);
     return wire;
   }
 
   private wireOf(source: WebSocket | EventSource): Wire {
     const known = this.wires.get(source);
     if (known) return known;
-    const wire: Wire = { id: `channel ${++this.count}`, url: clip(source.url, 2000), source, history: [] };
+    const wire = this.newWire(source.url, source);
     source.addEventListener("message", (event) => this.received(wire, (event as MessageEvent).data));
     // An event stream has no close event. It fires "error" when the server ends it, and with data for a frame of that name.
     source.addEventListener("send" in source ? "close" : "error", (event) => "data" in event || this.closed(wire));
+    // It then connects again by itself.
+    source.addEventListener("open", () => this.standing.size < MAX_TALKS && this.standing.add(wire));
     this.wires.set(source, wire);
     return wire;
   }
@@ -164,13 +182,18 @@ export class Sockets {
     }
   }
 
-  closed({ talk }: Wire): void {
+  closed(wire: Wire): void {
+    const { talk } = wire;
+    this.standing.delete(wire);
     if (!talk || talk.state.closed) return;
     talk.state.closed = true;
     this.add(talk);
   }
 
   private remember({ history }: Wire, frame: Frame): void {
+    // Of a run of received frames only the first and the last few are kept, so that a long answer cannot push out its question.
+    if (!frame.sent && history.length >= MAX_RUN && !history.slice(-MAX_RUN).some(({ sent }) => sent))
+      history.splice(1 - MAX_RUN, 1);
     if (history.push({ ...frame, at: this.causes.clock.now() }) > MAX_EARLIER) history.shift();
   }
 
