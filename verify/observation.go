@@ -120,6 +120,7 @@ type Observation struct {
 	// Late holds errors and failed writes of an earlier action.
 	LateLogs     []Log
 	LateRequests []Request
+	LateMessages []Message
 	// URL is set when it has changed.
 	URL      string
 	Document *Document

@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -155,6 +156,12 @@ func (t *Trial) addLogs(o Observation) {
 	}
 	for _, log := range o.LateLogs {
 		t.addLate(log.Message)
+	}
+	for _, late := range o.LateMessages {
+		// Other people's words come over the socket too, so a late one must be set apart as a message.
+		if m := newMessage(late, nil); m.prominent && m.isError(circumstances{sent: true, tried: true}) {
+			t.addLate("the page says " + strconv.Quote(t.redact.Secrets(m.Text)))
+		}
 	}
 	for _, late := range o.LateRequests {
 		if r := newRequest(late); r.failed && !isNoise(late, t.rules.Ignore) {

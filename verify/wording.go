@@ -49,7 +49,7 @@ func phrases(spaced, unspaced string) func() *regexp.Regexp {
 // harmless are the phrases that only sound like a failure. They are struck out before the others are looked for.
 var harmless = phrases(`(0|no|zero|without|none|nothing)( \S+)? (errors?|fail*|problems?|issues?|warnings?|conflicts?|invalid|rejected)( (occurred|found))?,
 (errors?|fail*|invalid|rejected) 0, error free, (can't|cannot|can not|not be able to) (be )?(undo*|revers*|recover*|restor*),
-required fields are marked, (indicates?|denotes?) (a )?required, no (\S+ )?(is )?required, not required,
+required fields are marked, (indicates?|denotes?) (a )?required, no (\S+ ){0,3}required, not required,
 if (\S+ ){1,6}(fail*|errors?|try again|wrong|not \S+), (errors?|issues?|problems?|conflicts?) (\S+ ){0,2}(fixed|resolved|cleared|dismissed),
 (0|aucune?|sans) (erreurs?|échecs?|problèmes?), ne (peut|pourra) (pas )?être annulée?, (0|keine?|ohne) (fehler|probleme?), fehlerfrei,
 nicht (mehr )?rückgängig, (0|sin|ningún) (error*|problemas?), no se (puede|podrá) deshacer, (0|sem|nenhum) (erros?|falhas?),
@@ -68,7 +68,7 @@ there (was|is|were|are) (a |an |some )?(problems?|errors?), (correct|fix) the (\
 (is|are|was) (required|invalid|incorrect|missing|taken|too \S+|declined|rejected|denied|refused|unavailable|locked), (invalid|incorrect|wrong) \S+,
 (enter|provide|select|choose) a (valid|correct), already (exists?|taken|in use|been taken|used|registered|booked), (access|permission|payment|card|request) (denied|declined|rejected|refused),
 forbidden, unauthori[sz]ed, unsuccessful*, (has|have|session|token|link|code) expired, timed out, too many \S+, insufficient \S+, (limit|quota) (\S+ )?(exceeded|reached),
-no longer (available|exists|valid), (connection|network) (\S+ )?(lost|refused), service unavailable, bad (request|gateway), traceback, \S+(error|exception) \S+,
+no longer (available|exists|valid), (connection|network) (\S+ )?(lost|refused), service unavailable, bad (request|gateway), traceback, \S{2,}(error|exception) \S+,
 une erreur, (a|ont) échoué, échec*, impossible (de|d'*), n'(a|ont|avons) pas (pu|été), réessay*, est (obligatoire|requise?|invalide|incorrecte?), (non|pas) valides?, existe déjà, déjà (utilisée?|prise?), introuvable, refusée?, a expiré, désolée?,
 fehlgeschlagen, (ein )?fehler (ist |beim |bei )\S+, konnten? (\S+ ){0,5}nicht, nicht (gespeichert|gefunden|möglich|erlaubt|gesendet|gültig), ungültig*, ist (ein )?(erforderlich|pflichtfeld|falsch), bereits (vergeben|verwendet|vorhanden), existiert bereits, (erneut|noch einmal) versuchen, versuchen? (sie )?es, verweigert, abgelehnt, abgelaufen, schief ?gelaufen, leider,
 (un|ocurrido un) error, error al, no se (pudo|pudieron|ha podido|puede|guardó|ha guardado), ha fallado, falló, (inténtalo|inténtelo|intenta|intente) (de nuevo|nuevamente|otra vez), es (obligatori[oa]|requerid[oa]|incorrect[oa]), no (es )?válid[oa], inválid[oa]s?, ya (existe|está en uso), no encontrad[oa], denegad[oa], rechazad[oa], salió mal, lo sentimos,

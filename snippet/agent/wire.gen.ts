@@ -385,6 +385,7 @@ export interface Late {
   type: "late";
   log?: Log;
   request?: Request;
+  messages?: Message[];
   previous?: Request;
 }
 
@@ -604,6 +605,18 @@ export interface Log {
   loading?: boolean;
 }
 
+export interface Message {
+  text: string;
+  role?: string;
+  names?: string;
+  red?: boolean;
+  invalid?: boolean;
+  place?: "field" | "label" | "control";
+  asking?: boolean;
+  standing?: boolean;
+  among?: number;
+}
+
 export interface Work {
   delivered?: boolean;
   rendering?: boolean;
@@ -649,18 +662,6 @@ export interface Change {
   line: Line;
   visible: boolean;
   busy?: boolean;
-}
-
-export interface Message {
-  text: string;
-  role?: string;
-  names?: string;
-  red?: boolean;
-  invalid?: boolean;
-  place?: "field" | "label" | "control";
-  asking?: boolean;
-  standing?: boolean;
-  among?: number;
 }
 
 export interface Summary {

@@ -42,6 +42,9 @@ func (m *Memory) Late(late *wire.Late) (kept bool) {
 	if late.Log != nil && late.Log.IsError() {
 		m.late.LateLogs, kept = remember(m.late.LateLogs, *late.Log), true
 	}
+	for _, message := range late.Messages {
+		m.late.LateMessages, kept = remember(m.late.LateMessages, message), true
+	}
 	if late.Request != nil && late.Request.FailedAnew(late.Previous) {
 		m.late.LateRequests, kept = remember(m.late.LateRequests, *late.Request), true
 	}

@@ -78,6 +78,8 @@ type Late struct {
 	Type    string          `json:"type"`
 	Log     *verify.Log     `json:"log,omitempty"`
 	Request *verify.Request `json:"request,omitempty"`
+	// Messages are those that the page has shown since a step that wrote to a socket.
+	Messages []verify.Message `json:"messages,omitempty"`
 	// Previous is the page's last request like it, unless Request is traced to an action.
 	Previous *verify.Request `json:"previous,omitempty"`
 }

@@ -3,7 +3,7 @@
 
 import { pass } from "../dom/visible";
 import type { Touch } from "../trace/mutations";
-import { ACTIONS, type Label, type Summary, TOAST_MS } from "../wire.gen";
+import { ACTIONS, type Label, type Message, type Summary, TOAST_MS } from "../wire.gen";
 import { Bookmark } from "./activity";
 import { Changes, type Findings } from "./changes";
 import { type Context, DUTY, isParsing } from "./context";
@@ -59,6 +59,10 @@ export class ChangeList {
 
   isBackground(element: Element): boolean {
     return !!this.changes?.isBackground(element);
+  }
+
+  messagesSince(): Message[] {
+    return pass(() => this.changes?.messagesSince() ?? []);
   }
 
   /** It must run inside a `pass`. */

@@ -84,6 +84,7 @@ export interface Findings {
 export class Changes {
   private readonly scanner: Scanner;
   private readonly before: Item[];
+  private latest: Item[] | undefined;
   private readonly labels = new WeakMap<Node, Label>();
   /** The label of the changes of content below each element. */
   private readonly within = new WeakMap<Node, Label>();
@@ -174,6 +175,7 @@ export class Changes {
    */
   look(otherwise: Label, byTimer: boolean): Findings & { news: boolean } {
     const items = this.scan();
+    this.latest = items;
     const again: Item[] = [];
     const differences = this.blank
       ? headlinesIn(items).map((after): Difference => ({ after }))
@@ -225,6 +227,12 @@ export class Changes {
       });
     }
     return { changes, omitted, messages, after, news };
+  }
+
+  /** The messages that have come since the last look, whatever brought them. It must run inside a `pass`. */
+  messagesSince(): Message[] {
+    const added = compare(this.latest ?? this.before, this.scan(), []).flatMap(({ after }) => after ?? []);
+    return messagesIn({ added, subject: this.subject });
   }
 
   /** Sums up the page as the action found it. It must run inside a `pass`. */

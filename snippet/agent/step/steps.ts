@@ -139,6 +139,8 @@ export class Steps {
     this.action?.abandon();
     const tracker = this.tracker();
     const { page } = tracker;
+    // The last step ends here, and not once the target is ready. What happens in between is late.
+    tracker.watch?.close();
     const probes = this.probes(params);
     validate(page, params.target);
     validate(page, params.to);

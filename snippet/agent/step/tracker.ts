@@ -101,6 +101,8 @@ export class Tracker<W extends Watcher = Watcher> {
   body: string | undefined;
   /** The scope of the last step that acted. */
   acted: Scope | null = null;
+  /** Finds the messages that have come since that step ended, if they may be its answer. */
+  lateMessages: (() => Message[]) | null = null;
 
   /** Keyed by each window's EventTarget. A frame keeps its window object when it navigates, but gets new built-ins. */
   private readonly realms = new Map<object, Realm>();
@@ -264,6 +266,13 @@ export class Tracker<W extends Watcher = Watcher> {
     if (this.watch?.logged(log, cause, usual)) return;
     if (log.thrown && this.causes.isDeliberate(cause) && this.late.logs++ < MAX_LATE.logs)
       this.push({ type: "late", log });
+  }
+
+  /** It is called as the next step starts, so that nothing is looked at between steps. */
+  tellLateMessages(): void {
+    const messages = this.clock.now() < this.lateUntil ? this.lateMessages?.() : undefined;
+    this.lateMessages = null;
+    if (messages?.length) this.push({ type: "late", messages });
   }
 
   /** Says which document this is, and where. With `ifMoved`, only if its URL is news. */

@@ -82,6 +82,7 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
     this.evidence = new Evidence(causes, tracker.sockets, this.scope, terms.action === "");
     this.followUps = new FollowUps(tracker, page.document, (request) => this.evidence.add(request));
     tracker.watch?.close();
+    tracker.tellLateMessages();
     tracker.setWatch(this);
     this.adoptEarlier();
     if (tracker.options.pasted) tracker.win.addEventListener("beforeunload", this.unload);
@@ -176,6 +177,8 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
     this.followUps.stop();
     this.tracker.win.removeEventListener("beforeunload", this.unload);
     this.tracker.setWatch(null, acted);
+    // A socket's answer has no end to wait for, so its refusal may be drawn after the verdict.
+    if (acted && this.scope.messaged) this.tracker.lateMessages = () => this.changes.messagesSince();
     this.rest.stop();
   }
 
