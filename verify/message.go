@@ -117,7 +117,7 @@ type circumstances struct {
 func (m message) isError(c circumstances) bool {
 	content := m.Among > FewLines
 	switch {
-	case m.saysSuccess, m.Standing && (!c.formShown || c.succeeded):
+	case m.saysSuccess, m.Standing && (!c.formShown || c.succeeded || m.Role == "heading"):
 		return false
 	case m.marksField():
 		return c.tried || !content && m.Among <= 1
@@ -133,7 +133,7 @@ func (m message) isError(c circumstances) bool {
 	case m.Red, m.namedWarning && c.tried && !c.succeeded:
 		tone = 1
 	}
-	setApart := m.prominent || m.Role == "heading" && m.failure > noFailure || m.Place == "field" && tone > 0 && c.tried ||
+	setApart := m.prominent || m.Role == "heading" && (m.failure == failureIsStated || m.failure == failureIsHinted && !content) || m.Place == "field" && tone > 0 && c.tried ||
 		m.Place == "control"
 	beside := c.requestFailed || c.formBack && !c.succeeded && (tone > 0 || m.failure > noFailure || m.Role == "alert")
 	score := m.failure + tone + count(setApart) + count(beside)
