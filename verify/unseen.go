@@ -12,7 +12,7 @@ var blindSpots = map[string]string{
 	"frame":       "The action reached another site's frame",
 	"canvas":      "The action may have reached a canvas",
 	"closed_root": "The action may have reached a closed shadow root",
-	"style":       "The action changed a class or an attribute, which CSS can show as text or colour",
+	"style":       "The action may have changed an icon, a colour or text that CSS draws",
 	"browser":     "The action used the clipboard, media or another part of the browser",
 }
 
@@ -44,7 +44,7 @@ func (t *Trial) withinSight(o outcome) outcome {
 			" The rest will not follow. Do not repeat the action: read what arrived, and go on from there.")
 	case o.verdict == Pass && t.inputError != "":
 		return ambiguous(Incomplete, t.text("The input did not go as planned: "+t.inputError, maxMessage)+". A part of it may be missing. "+lookFirst)
-	case t.work.Held && awaitsFrame(o) && (o.verdict != Pass || !t.proven()):
+	case t.work.Held && awaitsFrame(o) && !t.proven():
 		return ambiguous(StillPending, "The tab is hidden, so the browser holds back work that the action left for the next frame. "+
 			"It will run when the tab is shown: ask the person to show it. "+keepWaiting)
 	case o.reason == Blocked && t.blocked == "" && t.anyRequest(func(r request) bool { return r.Cause == ByAction && r.IsWrite() }):

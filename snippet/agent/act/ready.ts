@@ -251,25 +251,35 @@ function withoutTarget(page: Page, { action }: Intent): Readiness {
   return { ready: { element: focused } };
 }
 
-/** Passes the step on to the agent of another origin's frame, if its click lands there. */
-function landing(page: Page, { follow }: Intent, element: Element, spot: Spot): Readiness {
-  const at = follow && isFrame(spot.hit) && !spot.hit.contentDocument && intoFrame(spot.hit, spot.local);
-  return at ? descend(page, spot.hit, [], at) : { ready: { element, spot } };
+/** A click on <div><iframe></div> lands on something inside the frame, which is then the step's subject. */
+function landing(page: Page, intent: Intent, element: Element, spot: Spot): Readiness {
+  const { hit, local } = spot;
+  if (intent.action === "click" && isFrame(hit)) {
+    const at = intoFrame(hit, local);
+    if (at && !hit.contentDocument && intent.follow) return descend(page, hit, [], at);
+    const inner = at && hit.contentDocument && atPoint(page, intent, hit.contentDocument, at);
+    if (inner) return inner;
+  }
+  return { ready: { element, spot } };
 }
 
-/** Readies whatever lies at a point of the viewport. */
-function atPoint(page: Page, intent: Intent, at: Point): Readiness {
-  const hit = hitAt(page.document, at);
+/** Readies whatever lies at a point of a document's viewport. */
+function atPoint(page: Page, intent: Intent, document: Document, at: Point): Readiness | null {
+  const hit = hitAt(document, at);
   const spot = hit && climb(hit, at, page.document);
-  if (spot?.kind !== "point") return refuse("not_found", "The click would land in a frame that shows nothing there.");
-  const element = closest(spot.hit, isControl) ?? spot.hit;
+  if (spot?.kind !== "point") return null;
+  const element = closest(spot.hit, (around) => around.ownerDocument === document && isControl(around)) ?? spot.hit;
   if (isDisabled(element)) return refuse("disabled", `It would land on ${sketch(element)}, which is disabled.`);
   return landing(page, intent, element, spot);
 }
 
 export function assess(page: Page, intent: Intent): Readiness {
   const { action, target, strict } = intent;
-  if (intent.at) return atPoint(page, intent, intent.at);
+  if (intent.at)
+    return (
+      atPoint(page, intent, page.document, intent.at) ??
+      refuse("not_found", "The click would land in a frame that shows nothing there.")
+    );
   if (!target?.length) return withoutTarget(page, intent);
   const picked = pick(page, intent, target);
   if (isReadiness(picked)) return picked;

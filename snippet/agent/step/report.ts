@@ -101,9 +101,10 @@ function workOf(watch: Reported): Work {
     later: !!terms.inherit && (channels.anyOpen() || timers.anyLater(scope)),
     messaged: scope.messaged,
     held: holdsFrames(scope),
-    unseen: watch.changes.found.changes.some(({ visible }) => visible)
-      ? undefined
-      : watch.changes.effects?.unseen.find(scope, options.early),
+    unseen:
+      !watch.delivered || watch.changes.found.changes.some(({ visible }) => visible)
+        ? undefined
+        : watch.changes.effects?.unseen.find(scope, options.early),
     navigated: !!watch.changes.effects?.navigated,
   };
 }

@@ -1,7 +1,7 @@
 // Tells where an action may have had an effect that the agent cannot read. A chart or an
 // advertisement elsewhere on the page is no such place, unless it was used during the step.
 
-import { attr, closest, flatParent, is, isFrame, queryAll } from "../dom/tree";
+import { attr, closest, flatParent, is, isAttached, isFrame, queryAll, windowOf } from "../dom/tree";
 import type { Scope } from "../trace/cause";
 import { hasHandler } from "../trace/handlers";
 import { hasClosedRoot, type Opaque, usesIn } from "../trace/opaque";
@@ -10,20 +10,37 @@ import { ACTIONS, type ActionName } from "../wire.gen";
 /** How many of the subject's descendants are looked at. */
 const MAX_INNER = 20;
 /** The classes and attributes that any click brings, as in "cdk-mouse-focused" or data-whatintent="mouse". */
-const INCIDENTAL = /focus|hover|ripple|wave|mouse|pointer|touch|keyboard|what(input|intent|element|classes)|animating/i;
+const INCIDENTAL =
+  /focus|hover|ripple|wave|mouse|pointer|touch|keyboard|what(input|intent|element|classes)|animating|transform/i;
 
 const innerOf = (element: Element): Element[] =>
   Array.prototype.slice.call(element.getElementsByTagName("*"), 0, MAX_INNER);
 
 const isPage = (element: Element): boolean => is(element, "body") || is(element, "html");
 
-/** The classes and data attributes that a style rule such as `.done::after {content: "Copied"}` can select by. */
+/** What decides how an element is drawn, apart from its text: its classes, data attributes and style, and an icon's markup. */
 function marksOf(element: Element): string {
+  // The <svg> of a chart may hold thousands of shapes, and is no icon.
+  const icon = is(element, "img") || (element.localName === "svg" && innerOf(element).length < MAX_INNER);
+  if (icon) return element.isConnected ? element.outerHTML : "";
   const data = element.getAttributeNames().filter((name) => name.startsWith("data-"));
-  return [...attr(element, "class").split(/\s+/), ...data.map((name) => `${name}=${attr(element, name)}`)]
+  return [
+    ...attr(element, "class").split(/\s+/),
+    ...attr(element, "style").split(";"),
+    ...data.map((name) => `${name}=${attr(element, name)}`),
+  ]
     .filter((mark) => mark && !INCIDENTAL.test(mark))
     .join(" ");
 }
+
+/**
+ * Whether CSS draws words on the element, as `:focus::after {content: "Copied"}` does. They
+ * may be old: reading these styles before the action too would slow every click.
+ */
+const drawsWords = (element: Element): boolean =>
+  ["::before", "::after"].some((pseudo) =>
+    /^".*\p{L}/u.test(windowOf(element).getComputedStyle(element, pseudo).content),
+  );
 
 /** A custom element with nothing in it must be drawn from a root, and if none is open, that is closed. */
 const hidesItsContent = (element: Element): boolean =>
@@ -69,8 +86,14 @@ export class Unseen {
       const redrawn = what === "canvas" || what === "closed_root";
       if (byAction || (redrawn && this.mayBeHeard(early))) return what;
     }
-    const restyled = this.marks.some(([element, before]) => marksOf(element) !== before);
-    return (subject && opaqueAt(subject)) || (restyled ? "style" : undefined);
+    return (subject && opaqueAt(subject)) || (this.restyled() ? "style" : undefined);
+  }
+
+  private restyled(): boolean {
+    const { subject, marks } = this;
+    if (!subject || !marks.length || !isAttached(subject)) return false;
+    const near = [subject, ...innerOf(subject), subject.parentElement, subject.nextElementSibling];
+    return marks.some(([element, before]) => marksOf(element) !== before) || near.some((at) => at && drawsWords(at));
   }
 
   private mayBeHeard(early: boolean): boolean {
