@@ -17,7 +17,7 @@ const (
 	// FieldTarget names an element, and FieldRead what to read of it.
 	FieldTarget FieldKind = "target"
 	FieldRead   FieldKind = "read"
-	// FieldPage is an address that is loaded.
+	// FieldPage is an address that is loaded, and so reaches the site.
 	FieldPage FieldKind = "page"
 	// FieldSought is text that the page is asked to look for, and so learns.
 	// The kinds below are compared by the server, and never reach the page.

@@ -42,6 +42,8 @@ type Result struct {
 
 	// Anchor is the spare target that found the element, if the step's own did not.
 	Anchor string `json:"-"`
+	// Lacking says that a stored check failed in a copy that was read whole, and not for a doubt.
+	Lacking bool `json:"-"`
 	// Sweep is set for a click with no checks that was sent.
 	Sweep SweepResult `json:"-"`
 }

@@ -92,6 +92,7 @@ func (t *Trial) ObserveCopy(i int, c Copy, now time.Time) {
 		page.Before = nil // A box that was checked already: all that is asked is whether that is stored.
 	}
 	h.loads, h.lastAt, h.took, h.loading = h.loads+1, now, now.Sub(h.loading), time.Time{}
+	c.fleeting = c.newMessages(h.last)
 	h.last, h.standing = &c, page.standingIn(c, t.rules)
 }
 
@@ -182,7 +183,7 @@ func (t *Trial) decideNotStored(o outcome, failed bool) outcome {
 
 // surelyLacks reports whether a check fails by what the copy shows, and not by a doubt.
 func (t *Trial) surelyLacks(page StoredPage, c Copy) bool {
-	return slices.ContainsFunc(page.checks, func(k check) bool {
+	return slices.ContainsFunc(page.checks, func(k storedCheck) bool {
 		doubt, unmet := page.unmet(k, c, t.rules)
 		return unmet && doubt == ""
 	})
@@ -224,11 +225,12 @@ func (t *Trial) reportStored(r *Result) {
 			case k.probe < len(last.Readings) && last.Readings[k.probe].Secret:
 				label = cmp.Or(k.redacted, label)
 			case unmet && doubt == "":
-				actual = inCopy.actual(k, last.Readings[k.probe])
+				actual = inCopy.actual(k.check, last.Readings[k.probe])
 			}
 			r.Checks = append(r.Checks, CheckResult{Check: Clip("stored "+t.text(page.Source, maxActual)+": "+t.redact.Secrets(label), maxMessage),
 				OK: !unmet, Actual: t.text(actual, maxActual)})
 		}
+		r.Lacking = r.Lacking || t.surelyLacks(page, last)
 		if last.Unrendered {
 			r.Fallback = append(r.Fallback, page.name(t.redact)+" refuses to be framed, so it was fetched and parsed, and its scripts were not run")
 		}

@@ -45,6 +45,11 @@ type Copy struct {
 	// Password says that a password field shows.
 	Password bool `json:"password,omitempty"`
 
+	// Messages are the lines that stand out. They are costly to find, so only the last look has them.
+	Messages []Message `json:"messages,omitempty"`
+	// fleeting holds the texts of those that the next load may lack.
+	fleeting []string `json:"-"`
+
 	// Requests are those that are open or failed, and the writes that were stopped.
 	Requests []Request `json:"requests,omitempty"`
 	// Stopped names what else it was kept from, such as "a dialog".
@@ -60,7 +65,7 @@ func (s *StoredPage) AtRest(c Copy, before bool, rules Rules) bool {
 	if len(c.Readings) != len(s.Probes) {
 		return false
 	}
-	met := !before && !slices.ContainsFunc(s.checks, func(k check) bool { return k.absence || !s.holds(k, c) || s.heldBefore(k) && !s.grew(k, c) })
+	met := !before && !slices.ContainsFunc(s.checks, func(k storedCheck) bool { return k.absence || !s.isNew(k, c) })
 	// What outlasted the wait for the copy before the action, such as a long poll, is not waited for again.
 	usual := s.baseline()
 	open := slices.ContainsFunc(c.lacksMore(usual, rules), func(r Request) bool { return !r.Answered })
@@ -99,15 +104,14 @@ func (s *StoredPage) fault(c Copy) string {
 	return ""
 }
 
-func (s *StoredPage) holds(k check, c Copy) bool {
-	return s.fault(c) == "" && k.holds(c.Readings[k.probe])
+func (s *StoredPage) heldBefore(k storedCheck) bool {
+	return s.Before != nil && s.find(k, *s.Before).holds
 }
 
-func (s *StoredPage) heldBefore(k check) bool { return s.Before != nil && s.holds(k, *s.Before) }
-
-// grew reports whether a text that was there before the action occurs more often in c.
-func (s *StoredPage) grew(k check, c Copy) bool {
-	return k.counts && c.Readings[k.probe].Count > s.Before.Readings[k.probe].Count
+// isNew reports whether k holds in c and did not before the action, or its text occurs more often than it did.
+func (s *StoredPage) isNew(k storedCheck, c Copy) bool {
+	now := s.find(k, c)
+	return now.holds && (!s.heldBefore(k) || k.counts && now.count > s.find(k, *s.Before).count)
 }
 
 // lacks returns the requests whose data c was drawn without. A 404 is an answer: there is no such record.
@@ -128,7 +132,7 @@ func (c Copy) lacksMore(other Copy, rules Rules) []Request {
 
 // doubtOfAbsence says why it proves nothing that c lacks what k asks about, or is empty. A page
 // that failed to draw lacks everything, so it must have drawn as well as one that showed the thing.
-func (s *StoredPage) doubtOfAbsence(k check, c Copy, rules Rules) string {
+func (s *StoredPage) doubtOfAbsence(k storedCheck, c Copy, rules Rules) string {
 	known := s.baseline()
 	shown := known.Readings != nil && !s.heldBefore(k)
 	switch missing := c.lacksMore(known, rules); {
@@ -136,6 +140,8 @@ func (s *StoredPage) doubtOfAbsence(k check, c Copy, rules Rules) string {
 		return "it was drawn without " + missing[0].Method + " " + missing[0].URL
 	case c.Unrendered && (!shown || !known.Unrendered):
 		return "an unrendered copy proves an absence only where it showed the presence before"
+	case c.newError(known) != "":
+		return "it shows an error: " + c.newError(known)
 	case c.Password && !known.Password:
 		return "it asks for a password"
 	case c.Waiting && !known.Waiting:
@@ -146,13 +152,10 @@ func (s *StoredPage) doubtOfAbsence(k check, c Copy, rules Rules) string {
 	return ""
 }
 
-// unmet says why k does not hold in c, and whether that is for a doubt and not for its reading.
-func (s *StoredPage) unmet(k check, c Copy, rules Rules) (doubt string, unmet bool) {
-	if fault := s.fault(c); fault != "" {
-		return fault, true
-	}
-	if !s.holds(k, c) {
-		return "", true
+// unmet reports whether k fails in c. doubt says why, unless its reading does.
+func (s *StoredPage) unmet(k storedCheck, c Copy, rules Rules) (doubt string, unmet bool) {
+	if found := s.find(k, c); !found.holds {
+		return found.doubt, true
 	}
 	if k.absence {
 		doubt = s.doubtOfAbsence(k, c, rules)
@@ -193,7 +196,7 @@ func (s *StoredPage) standingIn(c Copy, rules Rules) standing {
 	best := metBefore
 	for _, k := range s.checks {
 		switch {
-		case s.heldBefore(k) && !s.grew(k, c):
+		case !s.isNew(k, c):
 		case k.absence && s.fault(before) != "",
 			!k.absence && s.fault(before) == "" && (before.Unrendered && !c.Unrendered || before.Waiting && !c.Waiting),
 			!k.absence && slices.ContainsFunc(before.lacksMore(c, rules), func(r Request) bool { return !r.Aborted && unsure(r.Status) }):

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -20,7 +21,13 @@ type StoredPage struct {
 	// Before is the copy that the caller read before the action, if it did.
 	Before *Copy
 
-	checks []check
+	checks []storedCheck
+}
+
+type storedCheck struct {
+	check
+	// sought is the text that it looks for or compares with, if any.
+	sought string
 }
 
 // addStored adds c's conditions to the page that it names. The pages before first
@@ -44,7 +51,7 @@ func (p *Plan) addStored(c Check, first int) error {
 		i, p.Stored = len(p.Stored), append(p.Stored, StoredPage{Source: source})
 	}
 	page := &p.Stored[i]
-	inCopy := Plan{Target: p.Target, Probes: page.Probes, checks: page.checks}
+	inCopy := Plan{Target: p.Target, Probes: page.Probes}
 	if err := inCopy.addCheck(c); err != nil {
 		return err
 	}
@@ -57,7 +64,10 @@ func (p *Plan) addStored(c Check, first int) error {
 			inCopy.Probes[i].Subject, inCopy.Probes[i].Of = false, p.Target
 		}
 	}
-	page.Probes, page.checks = inCopy.Probes, inCopy.checks
+	page.Probes = inCopy.Probes
+	for _, k := range inCopy.checks {
+		page.checks = append(page.checks, storedCheck{k, *cmp.Or(c.Text, c.Eq, c.Contains, c.Matches, new(""))})
+	}
 	return nil
 }
 

@@ -19,7 +19,7 @@ type use int
 
 const (
 	inValue   use = iota // typed into the page, or compared with what it shows
-	inAddress            // the URL of an open
+	inAddress            // the URL of an open, or a check's stored
 	inTarget
 	inPattern // the operand of matches
 	inOther   // a read or a file's path
@@ -31,6 +31,8 @@ func useOf(kind verify.FieldKind) use {
 	switch kind {
 	case verify.FieldTarget:
 		return inTarget
+	case verify.FieldPage:
+		return inAddress
 	case verify.FieldRead:
 		return inOther
 	case verify.FieldPattern:

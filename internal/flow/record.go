@@ -91,7 +91,7 @@ func (r *recorder) add(e *event) (err error) {
 	s.Value, s.DialogText = r.learn(e)
 	for _, part := range []*event{e, e.resumed} {
 		if part != nil {
-			s.Expect = append(s.Expect, r.checks(part, e.step.Target, s.Target)...)
+			s.Expect = append(s.Expect, r.checks(part.startingAt(e.url), e.step.Target, s.Target)...)
 			s.TimeoutMS = max(s.TimeoutMS, part.step.TimeoutMS)
 		}
 	}
@@ -105,6 +105,22 @@ func (r *recorder) add(e *event) (err error) {
 		r.steps = append(r.steps, s)
 	}
 	return nil
+}
+
+// startingAt returns the event as a part of a step that began at url. If the action
+// has left that page, {"stored":"."} in the wait that resumed it means another.
+func (e *event) startingAt(url string) *event {
+	if e.url == url {
+		return e
+	}
+	moved := *e
+	moved.step.Expect = slices.Clone(e.step.Expect)
+	for i, c := range e.step.Expect {
+		if c.Stored == "." {
+			moved.step.Expect[i].Stored = e.url
+		}
+	}
+	return &moved
 }
 
 // choose picks a step's target and its anchors, leaving out any that could lead
@@ -175,8 +191,8 @@ func (r *recorder) secret(text string) bool {
 // wrote it, and is the same target as the flow stores it.
 func (r *recorder) checks(e *event, was, is string) (kept []verify.Check) {
 	for _, c := range e.step.Expect {
-		of := c.Of
-		c.Of = ""
+		of, stored := c.Of, c.Stored
+		c.Of, c.Stored = "", ""
 		// A check holds only strings, numbers and booleans.
 		encoded, _ := json.Marshal(c)
 		if r.secret(string(encoded)) {
@@ -184,6 +200,9 @@ func (r *recorder) checks(e *event, was, is string) (kept []verify.Check) {
 			continue
 		}
 		c = Step{Step: verify.Step{Expect: []verify.Check{c}}}.rewrite(r.generalize).Expect[0]
+		if stored != "" {
+			c.Stored = r.address(stored)
+		}
 		if c.URL != nil {
 			c.URL = new(r.cutAtEncoded(*c.URL))
 		}
@@ -225,12 +244,20 @@ func (r *recorder) place(f *Flow, first *event) {
 	if path = verify.ShortURL(path, false); !r.secret(path) && !strings.Contains(r.generalize(path, inAddress), "${") {
 		f.Path = cmp.Or(f.Path, path)
 	}
-	for i, s := range f.Steps {
-		if s.Action != verify.ActionOpen {
-			continue
+	asPath := func(address string) string {
+		if site, rest, err := SplitAddress(address); err == nil && site == origin && !strings.HasPrefix(rest, "//") {
+			return "/" + strings.TrimPrefix(rest, "/")
 		}
-		if site, rest, err := SplitAddress(*s.Value); err == nil && site == origin && !strings.HasPrefix(rest, "//") {
-			f.Steps[i].Value = new("/" + strings.TrimPrefix(rest, "/"))
+		return address
+	}
+	for i, s := range f.Steps {
+		if s.Action == verify.ActionOpen {
+			f.Steps[i].Value = new(asPath(*s.Value))
+		}
+		for j, c := range s.Expect {
+			if strings.Contains(c.Stored, "://") {
+				s.Expect[j].Stored = asPath(c.Stored)
+			}
 		}
 	}
 }

@@ -105,7 +105,7 @@ type expansion struct {
 // {"read":"fetch:/x?${KEY}"} could send a secret anywhere.
 func (e *expansion) field(kind verify.FieldKind, text string) string {
 	switch kind {
-	case verify.FieldSought:
+	case verify.FieldSought, verify.FieldPage:
 		return e.sent(text)
 	case verify.FieldPattern:
 		return e.replace(text, func(s secret) string { return regexp.QuoteMeta(s.value) })

@@ -39,13 +39,14 @@ func (t *Tab) OpenCopy(ctx context.Context, address string, unrendered bool) (st
 		return nil, err
 	}
 	origin := page.Scheme + "://" + strings.TrimSuffix(strings.ToLower(page.Host), map[string]string{"http": ":80", "https": ":443"}[page.Scheme])
-	there := strings.HasPrefix(verify.ShortURL(t.URL(), true), origin+"/")
+	c := &pageCopy{tab: t, origin: origin}
+	there := c.tabIsThere()
 	opener, able := t.conn.(copyOpener)
 	if !able {
 		if !there {
 			return nil, errors.New("the tab has left its site")
 		}
-		c := &framedCopy{tab: t, id: wire.CopyID{ID: rand.Text()}}
+		c.id.ID = rand.Text()
 		if _, err := wire.CopyOpen.Call(ctx, t.Call, wire.CopyOpenParams{CopyID: c.id, URL: address, Unrendered: unrendered}); err != nil {
 			c.Close() // The call may have arrived, though its answer did not.
 			return nil, err
@@ -68,25 +69,45 @@ func (t *Tab) OpenCopy(ctx context.Context, address string, unrendered bool) (st
 	if err != nil {
 		return nil, err
 	}
-	c := &tabCopy{conn: conn, origin: origin}
-	conn.Listen(c.hear)
+	c.apart = &tabCopy{conn: conn, origin: origin}
+	conn.Listen(c.apart.hear)
 	return c, nil
 }
 
-// framedCopy is a copy in a hidden frame of the tab.
-type framedCopy struct {
-	tab *Tab
-	id  wire.CopyID
+// pageCopy implements step.Copy. It is in a tab of its own if apart is set, and else in the frame that id names.
+type pageCopy struct {
+	tab    *Tab
+	origin string
+	apart  *tabCopy
+	id     wire.CopyID
+	tokens []wire.Token
 }
 
-func (c *framedCopy) Look(ctx context.Context, probes []verify.Probe) (verify.Copy, error) {
-	return wire.CopyLook.Call(ctx, c.tab.Call, wire.CopyLookParams{CopyID: c.id, Probes: probes})
+func (c *pageCopy) tabIsThere() bool {
+	return strings.HasPrefix(verify.ShortURL(c.tab.URL(), true), c.origin+"/")
 }
 
-func (c *framedCopy) Close() {
+func (c *pageCopy) Look(ctx context.Context, probes []verify.Probe, last bool) (_ verify.Copy, err error) {
+	var found wire.CopyFacts
+	if params := (wire.CopyLookParams{CopyID: c.id, Probes: probes, Last: last}); c.apart != nil {
+		found, err = c.apart.look(ctx, params)
+	} else {
+		found, err = wire.CopyLook.Call(ctx, c.tab.Call, params)
+	}
+	c.tokens = found.Tokens
+	return found.Copy, err
+}
+
+func (c *pageCopy) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
-	_, _ = wire.CopyClose.Call(ctx, c.tab.agent(""), c.id) // A frame that does not hear this ends by itself.
+	if c.apart != nil {
+		_ = c.apart.conn.Close(ctx) // The command needs nothing of the page, and is sent whatever becomes of the wait.
+	}
+	if c.tabIsThere() {
+		// A frame that does not hear this ends by itself.
+		_, _ = wire.CopyClose.Call(ctx, c.tab.agent(""), wire.CopyCloseParams{CopyID: c.id, Tokens: c.tokens})
+	}
 }
 
 // tabCopy is a copy in a tab of its own.
@@ -148,13 +169,13 @@ func (c *tabCopy) navigatedLocked(n snippet.Navigation) {
 	}
 }
 
-func (c *tabCopy) Look(ctx context.Context, probes []verify.Probe) (verify.Copy, error) {
+func (c *tabCopy) look(ctx context.Context, params wire.CopyLookParams) (wire.CopyFacts, error) {
 	c.mu.Lock()
-	seen, document, ready := c.seen, c.document, c.committed && !c.navigating
+	seen, document, ready := wire.CopyFacts{Copy: c.seen}, c.document, c.committed && !c.navigating
 	c.mu.Unlock()
 	select {
 	case <-c.conn.Done():
-		return verify.Copy{Problem: "it crashed, or was closed"}, nil
+		seen.Problem = "it crashed, or was closed"
 	default:
 	}
 	switch {
@@ -165,23 +186,17 @@ func (c *tabCopy) Look(ctx context.Context, probes []verify.Probe) (verify.Copy,
 		seen.Problem = "it led to " + seen.URL
 		return seen, nil
 	}
-	var found verify.Copy
-	err := c.conn.Call(ctx, "", wire.CopyLook.Name, wire.CopyLookParams{Probes: probes}, &found)
+	var found wire.CopyFacts
+	err := c.conn.Call(ctx, "", wire.CopyLook.Name, params, &found)
 	if errors.Is(err, snippet.ErrNoAgent) || errors.Is(err, snippet.ErrClosed) {
 		return seen, nil
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.navigating {
-		return c.seen, err
+		return seen, err
 	}
 	found.Requests, found.Busy = slices.Concat(found.Requests, c.seen.Requests), found.Busy || c.scripts > 0
 	found.Stopped = slices.Compact(slices.Sorted(slices.Values(slices.Concat(found.Stopped, c.seen.Stopped))))
 	return found, err
-}
-
-func (c *tabCopy) Close() {
-	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
-	defer cancel()
-	_ = c.conn.Close(ctx) // The command has been sent, and needs nothing of the page.
 }

@@ -171,6 +171,9 @@ func (p *Program) Supports(plan *verify.Plan) error {
 		return unsupportedAction(plan.Action)
 	case len(events) > 0:
 		return verify.Errorf(verify.Unsupported, "a %s check has no meaning for a desktop program, whose dialogs are windows with text; %s", events[0], checks)
+	case len(plan.Stored) > 0:
+		return verify.Errorf(verify.Unsupported, "stored reads a fresh load of a web page, which a desktop program does not have; "+
+			"open the file or the record again in a step of its own, and check that")
 	case plan.Accept || plan.DialogText != "":
 		return verify.Errorf(verify.Unsupported, "a desktop program's dialog is a window; answer it with a step of its own")
 	}

@@ -82,7 +82,7 @@ func checkParams(f flow.Flow, params map[string]string) error {
 // Otherwise a flow run with --base-url would open, or wait for, the site that it was recorded on.
 func rebase(s flow.Step, site, base string) flow.Step {
 	move := func(kind verify.FieldKind, text string) string {
-		if kind != verify.FieldAddress || guard.Origin(text) != site {
+		if kind != verify.FieldAddress && kind != verify.FieldPage || guard.Origin(text) != site {
 			return text
 		}
 		_, rest, _ := flow.SplitAddress(text)

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -14,18 +15,39 @@ const (
 	briefMS = 150
 	// patientMS is how long they get when the page may still be about to change.
 	patientMS = 2000
+	// firstCopyMS is how long stored checks get before the first round: enough for a slow page to come to rest.
+	firstCopyMS = 6000
 )
 
-// repeat does the action until the step's checks hold, and says how often it
-// did. Each round acts without the checks and then waits for them briefly: sent
+// repeat does the action until the step's checks hold, and says how often it did. If it has checks
+// in the tab, those say when to stop, and its stored ones are read once, at the end.
+func (p *player) repeat(ctx context.Context, s flow.Step) (verify.Result, int, error) {
+	inTab := slices.DeleteFunc(slices.Clone(s.Expect), isStored)
+	if len(inTab) == 0 || len(inTab) == len(s.Expect) {
+		return p.rounds(ctx, s)
+	}
+	stored := slices.DeleteFunc(standalone(s), func(c verify.Check) bool { return !isStored(c) })
+	s.Expect = inTab
+	result, rounds, err := p.rounds(ctx, s)
+	if err != nil || result.Verdict != verify.Pass {
+		return result, rounds, err
+	}
+	checked, err := p.check(ctx, stored, s.TimeoutMS, true)
+	checked.Checks = slices.Concat(result.Checks, checked.Checks)
+	return result.CheckedBy(checked), rounds, err
+}
+
+func isStored(c verify.Check) bool { return c.Stored != "" }
+
+// rounds is repeat for checks that are all in the tab, or all stored. Each round acts without the checks and then waits for them briefly: sent
 // together, they would wait out the whole timeout on every page but the last.
-func (p *player) repeat(ctx context.Context, s flow.Step) (result verify.Result, rounds int, err error) {
+func (p *player) rounds(ctx context.Context, s flow.Step) (result verify.Result, rounds int, err error) {
 	// A check of an event, such as a request, sees only what its own action causes.
 	together := slices.ContainsFunc(s.Expect, verify.Check.HasEvent)
 	action, checks := s, []verify.Check(nil)
 	if !together {
 		action.Expect, checks = nil, standalone(s)
-		if result, err = p.checkFirstPage(ctx, checks); err != nil || !result.NotYet() {
+		if result, err = p.checkFirstPage(ctx, checks, s.TimeoutMS); err != nil || !result.NotYet() {
 			return result, 0, err
 		}
 	}
@@ -74,7 +96,7 @@ func waitAfter(s flow.Step, acted verify.Result, last bool) int {
 		return r.Pending || acted.Idle() && verify.Request{Method: r.Method}.IsWrite()
 	}
 	switch {
-	case last || slices.ContainsFunc(acted.Requests, unsettled):
+	case last || isStored(s.Expect[0]) || slices.ContainsFunc(acted.Requests, unsettled):
 		return s.TimeoutMS
 	case acted.Idle() && s.Action != verify.ActionScroll:
 		return patientMS
@@ -95,7 +117,10 @@ func standalone(s flow.Step) []verify.Check {
 }
 
 // checkFirstPage looks before the first round, since what is wanted may be there already.
-func (p *player) checkFirstPage(ctx context.Context, checks []verify.Check) (verify.Result, error) {
+func (p *player) checkFirstPage(ctx context.Context, checks []verify.Check, timeoutMS int) (verify.Result, error) {
+	if isStored(checks[0]) {
+		return p.check(ctx, checks, min(cmp.Or(timeoutMS, firstCopyMS), firstCopyMS), false)
+	}
 	result, err := p.check(ctx, checks, briefMS, false)
 	if err == nil && result.Verdict == verify.Pass {
 		// {"no_text":"Unread"} also holds while the list is still loading, so
@@ -112,6 +137,10 @@ func (p *player) check(ctx context.Context, checks []verify.Check, timeoutMS int
 		options := p.options
 		options.Unrecorded = true
 		if result, err := p.runner.Steps.Expect(ctx, p.tab, checks, timeoutMS, options); err == nil || ctx.Err() != nil {
+			// A copy that could not be read is no reason for another round, which may send a write twice.
+			if result.Reason == verify.NotStored && result.Lacking {
+				result.Verdict, result.Reason = verify.Fail, verify.Unmet
+			}
 			return result, err
 		}
 		// The page was too busy to answer so soon. It gets a step's usual time.

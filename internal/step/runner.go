@@ -78,7 +78,7 @@ func (r *Runner) compileChecks(plan verify.Plan, checks []verify.Check, timeoutM
 	if err := j.plan.AddChecks(expanded.Expect); err != nil {
 		return nil, r.maskError(err)
 	}
-	return j, CheckEval(r.config.AllowEval, j.plan.Probes...)
+	return j, cmp.Or(CheckEval(r.config.AllowEval, j.plan.Probes...), r.checkSources(&j.plan))
 }
 
 func (r *Runner) compile(s verify.Step, options Options) (*job, error) {
@@ -98,7 +98,7 @@ func (r *Runner) compile(s verify.Step, options Options) (*job, error) {
 		}
 		j.plan.Anchors = append(j.plan.Anchors, verify.Anchor{Source: source, Target: target})
 	}
-	return j, CheckEval(r.config.AllowEval, j.plan.Probes...)
+	return j, cmp.Or(CheckEval(r.config.AllowEval, j.plan.Probes...), r.checkSources(&j.plan))
 }
 
 // CheckEval refuses js: and fetch: reads unless they are allowed.
@@ -126,14 +126,16 @@ func (r *Runner) Do(ctx context.Context, tab Tab, s verify.Step, options Options
 	if err := resolveAddress(&j.plan, tab.URL()); err != nil {
 		return verify.Result{}, err
 	}
-	if err := r.placeStored(ctx, tab, &j.plan); err != nil {
-		return r.refused(tab, j, Record{At: time.Now(), URL: tab.URL()}, err)
+	err = tab.Supports(&j.plan)
+	needsTrusted := errors.Is(err, ErrNeedsTrusted)
+	if err == nil || needsTrusted {
+		err = r.placeStored(ctx, tab, &j.plan)
 	}
-	switch err := tab.Supports(&j.plan); {
-	case errors.Is(err, ErrNeedsTrusted):
-		return r.runTrusted(ctx, tab, j)
+	switch {
 	case err != nil:
-		return verify.Result{}, r.maskError(err)
+		return r.refused(tab, j, Record{At: time.Now(), URL: tab.URL()}, err)
+	case needsTrusted:
+		return r.runTrusted(ctx, tab, j)
 	}
 	result, err := r.run(ctx, tab, j, nil)
 	// Even a beacon shows that the page heard the action, which must then not be sent twice.

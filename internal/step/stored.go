@@ -33,8 +33,9 @@ type Copier interface {
 
 // Copy is one load of a page. It is used by one goroutine.
 type Copy interface {
-	// Look reports on the copy as it is now. Its error is a *verify.Error for a bad probe, or that of ctx.
-	Look(ctx context.Context, probes []verify.Probe) (verify.Copy, error)
+	// Look reports on the copy as it is now, and if it is the last look, on its messages too.
+	// Its error is a *verify.Error for a bad probe, or that of ctx.
+	Look(ctx context.Context, probes []verify.Probe, last bool) (verify.Copy, error)
 	// Close ends the copy, whatever state it is in, within a few seconds.
 	Close()
 }
@@ -43,10 +44,6 @@ type Copy interface {
 func (r *Runner) placeStored(ctx context.Context, tab Tab, plan *verify.Plan) error {
 	if len(plan.Stored) == 0 {
 		return nil
-	}
-	if _, able := tab.(Copier); !able {
-		return verify.Errorf(verify.Unsupported, "stored reads a fresh load of a web page, which a desktop program does not have; "+
-			"reopen the file or the record in a step of its own, and check that")
 	}
 	start := tab.URL()
 	if plan.Action == verify.ActionOpen && originOf(plan.Value) != originOf(start) {
@@ -84,18 +81,36 @@ func (r *Runner) placeStored(ctx context.Context, tab Tab, plan *verify.Plan) er
 }
 
 func (r *Runner) checkStored(plan *verify.Plan, probes []verify.Probe, address *url.URL, origin string) error {
-	tellsSecret := func(p verify.Probe) bool { return r.redact.Secrets(p.Arg) != p.Arg }
+	holdsSecret := func(text string) bool { return r.redact.Secrets(text) != text }
+	tellsSecret := holdsSecret(address.String()) || slices.ContainsFunc(probes, func(p verify.Probe) bool { return holdsSecret(p.Arg) })
 	shown := r.redact.URL(address.String())
 	switch {
 	case originOf(address.String()) != origin:
 		return verify.Errorf(verify.BadArgument, "stored names %s, which is not on the tab's origin, %s; give a path on that site", shown, origin)
 	case !r.origins.AllowsPage(address.String()):
 		return r.blockedOrigin(address.String())
-	case plan.SecretOrigin != "" && plan.SecretOrigin != origin && slices.ContainsFunc(probes, tellsSecret):
+	case plan.SecretOrigin != "" && plan.SecretOrigin != origin && tellsSecret:
 		return ForeignSecret(plan.SecretOrigin, origin)
-	case r.config.Guard.Risky(wordsOf(address)):
+	}
+	return r.checkRisk(address)
+}
+
+// checkSources refuses, with no look at a tab, the stored pages that no tab could allow.
+func (r *Runner) checkSources(plan *verify.Plan) error {
+	for _, page := range plan.Stored {
+		if source, err := url.Parse(page.Source); err == nil {
+			if err := r.checkRisk(source); err != nil {
+				return r.maskError(err)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Runner) checkRisk(address *url.URL) error {
+	if r.config.Guard.Risky(wordsOf(address)) {
 		return verify.Errorf(verify.BadArgument, "stored names %s, whose address reads as if loading it could delete, pay, send or sign out; "+
-			"name a page that only shows the result, such as a list", shown)
+			"name a page that only shows the result, such as a list", r.redact.URL(address.String()))
 	}
 	return nil
 }
@@ -151,19 +166,25 @@ func (r *Runner) load(ctx context.Context, tab Tab, page verify.StoredPage, befo
 	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
 	var seen verify.Copy
-	opened, err := tab.(Copier).OpenCopy(ctx, page.Address, unrendered)
+	copier, able := tab.(Copier)
+	if !able {
+		return verify.Copy{Problem: "this tab cannot load a copy"}, nil
+	}
+	opened, err := copier.OpenCopy(ctx, page.Address, unrendered)
 	if err == nil {
 		defer opened.Close()
 	}
-	for err == nil {
+	for resting := false; err == nil; {
 		var now verify.Copy
-		if now, err = opened.Look(ctx, page.Probes); err != nil {
+		if now, err = opened.Look(ctx, page.Probes, resting); err != nil {
 			break
 		}
-		if seen = now; page.AtRest(seen, before, verify.Rules{Ignore: r.config.IgnoreRequests}) {
+		last := resting
+		if seen, resting = now, page.AtRest(now, before, verify.Rules{Ignore: r.config.IgnoreRequests}); resting && last {
 			return seen, nil
+		} else if !resting {
+			err = pause(ctx, lookEvery)
 		}
-		err = pause(ctx, lookEvery)
 	}
 	seen.Readings, seen.Problem = nil, "it could not be loaded: "+err.Error()
 	if ctx.Err() != nil {

@@ -87,8 +87,8 @@ export interface Methods {
   close: { params: StepID; result: void };
   console: { params: object; result: ConsoleResult };
   controls: { params: object; result: number };
-  copyClose: { params: CopyID; result: void };
-  copyLook: { params: CopyLookParams; result: Copy };
+  copyClose: { params: CopyCloseParams; result: void };
+  copyLook: { params: CopyLookParams; result: CopyFacts };
   copyOpen: { params: CopyOpenParams; result: void };
   copySession: { params: object; result: StorageItem[] };
   downloadEnd: { params: DownloadID; result: void };
@@ -213,11 +213,12 @@ export interface ConsoleResult {
   dropped: number;
 }
 
-export interface CopyID {
+export interface CopyCloseParams {
   id: string;
+  tokens?: Token[];
 }
 
-export interface Copy {
+export interface CopyFacts {
   problem?: string;
   url?: string;
   status?: number;
@@ -231,13 +232,16 @@ export interface Copy {
   waiting?: boolean;
   blank?: boolean;
   password?: boolean;
+  messages?: Message[];
   requests?: Request[];
   stopped?: string[];
+  tokens?: Token[];
 }
 
 export interface CopyLookParams {
   id: string;
   probes: Probe[];
+  last?: boolean;
 }
 
 export interface CopyOpenParams {
@@ -523,6 +527,11 @@ export interface Entry {
   at_ms: number;
 }
 
+export interface Token {
+  key: string;
+  value: string;
+}
+
 export interface PlainReading {
   missing?: boolean;
   value?: string;
@@ -532,6 +541,18 @@ export interface PlainReading {
   editable?: Occurrence[];
   secret?: boolean;
   problem?: string;
+}
+
+export interface Message {
+  text: string;
+  role?: string;
+  names?: string;
+  red?: boolean;
+  invalid?: boolean;
+  place?: "field" | "label" | "control";
+  asking?: boolean;
+  standing?: boolean;
+  among?: number;
 }
 
 export interface Request {
@@ -603,18 +624,6 @@ export interface Log {
   cause?: Label;
   thrown?: boolean;
   loading?: boolean;
-}
-
-export interface Message {
-  text: string;
-  role?: string;
-  names?: string;
-  red?: boolean;
-  invalid?: boolean;
-  place?: "field" | "label" | "control";
-  asking?: boolean;
-  standing?: boolean;
-  among?: number;
 }
 
 export interface Work {

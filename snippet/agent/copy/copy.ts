@@ -8,11 +8,14 @@ import { isVisible, pass } from "../dom/visible";
 import { Handles } from "../find/handles";
 import { type Page, validate } from "../find/target";
 import { readProbe } from "../read/read";
+import { messagesIn } from "../step/messages";
+import { Scanner } from "../step/scan";
 import { statusOf } from "../trace/navigation";
 import { Realm } from "../trace/realm";
-import type { Copy as Facts, Probe, Reading, StorageItem } from "../wire.gen";
+import type { CopyFacts as Facts, CopyLookParams as Look, Reading, StorageItem } from "../wire.gen";
 import { type Stops, stopInterruptions, stopMessages, stopNavigations, stopSharing, stopWrites } from "./confine";
 import { itemsOf, separateStorage } from "./storage";
+import { tokensIn } from "./tokens";
 import { Work } from "./work";
 
 const SPINNERS =
@@ -30,7 +33,6 @@ export class Copy implements Stops {
   private readonly work = new Work();
   private readonly stopped = new Set<string>();
   private readonly confined = new WeakSet<object>();
-  private readonly handles = new Handles();
   private parsedAt = 0;
 
   constructor(
@@ -111,7 +113,7 @@ export class Copy implements Stops {
     }
   }
 
-  look(probes: Probe[]): Facts {
+  look(look: Look): Facts {
     const { win, work } = this;
     const { document } = win;
     const facts: Facts = { requests: [...work.requests], stopped: [...this.stopped] };
@@ -120,7 +122,7 @@ export class Copy implements Stops {
     this.parsedAt ||= Date.now();
     return {
       ...facts,
-      ...readDocument(document, probes, this.handles),
+      ...readDocument(document, document.URL, look),
       url: document.URL,
       status: statusOf(win),
       age_ms: Date.now() - this.parsedAt,
@@ -133,8 +135,8 @@ export class Copy implements Stops {
 }
 
 /** Reads the probes, and the signs that a page has not been drawn as it should. */
-export function readDocument(document: Document, probes: Probe[], handles = new Handles()): Facts {
-  const page: Page = { id: "", document, handles };
+export function readDocument(document: Document, url: string, { probes, last }: Look): Facts {
+  const page: Page = { id: "", document, handles: new Handles() };
   const root = document.documentElement;
   for (const { of } of probes) validate(page, of);
   if (!root) return { problem: "it is empty" };
@@ -143,6 +145,8 @@ export function readDocument(document: Document, probes: Probe[], handles = new 
     const text = lineOf(root, { limit: TEXT_READ });
     return {
       readings: probes.map((probe) => inOwnFrames(readProbe(page, probe, null))),
+      messages: last ? messagesIn({ added: new Scanner(null).scan(root), subject: null }) : undefined,
+      tokens: last ? tokensIn(document, url) : undefined,
       blank: !text,
       waiting: WAITING.test(text) || queryAll(root, SPINNERS).slice(0, MAX_SPINNERS).some(isVisible),
       password: queryAll(root, "input").some((input) => isPassword(input) && isVisible(input)),

@@ -3,7 +3,7 @@
 
 import type { Win } from "../dom/tree";
 import { exclude } from "../dom/visible";
-import type { CopyOpenParams, Copy as Facts, Probe } from "../wire.gen";
+import type { CopyOpenParams, CopyFacts as Facts, CopyLookParams as Look } from "../wire.gen";
 import { standAlone } from "./confine";
 import { Copy, readDocument } from "./copy";
 import { itemsOf } from "./storage";
@@ -21,7 +21,7 @@ export class FramedCopy {
   private readonly closing: AbortController;
   /** The window of a frame of ours, which holds the page's. */
   private outer!: Win;
-  private read: (probes: Probe[]) => Facts = () => ({});
+  private read: (look: Look) => Facts = () => ({});
 
   constructor(
     private readonly win: Win,
@@ -50,8 +50,8 @@ export class FramedCopy {
     document.documentElement.append(this.host);
   }
 
-  look(probes: Probe[]): Facts {
-    return this.host.isConnected ? this.read(probes) : { problem: "the tab's page removed it" };
+  look(look: Look): Facts {
+    return this.host.isConnected ? this.read(look) : { problem: "the tab's page removed it" };
   }
 
   close(): void {
@@ -90,13 +90,13 @@ export class FramedCopy {
     copy.confine(inner);
     const mute = (event: MessageEvent): void => void (event.source === inner && event.stopImmediatePropagation());
     this.win.addEventListener("message", mute, { capture: true, signal: this.closing.signal });
-    this.read = (probes) => {
+    this.read = (look) => {
       if (!frame.contentDocument) return {};
       if (inner.EventTarget !== EventTarget) {
         frame.remove();
         return { problem: "it went on to another page" };
       }
-      if (!mayRetry || !cameFromCache(inner)) return copy.look(probes);
+      if (!mayRetry || !cameFromCache(inner)) return copy.look(look);
       frame.remove();
       this.read = () => ({});
       void this.fetch(url).then((response) => response?.arrayBuffer().then(() => this.render(url, false)));
@@ -141,8 +141,8 @@ export class FramedCopy {
     }
     document.documentElement.replaceWith(document.adoptNode(parsed.documentElement));
     const shownAt = Date.now();
-    this.read = (probes) => ({
-      ...readDocument(document, probes),
+    this.read = (look) => ({
+      ...readDocument(document, url, look),
       url: redirected ? url : asked,
       status,
       unrendered: true,
