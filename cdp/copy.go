@@ -1,7 +1,9 @@
 package cdp
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"mime"
 	"net/http"
 	"net/url"
@@ -12,6 +14,7 @@ import (
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
 
 	"tabproof/snippet"
 	"tabproof/verify"
@@ -40,19 +43,39 @@ func (t *Tab) OpenCopy(ctx context.Context, address, script string) (*Tab, error
 	if size := t.size.Load(); size != nil {
 		post(c.session, emulation.SetDeviceMetricsOverride, *size)
 	}
-	err = c.session.conn.awaitInterception(ctx, func(then func(error)) {
-		c.confinement = &confinement{script: script, host: u.Host}
-		c.startScreencast()
-		c.confine(c.session, then)
-	})
-	if err == nil {
-		err = c.Navigate(ctx, address)
-	}
-	if err != nil {
+	if err := c.loadConfined(ctx, u, script); err != nil {
 		c.session.conn.inTurn(c.discard)
 		return nil, err
 	}
 	return c, nil
+}
+
+func (t *Tab) loadConfined(ctx context.Context, address *url.URL, script string) error {
+	// Chrome takes a navigation that an extension asks for as another site's, and leaves out
+	// SameSite=Strict cookies. So the tab is given an empty page of the origin, which does the asking.
+	fromOrigin := !t.browser.owned
+	if fromOrigin {
+		if err := cmp.Or(t.startStub(ctx), t.visit(ctx, address.ResolveReference(&url.URL{Path: "/robots.txt"}).String(), "0", new(0)), t.stopStub(ctx)); err != nil {
+			return err
+		}
+	}
+	err := t.session.conn.awaitInterception(ctx, func(then func(error)) {
+		t.confinement = &confinement{script: script, host: address.Host}
+		t.startScreencast()
+		t.confine(t.session, then)
+	})
+	if err != nil {
+		return err
+	}
+	t.listening.Lock()
+	t.backlog = nil
+	t.listening.Unlock()
+	if !fromOrigin {
+		return t.Navigate(ctx, address.String())
+	}
+	quoted, _ := json.Marshal(address.String()) // A string always encodes.
+	post(t.session, runtime.Evaluate, runtime.EvaluateParams{Expression: "location.replace(" + string(quoted) + ")"})
+	return nil
 }
 
 // confine restricts a copy's page, or a frame of it that has a process of its own. It needs the turn.

@@ -172,7 +172,7 @@ func (t *Trial) decideNotStored(o outcome, failed bool) outcome {
 	if slices.ContainsFunc(t.dialogs, func(d Dialog) bool { return d.Type != "alert" && !d.Accepted }) {
 		hint += " A dialog in the tab was dismissed."
 	}
-	if stops := last.stops(t.rules); stops != "" {
+	if stops := t.stopsOf(last); stops != "" {
 		hint += " The copy may not act, so these were stopped: " + t.text(stops, maxMessage) + "."
 	}
 	if last.Unrendered {

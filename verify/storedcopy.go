@@ -208,14 +208,14 @@ func (s *StoredPage) standingIn(c Copy, rules Rules) standing {
 	return best
 }
 
-// stops lists what the copy was kept from doing.
-func (c Copy) stops(rules Rules) string {
+// stopsOf lists what a copy was kept from doing.
+func (t *Trial) stopsOf(c Copy) string {
 	var names []string
 	for _, r := range c.Requests {
-		if name := r.Method + " " + ShortURL(r.URL, false); r.Aborted && !isNoise(r, rules.Ignore) && !slices.Contains(names, name) {
+		if name := r.Method + " " + t.path(r.URL); r.Aborted && !isNoise(r, t.rules.Ignore) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
-	names = append(names, c.Stopped...)
-	return strings.Join(names[:min(len(names), shownEvents)], ", ")
+	names = names[:min(len(names), shownEvents)]
+	return strings.Join(append(names, c.Stopped...), ", ")
 }

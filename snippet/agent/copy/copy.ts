@@ -10,6 +10,7 @@ import { type Page, validate } from "../find/target";
 import { readProbe } from "../read/read";
 import { messagesIn } from "../step/messages";
 import { Scanner } from "../step/scan";
+import { Clock } from "../trace/clock";
 import { statusOf } from "../trace/navigation";
 import { Realm } from "../trace/realm";
 import type { CopyFacts as Facts, CopyLookParams as Look, Reading, StorageItem } from "../wire.gen";
@@ -21,8 +22,8 @@ import { Work } from "./work";
 const SPINNERS =
   "[aria-busy=true],[role=progressbar]:not([aria-valuenow]),progress:not([value]),[class*=spinner i],[class*=skeleton i],[data-testid*=skeleton i]";
 const MAX_SPINNERS = 30;
-/** How often, and how many times, a frame is asked whether its page has come. */
-const [ARRIVAL_MS, ARRIVAL_TRIES] = [4, 2500];
+/** For this long a frame is asked at every task whether its page has come, and then at intervals. */
+const [EAGER_MS, LOOK_MS] = [1500, 10];
 /** How much of a page's text is searched for a word of waiting. */
 const TEXT_READ = 2000;
 const WAITING = /(^|\s)(loading|connecting|running|please wait)( \w+){0,2} ?(…|\.\.\.)|^loading$/i;
@@ -55,10 +56,10 @@ export class Copy implements Stops {
   }
 
   /** Confines the copy's window, or that of a frame in it. */
-  confine(win: Win): void {
+  confine(win: Win, expectsPage = true): void {
     if (this.confined.has(win.EventTarget)) return;
     this.confined.add(win.EventTarget);
-    const after = win.setTimeout.bind(win);
+    const clock = this.framed ? new Clock(win) : undefined;
     const realm = new Realm(win);
     const stops: Stops =
       win === this.win ? this : { write: this.write.bind(this), other: this.other.bind(this), left() {} };
@@ -77,12 +78,16 @@ export class Copy implements Stops {
       watchNavigations();
       this.observe(win);
     };
-    // A new frame keeps the window of its first, blank document when its page arrives, and no event tells of that.
-    const awaitPage = (tries: number): void => {
+    // A new frame keeps the window of its first, blank document when its page arrives, and no event tells
+    // of that. Looking at every task finds the page before its parser has started a frame of its own.
+    const eagerUntil = Date.now() + (expectsPage ? EAGER_MS : 0);
+    const awaitPage = (): void => {
       watch();
-      if (this.framed && tries > 0 && win.document.URL === "about:blank") after(() => awaitPage(tries - 1), ARRIVAL_MS);
+      if (!clock || win.closed || win.document.URL !== "about:blank") return;
+      if (Date.now() < eagerUntil) clock.hop(awaitPage);
+      else if (expectsPage) clock.after(LOOK_MS, awaitPage);
     };
-    awaitPage(ARRIVAL_TRIES);
+    awaitPage();
     win.addEventListener("DOMContentLoaded", watch, true);
   }
 
@@ -106,7 +111,7 @@ export class Copy implements Stops {
   private enclose(frame: HTMLIFrameElement): void {
     const own = frame.contentDocument && (!/^https?:/.test(frame.src) || frame.src.startsWith(`${this.win.origin}/`));
     if (own && !/^(?!.*allow-same-origin).*allow-scripts/.test(attr(frame, "sandbox"))) {
-      this.confine(frame.contentWindow as Win);
+      this.confine(frame.contentWindow as Win, /^https?:/.test(frame.src));
     } else if (frame.isConnected && frame.src !== "about:blank") {
       frame.removeAttribute("srcdoc");
       frame.src = "about:blank";

@@ -99,23 +99,34 @@ export class FramedCopy {
       if (!mayRetry || !cameFromCache(inner)) return copy.look(look);
       frame.remove();
       this.read = () => ({});
-      void this.fetch(url).then((response) => response?.arrayBuffer().then(() => this.render(url, false)));
+      this.refresh(url);
       return {};
     };
   }
 
-  /** Fetches the page past the browser's cache, and so renews that too. */
-  private fetch(url: string): Promise<Response | undefined> {
-    const { signal } = this.closing;
-    const headers = { Accept: "text/html,application/xhtml+xml,*/*;q=0.8" };
-    return this.outer.fetch(url, { cache: "reload", mode: "same-origin", headers, signal }).catch(() => {
-      this.fail("it could not be loaded, or led to another origin");
-      return undefined;
+  /** Renews the browser's cached page, which a fetch cannot: frames have a cache of their own. No script runs meanwhile. */
+  private refresh(url: string): void {
+    const frame = this.frame(this.outer.document, "allow-same-origin", () => {
+      const renewed = (): void => {
+        frame.remove();
+        this.render(url, false);
+      };
+      frame.addEventListener("load", renewed, { once: true });
+      if (frame.contentDocument) frame.contentDocument.location.reload();
+      else renewed();
     });
+    frame.src = url;
+    this.outer.document.body.append(frame);
   }
 
   private async parse(url: string): Promise<void> {
-    const response = await this.fetch(url);
+    const { signal } = this.closing;
+    const headers = { Accept: "text/html,application/xhtml+xml,*/*;q=0.8" };
+    const response = await this.outer
+      .fetch(url, { cache: "no-store", mode: "same-origin", headers, signal })
+      .catch(() => {
+        this.fail("it could not be loaded, or led to another origin");
+      });
     if (!response) return;
     try {
       const parsed = await documentOf(this.outer, response);
