@@ -43,8 +43,8 @@ var (
 )
 
 // ShopOptions change the shop, as a new release would. With the zero value it
-// has three planted bugs: "Compare" does nothing, "Sort by price" throws, and
-// "Save address" says "Saved" although the server refuses.
+// has four planted bugs: "Compare" does nothing, "Sort by price" throws, "Save address"
+// says "Saved" although the server refuses, and the server accepts "Join the club" and forgets it.
 type ShopOptions struct {
 	// Labels and IDs rename buttons, as {"Pay": "Place order"} and {"pay": "order"} do.
 	Labels, IDs map[string]string
@@ -114,6 +114,9 @@ func NewShop(options ShopOptions) *Shop {
 	s.mux.HandleFunc("POST /api/orders", s.order)
 	s.mux.HandleFunc("POST /api/address", func(w http.ResponseWriter, _ *http.Request) {
 		apiReply(w, http.StatusInternalServerError, map[string]string{"error": "the address book is read-only"})
+	})
+	s.mux.HandleFunc("POST /api/club", func(w http.ResponseWriter, _ *http.Request) {
+		apiReply(w, http.StatusOK, map[string]bool{"ok": true})
 	})
 	s.mux.HandleFunc("GET /shop.css", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, shopFiles, "shop/shop.css") })
 	s.mux.HandleFunc("GET /shop.js", func(w http.ResponseWriter, _ *http.Request) {

@@ -37,9 +37,12 @@ func scenes(shop string) []scene {
 		return verify.Step{Action: verify.ActionFill, Target: target, Value: &value}
 	}
 	text := func(words string) verify.Check { return verify.Check{Text: &words} }
+	stored := func(path, words string) verify.Check { return verify.Check{Stored: path, Text: &words} }
+	join := click("text=Join the club", text("club: member"), stored(".", "club: member"))
+	join.TimeoutMS = 2000 // By default it would look for 15 s.
 	return []scene{
 		{"Open the shop", verify.Step{Action: verify.ActionOpen, Value: &shop}, verify.Pass},
-		{"A button that works", click("text=Add Sencha", text("Cart (1)")), verify.Pass},
+		{"A button that works, proved by a fresh load of the cart", click("text=Add Sencha", text("Cart (1)"), stored("/cart", "Sencha")), verify.Pass},
 		{"A dead button", click("text=Compare", text("Side by side")), verify.Fail},
 		{"A handler that throws", click("text=Sort by price", text("Cheapest first")), verify.Fail},
 		{"Sign in", click("text=Log in", verify.Check{URL: new("/login")}), verify.Pass},
@@ -47,6 +50,7 @@ func scenes(shop string) []scene {
 		{"", fill("label=Password", web.ShopPassword), verify.Pass},
 		{"", click(`role=button[name="Sign in"]`, text("Your account")), verify.Pass},
 		{`The page says "Saved", but the server refused`, click("text=Save address", text("Saved")), verify.Ambiguous},
+		{"Page and server both say yes, but nothing was stored", join, verify.Ambiguous},
 		{"Check out", click("text=Cart (1)", text("Total")), verify.Pass},
 		{"", fill("label=Email", web.ShopEmail), verify.Pass},
 		{"", click("text=Pay", text("Thank you"), verify.Check{Request: new("POST /api/orders")}), verify.Pass},
@@ -89,7 +93,7 @@ func play(ctx context.Context, env *environment, shop string) error {
 		return err
 	}
 	defer done()
-	fmt.Fprintln(env.Stdout, "Driving a tea shop that has three planted bugs. Each step says what it expects.")
+	fmt.Fprintln(env.Stdout, "Driving a tea shop that has four planted bugs. Each step says what it expects.")
 	tab, err := a.NewTab(ctx, tabs.Managed)
 	if err != nil {
 		return err
@@ -110,7 +114,7 @@ func play(ctx context.Context, env *environment, shop string) error {
 		counts[result.Verdict]++
 		a.Traces.AwaitScreenshots(ctx, tab.ID())
 	}
-	fmt.Fprintf(env.Stdout, "\n%d pass, %d fail, %d ambiguous: all three bugs were caught.\n"+
+	fmt.Fprintf(env.Stdout, "\n%d pass, %d fail, %d ambiguous: all four bugs were caught.\n"+
 		"To give an agent the same verdicts, add \"tabproof mcp\" to its MCP servers.\n",
 		counts[verify.Pass], counts[verify.Fail], counts[verify.Ambiguous])
 	return nil

@@ -45,6 +45,11 @@ const actions: Record<string, (button: HTMLElement) => void | Promise<void>> = {
     say("Saved");
     await send("POST", "/api/address");
   },
+  // The page is right, and the bug is planted in the server, which answers 200 and keeps nothing.
+  async join() {
+    await send("POST", "/api/club");
+    byId("club").textContent = "Tea club: member";
+  },
 };
 
 for (const button of document.querySelectorAll<HTMLElement>("[data-does]")) {
