@@ -16,6 +16,7 @@ func (s *story) verdict() string {
 	return string(r.Verdict) + "/" + r.Reason
 }
 
+//nolint:misspell // The words are not all English.
 func TestWording(t *testing.T) {
 	for want, texts := range map[int]string{
 		failureIsStated: `Something went wrong|We couldn’t save that|Upload failed|Name can't be blank|Invalid password|3 errors|KeyError: shelf|

@@ -47,6 +47,8 @@ func phrases(spaced, unspaced string) func() *regexp.Regexp {
 }
 
 // harmless are the phrases that only sound like a failure. They are struck out before the others are looked for.
+//
+//nolint:misspell // The words are not all English.
 var harmless = phrases(`(0|no|zero|without|none|nothing)( \S+)? (errors?|fail*|problems?|issues?|warnings?|conflicts?|invalid|rejected)( (occurred|found))?,
 (errors?|fail*|invalid|rejected) 0, error free, (can't|cannot|can not|not be able to) (be )?(undo*|revers*|recover*|restor*),
 required fields are marked, (indicates?|denotes?) (a )?required, no (\S+ ){0,3}required, not required,
@@ -58,6 +60,8 @@ não (pode|poderá) ser desfeit*, (0|senza|nessun) error*, non può essere annul
 	`(没有|沒有|无|無| 0 ?个| 0 ?個)(发现)?(错误|錯誤|失败|失敗|异常), (失败|失敗|错误) ?0 , (不可|无法|無法|不能)(撤销|撤銷|恢复|恢復|復原), エラー(は|が)?(ありません|なし), (取り消せ|戻せ)ません, 오류(가)? 없, 되돌릴 수 없`)
 
 // failureStated are the phrases that say by themselves that something did not work.
+//
+//nolint:misspell // The words are not all English.
 var failureStated = phrases(`went wrong, (could not|couldn't|unable to|failed to|fails to|not able to|wasn't able to|weren't able to) \S+,
 (cannot|can't|can not) (be )?(\S+ed|save|send|connect|create|delete|update|load|process|find|reach|blank|empty|sent|found),
 (not|wasn't|weren't|hasn't|haven't|isn't)( be| been)? (saved|sent|created|updated|deleted|submitted|applied|added|processed|accepted|stored|uploaded|placed|found|allowed|permitted|authori[sz]ed|valid|recogni[sz]ed|supported),
