@@ -3,7 +3,7 @@
 import { isPassword } from "../dom/secrets";
 import { lineOf } from "../dom/text";
 import type { Win } from "../dom/tree";
-import { attr, discoverRoots, is, isElement, isFrame, queryAll } from "../dom/tree";
+import { attr, discoverRoots, is, isFrame, queryAll } from "../dom/tree";
 import { isVisible, pass } from "../dom/visible";
 import { Handles } from "../find/handles";
 import { type Page, validate } from "../find/target";
@@ -92,19 +92,24 @@ export class Copy implements Stops {
   }
 
   private observe(win: Win): void {
-    const added = (element: Element): void => {
-      const loads = is(element, "script") ? element.src && !element.noModule : false;
-      if (loads && win.document.readyState !== "loading") this.work.awaitEvent(element, "load error");
-      if (this.framed && isFrame(element)) this.enclose(element);
-    };
-    new win.MutationObserver((records) => {
-      this.work.stir();
-      for (const { addedNodes } of records) {
-        for (const node of addedNodes)
-          if (isElement(node)) for (const element of [node, ...node.querySelectorAll("iframe,frame")]) added(element);
+    const seen = new WeakSet<Element>();
+    // The records are not read. Chrome gives a node the prototypes of the window whose code first meets it,
+    // which here is the tab's: in the copy, `field instanceof HTMLElement` would then be false.
+    const findAdded = (): void => {
+      for (const element of win.document.querySelectorAll("script[src],iframe,frame")) {
+        if (seen.has(element)) continue;
+        seen.add(element);
+        const loads = is(element, "script") && !element.noModule;
+        if (loads && win.document.readyState !== "loading") this.work.awaitEvent(element, "load error");
+        if (this.framed && isFrame(element)) this.enclose(element);
       }
+    };
+    new win.MutationObserver(() => {
+      this.work.disturb();
+      findAdded();
     }).observe(win.document, { subtree: true, childList: true, characterData: true });
-    for (const frame of win.document.querySelectorAll("iframe,frame")) added(frame);
+    for (const script of win.document.querySelectorAll("script")) seen.add(script);
+    findAdded();
   }
 
   /** Confines a frame of the same origin, and empties any other, whose window is out of reach. */
@@ -115,6 +120,8 @@ export class Copy implements Stops {
     } else if (frame.isConnected && frame.src !== "about:blank") {
       frame.removeAttribute("srcdoc");
       frame.src = "about:blank";
+      // That alone does not always stop a load that has begun. Putting the element in again does.
+      frame.parentNode?.insertBefore(frame, frame.nextSibling);
     }
   }
 

@@ -25,7 +25,7 @@ export class Work {
     return Date.now() - this.activeAt;
   }
 
-  readonly stir = (): void => {
+  readonly disturb = (): void => {
     this.activeAt = Date.now();
   };
 
@@ -38,7 +38,7 @@ export class Work {
   private end(request: Request, status: number, cancelled = false): void {
     Object.assign(request, { answered: true, status });
     if (cancelled || (status > 0 && status < 400)) this.requests.delete(request);
-    this.stir();
+    this.disturb();
   }
 
   /** Counts `source` as pending until it fires one of `types`. */
@@ -48,7 +48,7 @@ export class Work {
   }
 
   private settle(token: unknown): void {
-    if (this.pending.delete(token)) this.stir();
+    if (this.pending.delete(token)) this.disturb();
   }
 
   /** Must come before the wrappers that stop writes, so that it hears only of what is sent. */
@@ -58,12 +58,12 @@ export class Work {
     for (const name of ["WebSocket", "EventSource", "Worker"]) {
       realm.wrapConstructor<EventTarget>(name, (source) => {
         this.live = true;
-        source.addEventListener("message", this.stir);
+        source.addEventListener("message", this.disturb);
         if (name !== "Worker") this.awaitEvent(source, "open error");
       });
     }
     realm.wrap<WebSocket>(realm.prototypeOf("WebSocket"), "send", (original, socket, args) => {
-      this.stir();
+      this.disturb();
       return apply(original, socket, args);
     });
     // Apps that keep their data in the browser read it from here as they load.

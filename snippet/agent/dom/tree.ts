@@ -45,7 +45,8 @@ export function stringify(value: unknown, change?: (key: string, value: unknown)
 }
 
 export function windowOf(node: Node): Win {
-  return (node.ownerDocument ?? (node as Document)).defaultView as Win;
+  // Once a frame has gone on to its next page, the nodes that a step saw there have no window.
+  return ((node.ownerDocument ?? (node as Document)).defaultView ?? globalThis) as Win;
 }
 
 // A form's field named "parentNode" shadows the property, and would make a loop of every climb.

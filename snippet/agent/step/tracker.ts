@@ -130,7 +130,7 @@ export class Tracker<W extends Watcher = Watcher> {
     this.network = new Network(this.causes, this.sockets, (exchange) => this.exchanged(exchange));
     this.console = new Console(this.causes, (log, cause, usual) => this.logged(log, cause, usual));
     const roots = (): Root[] => [this.page.document, ...knownRoots().filter((root) => this.owns(root))];
-    this.mutations = new Mutations(win, this.causes, options.early, roots);
+    this.mutations = new Mutations(this.causes, options.early, roots);
     this.stopRoots = onRoot((root) => this.include(root));
     this.include(win.document);
     for (const root of knownRoots()) this.include(root);

@@ -1,7 +1,7 @@
 // Labels each change to the page with its cause, and learns which parts change by themselves.
 
 import type { Win } from "../dom/tree";
-import { flatParent, isElement, type Root } from "../dom/tree";
+import { flatParent, isElement, type Root, windowOf } from "../dom/tree";
 import { isExcluded } from "../dom/visible";
 import type { Label } from "../wire.gen";
 import type { Cause, Causes } from "./cause";
@@ -32,25 +32,41 @@ interface Rhythm {
 
 const regionOf = ({ target }: Touch): Element | null => (isElement(target) ? target : flatParent(target));
 
+/**
+ * Chrome gives a node the prototypes of the window whose function first meets it. If a function of the top window
+ * took a frame's records, `node instanceof HTMLElement` would be false in that frame. A proxy belongs to the window that made it.
+ */
+const observerIn = (win: Win, callback: MutationCallback): MutationObserver =>
+  new win.MutationObserver(new win.Proxy(callback, {}));
+
 export class Mutations {
   sink: Sink | null = null;
-  private readonly observer: MutationObserver;
+  private readonly observers = new Map<Document, MutationObserver>();
   private readonly rhythms = new WeakMap<Element, Rhythm>();
   private resting: (() => void) | null = null;
   private spent = 0;
   private spentSince = 0;
 
   constructor(
-    win: Win,
     private readonly causes: Causes,
     private readonly early: boolean,
     private readonly roots: () => Root[],
-  ) {
-    this.observer = new win.MutationObserver((records) => this.take(records));
-  }
+  ) {}
 
   observe(root: Root): void {
-    if (!this.resting) this.observer.observe(root, OPTIONS);
+    if (this.resting) return;
+    const document = root.ownerDocument ?? (root as Document);
+    let observer = this.observers.get(document);
+    if (!observer) {
+      for (const known of this.observers.keys()) if (!known.defaultView) this.observers.delete(known);
+      observer = observerIn(windowOf(root), (records) => this.take(records));
+      this.observers.set(document, observer);
+    }
+    observer.observe(root, OPTIONS);
+  }
+
+  private disconnect(): void {
+    for (const observer of this.observers.values()) observer.disconnect();
   }
 
   /** Turns the observer back on. It stays on for as long as there is a sink. */
@@ -63,14 +79,16 @@ export class Mutations {
 
   /** Labels what is pending with the current cause, before that changes. */
   drain(): void {
-    const records = this.observer.takeRecords();
-    if (records.length) this.take(records);
+    for (const observer of this.observers.values()) {
+      const records = observer.takeRecords();
+      if (records.length) this.take(records);
+    }
   }
 
   stop(): void {
     this.resting?.();
     this.resting = () => {};
-    this.observer.disconnect();
+    this.disconnect();
   }
 
   take(touches: Touch[]): void {
@@ -109,7 +127,7 @@ export class Mutations {
     if (now - this.spentSince > REST_MS) [this.spent, this.spentSince] = [0, now];
     this.spent += records;
     if (this.spent < IDLE_BUDGET || this.resting) return;
-    this.observer.disconnect();
+    this.disconnect();
     this.resting = this.causes.clock.after(REST_MS, () => this.wake());
   }
 
