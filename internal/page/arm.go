@@ -161,12 +161,14 @@ func (w *watch) reconcileLocked() {
 			w.callLocked(foreignPatience, func(ctx context.Context) { _, _ = t.enter(ctx, holder, "") }, nil)
 		}
 	}
+	// Until the calls are answered, a probe may yet prove to lead into any frame.
+	routed := w.calls == 0
 	for frame := range t.tree.documents {
 		// The frames around the target are watched even with no probe, since its action may show there.
 		major := frame == p.home || t.tree.surrounds(frame, p.home)
 		switch a := p.agents[frame]; {
 		case a != nil && (a.busy || reflect.DeepEqual(a.probes, probes.of(frame))):
-		case a == nil && probes.frames[frame] == nil && !major:
+		case a == nil && probes.frames[frame] == nil && !major && (!routed || !w.mayInstruct(frame)):
 		case a == nil && w.plan.Navigates() && !p.isNew(frame) && p.agents[""] == nil: // See armPage.
 		default:
 			w.installLocked(frame, major, probes)
@@ -174,11 +176,18 @@ func (w *watch) reconcileLocked() {
 	}
 }
 
+// mayInstruct reports whether the action could have a frame do its work, as a Pay button does with the
+// frame of a card form. postMessage to another origin cannot be traced, so each such frame is watched.
+func (w *watch) mayInstruct(frame string) bool {
+	starts := w.plan.Traits().Activates || w.plan.Action == verify.ActionPress
+	return starts && w.phase == arming && len(w.prober.agents) < maxWatched && w.tab.options.Origins.AllowsFrame(w.tab.tree.documents[frame].origin)
+}
+
 // installLocked tells a frame's agent what to watch.
 func (w *watch) installLocked(frame string, major bool, probes assignment) {
 	p := w.prober
 	a, params := p.agentOf(frame), w.paramsLocked(frame, probes)
-	a.probes, a.busy = params.Probes, true
+	a.probes, a.busy, a.bystander = params.Probes, true, !major && probes.frames[frame] == nil
 	a.inherits = p.isNew(frame) && !w.plan.OnlyWaits() && w.evidence.Brought(major || p.wasRevealed(frame))
 	params.Inherit = a.inherits
 	params.StopPresses = major && frame != p.home && w.phase == arming && w.aim.At != nil

@@ -53,6 +53,9 @@ type agent struct {
 	readings []wire.Reading
 	// inherits says that the action brought its document.
 	inherits bool
+	// bystander says that neither the target nor a probe leads into it. An advertisement may redraw itself
+	// or throw at any message, so only its requests and its messages to the person are evidence.
+	bystander bool
 }
 
 func newProber(tree *frameTree, plan *verify.Plan, redact verify.Redactor) *prober {

@@ -136,6 +136,9 @@ func (w *watch) Close() {
 
 func (w *watch) reportLocked(frame string, r *wire.Report) {
 	t, a := w.tab, w.prober.agentOf(frame)
+	if a.bystander {
+		r.Changes, r.Logs, r.LogsOmitted = nil, nil, 0
+	}
 	var changes []verify.Change
 	for _, c := range r.Changes[:min(len(r.Changes), maxChanges)] {
 		changes = append(changes, verify.Change{Line: c.Sign + " " + t.number(frame, a.doc, c.Line).String(), Visible: c.Visible,
