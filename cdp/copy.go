@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
@@ -108,13 +107,7 @@ func (t *Tab) stopWrite(r pausedRequest) *decision {
 		return &decision{abort: true}
 	}
 	// With Cache-Control: max-age=60, Chrome would show the page as it was before the write.
-	headers := []*fetch.HeaderEntry{{Name: "Cache-Control", Value: "no-cache"}}
-	for name, value := range r.Request.Headers {
-		if !strings.EqualFold(name, "Cache-Control") {
-			headers = append(headers, &fetch.HeaderEntry{Name: name, Value: value})
-		}
-	}
-	return &decision{headers: headers}
+	return r.withHeader("Cache-Control", "no-cache")
 }
 
 // shownTypes are those that Chrome shows as a page. It saves most others to disk.

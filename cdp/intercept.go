@@ -57,6 +57,17 @@ func (r pausedRequest) header(name string) string {
 	return ""
 }
 
+// withHeader is the decision to send the request on with one header set.
+func (r pausedRequest) withHeader(name, value string) *decision {
+	headers := []*fetch.HeaderEntry{{Name: name, Value: value}}
+	for other, kept := range r.Request.Headers {
+		if !strings.EqualFold(other, name) {
+			headers = append(headers, &fetch.HeaderEntry{Name: other, Value: kept})
+		}
+	}
+	return &decision{headers: headers}
+}
+
 // A decision keeps a request off the network, by aborting it or by answering it, or sends it with other headers.
 type decision struct {
 	headers           []*fetch.HeaderEntry

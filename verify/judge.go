@@ -67,6 +67,9 @@ func (t *Trial) heedWords(o outcome) outcome {
 			o.hint = "It was redirected to a sign-in page."
 			return o
 		}
+		if o.reason == UnexpectedChange {
+			return outcome{verdict: Ambiguous, reason: UnexpectedChange, hint: hints[SignedOut]}
+		}
 		return outcome{verdict: Ambiguous, reason: SignedOut}
 	}
 	if m, shown := t.errorShown(); shown && o.reason != Negated {

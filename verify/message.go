@@ -106,13 +106,15 @@ type circumstances struct {
 	requestFailed bool
 	// formShown says that the submitted form is on the page, and formBack that it came with a new document.
 	formShown, formBack bool
+	// heldBack says that a step with no checks submitted a form, and nothing left the page.
+	heldBack bool
 	// succeeded says that some new message tells of success.
 	succeeded bool
 }
 
 // isError judges a message by its wording and its marks together. Each of these
 // counts for one: being set apart, red, a hint of failure in its words, and a
-// failed request or a returned form. A name such as "error", an invalid field and a
+// failed request or a form that came back or never left. A name such as "error", an invalid field and a
 // stated failure count for two. So role=alert or red alone is not enough.
 func (m message) isError(c circumstances) bool {
 	content := m.Among > FewLines
@@ -135,7 +137,7 @@ func (m message) isError(c circumstances) bool {
 	}
 	setApart := m.prominent || m.Role == "heading" && (m.failure == failureIsStated || m.failure == failureIsHinted && !content) || m.Place == "field" && tone > 0 && c.tried ||
 		m.Place == "control"
-	beside := c.requestFailed || c.formBack && !c.succeeded && (tone > 0 || m.failure > noFailure || m.Role == "alert")
+	beside := c.requestFailed || c.heldBack && m.Role == "alert" && m.Among <= 1 || c.formBack && !c.succeeded && (tone > 0 || m.failure > noFailure || m.Role == "alert")
 	score := m.failure + tone + count(setApart) + count(beside)
 	switch {
 	case content && !c.tried: // A page may be about errors, or have a "Danger zone".
@@ -228,6 +230,7 @@ func (t *Trial) circumstances() circumstances {
 		succeeded:     slices.ContainsFunc(t.messages(), func(m message) bool { return m.saysSuccess && m.prominent && !m.Standing })}
 	c.formShown = c.tried && after != nil && len(before.Forms) > 0 && slices.Contains(after.Forms, before.Forms[0])
 	c.formBack = c.formShown && t.document != nil
+	c.heldBack = c.tried && !c.sent && !t.checked() && !t.work.Navigated && !t.anyRequest(func(r request) bool { return r.Cause == ByAction })
 	return c
 }
 

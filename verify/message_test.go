@@ -158,6 +158,7 @@ func TestWorkStillToCome(t *testing.T) {
 		"a state":                {shows(line("Running")), "pass/changed"},
 		"a menu":                 {shows(Change{Sign: "+", Role: "menuitem", Text: "Sharing…"}), "pass/changed"},
 		"a retry may follow":     {tell(t, saves, none).sends(post("1", 503)).works(timer(8000)), pending},
+		"a timer too far off":    {tell(t, saves, none).sends(post("1", 503)).works(timer(300_000)), "fail/page_error"},
 		"a refusal is final":     {tell(t, saves, none).sends(post("1", 422)).works(timer(8000)), "fail/page_error"},
 	} {
 		if got := c.story.verdict(); got != c.want {

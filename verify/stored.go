@@ -157,7 +157,7 @@ func (t *Trial) decideNotStored(o outcome, failed bool) outcome {
 	page, last := t.plan.Stored[i], t.stored.pages[i].copy()
 	read := page.fault(last) == ""
 	switch {
-	case o.reason == ValueRejected || o.reason == Unmet || o.reason == SignedOut || o.reason == PageError:
+	case o.reason == ValueRejected || o.reason == Unmet || o.reason == PageError || t.signedOut():
 		return o
 	case failed && read && !t.plan.OnlyWaits() && t.surelyLacks(page, last):
 		return outcome{verdict: Fail, reason: PageError}

@@ -80,7 +80,7 @@ func (t *Trial) waitInTab(now time.Time) time.Duration {
 
 	case o.verdict == Pass && t.checksAbsence() && t.work.Later:
 		return min(quietFor(quietDrawn), until(t.settleBy))
-	case o.verdict == Pass || o.reason == Blocked || o.reason == SignedOut || o.reason == Incomplete:
+	case o.verdict == Pass || o.reason == Blocked || o.reason == Incomplete || t.signedOut():
 		return quietFor(0)
 	case t.wasRefused() && t.work.Live:
 		return quietFor(quietRefused)

@@ -11,6 +11,9 @@ import (
 // longestAwaitedTimer is the longest debounce, or pause before a retry, that a step waits out.
 const longestAwaitedTimer = 3 * time.Second
 
+// longestRetryMS is the longest timer that may be a retry. TanStack Query sets one of five minutes after each write, to clear its cache.
+const longestRetryMS = 60_000
+
 // timerIsNear reports whether the action has a timer pending that is worth waiting for.
 func (t *Trial) timerIsNear() bool {
 	return t.work.TimerMS > 0 && time.Duration(t.work.TimerMS)*time.Millisecond <= longestAwaitedTimer
@@ -27,7 +30,7 @@ func (t *Trial) debounceUntil() time.Time {
 
 // retryMayFollow reports whether a request failed in a way that pages try again, while the action has a timer pending.
 func (t *Trial) retryMayFollow() bool {
-	return t.work.TimerMS > 0 && t.anyRequest(func(r request) bool {
+	return t.work.TimerMS > 0 && t.work.TimerMS <= longestRetryMS && t.anyRequest(func(r request) bool {
 		return t.blame(r) != "" && r.Kind != "navigation" && (r.Status >= 500 || r.Status == 429 || r.Status == 0)
 	})
 }

@@ -71,7 +71,7 @@ errors? (\S+ )?(occurred|while|saving|loading|sending|creating|updating|deleting
 there (was|is|were|are) (a |an |some )?(problems?|errors?), (correct|fix) the (\S+ )?(errors?|problems?), try again, oops, whoops, uh oh, sorry, unfortunately,
 (is|are|was) (required|invalid|incorrect|missing|taken|too \S+|declined|rejected|denied|refused|unavailable|locked), (invalid|incorrect|wrong) \S+,
 (enter|provide|select|choose) a (valid|correct), already (exists?|taken|in use|been taken|used|registered|booked), (access|permission|payment|card|request) (denied|declined|rejected|refused),
-forbidden, unauthori[sz]ed, unsuccessful*, (has|have|session|token|link|code) expired, timed out, too many \S+, insufficient \S+, (limit|quota) (\S+ )?(exceeded|reached),
+forbidden, unauthori[sz]ed, unsuccessful*, (has|have|session|token|link|code) expired, timed out, too many \S+, insufficient \S+, (limit|quota) (\S+ )?(exceeded|reached), (reached|exceeded|hit) (the|your) (\S+ ){0,2}(limit|quota|maximum),
 no longer (available|exists|valid), (connection|network) (\S+ )?(lost|refused), service unavailable, bad (request|gateway), traceback, \S{2,}(error|exception) \S+,
 une erreur, (a|ont) échoué, échec*, impossible (de|d'*), n'(a|ont|avons) pas (pu|été), réessay*, est (obligatoire|requise?|invalide|incorrecte?), (non|pas) valides?, existe déjà, déjà (utilisée?|prise?), introuvable, refusée?, a expiré, désolée?,
 fehlgeschlagen, (ein )?fehler (ist |beim |bei )\S+, konnten? (\S+ ){0,5}nicht, nicht (gespeichert|gefunden|möglich|erlaubt|gesendet|gültig), ungültig*, ist (ein )?(erforderlich|pflichtfeld|falsch), bereits (vergeben|verwendet|vorhanden), existiert bereits, (erneut|noch einmal) versuchen, versuchen? (sie )?es, verweigert, abgelehnt, abgelaufen, schief ?gelaufen, leider,

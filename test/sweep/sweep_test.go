@@ -120,7 +120,7 @@ func TestSweep(t *testing.T) {
 						"Refresh: unsure/navigation_held", "Apply: unsure/navigation_held", "Last: ok")
 					wantWrites(t, 0)
 				} else {
-					wantButtons(t, sweep(t, nil), "Away: ok /blank", "Nowhere: broken 500", "Route: ok /next", "Refresh: ok", "Apply: ok", "Last: ok")
+					wantButtons(t, sweep(t, nil), "Away: ok /blank", "Nowhere: broken 500", "Route: ok /next", "Refresh: unsure/no_visible_effect", "Apply: ok", "Last: ok")
 					wantWrites(t, 1)
 				}
 				if tabs := p.Tabs(t); len(tabs) != 1 || tabs[0].URL != site.URL+"/leaves" {

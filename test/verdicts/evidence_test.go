@@ -74,15 +74,20 @@ func TestAnErrorAmongManyLargeBodies(t *testing.T) {
 	p.Call(t, "browser_read", `{"values":{"read":"requests"}}`).Shows(t, "POST").Hides(t, "éé")
 }
 
-func TestTheRestOfATextAnswerIsNotAwaited(t *testing.T) {
-	site := harness.NewSite(t, harness.Pages{"/": `<button onclick="fetch('/job',{method:'POST'}).then(() => this.textContent = 'Queued')">Start</button>`})
+// An answer of a known length will end, and may yet say no. One of no known length may be a stream.
+func TestTheRestOfATextAnswerIsAwaitedOnlyIfItHasALength(t *testing.T) {
+	site := harness.NewSite(t, harness.Pages{"/": `<script>const start = button => fetch('/job?' + button.id, {method: 'POST'}).then(() => o.append('Queued '))</script>
+		<button id=open onclick="start(this)">Start</button><button id=sized onclick="start(this)">Start</button><p id=o></p>`})
 	site.Handle("/job", func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Length", "100")
+		if r.URL.RawQuery == "sized" {
+			w.Header().Set("Content-Length", "100")
+		}
 		_, _ = w.Write([]byte("queued"))
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
 	})
 	p := harness.Start(t, harness.Options{})
 	p.Open(t, site.URL)
-	p.Call(t, "browser_act", `{"action":"click","target":"button","expect":[{"text":"Queued"}]}`).Want(t, "pass/expected")
+	p.Call(t, "browser_act", `{"action":"click","target":"#open","expect":[{"text":"Queued"}]}`).Want(t, "pass/expected")
+	p.Call(t, "browser_act", `{"action":"click","target":"#sized","expect":[{"text":"Queued"}],"timeout_ms":1500}`).Want(t, "ambiguous/still_pending")
 }
