@@ -106,6 +106,8 @@ type circumstances struct {
 	requestFailed bool
 	// formShown says that the submitted form is on the page, and formBack that it came with a new document.
 	formShown, formBack bool
+	// disclosed says that the action only opened a tab or a section of the page.
+	disclosed bool
 	// heldBack says that a step with no checks submitted a form, and nothing left the page.
 	heldBack bool
 	// succeeded says that some new message tells of success.
@@ -117,7 +119,7 @@ type circumstances struct {
 // failed request or a form that came back or never left. A name such as "error", an invalid field and a
 // stated failure count for two. So role=alert or red alone is not enough.
 func (m message) isError(c circumstances) bool {
-	content := m.Among > FewLines
+	content := m.Among > FewLines || c.disclosed && !m.prominent
 	switch {
 	case m.saysSuccess, m.Standing && (!c.formShown || c.succeeded || m.Role == "heading"):
 		return false
@@ -230,6 +232,7 @@ func (t *Trial) circumstances() circumstances {
 		succeeded:     slices.ContainsFunc(t.messages(), func(m message) bool { return m.saysSuccess && m.prominent && !m.Standing })}
 	c.formShown = c.tried && after != nil && len(before.Forms) > 0 && slices.Contains(after.Forms, before.Forms[0])
 	c.formBack = c.formShown && t.document != nil
+	c.disclosed = t.words.subject.Discloses && !c.tried && !c.requestFailed
 	c.heldBack = c.tried && !c.sent && !t.checked() && !t.work.Navigated && !t.anyRequest(func(r request) bool { return r.Cause == ByAction })
 	return c
 }

@@ -111,6 +111,7 @@ func TestSignInPages(t *testing.T) {
 		return s.works(func(w *Work) { w.Navigated = true }).see(Observation{Subject: &subject, URL: "http://a.test" + to})
 	}
 	form := Observation{Document: &Document{Status: 200, Redirected: true}, After: &Summary{Fields: 2, Passwords: 1}}
+	passwords := Observation{Before: &Summary{Fields: 3, Passwords: 2}}
 	checksURL := func(part string) *story {
 		return leads(`{"action":"click","target":"#b","expect":[{"url":"`+part+`"}]}`, "/", Subject{}, "/admin/login/", Reading{}).
 			reads(ByAction, Reading{Value: "http://a.test/admin/login/"})
@@ -119,16 +120,19 @@ func TestSignInPages(t *testing.T) {
 		story *story
 		want  string
 	}{
-		"by its address":       {leads(clicks, "/a", Subject{Name: "Delete"}, "/users/sign_in?next=/a"), out},
-		"by its route":         {leads(clicks, "/#/a", Subject{Name: "Delete"}, "/#/login"), out},
-		"by its form":          {leads(clicks, "/a", Subject{Name: "Delete"}, "/gate").see(form), out},
-		"signing out":          {leads(clicks, "/a", Subject{Name: "Abmelden"}, "/login").see(form), "pass/changed"},
-		"a link to it":         {leads(clicks, "/a", Subject{Name: "Account", Href: "/login"}, "/login"), "pass/changed"},
-		"its second page":      {leads(clicks, "/login", Subject{Name: "Next"}, "/login/key").see(form), "pass/changed"},
-		"a page about it":      {leads(clicks, "/a", Subject{Name: "Audit"}, "/login/history"), "pass/changed"},
-		"a check names it":     {checksURL("/login"), "pass/expected"},
-		"a check only fits it": {checksURL("/admin/"), out},
-		"an open":              {leads(`{"action":"open","value":"/a"}`, "/", Subject{}, "/login").see(form), "pass/changed"},
+		"by its address":          {leads(clicks, "/a", Subject{Name: "Delete"}, "/users/sign_in?next=/a"), out},
+		"by its route":            {leads(clicks, "/#/a", Subject{Name: "Delete"}, "/#/login"), out},
+		"by its form":             {leads(clicks, "/a", Subject{Name: "Delete"}, "/gate").see(form), out},
+		"signing out":             {leads(clicks, "/a", Subject{Name: "Abmelden"}, "/login").see(form), "pass/changed"},
+		"a link to it":            {leads(clicks, "/a", Subject{Name: "Account", Href: "/login"}, "/login"), "pass/changed"},
+		"its second page":         {leads(clicks, "/login", Subject{Name: "Next"}, "/login/key").see(form), "pass/changed"},
+		"a path that has auth":    {leads(clicks, "/a", Subject{Name: "Users", Href: "/admin/auth/user/"}, "/login"), out},
+		"signing up":              {leads(clicks, "/join", Subject{Name: "Go", Submits: true}, "/login").see(passwords), "pass/changed"},
+		"a password form bounces": {leads(clicks, "/users/add/", Subject{Name: "Save", Submits: true}, "/login?next=%2Fusers%2Fadd%2F").see(passwords), out},
+		"a page about it":         {leads(clicks, "/a", Subject{Name: "Audit"}, "/login/history"), "pass/changed"},
+		"a check names it":        {checksURL("/login"), "pass/expected"},
+		"a check only fits it":    {checksURL("/admin/"), out},
+		"an open":                 {leads(`{"action":"open","value":"/a"}`, "/", Subject{}, "/login").see(form), "pass/changed"},
 	} {
 		if got := c.story.verdict(); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)

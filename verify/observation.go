@@ -39,6 +39,8 @@ type Subject struct {
 	// Href is where it leads, and Submits says that it sends a form.
 	Name, Href string
 	Submits    bool
+	// Discloses says that it shows or hides a part of the page, as a tab or a <summary> does.
+	Discloses bool
 }
 
 // Dialog is an alert, confirm, prompt or beforeunload, and how it was answered.

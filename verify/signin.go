@@ -2,7 +2,9 @@ package verify
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,20 +42,41 @@ func (t *Trial) signedOut() bool {
 		// Going back to a sign-in page asks for it, and so does opening one. A script may redirect as a server does.
 		elsewhere := t.plan.Action == ActionOpen && pathOf(now) != pathOf(t.plan.Value) || t.plan.Action == ActionReload && moved
 		arrived = (isSignInAddress(now) || t.words.after.asksToSignIn()) && (redirected || elsewhere)
-	} else if isSignInAddress(t.rules.PageURL) || before.Passwords > 0 && t.words.subject.Submits {
+	} else if isSignInAddress(t.rules.PageURL) {
 		return false
+	} else if before.Passwords > 0 && t.words.subject.Submits {
+		// Signing up, or changing a password, may rightly end there, but not with a way back to that form.
+		return arrived && returnsTo(now, t.rules.PageURL)
 	}
 	return arrived && !t.asksForSignIn(now)
 }
 
+// returnsTo reports whether a sign-in page's address names page as where to go afterwards, as in /login?next=/users/add.
+func returnsTo(address, page string) bool {
+	u, err := url.Parse(address)
+	if err != nil || pathOf(page) == "" {
+		return false
+	}
+	return slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(u.Query()))...), func(value string) bool { return pathOf(value) == pathOf(page) })
+}
+
+// purposeOf returns the part of an address that says what it is for. /auth/google signs in, and /admin/auth/user/add does not.
+func purposeOf(address string) string {
+	whole := pathOf(address)
+	if strings.Count(whole, "/") <= 2 {
+		return whole
+	}
+	return path.Base(whole)
+}
+
 func (t *Trial) asksForSignIn(address string) bool {
-	asked := []string{t.words.subject.Name, pathOf(t.words.subject.Href)}
+	asked := []string{t.words.subject.Name, purposeOf(t.words.subject.Href)}
 	if t.plan.Navigates() {
-		asked = append(asked, pathOf(t.plan.Value))
+		asked = append(asked, purposeOf(t.plan.Value))
 	} else if i := slices.IndexFunc(t.requests, func(r request) bool { return r.counts() && r.Cause == ByAction && !r.Loading }); i >= 0 {
 		// The first request is the action's own. A later one for /login is the redirect.
 		if r := t.requests[i]; r.IsWrite() || !isSignInAddress(r.URL) {
-			asked = append(asked, pathOf(r.URL))
+			asked = append(asked, purposeOf(r.URL))
 		}
 	}
 	if ofSession().MatchString(plainWords(strings.Join(asked, " "))) {

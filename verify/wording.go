@@ -66,10 +66,11 @@ var failureStated = phrases(`went wrong, (could not|couldn't|unable to|failed to
 (cannot|can't|can not) (be )?(\S+ed|save|send|connect|create|delete|update|load|process|find|reach|blank|empty|sent|found),
 (not|wasn't|weren't|hasn't|haven't|isn't)( be| been)? (saved|sent|created|updated|deleted|submitted|applied|added|processed|accepted|stored|uploaded|placed|found|allowed|permitted|authori[sz]ed|valid|recogni[sz]ed|supported),
 (did not|didn't) (work|save|go through|succeed|match), (do not|don't|does not|doesn't) (match|exist|have (the )?(permission|access)),
-nothing was (saved|changed|sent), (\S+ )(has |have )?failed, (an|unexpected|unknown|internal|server|network|fatal|validation|database) error,
+nothing was (saved|changed|sent), (\S+ )(has |have )?failed, (unexpected|unknown|internal|server|network|fatal|validation|database) error,
+(into|encountered|hit|got|had|with|caused|returned|threw|to|of) an error, an error (\S+ )?(happened|has|was),
 errors? (\S+ )?(occurred|while|saving|loading|sending|creating|updating|deleting|prohibited|prevented), [1-9]\d{0,3} errors?,
 there (was|is|were|are) (a |an |some )?(problems?|errors?), (correct|fix) the (\S+ )?(errors?|problems?), try again, oops, whoops, uh oh, sorry, unfortunately,
-(is|are|was) (required|invalid|incorrect|missing|taken|too \S+|declined|rejected|denied|refused|unavailable|locked), (invalid|incorrect|wrong) \S+,
+(name|username|email|handle|slot|seat) taken, (is|are|was) (required|invalid|incorrect|missing|taken|too \S+|declined|rejected|denied|refused|unavailable|locked), (invalid|incorrect|wrong) \S+,
 (enter|provide|select|choose) a (valid|correct), already (exists?|taken|in use|been taken|used|registered|booked), (access|permission|payment|card|request) (denied|declined|rejected|refused),
 forbidden, unauthori[sz]ed, unsuccessful*, (has|have|session|token|link|code) expired, timed out, too many \S+, insufficient \S+, (limit|quota) (\S+ )?(exceeded|reached), (reached|exceeded|hit) (the|your) (\S+ ){0,2}(limit|quota|maximum),
 no longer (available|exists|valid), (connection|network) (\S+ )?(lost|refused), service unavailable, bad (request|gateway), traceback, \S{2,}(error|exception) \S+,
@@ -85,7 +86,7 @@ un errore, errore (durante|nel*), impossibile \S+, non è stato possibile, non (
 
 // failureHinted are the words that come in failures, and in much else.
 var failureHinted = phrases(`errors?, fail*, exception, invalid, incorrect, required, must, cannot, can't, can not, won't, denied, declined, rejected, refused, blocked, locked,
-expired, unavailable, conflict*, problem, missing, already, taken, duplicate, exceed*, too \S+, at (least|most), sold out, out of stock, (fully booked|is full), offline, timeout, retry, read only,
+expired, unavailable, conflict*, problem, missing, already, duplicate, exceed*, too \S+, at (least|most), sold out, out of stock, (fully booked|is full), offline, timeout, retry, read only,
 not (\S+ )?(enough|available|possible|signed|logged), no (permission|access), please (enter|select|choose|fill|provide|check|accept|agree|correct|pick|complete|use|log|sign), needs?, needed, only \S+ (can|may|are),
 erreurs?, obligatoires?, requise?, invalides?, incorrecte?s?, doit, doivent, veuillez, déjà, ne peut, indisponible, épuisé, trop \S+,
 fehler*, erforderlich, pflichtfeld, muss, müssen, darf, falsch*, bereits, bitte (\S+ ){0,4}(ein|aus|an|eingeben|wählen), nicht verfügbar, gesperrt,

@@ -58,7 +58,8 @@ func (w *watch) arm(ctx context.Context) error {
 	}
 	w.tab.update(func() {
 		o := w.tab.memory.TakeLate()
-		o.Subject = &verify.Subject{Name: found.subject.Name, Href: found.subject.Href, Submits: found.subject.Submits}
+		o.Subject = &verify.Subject{Name: found.subject.Name, Href: found.subject.Href, Submits: found.subject.Submits,
+			Discloses: found.Subject.Discloses}
 		w.emitLocked(o)
 		if w.plan.OnlyWaits() || found.Done { // Act will not be called.
 			w.runLocked()

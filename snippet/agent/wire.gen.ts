@@ -471,6 +471,7 @@ export interface Description {
   submits?: boolean;
   password?: boolean;
   durable?: string[];
+  discloses?: boolean;
 }
 
 export interface File {

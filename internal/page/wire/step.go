@@ -124,6 +124,8 @@ type Description struct {
 	Submits  bool     `json:"submits,omitempty"`
 	Password bool     `json:"password,omitempty"`
 	Durable  []string `json:"durable,omitempty"`
+	// Discloses says that it shows or hides a part of the page, as a tab or a <summary> does.
+	Discloses bool `json:"discloses,omitempty"`
 }
 
 // Refusal is why the action cannot be sent.

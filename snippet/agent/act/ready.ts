@@ -43,6 +43,7 @@ import {
   type Staleness,
 } from "../wire.gen";
 import { type Aim, aim, climb, hitAt, intoFrame, isMoving, scrollTo } from "./aim";
+import { isFocusable, moveFocus } from "./synthetic/focus";
 
 const MAX_CANDIDATES = 6;
 
@@ -300,6 +301,8 @@ export function assess(page: Page, intent: Intent): Readiness {
   const pointer = ACTIONS[action].points && !is(element, "select");
   if (isReadiness(spot) && "refusal" in spot) {
     const cover = aim(surface, page.document);
+    if (cover.kind === "away" && action === "click" && !strict && revealByFocus(page, element))
+      return { again: "focused it to bring it into view" };
     const by = cover.kind === "covered" ? cover.by : null;
     // Keys need no clear point: a field can be filled under its own floating label, or under a popup
     // while it has the focus. A toggle or a select under the element that draws it is clicked there.
@@ -310,6 +313,18 @@ export function assess(page: Page, intent: Intent): Readiness {
   }
   if (isReadiness(spot)) return spot;
   return action === "drag" ? withDestination(page, intent, { element, spot }) : landing(page, intent, element, spot);
+}
+
+/**
+ * A row's links may lie at left:-9999px until the row is hovered, which synthetic input cannot do, or one
+ * of them has the focus. Leaving a field may save it, so the focus is never taken from one.
+ */
+function revealByFocus(page: Page, element: Element): boolean {
+  const control = closest(element, isFocusable);
+  const focused = focusedIn(page.document);
+  if (!control || isField(control) || focused === control || (focused && isField(focused))) return false;
+  moveFocus(control.ownerDocument, control);
+  return focusedIn(page.document) === control;
 }
 
 /** Whether `cover` belongs to the small widget that `field` is part of. */

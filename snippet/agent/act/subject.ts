@@ -75,6 +75,9 @@ export class Subject {
       ...(activates ? destinationOf(element) : {}),
       ...(inForm ? { submits: true } : {}),
       password: isPassword(element),
+      discloses:
+        (action === "click" && !!element.closest("summary,[role=tab],[aria-expanded]:not([aria-haspopup])")) ||
+        undefined,
       durable: this.target.length ? durableTargets(this.page, element) : [],
     };
   }

@@ -210,7 +210,11 @@ function chosen(element: Element): Reading {
   if (attr(element, "aria-expanded") === "false")
     values.push(...selected.filter((option) => contains(element, option)).map(nameOf));
   const skip = (inner: Element): boolean => /^(listbox|option)$/.test(attr(inner, "role")) || is(inner, "label");
-  let shown = attr(element, "role") === "listbox" ? "" : fieldValue(element) || textOf(element, { limit: 500, skip });
+  // <input role="listbox"> shows its choice, as a combobox does.
+  let shown =
+    attr(element, "role") === "listbox" && !is(element, "input")
+      ? ""
+      : fieldValue(element) || textOf(element, { limit: 500, skip });
   // Some widgets keep their input empty, and draw the choice beside it.
   for (
     let at = flatParent(element), level = 0;

@@ -131,7 +131,10 @@ const isNamedError = (element: Element): boolean => namesOf(element).some((name)
 function placeOf(element: Element): Message["place"] {
   if (is(element, "label") || is(element, "legend") || roleOf(element) === "columnheader") return "label";
   const parent = flatParent(boxesOf(element).at(-1) ?? element);
-  return parent && !is(parent, "body") && isSmall(parent) && hasField(parent) ? "field" : undefined;
+  // A title's editor may be hidden beside its "Closed" badge.
+  const beside =
+    parent && !is(parent, "body") && isSmall(parent) && [...parent.querySelectorAll(FIELDS)].some(isVisible);
+  return beside ? "field" : undefined;
 }
 
 /** All that marks the line which `element` holds. */

@@ -2,7 +2,7 @@
 import { isFieldRole, roleOf } from "../dom/aria";
 import { textOf } from "../dom/text";
 import { clip, closest, contains, flatParent, is, squeeze } from "../dom/tree";
-import { look } from "../dom/visible";
+import { look, styleOf } from "../dom/visible";
 import { shownName } from "../find/target";
 import { FEW_LINES, type Message } from "../wire.gen";
 import { boxesOf, DIALOGS, explainsInvalid, isInvalid, isMarked, isRecord, isRed, isRedText, marksOf } from "./marks";
@@ -31,6 +31,14 @@ const wordsOf = (holder: Element): string =>
     squeeze(textOf(holder, { limit: MAX_TEXT, skip: (inner) => look(inner).block || roleOf(inner) === "button" })),
     MAX_TEXT,
   );
+
+/** An icon font draws <span class="material-icons">face</span> as a picture. */
+function isIcon(holder: Element, text: string): boolean {
+  if (!/^[a-z\d_]+$/.test(text)) return false;
+  return [holder, ...holder.querySelectorAll("*")].some((at) =>
+    /icon|symbols/i.test(styleOf(at).fontFamily.split(",")[0] ?? ""),
+  );
+}
 
 const standsOut = (holder: Element): boolean =>
   isMarked(holder) || boxesOf(holder).some(isMarked) || isRed(holder) || explainsInvalid(holder);
@@ -75,7 +83,7 @@ export function messagesIn({ added, redrawn = [], subject }: Lines): Message[] {
     if (holder !== subject && isRecord(holder, subject)) return;
     seen.add(holder);
     const text = wordsOf(holder);
-    if (!/\p{L}/u.test(text)) return;
+    if (!/\p{L}/u.test(text) || isIcon(holder, text)) return;
     const marks = holder === subject ? { place: "control" as const } : marksOf(holder);
     const asking = isAsking(holder, added.slice(0, MAX_CANDIDATES)) || undefined;
     found.push({ text, ...marks, asking, standing: standing || undefined, among });
