@@ -143,7 +143,8 @@ func (t *Trial) addChannels(updates []Channel, now time.Time) {
 				exempt: update.reloads() || isNoise(Request{URL: update.URL}, t.rules.Ignore)})
 		}
 		c := &t.channels[i]
-		c.Earlier, c.Frames = nil, nil
+		// The message and the close may come in one update, and must be taken in that order.
+		c.Earlier, c.Frames, c.Closed = nil, nil, false
 		for _, f := range update.Frames {
 			if !c.exempt && !heartbeat.MatchString(f.Body) {
 				t.addFrame(c, f, now)

@@ -48,6 +48,7 @@ func TestSocketsAndStreams(t *testing.T) {
 		"a burst is followed":              {saved().talks(socket, said(""), heard("")).after(250).talks(socket, heard("")), 300 * ms, pass},
 		"a refusal":                        {saved().talks(socket, save, heard("ok"), heard(`{"error":"No"}`)), 300 * ms, doubt},
 		"closed before an answer":          {saved().talks(socket, save).talks(Channel{ID: "s", Closed: true}), 0, doubt},
+		"closed in the same report":        {saved().talks(Channel{ID: "s", Socket: true, Closed: true}, save), 0, doubt},
 		"only a heartbeat is sent":         {saved().talks(socket, said("ping")), 0, pass},
 		"a notice":                         {saved().talks(socket, said(`42["typing",true]`)), 300 * ms, pass},
 		"a subscription":                   {saved().talks(socket, said(`{"command":"subscribe"}`)), 300 * ms, pass},

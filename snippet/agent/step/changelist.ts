@@ -53,6 +53,12 @@ export class ChangeList {
     this.mutated ||= label === "action";
   }
 
+  /** What `touch` added is not credited to the action, but may be its error message. */
+  doubt({ addedNodes }: Touch): void {
+    for (const node of addedNodes ?? []) this.changes?.doubted.add(node);
+    this.mutated ||= !!addedNodes?.length;
+  }
+
   assigned(field: Element, label: Label): void {
     this.changes?.mark(field, label);
   }

@@ -88,6 +88,8 @@ export class Changes {
   private readonly labels = new WeakMap<Node, Label>();
   /** The label of the changes of content below each element. */
   private readonly within = new WeakMap<Node, Label>();
+  /** The nodes that were added by what may have been the action. */
+  readonly doubted = new WeakSet<Node>();
   /** What the action added at the last look, and the notices that a timer has since removed. */
   private added: Item[] = [];
   private readonly notices: Change[] = [];
@@ -155,6 +157,10 @@ export class Changes {
     return otherwise;
   }
 
+  private isDoubted({ element, nodes }: Item): boolean {
+    return nodes.some((node) => this.doubted.has(node)) || !!closest(element, (at) => this.doubted.has(at));
+  }
+
   private isActions({ before, after }: Difference, otherwise: Label): boolean {
     const item = (after ?? before) as Item;
     // A row of a long list is one item, so the mutation that changed it is on a descendant, where labelOf does not look.
@@ -177,12 +183,15 @@ export class Changes {
     const items = this.scan();
     this.latest = items;
     const again: Item[] = [];
+    const others: Difference[] = [];
     const differences = this.blank
       ? headlinesIn(items).map((after): Difference => ({ after }))
-      : compare(this.before, items, again).filter((difference) => this.isActions(difference, otherwise));
+      : compare(this.before, items, again).filter((found) => this.isActions(found, otherwise) || !others.push(found));
     const added = differences.flatMap(({ after }) => after ?? []);
     const redrawn = again.filter((after) => this.isActions({ after }, "unknown"));
     const shown = messagesIn({ added: this.blank ? items : added, redrawn, subject: this.subject });
+    const doubted = others.flatMap(({ after }) => (after && this.isDoubted(after) ? after : []));
+    shown.push(...messagesIn({ added: doubted, subject: this.subject }).filter(({ role, names }) => role || names));
     // A timer that puts "Saved" in the place of "Failed, retrying" takes the message back.
     if (
       byTimer &&

@@ -273,6 +273,8 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
 
   touched(touch: Touch, label: Label, cause: Cause): void {
     this.changes.touched(touch, label);
+    // A page that is drawn over its socket has just been changing everywhere, so its answer looks like more of the same.
+    if (label === "background" && this.scope.messaged && cause.scope === this.scope) this.changes.doubt(touch);
     if (label !== "action") return;
     this.scope.progress++;
     this.followUps.inspect(touch, this.asOurs(cause));
