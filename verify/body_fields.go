@@ -170,6 +170,8 @@ func (of bodyOf) objectRefusal(o object, at nesting, depth int) string {
 		switch {
 		case record:
 			continue
+		case of == ofWrite && noticesKey.MatchString(key) && failingNotice(o[key]) != "":
+			return failingNotice(o[key])
 		case key == "data" && at == atTop:
 			inner = inData
 		case wrapperKeys[key] && (at != inField || key == "flash"):
@@ -181,6 +183,24 @@ func (of bodyOf) objectRefusal(o object, at nesting, depth int) string {
 		}
 		if words := of.find(o[key], inner, depth-1); words != "" {
 			return words
+		}
+	}
+	return ""
+}
+
+// failingNotice returns the words of the first error in a list of notices: [{"severity":"error","text":"Period closed"}].
+func failingNotice(value any) string {
+	if fields, ok := value.(map[string]any); ok {
+		value = fields["results"] // OData wraps each list so.
+	}
+	list, _ := value.([]any)
+	for _, item := range list {
+		fields, _ := item.(map[string]any)
+		notice := newObject(fields)
+		// One with a date or an author is a line of a chat or a log.
+		if failingSeverity.MatchString(cmp.Or(notice.text("severity"), notice.text("level"), notice.text("type"))) &&
+			!notice.has([]string{"createdat", "timestamp", "time", "ts", "author", "user", "role"}) {
+			return cmp.Or(notice.message(), notice.text("text"), notice.text("summary"), notice.text("diagnostics"))
 		}
 	}
 	return ""

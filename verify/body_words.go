@@ -29,6 +29,9 @@ var (
 		responsestatus returnvalue actiondata flash snapshot`)
 	batchKeys = wordSet(`actions responses results components compositeresponse servermessages`)
 
+	// noticesKey matches the lists of notices that come beside a write's result, as SAP's RETURN table does.
+	noticesKey = regexp.MustCompile(`(messages|notices|flashes|alerts|issues|return)$`)
+
 	idKeys = strings.Fields(`id uuid pk`)
 	// recordKeys name a thing or date it, or mark a row of a log.
 	recordKeys = strings.Fields(`name slug createdat updatedat level severity`)
@@ -43,7 +46,8 @@ var (
 	// failingStatus leaves out "rejected", "declined" and "cancelled": they are what a Reject button is for.
 	failingStatus = regexp.MustCompile(`(?i)^((\w+[-_.: ])*(error|fail|failed|failure|exception)|errored|err|fatal|fault|ko|nok|ng|invalid|` +
 		`forbidden|unauthori[sz]ed|unauthenticated|(access|permission)[-_ ]denied|not[-_ ]?ok)$`)
-	noError = regexp.MustCompile(`(?i)^(0+|200|ok|okay|none|null|nil|false|no[-_ ]?errors?|success|succeeded|successful|` +
+	failingSeverity = regexp.MustCompile(`(?i)^(e|error|fatal|danger|critical)$`)
+	noError         = regexp.MustCompile(`(?i)^(0+|200|ok|okay|none|null|nil|false|no[-_ ]?errors?|success|succeeded|successful|` +
 		`\$undefined|\w+:ok|(操作|请求)?成功)?[.!]?$`)
 	failingWords = regexp.MustCompile(`(?i)error|fail|invalid|denied|forbidden|unauth|unsuccess|unable|expired|exceeded|required|` +
 		`\bcannot|n't\b|(\b|_)not(\b|_)|already|失败|失敗|错误|异常|无效|过期|不能|不存在|不足|已存在|未|无权|ошибк|не удал`)

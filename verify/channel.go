@@ -59,8 +59,8 @@ var (
 	// greeting matches the same for a socket that has just been opened.
 	greeting = regexp.MustCompile(`(?i)^.{0,40}\b(hello|join|init|auth\w*|identify|register|subscribe|token)\b`)
 	// progress matches a frame which says that the outcome is still to come.
-	progress = regexp.MustCompile(`(?i)"(status|state|type|msg|event|step|stage|phase)": ?"(\w+[-_.:])?` +
-		`(queued|pending|accepted|processing|(in[-_ ]?)?progress|running|working|begun|started|starts|estimation|generating)"`)
+	progress = regexp.MustCompile(`(?i)("(status|state|type|msg|event|step|stage|phase)": ?"(\w+[-_.:])?|^(data: ?)?)` +
+		`(queued|pending|accepted|processing|(in[-_ ]?)?progress|running|working|begun|started|starts|estimation|generating)("|[.…]*$)`)
 	// reloadAddress matches the sockets and streams on which development servers push new code.
 	reloadAddress = regexp.MustCompile(`(?i)webpack[-_]hmr|/_next/hmr|livereload|live_reload|browser-sync|__vite|/sockjs-node|/ng-cli-ws|__reload__`)
 	// reloadGreeting matches the first frames of those whose address is the page's own: Vite's and webpack's.

@@ -22,7 +22,9 @@ type Message struct {
 	Role string `json:"role,omitempty"`
 	// Names are the classes, ids and data attributes around it that hint at a kind of message.
 	Names string `json:"names,omitempty"`
-	Red   bool   `json:"red,omitempty"`
+	// Amber says that its box has the colour of a warning.
+	Red   bool `json:"red,omitempty"`
+	Amber bool `json:"amber,omitempty"`
 	// Invalid says that it is a field with aria-invalid, or explains one.
 	Invalid bool `json:"invalid,omitempty"`
 	// Place is field (beside one), label or control, where it is one of those.
@@ -57,7 +59,9 @@ var (
 	successName = regexp.MustCompile(` (success|positive|updated|info) `)
 	// colourName matches the names that only set a colour, as on a price or a Delete button, or that deny an error.
 	colourName = regexp.MustCompile(`^ (text|bg|border|btn|badge|tag|chip|label|color|has text) | (no|without|zone|boundary|count|price|amount|badge|chip|btn|button) `)
-	capitals   = regexp.MustCompile(`([a-z])([A-Z])`)
+	// sentence matches what a price, a count or a badge is not, in any language.
+	sentence = regexp.MustCompile(`^(\S+ ){3,}\S*\pL[.!]$|\pL{6}[。！]`)
+	capitals = regexp.MustCompile(`([a-z])([A-Z])`)
 )
 
 // message is a Message with what can be made of it alone.
@@ -134,11 +138,11 @@ func (m message) isError(c circumstances) bool {
 	switch {
 	case m.namedError || m.Invalid:
 		tone = 2
-	case m.Red, m.namedWarning && c.tried && !c.succeeded:
+	case m.Red, (m.namedWarning || m.Amber) && c.tried && !c.succeeded:
 		tone = 1
 	}
 	setApart := m.prominent || m.Role == "heading" && (m.failure == failureIsStated || m.failure == failureIsHinted && !content) || m.Place == "field" && tone > 0 && c.tried ||
-		m.Place == "control"
+		m.Place == "control" || m.Red && c.sent && sentence.MatchString(m.Text)
 	beside := c.requestFailed || c.heldBack && m.Role == "alert" && m.Among <= 1 || c.formBack && !c.succeeded && (tone > 0 || m.failure > noFailure || m.Role == "alert")
 	score := m.failure + tone + count(setApart) + count(beside)
 	switch {

@@ -66,7 +66,7 @@ var failureStated = phrases(`went wrong, (could not|couldn't|unable to|failed to
 (cannot|can't|can not) (be )?(\S+ed|save|send|connect|create|delete|update|load|process|find|reach|blank|empty|sent|found),
 (not|wasn't|weren't|hasn't|haven't|isn't)( be| been)? (saved|sent|created|updated|deleted|submitted|applied|added|processed|accepted|stored|uploaded|placed|found|allowed|permitted|authori[sz]ed|valid|recogni[sz]ed|supported),
 (did not|didn't) (work|save|go through|succeed|match), (do not|don't|does not|doesn't) (match|exist|have (the )?(permission|access)),
-nothing was (saved|changed|sent), (\S+ )(has |have )?failed, (unexpected|unknown|internal|server|network|fatal|validation|database) error,
+nothing was (saved|changed|sent), 0 (\S+ )?(created|imported|added|saved|sent) (0 \S+ ){0,3}[1-9]\d{0,5} (\S+ )?(skipped|ignored|rejected), (\S+ )(has |have )?failed, (unexpected|unknown|internal|server|network|fatal|validation|database) error,
 (into|encountered|hit|got|had|with|caused|returned|threw|to|of) an error, an error (\S+ )?(happened|has|was),
 errors? (\S+ )?(occurred|while|saving|loading|sending|creating|updating|deleting|prohibited|prevented), [1-9]\d{0,3} errors?,
 there (was|is|were|are) (a |an |some )?(problems?|errors?), (correct|fix) the (\S+ )?(errors?|problems?), try again, oops, whoops, uh oh, sorry, unfortunately,
@@ -93,7 +93,7 @@ fehler*, erforderlich, pflichtfeld, muss, müssen, darf, falsch*, bereits, bitte
 errores, fall[oa]s?, obligatori[oa], requerid[oa], incorrect[oa]s?, debes?, no puedes?, agotad[oa], caducad[oa], demasiado,
 erros?, falhas?, obrigatóri[oa], incorret[oa]s?, deve, não pode, indisponível, expirad[oa], error[ei], obbligatori[oa], errat[oa], non (può|puoi|disponibile), scadut[oa],
 ошиб*, сбой, обязател*, долж*, нельзя, необходимо, введите, укажите, заполните, выберите, недоступ*, слишком`,
-	`错误, 錯誤, 异常, 異常, 必填, 必须, 必須, 不能, 不可, 不足, 不允许, 拒绝, 拒絕, 超时, 超过, 请(输入|选择|填写|先), 請(輸入|選擇|填寫|先), エラー, (入力|選択)してください, 不正, 오류, 에러, 필수, (입력|선택)(해 ?주세요|하세요)`)
+	`错误, 錯誤, 异常, 異常, 必填, 必须, 必須, 不能, 不可, 不足, 不允许, 拒绝, 拒絕, 超时, 超过, 请(输入|选择|填写|先), 請(輸入|選擇|填寫|先), エラー, (おり|いただけ)ません, (入力|選択)してください, 不正, 오류, 에러, 필수, (입력|선택)(해 ?주세요|하세요)`)
 
 // successStated are the phrases that say that something worked.
 var successStated = phrases(`success*, thanks?, welcome, done, all set, signed (in|out), logged (in|out),

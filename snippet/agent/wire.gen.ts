@@ -549,6 +549,7 @@ export interface Message {
   role?: string;
   names?: string;
   red?: boolean;
+  amber?: boolean;
   invalid?: boolean;
   place?: "field" | "label" | "control";
   asking?: boolean;

@@ -80,6 +80,12 @@ const isRedBox = perPass((element: Element): boolean => {
 
 export const isRed = (element: Element): boolean => isRedText(element) || boxesOf(element).slice(0, 3).some(isRedBox);
 
+/** Whether the box is yellow or amber, however pale. */
+function isAmberBox(element: Element): boolean {
+  const [r = 0, g = 0, b = 0, alpha = 1] = channelsOf(element, styleOf(element).backgroundColor);
+  return alpha > 0.05 && r > 200 && r >= g && r - b >= 18 && g - b > 0.45 * (r - b);
+}
+
 export const isInvalid = (field: Element): boolean => !/^(|false)$/.test(attr(field, "aria-invalid"));
 
 /** The elements that invalid fields point to as their explanation. */
@@ -149,6 +155,7 @@ export function marksOf(element: Element): Omit<Message, "text"> {
     role: marked.map(liveRole).find(Boolean) ?? heading,
     names: [...new Set(marked.flatMap(namesOf))].join(" ").slice(0, 200) || undefined,
     red: isRed(element) || undefined,
+    amber: boxes.slice(0, 3).some((box) => isMarked(box) && isAmberBox(box)) || undefined,
     invalid: inFaultyGroup || explainsInvalid(element) || undefined,
     place: placeOf(element),
   };
