@@ -42,6 +42,8 @@ func TestRefusalsOfRealServers(t *testing.T) {
 	for _, c := range []struct{ name, body, want string }{
 		{"JSend", `{"status":"fail","data":{"title":"is required"}}`, "status is fail"},
 		{"a status", `{"Status":"ERROR","Message":"No"}`, "No"},
+		{"SAP's return table", `{"d":{"Invoice":"","to_Return":{"results":[{"Type":"E","Id":"F5","Message":"Period closed"}]}}}`, "Period closed"},
+		{"a list of notices", `{"cart":[],"messages":[{"severity":"info","text":"Hi"},{"severity":"error","text":"None left"}]}`, "None left"},
 		{"a false status", `{"status":false,"message":"Sold out"}`, "Sold out"},
 		{"WeChat", `{"errcode":40001,"errmsg":"invalid credential"}`, "invalid credential"},
 		{"a code", `{"code":500,"msg":"系统繁忙","data":{}}`, "系统繁忙"},
@@ -118,6 +120,7 @@ func TestRefusalsOfRealServers(t *testing.T) {
 func TestSuccessesThatLookLikeRefusals(t *testing.T) {
 	for _, body := range []string{
 		`{"errno":0,"error":"success"}`, `{"errcode":0,"errmsg":"ok"}`, `{"error":"0"}`, `{"error":200,"data":1}`, `{"errMsg":"save:ok"}`,
+		`{"messages":[{"type":"warning","text":"Low stock"}]}`, `{"messages":[{"type":"error","text":"Build broke","author":"ci"}]}`,
 		`{"errors":{"name":[],"email":null}}`, `{"error":{"code":"OK","message":"success"}}`, `{"errorCode":"","errorMessage":null}`,
 		`{"code":200,"msg":"Order 5"}`, `{"code":1,"msg":"操作成功"}`, `{"code":1,"msg":"Hello","data":{"id":4}}`, `{"code":20000,"message":"Fine"}`,
 		`{"code":"000000","message":"x"}`, `{"code":"SAVE10","message":"Coupon applied"}`, `{"code":482913,"message":"Code sent"}`,

@@ -63,6 +63,7 @@ func TestSocketsAndStreams(t *testing.T) {
 		"a feed is never quiet":            {saved().talks(after(ago(300, heard("1")), ago(200, heard("5")), ago(100, heard("7"))), save, heard("8")).after(200).talks(socket, heard("9")), 100 * ms, pass},
 		"running may be the outcome":       {saved().talks(socket, save, heard(`{"state":"running"}`)), workBudget, pass},
 		"a job that is under way":          {saved().sends(post("1", 202)).talks(stream, heard(`{"state":"running"}`)), untilObserved, pending},
+		"the same in a bare word":          {saved().sends(post("1", 202)).talks(stream, heard("processing")), untilObserved, pending},
 		"a job that is done":               {saved().sends(post("1", 202)).talks(stream, heard(`{"state":"running"}`), heard(`{"state":"done"}`)), 300 * ms, pass},
 		"a job that fails":                 {saved().sends(post("1", 202)).talks(stream, heard(`{"state":"failed"}`)), 300 * ms, doubt},
 		"watching somebody else's job":     {saved().talks(stream, heard(`{"state":"failed"}`), heard(`{"state":"running"}`)), 300 * ms, pass},
