@@ -38,13 +38,14 @@ func (t *Trial) signedOut() bool {
 	redirected := t.document != nil && t.document.Redirected
 	moved := pathOf(now) != pathOf(t.rules.PageURL)
 	arrived := isSignInAddress(now) && moved || t.words.after.asksToSignIn() && before.Passwords == 0 && (redirected || t.sent())
-	if t.plan.Navigates() {
+	switch {
+	case t.plan.Navigates():
 		// Going back to a sign-in page asks for it, and so does opening one. A script may redirect as a server does.
 		elsewhere := t.plan.Action == ActionOpen && pathOf(now) != pathOf(t.plan.Value) || t.plan.Action == ActionReload && moved
 		arrived = (isSignInAddress(now) || t.words.after.asksToSignIn()) && (redirected || elsewhere)
-	} else if isSignInAddress(t.rules.PageURL) {
+	case isSignInAddress(t.rules.PageURL):
 		return false
-	} else if before.Passwords > 0 && t.words.subject.Submits {
+	case before.Passwords > 0 && t.words.subject.Submits:
 		// Signing up, or changing a password, may rightly end there, but not with a way back to that form.
 		return arrived && returnsTo(now, t.rules.PageURL)
 	}
