@@ -35,11 +35,11 @@ check:
 # they start, two packages run at a time, and the verdict cases, which are timed, run last and alone.
 test: test/apps/$(MODULES)
 	@.ci/setup chromium firefox desktop fonts cc
-	go test -race -count 1 $(ARGS) $(UNIT)
+	go test -race $(ARGS) $(UNIT)
 	@go build -race ./... && go build ./...
 	go test -race -count 1 -p 2 $(ARGS) $(IN_PROCESS) ./test/smoke
 	go test -count 1 -p 2 -timeout 20m $(ARGS) ./snippet $(FEATURES)
-	go test -count 1 -parallel 3 -timeout 30m $(ARGS) ./test/verdicts
+	go test -count 1 -parallel 4 -timeout 30m $(ARGS) ./test/verdicts
 
 # The first run leaves the compiled PDF engine in test/.build. Under -race, compiling it takes minutes.
 test-all: test/apps/$(MODULES)

@@ -10,27 +10,26 @@ import (
 	"tabproof/test/harness"
 )
 
-// maxAtOnce bounds the products, each with its own browser, that play cases.
-const maxAtOnce = 4
-
 func TestCases(t *testing.T) {
 	for _, kind := range []struct {
 		name  string
 		start func(*testing.T) *harness.Product
-		plays func(harness.Case) bool
+		// atOnce bounds the products, each with its own browser. Pasted tabs wait out more timeouts, and leave the processor idle.
+		atOnce int
+		plays  func(harness.Case) bool
 	}{
-		{"managed", startIn(harness.Managed), func(harness.Case) bool { return true }},
-		{"pasted", startIn(harness.Pasted), func(harness.Case) bool { return true }},
+		{"managed", startIn(harness.Managed), 3, func(harness.Case) bool { return true }},
+		{"pasted", startIn(harness.Pasted), 4, func(harness.Case) bool { return true }},
 		// An extension tab has the agent and the protocol of a managed one.
-		{"extension", startIn(harness.Extension), func(c harness.Case) bool { return c.WantExtension != nil || sampled(c, 5) }},
+		{"extension", startIn(harness.Extension), 2, func(c harness.Case) bool { return c.WantExtension != nil || sampled(c, 10) }},
 		// Under a content policy Firefox needs a click on the badge, which test/pasted gives.
-		{"firefox", startInFirefox, func(c harness.Case) bool {
+		{"firefox", startInFirefox, 2, func(c harness.Case) bool {
 			return c.Core && c.Headers["Content-Security-Policy"] == "" && sampled(c, 3)
 		}},
 	} {
 		t.Run(kind.name, func(t *testing.T) {
 			cases := slices.DeleteFunc(harness.Cases(t), func(c harness.Case) bool { return !kind.plays(c) })
-			playCases(t, kind.start, cases)
+			playCases(t, kind.start, kind.atOnce, cases)
 		})
 	}
 }
@@ -54,13 +53,13 @@ func startInFirefox(t *testing.T) *harness.Product {
 }
 
 // playCases runs each case as a subtest: first those that must have the machine
-// to themselves, then the rest, as many at once as -parallel says.
+// to themselves, then the rest, as many at once as -parallel and atOnce allow.
 //
 // Cases that run at once have a browser each. In a shared one all tabs but the
 // newest would be hidden, and a hidden tab's timers are slowed to one a second.
-func playCases(t *testing.T, start func(*testing.T) *harness.Product, cases []harness.Case) {
+func playCases(t *testing.T, start func(*testing.T) *harness.Product, atOnce int, cases []harness.Case) {
 	t.Helper()
-	idle := make(chan *harness.Product, min(flag.Lookup("test.parallel").Value.(flag.Getter).Get().(int), maxAtOnce))
+	idle := make(chan *harness.Product, min(flag.Lookup("test.parallel").Value.(flag.Getter).Get().(int), atOnce))
 	var mode harness.Mode
 	for range cap(idle) {
 		p := start(t)

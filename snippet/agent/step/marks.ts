@@ -121,6 +121,14 @@ export function isRecord(element: Element, subject: Element | null): boolean {
   const row = closest(element, (at) => isSmall(at) && isRow(at));
   if (!row || (subject && contains(row, subject)) || row.querySelector(TEXT_FIELDS)) return false;
   const list = flatParent(row);
+  // <table><tr><td>Closed today</td></tr></table> only draws a box.
+  if (
+    is(row, "tr") &&
+    row.cells.length === 1 &&
+    (list?.childElementCount ?? 0) <= 2 &&
+    !row.closest("table")?.querySelector("th")
+  )
+    return false;
   // <ul class="errorlist"><li>, a stack of toasts, and the list of faults that a form heads itself with.
   const around = [row, ...(list ? [list, ...boxesOf(list).slice(1, 3)] : [])];
   const notices = around.some((at) => namesOf(at).some((name) => NOTICE.test(name)) || (at === row && liveRole(at)));

@@ -110,6 +110,16 @@ export function trackAsync(realm: Realm, causes: Causes): void {
       return call();
     });
   }
+  // Chrome encodes a picture in idle tasks.
+  for (const [owner, method] of [
+    ["HTMLCanvasElement", "toBlob"],
+    ["OffscreenCanvas", "convertToBlob"],
+  ] as const) {
+    traced(owner, method, ({ scope }, call) => {
+      causes.clock.wake(() => scope === causes.scope && scope.work > 0);
+      return call();
+    });
+  }
   for (const method of ["readAsText", "readAsDataURL", "readAsArrayBuffer", "readAsBinaryString"]) {
     traced("FileReader", method, (cause, call, reader) => {
       call();

@@ -3,6 +3,8 @@ import type { Win } from "../dom/tree";
 
 /** A hidden tab draws no frames, so a wait for one also ends after this long. */
 const FRAME_FALLBACK_MS = 60;
+const WAKE_MS = 50;
+const WAKE_TRIES = 20;
 
 export class Clock {
   readonly now: () => number;
@@ -44,6 +46,11 @@ export class Clock {
     };
     this.requestFrame(once);
     this.setTimer(once, FRAME_FALLBACK_MS);
+  }
+
+  /** After input, Chrome may not run idle tasks until it has drawn another frame, so this asks for frames. */
+  wake(waiting: () => boolean, tries = WAKE_TRIES): void {
+    this.after(WAKE_MS, () => tries && waiting() && this.afterFrame(() => this.wake(waiting, tries - 1)));
   }
 
   owns(target: unknown): boolean {

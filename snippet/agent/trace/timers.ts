@@ -5,8 +5,6 @@ import { apply, type Callable, type Realm } from "./realm";
 /** A pass waits for no timer longer than this. */
 export const SHORT_MS = 1000;
 const STRING_RUN_MS = 20;
-const WAKE_MS = 50;
-const WAKE_TRIES = 20;
 
 interface Pending {
   due: number;
@@ -89,12 +87,6 @@ export class Timers {
     };
   }
 
-  /** After input, Chrome may not run idle callbacks until it has drawn another frame, so this asks for frames. */
-  private wake(waiting: () => boolean, tries = WAKE_TRIES): void {
-    const { clock } = this.causes;
-    clock.after(WAKE_MS, () => tries && waiting() && clock.afterFrame(() => this.wake(waiting, tries - 1)));
-  }
-
   private schedule(
     realm: Realm,
     name: string,
@@ -130,7 +122,7 @@ export class Timers {
       });
       const id = apply(original, self, args);
       table.set(id, pending);
-      if (name === "requestIdleCallback" && causes.isOurs(cause)) this.wake(() => table.get(id) === pending);
+      if (name === "requestIdleCallback" && causes.isOurs(cause)) causes.clock.wake(() => table.get(id) === pending);
       return id;
     });
   }
