@@ -151,6 +151,13 @@ function placeOf(element: Element): Message["place"] {
   return beside ? "field" : undefined;
 }
 
+/** The names of an error icon at the start of the line: <p><i class="icon-error"></i> Period closed</p>. */
+function iconNames(element: Element): string[] {
+  const icon = element.firstElementChild;
+  const wordless = icon && icon === element.firstChild && !/[\p{L}\d]/u.test(icon.textContent ?? "");
+  return wordless && isNamedError(icon) && isVisible(icon) ? namesOf(icon) : [];
+}
+
 /** All that marks the line which `element` holds. */
 export function marksOf(element: Element): Omit<Message, "text"> {
   const boxes = boxesOf(element);
@@ -161,7 +168,7 @@ export function marksOf(element: Element): Omit<Message, "text"> {
   const inFaultyGroup = !!group && isSmall(group) && namesOf(group).some((name) => /error|invalid/i.test(name));
   return {
     role: marked.map(liveRole).find(Boolean) ?? heading,
-    names: [...new Set(marked.flatMap(namesOf))].join(" ").slice(0, 200) || undefined,
+    names: [...new Set([...marked.flatMap(namesOf), ...iconNames(element)])].join(" ").slice(0, 200) || undefined,
     red: isRed(element) || undefined,
     amber: boxes.slice(0, 3).some((box) => isMarked(box) && isAmberBox(box)) || undefined,
     invalid: inFaultyGroup || explainsInvalid(element) || undefined,
