@@ -94,6 +94,11 @@ func Race() bool {
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
+// Main runs the tests of a package.
+//
+// Deprecated: call run itself. The build is kept for the next package, so there is nothing to remove.
+func Main(run func() int) int { return run() }
+
 // Root returns the top folder of the repository.
 func Root(t TB) string {
 	t.Helper()
