@@ -129,7 +129,7 @@ func (m message) isError(c circumstances) bool {
 		return false
 	case m.marksField():
 		return c.tried || !content && m.Among <= 1
-	case m.Role == "tooltip" && !c.tried, m.Asking && !c.sent, lastWarning().MatchString(m.words):
+	case m.Role == "tooltip" && !c.tried, m.Asking && !c.sent, lastWarning().in(m.words):
 		return m.failure == failureIsStated
 	case m.Place == "label" && m.failure == noFailure: // <label class="error">Name</label>
 		return false

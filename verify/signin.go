@@ -80,7 +80,7 @@ func (t *Trial) asksForSignIn(address string) bool {
 			asked = append(asked, purposeOf(r.URL))
 		}
 	}
-	if ofSession().MatchString(plainWords(strings.Join(asked, " "))) {
+	if ofSession().in(plainWords(strings.Join(asked, " "))) {
 		return true
 	}
 	page := pathOf(address)
@@ -90,7 +90,7 @@ func (t *Trial) asksForSignIn(address string) bool {
 		}
 		present := c.NoText == nil && (c.Exists == nil || *c.Exists)
 		return present && slices.ContainsFunc([]*string{c.Text, c.URL, c.Eq, c.Contains, &c.Of}, func(text *string) bool {
-			return text != nil && ofSignIn().MatchString(plainWords(*text))
+			return text != nil && ofSignIn().in(plainWords(*text))
 		})
 	})
 }

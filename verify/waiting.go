@@ -72,5 +72,5 @@ func saysToWait(text string) bool {
 	}
 	words := plainWords(text)
 	first, _, _ := strings.Cut(words[1:], " ")
-	return underWay().MatchString(words) || trailsOff(text) && strings.HasSuffix(first, "ing")
+	return underWay().in(words) || trailsOff(text) && strings.HasSuffix(first, "ing")
 }

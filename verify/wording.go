@@ -1,9 +1,7 @@
 package verify
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
@@ -35,15 +33,6 @@ func withoutAccents(text string) string {
 		}
 		return r
 	}, norm.NFD.String(text)))
-}
-
-// phrases compiles, when first used, a pattern over plainWords. Those in spaced match whole words,
-// and those in unspaced anywhere. Each is a regular expression in which * is the rest of a word.
-func phrases(spaced, unspaced string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp {
-		either := strings.NewReplacer(",\n", "|", ", ", "|", "*", `\S*`)
-		return regexp.MustCompile(withoutAccents(" (?:" + either.Replace(spaced) + ") |" + either.Replace(unspaced)))
-	})
 }
 
 // harmless are the phrases that only sound like a failure. They are struck out before the others are looked for.
@@ -141,19 +130,16 @@ const (
 
 // failureIn weighs the plainWords of a text.
 func failureIn(words string) int {
-	// Two phrases in a row share the space between them, so one pass strikes out only every other.
-	for range 2 {
-		words = harmless().ReplaceAllString(words, " . ")
-	}
+	words = harmless().strike(words)
 	switch {
-	case failureStated().MatchString(words):
+	case failureStated().in(words):
 		return failureIsStated
-	case failureHinted().MatchString(words):
+	case failureHinted().in(words):
 		return failureIsHinted
 	}
 	return noFailure
 }
 
 func successIn(words string) bool {
-	return successStated().MatchString(words) && !unmetCondition().MatchString(words)
+	return successStated().in(words) && !unmetCondition().in(words)
 }
