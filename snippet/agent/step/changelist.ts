@@ -37,14 +37,14 @@ export class ChangeList {
     return this.step.tracker.clock.now() < this.throttledUntil;
   }
 
-  /** Pictures the page as it is before the action. `animated` gives the elements that are moving already. */
+  /** Pictures the page as it is before the action. `animated` gives the elements that are moving already. It must run inside a `pass`. */
   begin(subject: Element | null, animated: () => Element[]): void {
     const { terms } = this.step;
     const { page } = this.step.tracker;
     this.effects = new Effects(page, terms.action, terms.count ?? 1, terms.chord?.key ?? "", subject);
     const { navigates, activates = false } = ACTIONS[terms.action];
     if (terms.action === "" || (terms.inherit && navigates && !terms.probes.length)) return;
-    this.changes = pass(() => new Changes(page, subject, activates, !!terms.inherit));
+    this.changes = new Changes(page, subject, activates, !!terms.inherit);
     if (!terms.inherit) for (const target of animated()) this.changes.mark(target, "background");
   }
 

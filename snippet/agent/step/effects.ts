@@ -3,7 +3,6 @@
 import { isControl, nameOf, roleOf, takesText } from "../dom/aria";
 import { textOf } from "../dom/text";
 import { attr, clip, closest, contains, focusedIn, is, isAttached } from "../dom/tree";
-import { pass } from "../dom/visible";
 import { type Page, shownName } from "../find/target";
 import type { ActionName, Change, Label } from "../wire.gen";
 import { Unseen } from "./unseen";
@@ -51,6 +50,7 @@ export class Effects {
   private title: string;
   private retitled = false;
 
+  /** It must run inside a `pass`. */
   constructor(
     private readonly page: Page,
     private readonly action: ActionName,
@@ -60,7 +60,7 @@ export class Effects {
   ) {
     const { document } = page;
     const control = action === "click" && subject && closest(subject, isControl);
-    this.naming = control && !takesText(control) ? pass(() => namingOf(control)) : null;
+    this.naming = control && !takesText(control) ? namingOf(control) : null;
     this.unseen = new Unseen(action, subject);
     this.focus = focusedIn(document);
     this.selection = action === "press" || action === "drag" || clicks > 1 ? selectionIn(document) : [];

@@ -128,7 +128,7 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
     this.tracker.mutations.drain();
     this.sampler.beforeAction();
     this.tracker.causes.scope = this.scope;
-    this.changes.begin(subject, () => this.followUps.ignoreRunning());
+    pass(() => this.changes.begin(subject, () => this.followUps.ignoreRunning()));
     this.advance("acting");
   }
 
