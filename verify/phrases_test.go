@@ -2,44 +2,19 @@ package verify
 
 import (
 	"math/rand/v2"
-	"regexp/syntax"
-	"strings"
 	"testing"
-)
 
-// example makes a text that re matches.
-func example(re *syntax.Regexp, random *rand.Rand) string {
-	inner := func(sub *syntax.Regexp) string { return example(sub, random) }
-	repeat := func(least, most int) string { return strings.Repeat(inner(re.Sub[0]), least+random.IntN(most-least+1)) }
-	switch re.Op {
-	case syntax.OpLiteral:
-		return string(re.Rune)
-	case syntax.OpCharClass:
-		return string(re.Rune[2*random.IntN(len(re.Rune)/2)])
-	case syntax.OpAlternate:
-		return inner(re.Sub[random.IntN(len(re.Sub))])
-	case syntax.OpQuest, syntax.OpStar:
-		return repeat(0, 1)
-	case syntax.OpPlus:
-		return repeat(1, 3)
-	case syntax.OpRepeat:
-		return repeat(re.Min, max(re.Min, re.Max))
-	default:
-		return strings.Join(each(re.Sub, inner), "")
-	}
-}
+	"pgregory.net/rapid"
+)
 
 func TestKeysHideNoPhrase(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	sets := []phraseSet{harmless(), failureStated(), failureHinted(), successStated(), unmetCondition(), lastWarning(), underWay(), ofSignIn(), ofSession()}
 	for _, set := range sets {
 		for _, p := range set.phrases {
-			parsed, err := syntax.Parse(p.pattern().String(), syntax.Perl)
-			if err != nil {
-				t.Fatal(err)
-			}
+			matching := rapid.StringMatching(p.pattern().String())
 			for range 5 {
-				text := " it" + example(parsed, random) + "now "
+				text := " it" + matching.Example(random.Int()) + "now "
 				if !set.in(text) {
 					t.Errorf("%q is not found by the keys %q of %s", text, p.keys, p.pattern())
 				}
