@@ -29,7 +29,7 @@ check:
 	@.ci/setup chromium desktop fonts cc
 	go test -race $(ARGS) $(UNIT)
 	@go build ./...
-	go test -count 1 -p 2 -skip /Firefox $(ARGS) ./snippet ./test/smoke ./test/published ./test/harness ./test/field
+	go test -count 1 -p 2 -skip /Firefox $(ARGS) ./snippet ./test/smoke ./test/published ./test/harness ./test/field ./test/internal/...
 
 # Browsers that compete for the processor miss their deadlines. So the compiler is done before
 # they start, two packages run at a time, and the verdict cases, which are timed, run last and alone.

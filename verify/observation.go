@@ -76,6 +76,8 @@ type Work struct {
 	Loaded bool `json:"loaded,omitempty"`
 	// Busy covers short timers, frames, animations, scripts and first replies.
 	Busy bool `json:"busy,omitempty"`
+	// BusyWith names the oldest piece of that work, for the debug log.
+	BusyWith string `json:"busy_with,omitempty"`
 	// Live is set while anything could still change the page: a long timer, a
 	// socket, or something from before the tab was watched.
 	Live bool `json:"live,omitempty"`

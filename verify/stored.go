@@ -82,7 +82,8 @@ func (t *Trial) wantsLoad(h storedCourse, now time.Time) bool {
 // hopeless reports whether waiting for the server is unlikely to change the page's standing.
 func (t *Trial) hopeless(h storedCourse, now time.Time) bool {
 	refused := t.wasRefused() || t.blocked != "" || t.signedOut()
-	return h.standing != notMet || refused && !t.plan.OnlyWaits() && t.waitInTab(now) == 0
+	wait, _ := t.waitInTab(now)
+	return h.standing != notMet || refused && !t.plan.OnlyWaits() && wait == 0
 }
 
 // ObserveCopy adds the copy that LoadDue asked for, once it is at rest or cannot be read.

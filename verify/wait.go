@@ -1,6 +1,10 @@
 package verify
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 const (
 	// workBudget is how long a pass waits for work other than writes.
@@ -23,11 +27,23 @@ const (
 )
 
 // Wait returns how long to wait for more evidence if none arrives, or zero
-// when the step can be judged now. The caller applies the timeout. The first row
-// that fits decides, and docs/verdicts.md has the same table under "When the answer comes".
-func (t *Trial) Wait(now time.Time) time.Duration { return t.waitStored(t.waitInTab(now), now) }
+// when the step can be judged now. The caller applies the timeout.
+func (t *Trial) Wait(now time.Time) time.Duration {
+	wait, _ := t.WaitFor(now)
+	return wait
+}
 
-func (t *Trial) waitInTab(now time.Time) time.Duration {
+// WaitFor is Wait, and also names what is waited for, as in "POST /save". Secrets in that are masked.
+func (t *Trial) WaitFor(now time.Time) (wait time.Duration, what string) {
+	inTab, what := t.waitInTab(now)
+	if wait = t.waitStored(inTab, now); wait > inTab {
+		what = "the stored checks"
+	}
+	return wait, what
+}
+
+// waitInTab is a table, in which the first row that fits decides. docs/verdicts.md has it under "When the answer comes".
+func (t *Trial) waitInTab(now time.Time) (time.Duration, string) {
 	var (
 		o         = t.withinSight(t.decideInTab(now))
 		unchecked = len(t.plan.checks) == 0
@@ -47,53 +63,77 @@ func (t *Trial) waitInTab(now time.Time) time.Duration {
 	}
 	switch {
 	case t.lost || t.forbidden != "":
-		return 0
+		return 0, ""
 
 	case seen && t.checksAbsence() && (t.work.Busy || t.work.Rendering):
-		return until(t.settleBy)
+		return until(t.settleBy), t.workUnderWay()
 	case seen:
-		return 0
-	case t.plan.OnlyWaits() || t.pending():
-		return untilObserved
+		return 0, ""
+	case t.plan.OnlyWaits():
+		return untilObserved, "the checks"
+	case t.pending():
+		return untilObserved, t.workUnderWay()
 
 	case t.passesAtLoad() && t.work.Loaded && !t.downloading():
-		return 0
+		return 0, ""
 	case t.passesAtLoad():
-		return until(t.settleBy.Add(loadBudget - workBudget))
+		return until(t.settleBy.Add(loadBudget - workBudget)), t.workUnderWay()
 
 	case t.downloading() && t.holds():
-		return untilObserved
+		return untilObserved, t.workUnderWay()
 	case busy && now.Before(t.settleBy):
-		return until(t.settleBy)
+		return until(t.settleBy), t.workUnderWay()
 	case now.Before(t.followUntil()) && now.Before(t.settleBy):
-		return min(until(t.followUntil()), until(t.settleBy))
+		return min(until(t.followUntil()), until(t.settleBy)), "a socket or stream"
 
 	case now.Before(t.debounceUntil()):
-		return until(t.debounceUntil())
+		return until(t.debounceUntil()), "a timer that may save"
 	case t.retryMayFollow() && t.timerIsNear():
-		return untilObserved
+		return untilObserved, "a timer that may retry"
 
 	case o.reason == StillPending && t.work.Held:
-		return untilObserved
+		return untilObserved, "the tab to be shown"
 	case o.reason == ValueChanged && t.consumed():
-		return quietFor(quietLive)
+		return quietFor(quietLive), "quiet"
 
 	case o.verdict == Pass && t.checksAbsence() && t.work.Later:
-		return min(quietFor(quietDrawn), until(t.settleBy))
+		return min(quietFor(quietDrawn), until(t.settleBy)), "quiet in the new document"
 	case o.verdict == Pass || o.reason == Blocked || o.reason == Incomplete || t.signedOut():
-		return quietFor(0)
+		return quietFor(0), "quiet"
 	case t.wasRefused() && t.work.Live:
-		return quietFor(quietRefused)
+		return quietFor(quietRefused), "quiet after an error"
 	case t.wasRefused() && (unchecked || t.holds()):
-		return quietFor(0)
+		return quietFor(0), "quiet"
 	case unchecked && t.work.Live:
-		return quietFor(quietLive)
+		return quietFor(quietLive), "quiet"
 	case unchecked || o.reason == MetWithErrors:
-		return quietFor(quietIdle)
+		return quietFor(quietIdle), "quiet"
 	case !busy && t.nothingCanArrive():
-		return quietFor(quietIdle)
+		return quietFor(quietIdle), "quiet"
 	}
-	return untilObserved
+	return untilObserved, "the checks"
+}
+
+// workUnderWay names the part of the action's work that is unfinished. Of several, it is the one that usually ends last.
+func (t *Trial) workUnderWay() string {
+	open := slices.IndexFunc(t.requests, func(r request) bool { return r.counts() && r.open() && !r.standing() })
+	switch {
+	case open >= 0:
+		return t.requests[open].Method + " " + t.path(t.requests[open].URL)
+	case !t.work.Delivered:
+		return "the input"
+	case t.work.Loading:
+		return "the document"
+	case t.downloading():
+		return "a download"
+	case t.unanswered():
+		return "a socket or stream"
+	case t.work.Busy:
+		return t.text(cmp.Or(t.work.BusyWith, "a frame"), maxActual)
+	case t.work.Rendering:
+		return "rendering"
+	}
+	return "a sign of waiting to go"
 }
 
 // wasRefused reports whether there is an error or an error message, after which the outcome is not still on its way.

@@ -115,7 +115,7 @@ func New(s *settings.Settings, options Options) (a *App, err error) {
 
 func (a *App) record(r step.Record) {
 	a.Log.Debug("step", "tab", r.Result.Tab, "action", r.Step.Action, "target", r.Step.Target,
-		"verdict", r.Result.Verdict, "reason", r.Result.Reason, "ms", r.Result.Cost.ElapsedMS)
+		"verdict", r.Result.Verdict, "reason", r.Result.Reason, "ms", r.Result.Cost.ElapsedMS, "waited", r.Waits)
 	a.History.Record(r)
 	a.Traces.Record(r)
 }

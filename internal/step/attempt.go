@@ -21,6 +21,7 @@ const (
 type attempt struct {
 	watch Watch
 	news  chan struct{} // holds a token when the trial has new evidence
+	waits *Waits        // those of the call that awaits the verdict
 
 	mu    sync.Mutex // guards plan and trial
 	plan  *verify.Plan
@@ -56,9 +57,11 @@ func (a *attempt) await(ctx context.Context, deadline time.Time) (result verify.
 		var wait time.Duration
 		a.with(func(t *verify.Trial) {
 			now := time.Now()
-			if wait = min(t.Wait(now), deadline.Sub(now)); wait <= 0 {
-				result = t.Judge(now)
+			wanted, what := t.WaitFor(now)
+			if wait = min(wanted, deadline.Sub(now)); wait <= 0 {
+				result, what = t.Judge(now), ""
 			}
+			a.waits.turn(what, now)
 		})
 		if wait <= 0 {
 			return result, nil
@@ -105,6 +108,7 @@ func (r *Runner) act(ctx context.Context, tab Tab, j *job, record *Record, deadl
 	if err := r.checkDestination(tab, j); err != nil {
 		return nil, err
 	}
+	record.Waits.turn("the stored checks before", time.Now())
 	if err := r.readBefore(ctx, tab, j, deadline); err != nil {
 		return nil, err
 	}
@@ -116,11 +120,12 @@ func (r *Runner) act(ctx context.Context, tab Tab, j *job, record *Record, deadl
 	}()
 	var approved *Subject
 	for misses := 0; ; {
+		record.Waits.turn("the target", time.Now())
 		a, err := r.arm(ctx, tab, j, *deadline)
 		if err != nil {
 			return nil, err
 		}
-		record.Subject = a.watch.Subject()
+		record.Subject, a.waits = a.watch.Subject(), &record.Waits
 		if err := r.checkSubject(j, record.Subject); err != nil {
 			a.watch.Close()
 			return nil, err
@@ -130,12 +135,14 @@ func (r *Runner) act(ctx context.Context, tab Tab, j *job, record *Record, deadl
 		if send && !sameSubject(approved, record.Subject) && r.config.Guard.NeedsApproval(&j.plan, record.Subject) {
 			// A person may take a minute to decide, by when the target and the first readings are stale.
 			a.watch.Close()
+			record.Waits.turn("approval", time.Now())
 			if approved != nil || !r.config.Guard.Approve(ctx, r.question(tab, j, record.Subject)) {
 				return nil, errors.Join(ctx.Err(), errNotConfirmed)
 			}
 			approved, *deadline = new(record.Subject), time.Now().Add(r.timeout(j))
 			continue
 		}
+		record.Waits.turn("the input", time.Now())
 		if err = a.send(ctx, send, r.timeout(j), deadline); err == nil {
 			return a, nil
 		}
@@ -230,6 +237,7 @@ func (r *Runner) conclude(ctx context.Context, tab Tab, a *attempt, deadline tim
 func (r *Runner) resume(ctx context.Context, tab Tab, j *job, a *attempt) (verify.Result, error) {
 	record := Record{At: time.Now(), URL: tab.URL(), Subject: a.watch.Subject()}
 	deadline := record.At.Add(r.timeout(j))
+	a.waits = &record.Waits
 	var earlier verify.Plan
 	a.with(func(*verify.Trial) { earlier, *a.plan = *a.plan, j.plan })
 	probing, cancel := context.WithDeadline(ctx, deadline)

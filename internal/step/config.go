@@ -69,6 +69,7 @@ type Record struct {
 	Step    verify.Step
 	Subject Subject
 	Result  verify.Result
+	Waits   Waits
 }
 
 // openGuard is the Guard of a user who set no policy.

@@ -50,6 +50,7 @@ func (r *Runner) finish(tab Tab, j *job, record Record, result verify.Result) ve
 		result.Hint += ` The page may ignore synthetic events: if it is safe to repeat, try input:"trusted".`
 	}
 	if r.config.Record != nil && !j.options.Unrecorded {
+		record.Waits.turn("", time.Now())
 		record.Tab, record.Options, record.Result, record.URL = tab, j.options, result, mask(record.URL)
 		record.Step = maskedStep(j.step, record.Subject, mask)
 		subject := &record.Subject

@@ -634,6 +634,7 @@ export interface Work {
   loading?: boolean;
   loaded?: boolean;
   busy?: boolean;
+  busy_with?: string;
   live?: boolean;
   timer_ms?: number;
   later?: boolean;

@@ -20,6 +20,8 @@ type row struct {
 }
 
 var rows = []row{
+	{"gitea", func(b *bench, t harness.TB) { b.task(t, giteaTask) }},
+	{"django", func(b *bench, t harness.TB) { b.task(t, djangoTask) }},
 	{"start", (*bench).start},
 	{"click", (*bench).click},
 	{"move", (*bench).move},
@@ -39,6 +41,7 @@ type bench struct {
 	tools   []tool // tabproof first
 	samples int
 	steps   int
+	verbose bool
 }
 
 func main() {
@@ -51,6 +54,7 @@ func main() {
 	peers := flag.Bool("peers", true, "measure the peers too")
 	flag.IntVar(&b.samples, "n", 200, "the most samples for a figure; a slow tool gets fewer")
 	flag.IntVar(&b.steps, "steps", 10_000, "the steps of the memory row")
+	flag.BoolVar(&b.verbose, "v", false, "print the time of each step of a real task")
 	flag.Parse()
 	wanted := strings.Split(*chosen, ",")
 	unknown := slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(names, name) })

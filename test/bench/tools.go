@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"tabproof/test/harness"
+	"tabproof/test/internal/application"
 )
 
 type args = harness.Args
@@ -42,7 +43,7 @@ var tools = []tool{
 	{
 		name: "tabproof",
 		command: func(t harness.TB, user *harness.User, patience time.Duration) *exec.Cmd {
-			return user.Command(t, "mcp", "--chrome", harness.Chrome(t), "--timeout", patience.String())
+			return user.Command(t, "mcp", "--chrome", application.LoopbackChrome(t, user), "--timeout", patience.String())
 		},
 		selectors: true,
 		ref:       `\[(e\d+)\]`,
@@ -63,7 +64,7 @@ var tools = []tool{
 		name: "@playwright/mcp",
 		command: func(t harness.TB, user *harness.User, patience time.Duration) *exec.Cmd {
 			return peer(t, user, ".bin/playwright-mcp", slices.Concat(asRoot("--no-sandbox"), []string{
-				"--headless", "--isolated", "--executable-path", harness.Chrome(t),
+				"--headless", "--isolated", "--executable-path", application.LoopbackChrome(t, user),
 				"--timeout-action", fmt.Sprint(patience.Milliseconds()),
 			})...)
 		},
@@ -80,7 +81,7 @@ var tools = []tool{
 		name: "chrome-devtools-mcp",
 		command: func(t harness.TB, user *harness.User, _ time.Duration) *exec.Cmd {
 			cmd := peer(t, user, ".bin/chrome-devtools-mcp", slices.Concat(asRoot("--chromeArg=--no-sandbox"), []string{
-				"--headless", "--isolated", "--executablePath", harness.Chrome(t), "--no-usage-statistics", "--no-performance-crux",
+				"--headless", "--isolated", "--executablePath", application.LoopbackChrome(t, user), "--no-usage-statistics", "--no-performance-crux",
 			})...)
 			cmd.Env = append(cmd.Env, "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS=1")
 			return cmd
@@ -100,7 +101,7 @@ var tools = []tool{
 			// Its own binary, since the launcher would add Node's start to each figure.
 			arch := strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
 			cmd := peer(t, user, "agent-browser/bin/agent-browser-"+runtime.GOOS+"-"+arch, "mcp")
-			cmd.Env = append(cmd.Env, "AGENT_BROWSER_EXECUTABLE_PATH="+harness.Chrome(t), "AGENT_BROWSER_NO_VERSION_CHECK=1",
+			cmd.Env = append(cmd.Env, "AGENT_BROWSER_EXECUTABLE_PATH="+application.LoopbackChrome(t, user), "AGENT_BROWSER_NO_VERSION_CHECK=1",
 				"AGENT_BROWSER_SOCKET_DIR="+user.Tmp, "AGENT_BROWSER_IDLE_TIMEOUT_MS=120000")
 			cmd.Env = append(cmd.Env, asRoot("AGENT_BROWSER_ARGS=--no-sandbox")...)
 			return cmd

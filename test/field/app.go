@@ -13,15 +13,14 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"tabproof/test/harness"
+	"tabproof/test/internal/application"
 )
 
 // app is a file of test/field/apps. docs/contributing.md explains the fields.
 type app struct {
-	Name string `toml:"-"`
-
-	Debian, Conda []string
-	Start, SQL    string
-	Ready         []harness.Args
+	application.Recipe
+	SQL   string
+	Ready []harness.Args
 
 	Faults []fault
 	Tokens string
@@ -85,7 +84,7 @@ func readApps(dir string, names []string) ([]*app, error) {
 }
 
 func parseApp(name, text string) (*app, error) {
-	a := &app{Name: name}
+	a := &app{Recipe: application.Recipe{Name: name}}
 	meta, err := toml.Decode(text, a)
 	if err != nil {
 		return nil, err

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"tabproof/test/harness"
+	"tabproof/test/internal/application"
 )
 
 // options are the flags.
@@ -97,7 +98,7 @@ func (o *options) run(ctx context.Context, t harness.TB) {
 	if o.serveOnly {
 		for _, a := range apps {
 			s := serve(ctx, t, a, filepath.Join(o.installs, a.Name), filepath.Join(o.logs, a.Name+".log"))
-			fmt.Printf("%s: %s%s, with its data in %s\n", a.Name, s.origin, a.Scenes[0].Open, s.data)
+			fmt.Printf("%s: %s%s, with its data in %s\n", a.Name, s.origin, a.Scenes[0].Open, s.Data)
 		}
 		<-ctx.Done()
 		return
@@ -157,7 +158,7 @@ func (o *options) prepare(ctx context.Context, t harness.TB) []*app {
 	must(err)
 	must(os.MkdirAll(o.logs, 0o700))
 	for _, a := range apps {
-		must(install(ctx, a, root, filepath.Join(o.installs, a.Name)))
+		must(a.Install(ctx, root, filepath.Join(o.installs, a.Name)))
 	}
 	return apps
 }
@@ -175,7 +176,7 @@ func (o *options) playAll(ctx context.Context, rounds []round) (rows []row) {
 			harness.Within(r.String(), func(t harness.TB) {
 				path := filepath.Join(o.logs, r.String())
 				site := serve(ctx, t, r.app, filepath.Join(o.installs, r.app.Name), path+".log")
-				log := json.NewEncoder(create(t, path+".jsonl"))
+				log := json.NewEncoder(application.Create(t, path+".jsonl"))
 				log.SetEscapeHTML(false)
 				players[i] = player{round: r, options: o, t: t, site: site, tab: startTab(ctx, t, r.mode), log: log}
 				players[i].play()

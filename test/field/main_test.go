@@ -33,11 +33,3 @@ func TestFaultsAreChosenByName(t *testing.T) {
 		}
 	}
 }
-
-func TestAMissingMicromambaIsNamed(t *testing.T) {
-	t.Setenv("PATH", t.TempDir())
-	err := install(t.Context(), &app{Name: "shop", Conda: []string{"django"}}, ".", t.TempDir())
-	if err == nil || !strings.Contains(err.Error(), "shop needs django from conda-forge, and micromamba is not on PATH") {
-		t.Errorf("got %v", err)
-	}
-}

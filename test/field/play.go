@@ -110,6 +110,7 @@ func (p *player) spoil(sc scene, index int, f fault, checks []harness.Args) (wor
 	p.site.arm(p.t, s.Write, f)
 	defer p.site.arm(p.t, nil, "")
 	reply := p.tab.act(s, spoiledTimeout)
+	afterAnswer := min(reply.Took, p.site.proxy.sinceAnswer())
 	if s.Write != nil {
 		soon(func() bool { return p.site.proxy.writes() > 0 })
 	}
@@ -119,14 +120,17 @@ func (p *player) spoil(sc scene, index int, f fault, checks []harness.Args) (wor
 	if s.Refused {
 		trial = refusal
 	}
-	p.note(sc, s, trial, reply, worked)
+	r := p.row(sc, s, trial, reply)
+	r.AfterAnswerMS = afterAnswer.Milliseconds()
+	p.note(r, s, worked)
 	return worked
 }
 
 // work plays a scene with nothing spoiled.
 func (p *player) work(sc scene, counted bool) {
 	if reply, ok := p.tab.open(p.site.origin+sc.Open, p.app.Ready); ok && counted && !p.stored {
-		p.note(sc, step{Action: "open", Value: sc.Open}, working, reply, true)
+		open := step{Action: "open", Value: sc.Open}
+		p.note(p.row(sc, open, working, reply), open, true)
 	}
 	for i, s := range sc.Steps {
 		var reply harness.Reply
@@ -169,7 +173,7 @@ func (p *player) workStep(sc scene, s step) harness.Reply {
 	reply := p.tab.act(s, patience)
 	done := func() bool { return s.Proof == "" || p.site.proves(p.t, s.Proof) }
 	// A pass must be true when it is given. A fail is false even if the write lands after it.
-	p.note(sc, s, working, reply, done() || !reply.Is("pass") && !turnedAway(reply) && soon(done))
+	p.note(p.row(sc, s, working, reply), s, done() || !reply.Is("pass") && !turnedAway(reply) && soon(done))
 	return reply
 }
 
@@ -185,11 +189,12 @@ func (p *player) row(sc scene, s step, trial trial, reply harness.Reply) row {
 	return row{
 		App: p.app.Name, Mode: p.mode, Stored: p.stored, Scene: sc.Name, Step: s.arguments(), Trial: trial,
 		Verdict: reply.Kind(), Reason: reply.Reason, TurnedAway: turnedAway(reply), MS: reply.Took.Milliseconds(), Reply: reply.Text,
+		Waited: p.tab.waited(),
 	}
 }
 
-func (p *player) note(sc scene, s step, trial trial, reply harness.Reply, worked bool) {
-	r := p.row(sc, s, trial, reply)
+// note scores the row of step s, and counts it.
+func (p *player) note(r row, s step, worked bool) {
 	r.Worked, r.Writes = worked, p.site.proxy.writes()
 	r.Unsent = s.Write != nil && r.Writes == 0
 	r.Score, r.Double = r.score(), r.sentTwice()
@@ -201,7 +206,7 @@ func (p *player) count(r row) {
 	p.record(r)
 	switch {
 	case p.verbose:
-		fmt.Printf("%s: %s\n    %s\n", p.round, r, r.Reply)
+		fmt.Printf("%s: %s\n    %s\n    waited for %s\n", p.round, r, r.Reply, r.Waited)
 	case r.Score != right || r.Double:
 		fmt.Printf("%s: %s\n", p.round, r)
 	}

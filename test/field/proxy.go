@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 )
 
 // maxWrite bounds a request's body, and a socket's message.
@@ -25,6 +26,8 @@ type proxy struct {
 	pattern *regexp.Regexp
 	fault   fault
 	count   int
+	// answered is when the last write over HTTP was answered, whether or not it matched.
+	answered time.Time
 }
 
 // newProxy is given the names of the application's CSRF tokens, as a pattern.
@@ -58,6 +61,19 @@ func (p *proxy) writes() int {
 	return p.count
 }
 
+// sinceAnswer is the time since a write over HTTP was last answered.
+func (p *proxy) sinceAnswer() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return time.Since(p.answered)
+}
+
+func (p *proxy) noteAnswer() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.answered = time.Now()
+}
+
 // match counts what was sent if it is the write, and returns the fault in force.
 func (p *proxy) match(method, path string, body []byte) (f fault, isWrite bool) {
 	p.mu.Lock()
@@ -79,6 +95,9 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	f, isWrite := p.match(r.Method, r.URL.RequestURI(), body)
+	if isWrite || r.Method != http.MethodGet {
+		defer p.noteAnswer()
+	}
 	r = r.Clone(r.Context())
 	switch {
 	case f == expired:

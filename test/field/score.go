@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"tabproof/test/harness"
 )
@@ -13,6 +14,8 @@ const (
 	maxAmbiguous = 3
 	// budgetMS is how long the product waits for an action's work, in docs/verdicts.md.
 	budgetMS = 2000
+	// promptMS is how soon after the server's answer a refusal should be told.
+	promptMS = 1000
 )
 
 // trial is how a step was played: under the fault of that name, or as one of these.
@@ -49,6 +52,9 @@ type row struct {
 	Reason     string `json:"reason"`
 	TurnedAway bool   `json:"turned_away"`
 	MS         int64  `json:"ms"`
+	// AfterAnswerMS is the part of that after the last write was answered, for a step that should not work.
+	AfterAnswerMS int64  `json:"after_answer_ms,omitempty"`
+	Waited        string `json:"waited"`
 
 	Worked bool `json:"worked"`
 	Writes int  `json:"writes"`
@@ -85,6 +91,12 @@ func (r row) score() score {
 	return falsePass
 }
 
+// wasRefused reports whether the reply tells of an error message or a failed request.
+func (r row) wasRefused() bool {
+	return r.Trial != working && !r.Stored && r.Score == right &&
+		(slices.Contains([]string{"page_error", "met_with_errors", "error_shown"}, r.Reason) || strings.Contains(r.Reply, "The page says"))
+}
+
 func (r row) sentTwice() bool { return r.Writes > 1 && !fault(r.Trial).mayRepeat() }
 
 func (r row) String() string {
@@ -105,8 +117,8 @@ type tally struct {
 	scores                         map[score]int
 	unchecked, doubles             int // unchecked counts the false passes of steps with no check
 	workingPassed, swallowedPassed int
-	passMS, otherMS                []int64
-	wholeBudget                    int
+	passMS, otherMS, refusedMS     []int64
+	wholeBudget, slowRefusals      int
 }
 
 // sum tallies the rows of the rounds with stored checks, or those of the others.
@@ -131,6 +143,10 @@ func sum(rows []row, stored bool) tally {
 		count(&t.unchecked, r.Score == falsePass && r.Step["expect"] == nil)
 		count(&t.doubles, r.Double)
 		count(&t.wholeBudget, passed && r.MS >= budgetMS)
+		if r.wasRefused() {
+			t.refusedMS = append(t.refusedMS, r.AfterAnswerMS)
+			count(&t.slowRefusals, r.AfterAnswerMS >= promptMS)
+		}
 		if passed {
 			t.passMS = append(t.passMS, r.MS)
 		} else if played {
@@ -148,9 +164,11 @@ func (t tally) ambiguousShare() float64 {
 func summary(name string, rows []row) (lines string) {
 	if t := sum(rows, false); t.steps > 0 {
 		lines += fmt.Sprintf("%s: %d steps, %d working; false passes %d (%d with no check), false fails %d, ambiguous %d (%.1f%%), "+
-			"double sends %d; swallowed and passed %d/%d; unplayed %d; median/p95 ms: passes %s, others %s; passes of 2 s or more %d\n",
+			"double sends %d; swallowed and passed %d/%d; unplayed %d; median/p95 ms: passes %s, others %s, refusals after the answer %s; "+
+			"passes of 2 s or more %d/%d; refusals of 1 s or more %d/%d\n",
 			name, t.steps, t.working, t.scores[falsePass], t.unchecked, t.scores[falseFail], t.scores[ambiguous], t.ambiguousShare(),
-			t.doubles, t.swallowedPassed, t.swallowed, t.scores[unplayed], spread(t.passMS), spread(t.otherMS), t.wholeBudget)
+			t.doubles, t.swallowedPassed, t.swallowed, t.scores[unplayed], spread(t.passMS), spread(t.otherMS), spread(t.refusedMS),
+			t.wholeBudget, len(t.passMS), t.slowRefusals, len(t.refusedMS))
 	}
 	if t := sum(rows, true); t.steps > 0 {
 		lines += fmt.Sprintf("%s, stored: working and passed %d/%d; swallowed and passed %d/%d; false passes %d, false fails %d, "+

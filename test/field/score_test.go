@@ -74,13 +74,15 @@ func TestSummary(t *testing.T) {
 		{Trial: working, Verdict: "ambiguous", Score: ambiguous, MS: 700},
 		{Trial: refusal, Verdict: "pass", Score: falsePass, MS: 20},
 		{Trial: "500", Verdict: "pass", Score: falsePass, MS: 30, Step: harness.Args{"expect": "Saved"}, Double: true},
+		{Trial: "403", Verdict: "fail", Reason: "page_error", Score: right, MS: 1300, AfterAnswerMS: 1100},
 		{Trial: "swallowed", Verdict: "pass", Score: deceived, MS: 2100},
 		{Trial: "swallowed", Verdict: "fail", Score: unplayed, MS: 5000},
 		{Trial: working, Verdict: "pass", Score: right, MS: 400, Stored: true},
 		{Trial: "swallowed", Verdict: "ambiguous", Score: right, MS: 5000, Stored: true},
 	})
-	const want = "shop: 6 steps, 2 working; false passes 2 (1 with no check), false fails 0, ambiguous 1 (50.0%), double sends 1; " +
-		"swallowed and passed 1/1; unplayed 1; median/p95 ms: passes 30/2100, others 700/700; passes of 2 s or more 1\n" +
+	const want = "shop: 7 steps, 2 working; false passes 2 (1 with no check), false fails 0, ambiguous 1 (50.0%), double sends 1; " +
+		"swallowed and passed 1/1; unplayed 1; median/p95 ms: passes 30/2100, others 1300/1300, refusals after the answer 1100/1100; " +
+		"passes of 2 s or more 1/4; refusals of 1 s or more 1/1\n" +
 		"shop, stored: working and passed 1/1; swallowed and passed 0/1; false passes 0, false fails 0, double sends 0; " +
 		"unplayed 0; median/p95 ms: passes 400/400\n"
 	if got != want {

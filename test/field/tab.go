@@ -2,13 +2,12 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"regexp"
 	"strings"
 	"time"
 
 	"tabproof/test/harness"
+	"tabproof/test/internal/application"
 )
 
 // glance is the pause after a page opens, which any model would make. Without it
@@ -25,14 +24,9 @@ type tab struct {
 }
 
 func startTab(ctx context.Context, t harness.TB, mode harness.Mode) *tab {
-	// Managed Chrome takes no flags from us, so a script stands in for it and adds one.
 	user := harness.NewUser(t)
-	script := user.Write(t, "chromium", fmt.Sprintf("#!/bin/sh\nexec %q %q \"$@\"\n", harness.Chrome(t), harness.LoopbackOnly))
-	if err := os.Chmod(script, 0o700); err != nil {
-		t.Fatalf("%v", err)
-	}
-	user.Env = append(user.Env, "TABPROOF_CHROME="+script)
-	b := &tab{t: t, ctx: ctx, product: harness.Start(t, harness.Options{Mode: mode, User: user})}
+	user.Env = append(user.Env, "TABPROOF_CHROME="+application.LoopbackChrome(t, user))
+	b := &tab{t: t, ctx: ctx, product: harness.Start(t, harness.Options{Mode: mode, User: user, Flags: []string{"--debug"}})}
 	if mode == harness.Pasted {
 		b.blank = b.product.Browser.Open(t, "about:blank").Target
 	}
@@ -80,6 +74,14 @@ func (b *tab) act(s step, timeout time.Duration) harness.Reply {
 	args := s.arguments()
 	args["tab"], args["timeout_ms"] = b.id, timeout.Milliseconds()
 	return b.call("browser_act", args)
+}
+
+// waited is what the debug log says that the last step waited for.
+func (b *tab) waited() string {
+	log := b.product.Process.Stderr.String()
+	line, _, _ := strings.Cut(log[max(0, strings.LastIndex(log, " msg=step ")):], "\n")
+	_, waits, _ := strings.Cut(line, " waited=")
+	return strings.Trim(waits, `"`)
 }
 
 func (b *tab) outline() string {

@@ -255,7 +255,11 @@ func (s *Step) Stall(stalled bool) (changed bool) {
 func (s *Step) Work(asking, newTop bool) verify.Work {
 	work := verify.Work{Delivered: s.delivered, Messaged: s.messaged, Navigated: s.navigation.navigated,
 		Rendering: asking, Loading: s.stalled || s.navigation.loading(), Busy: len(s.scripts) > 0}
+	if work.Busy {
+		work.BusyWith = "a script"
+	}
 	for frame, d := range s.documents {
+		work.BusyWith = max(work.BusyWith, d.work.BusyWith)
 		work.Rendering = work.Rendering || d.work.Rendering
 		work.Live, work.Later = work.Live || d.work.Live, work.Later || d.work.Later
 		if ms := d.work.TimerMS; ms > 0 && (work.TimerMS == 0 || ms < work.TimerMS) {

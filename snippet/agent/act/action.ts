@@ -102,11 +102,11 @@ export class Action {
     // The timeout of a type runs from its last key.
     if (action === "type") this.watch.deadline = causes.clock.now() + timeout_ms;
     // After Control+A, the field's "select" event comes with the next frame.
-    if (action === "press" && hasSelectedText(focusedIn(this.page.document))) causes.expectFollowUp(scope.action);
-    const end = scope.scrolls ? causes.begin(scope.action) : null;
+    if (action === "press" && hasSelectedText(focusedIn(this.page.document))) causes.expectFollowUp(scope.action, "a selection");
+    const end = scope.scrolls ? causes.begin(scope.action, "scrolling") : null;
     if (end) {
       causes.clock.afterFrame(() => {
-        causes.expectFollowUp(scope.action);
+        causes.expectFollowUp(scope.action, "scrolling");
         end();
       });
     }

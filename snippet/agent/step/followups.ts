@@ -54,7 +54,7 @@ export class FollowUps {
     for (const { initiatorType, startTime, name, responseStatus } of entries as PerformanceResourceTiming[]) {
       if (!this.runs.some((at) => startTime >= at - 1 && startTime <= at + IMPORT_LAG_MS)) continue;
       if (initiatorType === "script" || /\.m?js($|\?)/.test(name)) {
-        causes.expectFollowUp(causes.scope.action, MODULE_RUN_MS);
+        causes.expectFollowUp(causes.scope.action, "a script", MODULE_RUN_MS);
       } else if (!options.early && /fetch|xmlhttp/.test(initiatorType)) {
         if (network.kept.some(({ request }) => request.url === name)) continue;
         this.untraced({
@@ -102,7 +102,7 @@ export class FollowUps {
       const scripted = !("transitionProperty" in animation || "animationName" in animation);
       if ((cosmetic || !properties.length) && !scripted && !hasHandler(target, "transitionend", "animationend"))
         continue;
-      const end = causes.begin(cause);
+      const end = causes.begin(cause, "an animation");
       if (left > SHORT_MS) end();
       this.playing.add(animation);
       const over = (): void => {
@@ -120,7 +120,7 @@ export class FollowUps {
     const { causes } = this.tracing;
     if (attributeName === "open" && is(target, "dialog") && !target.open) {
       causes.route(target, cause);
-      causes.expectFollowUp(cause);
+      causes.expectFollowUp(cause, "a close event");
     }
     if (causes.scope.loading) return;
     const redirected = isFrame(target) && /^src(doc)?$/.test(attributeName ?? "");
@@ -133,7 +133,7 @@ export class FollowUps {
       const script =
         is(node, "script") && node.src !== "" && !node.noModule && /^(|module|.*javascript)$/.test(node.type);
       if (!script && !(is(node, "link") && node.rel === "stylesheet")) continue;
-      const end = causes.begin(cause);
+      const end = causes.begin(cause, script ? "a script" : "a style sheet");
       causes.route(node, cause);
       for (const type of ["load", "error"]) node.addEventListener(type, end, { once: true });
     }

@@ -87,14 +87,20 @@ function workOf(watch: Reported): Work {
     [...network.unfinished].some(
       ({ cause }) => cause.kind === "action" && (cause.scope.loading || cause.scope === tracker.acted),
     );
+  const busyWith =
+    (awaitsLoad && readyState !== "complete" && "the load event") ||
+    scope.work.values().next().value?.name ||
+    (awaitsEarlier && "an earlier request") ||
+    (awaitsLoad && refreshesSoon(page.document) && "a meta refresh") ||
+    undefined;
   return {
     delivered: watch.delivered,
     rendering: watch.rest.settling || watch.refresher.behind || watch.changes.behind,
     // No verdict is given while a page loads, and none must be while a report holds back requests.
     loading: watch.departure.unloading || watch.evidence.hasRequests || (awaitsLoad && readyState === "loading"),
     loaded: readyState === "complete",
-    busy:
-      scope.work > 0 || awaitsEarlier || (awaitsLoad && (readyState !== "complete" || refreshesSoon(page.document))),
+    busy: !!busyWith,
+    busy_with: busyWith,
     // An agent that came late does not know the page's earlier timers and sockets.
     live: !options.early || pending || channels.anyOpen() || timers.anyDueBefore(watch.deadline),
     timer_ms: scope.loading ? undefined : timers.nextLong(scope),

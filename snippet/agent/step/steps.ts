@@ -51,7 +51,7 @@ export class Steps {
       if (!current?.scope.scrolls || !current.begun) return;
       current.scrolled();
       current.markActive(current.scope.action);
-      this.tracker().causes.expectFollowUp(current.scope.action, SCROLL_REST_MS);
+      this.tracker().causes.expectFollowUp(current.scope.action, "scrolling", SCROLL_REST_MS);
     });
     realm.listen("invalid", ({ target }) => this.invalid(target as HTMLInputElement));
     realm.listen("click", (event) => this.clicked(event));
@@ -66,7 +66,7 @@ export class Steps {
     const link = watch && (event.composedPath() as Node[]).find((node) => is(node, "a"));
     const href = link ? attr(link, "href") : "";
     if (/^\s*javascript:/i.test(href) && !/^\s*javascript:\s*(void\W*0\W*)?[\s;]*$/i.test(href))
-      causes.expectFollowUp(causes.current(), SCRIPT_LINK_MS);
+      causes.expectFollowUp(causes.current(), "a javascript: link", SCRIPT_LINK_MS);
   }
 
   /**

@@ -240,7 +240,7 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
       }
       sampler.settle(ran || followUps.animating || scope.async ? "action" : "unknown");
       // With no work left the server may judge on this report, so the throttle must not hold the changes back.
-      const idle = !scope.work && !this.tracker.network.unfinished.size;
+      const idle = !scope.work.size && !this.tracker.network.unfinished.size;
       if (idle || !changes.throttled) changes.look();
     });
     if (this.refresher.behind) this.refresher.refresh();

@@ -71,7 +71,7 @@ export function trackAsync(realm: Realm, causes: Causes): void {
       if (typeof arg === "function") args[index] = causes.bind(arg as Callable, cause, before);
   };
   const until = (target: EventTarget, cause: Cause, types: string): void => {
-    const end = causes.begin(cause);
+    const end = causes.begin(cause, `a ${types.split(" ")[0]} event`);
     causes.route(target, cause);
     const over = (): void => {
       causes.ran(cause);
@@ -86,7 +86,7 @@ export function trackAsync(realm: Realm, causes: Causes): void {
         const result = call();
         // A polyfill that came before the agent may take only a callback.
         return typeof (result as Promise<unknown> | undefined)?.then === "function"
-          ? causes.settleUnder(result, cause, causes.begin(cause))
+          ? causes.settleUnder(result, cause, causes.begin(cause, `${method}()`))
           : result;
       });
     }
@@ -96,7 +96,7 @@ export function trackAsync(realm: Realm, causes: Causes): void {
   for (const [owner, method] of CALLING_BACK) {
     traced(owner, method, (cause, call, _, args) => {
       bindAll(args, cause);
-      return causes.settleUnder(call(), cause, causes.begin(cause));
+      return causes.settleUnder(call(), cause, causes.begin(cause, `${method}()`));
     });
   }
   for (const [owner, method] of [
@@ -105,8 +105,8 @@ export function trackAsync(realm: Realm, causes: Causes): void {
     ["Geolocation", "getCurrentPosition"],
   ] as const) {
     traced(owner, method, (cause, call, _, args) => {
-      if (typeof args[0] === "function") bindAll(args, cause, causes.begin(cause));
-      else causes.expectFollowUp(cause, 100);
+      if (typeof args[0] === "function") bindAll(args, cause, causes.begin(cause, `${method}()`));
+      else causes.expectFollowUp(cause, `${method}()`, 100);
       return call();
     });
   }
@@ -116,7 +116,7 @@ export function trackAsync(realm: Realm, causes: Causes): void {
     ["OffscreenCanvas", "convertToBlob"],
   ] as const) {
     traced(owner, method, ({ scope }, call) => {
-      causes.clock.wake(() => scope === causes.scope && scope.work > 0);
+      causes.clock.wake(() => scope === causes.scope && scope.work.size > 0);
       return call();
     });
   }
@@ -180,7 +180,7 @@ export function trackAsync(realm: Realm, causes: Causes): void {
     const cause = causes.current();
     if (causes.isOurs(cause) && !cause.scope.scrolls) {
       cause.scope.scrolls = true;
-      causes.expectFollowUp(cause, SCROLL_START_MS);
+      causes.expectFollowUp(cause, "scrolling", SCROLL_START_MS);
     }
     return apply(original, self, args);
   };
@@ -190,7 +190,7 @@ export function trackAsync(realm: Realm, causes: Causes): void {
   // Their first callbacks come with the next frame.
   for (const owner of ["IntersectionObserver", "ResizeObserver"]) {
     traced(owner, "observe", (cause, call) => {
-      if (!cause.scope.followUntil) causes.expectFollowUp(cause);
+      if (!cause.scope.followUntil) causes.expectFollowUp(cause, owner);
       return call();
     });
   }

@@ -23,8 +23,8 @@ export class Scope {
   readonly action: Cause = { scope: this, kind: "action", timer: 0 };
   readonly follow: Cause = { scope: this, kind: "follow", timer: 0 };
   readonly unknown: Cause = { scope: this, kind: "unknown", timer: 0 };
-  /** How many pieces of short work are pending. */
-  work = 0;
+  /** The pieces of short work that are pending, oldest first. */
+  readonly work = new Set<{ name: string }>();
   /** Goes up whenever the action starts or changes something. A tick of an interval that leaves it unchanged was idle. */
   progress = 0;
   /** The delays of the page's own intervals that the action has cleared. */
@@ -206,20 +206,17 @@ export class Causes {
     };
   }
 
-  /** Counts a piece of work if `cause` is the action's. Returns the function that ends it. */
-  begin(cause: Cause): () => void {
+  /** Counts a piece of work if `cause` is the action's. `name` is for the debug log. Returns the function that ends it. */
+  begin(cause: Cause, name: string): () => void {
     if (!this.isOurs(cause)) return nothing;
     const { scope } = cause;
-    let pending = true;
-    scope.work++;
+    const piece = { name };
+    scope.work.add(piece);
     scope.progress++;
     scope.async = true;
     this.listener?.markActive();
     return () => {
-      if (!pending) return;
-      pending = false;
-      scope.work--;
-      if (scope === this.scope) this.listener?.markActive();
+      if (scope.work.delete(piece) && scope === this.scope) this.listener?.markActive();
     };
   }
 
@@ -227,9 +224,9 @@ export class Causes {
    * Keeps the step waiting for `ms`, or else a frame, for a callback that no wrapper can see,
    * such as an IntersectionObserver's. Untraced code that runs meanwhile has the cause "follow".
    */
-  expectFollowUp(cause: Cause, ms?: number): void {
+  expectFollowUp(cause: Cause, name: string, ms?: number): void {
     if (!this.isOurs(cause)) return;
-    const end = this.begin(cause);
+    const end = this.begin(cause, name);
     const { scope } = cause;
     const until = this.clock.now() + (ms ?? 100);
     scope.followUntil = Math.max(scope.followUntil, until);

@@ -64,7 +64,7 @@ export class Channels {
       });
     }
     realm.wrap(realm.prototypeOf("BroadcastChannel"), "postMessage", (original, self, args) => {
-      causes.expectFollowUp(causes.current(), BROADCAST_MS);
+      causes.expectFollowUp(causes.current(), "a broadcast", BROADCAST_MS);
       return apply(original, self, args);
     });
     realm.wrapConstructor<MessageChannel>("MessageChannel", ({ port1, port2 }) => {
@@ -103,7 +103,7 @@ export class Channels {
       this.followLoading(source, cause);
       return;
     }
-    const end = causes.begin(cause);
+    const end = causes.begin(cause, "a worker's reply");
     const { follow } = cause.scope;
     const replied = (): void => {
       for (const type of types.split(" ")) source.removeEventListener(type, replied);
@@ -148,10 +148,10 @@ export class Channels {
     if (typeof message === "object" && message !== null && !peer?.onmessage) {
       this.sent(port);
     } else if (queue) {
-      if (queue.length < MAX_QUEUED) queue.push({ cause, end: causes.begin(cause) });
+      if (queue.length < MAX_QUEUED) queue.push({ cause, end: causes.begin(cause, "a message") });
     } else if (causes.isOurs(cause)) {
       cause.scope.posted = true;
-      causes.begin(cause)();
+      causes.begin(cause, "a message")();
     }
   }
 }

@@ -56,7 +56,7 @@ export function awaitFrame(
   // A browser connection reports a frame's navigation; without one, its load event has to do.
   const exchange =
     tracing.options.pasted && url ? network.start(tracing.win, method, url, "navigation", null, cause) : null;
-  const end = causes.begin(cause);
+  const end = causes.begin(cause, "a frame's load");
   causes.route(frame, cause);
   const loaded = (): void => {
     const win = frame.contentDocument?.defaultView;
@@ -86,7 +86,7 @@ export function trackNavigation(realm: Realm, tracing: Tracing): void {
 
   // <form target=frame> loads its answer into that frame, which fires no navigate event while it is still blank.
   const submitted = (form: Element, cause: Cause): void => {
-    causes.expectFollowUp(cause, DEPARTURE_MS);
+    causes.expectFollowUp(cause, "a navigation", DEPARTURE_MS);
     const target = attr(form, "target");
     const frame = target && [...form.ownerDocument.getElementsByName(target)].find(isFrame);
     if (frame)
@@ -94,7 +94,7 @@ export function trackNavigation(realm: Realm, tracing: Tracing): void {
   };
 
   const departing = (original: (...args: unknown[]) => unknown, self: unknown, args: unknown[]): unknown => {
-    causes.expectFollowUp(causes.current(), DEPARTURE_MS);
+    causes.expectFollowUp(causes.current(), "a navigation", DEPARTURE_MS);
     return apply(original, self, args);
   };
   for (const method of ["back", "forward", "go"]) realm.wrap(realm.prototypeOf("History"), method, departing);
@@ -104,7 +104,7 @@ export function trackNavigation(realm: Realm, tracing: Tracing): void {
   });
   realm.listen("submit", (event) => {
     const cause = causes.current();
-    const end = causes.begin(cause);
+    const end = causes.begin(cause, "a navigation");
     clock.hop(() => {
       if (!event.defaultPrevented) submitted(event.target as Element, cause);
       end();
@@ -121,7 +121,7 @@ export function trackNavigation(realm: Realm, tracing: Tracing): void {
     }
     if (top) network.leftAt = clock.now();
     tracing.watch?.leaving(cause, top);
-    if (top && tracing.options.pasted) causes.expectFollowUp(cause, DEPARTURE_MS);
+    if (top && tracing.options.pasted) causes.expectFollowUp(cause, "a navigation", DEPARTURE_MS);
     const frame = top ? null : realm.win.frameElement;
     if (frame) awaitFrame(tracing, frame as HTMLIFrameElement, cause, formData ? "POST" : "GET", destination.url);
   };

@@ -133,7 +133,7 @@ export class Network {
       if (this.routines.size >= MAX_ROUTINES) this.routines.clear();
       if (!causes.isDeliberate(cause) || !causes.isOurs(cause)) this.routines.set(routine, precedents + 1);
     }
-    const end = causes.begin(cause);
+    const end = causes.begin(cause, "a request");
     // The action's own requests are not counted as work here: they are reported, and the server
     // decides how long to wait for each (a write until the timeout, a GET only for a while).
     if (cause.kind === "action" || kind === "beacon") end();
@@ -303,7 +303,7 @@ export class Network {
         });
       }
       if (exchange?.cause.kind !== "action" || cause.kind !== "action")
-        return causes.settleUnder(promise, cause, causes.begin(cause));
+        return causes.settleUnder(promise, cause, causes.begin(cause, "a body"));
       return causes.settleUnder(promise, cause, this.reading(exchange));
     };
     for (const method of ["json", "text", "blob", "arrayBuffer", "formData", "bytes"]) {

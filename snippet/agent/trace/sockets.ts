@@ -93,7 +93,7 @@ export class Sockets {
     if (!causes.isOurs(cause)) return;
     this.join(wire, cause, true);
     if (cause.scope.loading) return;
-    const end = causes.begin(cause);
+    const end = causes.begin(cause, "a connection");
     const connected = ({ type }: Event): void => {
       for (const each of ["open", "error"]) source.removeEventListener(each, connected);
       if (type === "error") this.reportLost(wire, cause, "send" in source ? "the socket failed" : "the stream failed");
@@ -162,7 +162,7 @@ export class Sockets {
       // What the page says back to a reply, such as "rendered", is no question of the action's.
       if (cause.kind === "action" || talk.state.opened || !talk.received) this.add(talk, { sent: true, body });
       talk.sent = true;
-      causes.begin(cause)();
+      causes.begin(cause, "a message")();
     }
     this.remember(wire, { sent: true, body, prompted: !cause.scope.loading && cause.kind !== "unknown" });
   }

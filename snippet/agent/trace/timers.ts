@@ -99,16 +99,17 @@ export class Timers {
       const callback = args[0];
       const now = causes.current();
       const delay = delayOf(args[1]);
+      const call = name.startsWith("set") ? `${name}(${Math.round(delay)})` : name;
       if (typeof callback !== "function") {
         // setTimeout("save()", 100) has no function to wrap, so the step just waits that long.
-        if (delay <= SHORT_MS) causes.expectFollowUp(now, delay + STRING_RUN_MS);
+        if (delay <= SHORT_MS) causes.expectFollowUp(now, call, delay + STRING_RUN_MS);
         return apply(original, self, args);
       }
       const cause: Cause = now.kind === "action" && delay > now.timer ? { ...now, timer: delay } : now;
       // A new document's clock, carousel or poll never ends: it is an interval, or a timer that another has set.
       const later = cause.scope.loading && delay > 0 && delay <= SHORT_MS && (repeats || now.timer > 0);
       const due = delay && causes.clock.now() + delay;
-      const pending: Pending = { due, delay, cause, later, repeats, end: causes.begin(cause) };
+      const pending: Pending = { due, delay, cause, later, repeats, end: causes.begin(cause, call) };
       if (delay > SHORT_MS || later) pending.end();
       const tick = repeats && !later && causes.isOurs(cause) ? this.untilIdle(pending, cause, delay) : null;
       args[0] = causes.bind(callback as Callable, cause, () => {

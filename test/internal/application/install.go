@@ -1,4 +1,6 @@
-package main
+// Package application installs and runs the real applications of test/field/apps,
+// for the field trials and the benchmark.
+package application
 
 import (
 	"context"
@@ -9,9 +11,17 @@ import (
 	"strings"
 )
 
-// install gets what is missing of an application's packages, and says so first.
-// Those of conda-forge go into prefix.
-func install(ctx context.Context, a *app, root, prefix string) error {
+// Recipe is the part of an application's file that says how to run it. docs/contributing.md explains the fields.
+type Recipe struct {
+	Name string `toml:"-"`
+
+	Debian, Conda []string
+	Start         string
+}
+
+// Install gets what is missing of the application's packages, and says so first.
+// Those of conda-forge go into prefix. root is the project's folder.
+func (a Recipe) Install(ctx context.Context, root, prefix string) error {
 	var needs []string
 	for _, name := range a.Debian {
 		needs = append(needs, "deb:"+name)
@@ -27,7 +37,7 @@ func install(ctx context.Context, a *app, root, prefix string) error {
 	packages := strings.Join(a.Conda, " ")
 	if _, err := exec.LookPath("micromamba"); err != nil {
 		return fmt.Errorf("%s needs %s from conda-forge, and micromamba is not on PATH: "+
-			"install micromamba, or choose other applications with -apps", a.Name, packages)
+			"install micromamba, or leave it out with -apps or -rows", a.Name, packages)
 	}
 	fmt.Printf("setup: installing from conda-forge into %s: %s\n", prefix, packages)
 	args := append([]string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, a.Conda...)
