@@ -2,8 +2,9 @@
 // change, so that a step elsewhere on the page does not pay for them.
 
 import { Haystack, type Word } from "./needle";
+import { changedSince, currentRevision } from "./revisions";
 import { respell } from "./spelling";
-import { isElement, shadowsIn, windowOf } from "./tree";
+import { isElement, shadowsIn } from "./tree";
 
 const LONG = 200;
 
@@ -17,14 +18,14 @@ export interface List {
   plain: boolean;
 }
 
-const kept = new WeakMap<Element, { list: List; changed(): boolean }>();
+const kept = new WeakMap<Element, { list: List; revision: number }>();
 
 export const isLong = (element: Element): boolean => element.childElementCount >= LONG && !element.shadowRoot;
 
 /** The same object is returned for as long as nothing in the list has changed. */
 export function listOf(element: Element): List {
   const known = kept.get(element);
-  if (known && !known.changed()) return known.list;
+  if (known && !changedSince(element, known.revision)) return known.list;
   const list: List = { nodes: [], texts: [], whole: new Haystack(""), ends: [], plain: isPlain(element) };
   let whole = "";
   for (let node = element.firstChild; node; node = node.nextSibling) {
@@ -37,15 +38,7 @@ export function listOf(element: Element): List {
   }
   list.whole = new Haystack(whole);
 
-  let changed = false;
-  const observer = new (windowOf(element).MutationObserver)(() => invalidate());
-  const invalidate = (): boolean => {
-    observer.disconnect();
-    changed = true;
-    return true;
-  };
-  observer.observe(element, { subtree: true, childList: true, attributes: true, characterData: true });
-  kept.set(element, { list, changed: () => changed || (observer.takeRecords().length > 0 && invalidate()) });
+  kept.set(element, { list, revision: currentRevision(element.ownerDocument) });
   return list;
 }
 

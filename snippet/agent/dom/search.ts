@@ -9,6 +9,7 @@ import { type Spot, type Strand, surroundings } from "./surroundings";
 import { drawnText, isEditor } from "./text";
 import { eachChild, flatParent, is, isElement, isFrame, isText, squeeze } from "./tree";
 import { isExcluded, isLegible, look, REPLACED, styleOf, UNDRAWN } from "./visible";
+import { type Parts, Walk } from "./walk";
 
 const LIST_MARGIN = 200;
 const MAX_NEIGHBOURS = 300;
@@ -38,55 +39,59 @@ export interface Search {
   near: string;
 }
 
-/** Every piece of text under a root, whether it is seen or not. */
-class Pieces {
-  readonly nodes: Node[] = [];
-  readonly texts: string[] = [];
-  readonly foreign: Element[] = [];
+/** A text node, or an element that draws words of its own, with its text respelt. */
+interface Piece {
+  node: Node;
+  text: string;
+}
 
-  constructor(
-    private readonly needle: Needle,
-    private readonly loose: boolean,
-  ) {}
+const parts: Record<"loose" | "strict", Parts<Piece>> = { loose: new WeakMap(), strict: new WeakMap() };
 
-  readonly add = (node: Node): void => {
-    if (isText(node)) {
-      this.push(node, node.data);
-      return;
-    }
-    if (!isElement(node) || isExcluded(node)) return;
-    const tag = node.localName;
+const heldText = (field: Element): string => (is(field, "textarea") ? field.value : drawnText(field));
+
+/** Every piece of text under `root`, whether it is seen or not, and the visible frames that have an agent of their own. */
+function piecesOf(root: Element, needle: Needle, loose: boolean): { pieces: Piece[]; foreign: Element[] } {
+  const walk = new Walk(loose ? parts.loose : parts.strict);
+  const foreign: Element[] = [];
+  const push = (node: Node, text: string): void => void walk.found.push({ node, text: respell(text) });
+  const add = (node: Node): void => {
+    if (isText(node)) push(node, node.data);
+    else if (isElement(node) && !isExcluded(node)) walk.part(node, visit);
+  };
+  const visit = (element: Element): void => {
+    const tag = element.localName;
     if (tag === "br" || REPLACED.has(tag)) {
-      this.push(node, ` ${drawnText(node)} `);
-      if (is(node, "textarea") && !this.loose) this.push(node, node.value);
-    } else if (isFrame(node)) {
-      if (this.loose) return;
-      if (node.contentDocument) eachChild(node, this.add);
-      else if (look(node).seen) this.foreign.push(node);
-    } else if (isLong(node) && tag !== "slot") {
+      push(element, ` ${drawnText(element)} `);
+      if (is(element, "textarea") && !loose) push(element, element.value);
+      if (tag === "textarea" || tag === "select") walk.dependOn(element, heldText);
+    } else if (isFrame(element)) {
+      if (loose) return;
+      walk.keepNothing();
+      if (element.contentDocument) eachChild(element, add);
+      else if (look(element).seen) foreign.push(element);
+    } else if (isLong(element) && tag !== "slot") {
+      walk.keepNothing();
       // Markup's indentation counts towards the distance, so the reach is generous.
-      for (const child of nodesNear(node, this.needle.words, this.needle.text.length + LIST_MARGIN)) this.add(child);
+      for (const child of nodesNear(element, needle.words, needle.text.length + LIST_MARGIN)) add(child);
     } else if (!UNDRAWN.has(tag)) {
-      eachChild(node, this.add);
+      eachChild(element, add);
     }
   };
+  add(root);
+  walk.end(root.ownerDocument);
+  return { pieces: walk.found, foreign };
+}
 
-  private push(node: Node, text: string): void {
-    this.nodes.push(node);
-    this.texts.push(respell(text));
+/** The indexes of the texts in which the needle's rarest word begins. */
+function candidatesIn(texts: string[], needle: Needle): number[] {
+  const found = new Set<number>();
+  let index = -1;
+  let end = 0;
+  for (const start of new Haystack(texts.join("")).startsOfRarest(needle.words)) {
+    while (end <= start) end += texts[++index]?.length ?? Infinity;
+    found.add(index);
   }
-
-  /** The indexes of the pieces in which the rarest word begins. */
-  candidates(): number[] {
-    const found = new Set<number>();
-    let index = -1;
-    let end = 0;
-    for (const start of new Haystack(this.texts.join("")).startsOfRarest(this.needle.words)) {
-      while (end <= start) end += this.texts[++index]?.length ?? Infinity;
-      found.add(index);
-    }
-    return [...found];
-  }
+  return [...found];
 }
 
 interface Span {
@@ -110,10 +115,9 @@ const asWritten = (node: Node): string => squeeze(isText(node) ? node.data : dra
 export function search(root: Element, text: string, options: SearchOptions = {}): Search {
   const { loose = false } = options;
   const needle = Needle.of(text);
-  const pieces = new Pieces(needle, loose);
-  pieces.add(root);
-  const { nodes, texts, foreign } = pieces;
-  const candidates = pieces.candidates();
+  const { pieces, foreign } = piecesOf(root, needle, loose);
+  const [nodes, texts] = [pieces.map(({ node }) => node), pieces.map((piece) => piece.text)];
+  const candidates = candidatesIn(texts, needle);
   const named = loose || isEditor(root);
   let anyEditable = false;
   // The page's own text and what is typed into it are searched apart.

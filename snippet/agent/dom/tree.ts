@@ -49,6 +49,13 @@ export function windowOf(node: Node): Win {
   return ((node.ownerDocument ?? (node as Document)).defaultView ?? globalThis) as Win;
 }
 
+/**
+ * Chrome gives a node the prototypes of the window whose function first meets it. If a function of the top window
+ * took a frame's records, `node instanceof HTMLElement` would be false in that frame. A proxy belongs to the window that made it.
+ */
+export const observerIn = (win: Win, callback: MutationCallback): MutationObserver =>
+  new win.MutationObserver(new win.Proxy(callback, {}));
+
 // A form's field named "parentNode" shadows the property, and would make a loop of every climb.
 const parentNode = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode")?.get as (this: Node) => Node | null;
 

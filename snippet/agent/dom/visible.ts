@@ -13,6 +13,8 @@ export interface Look {
   cut: false | "flow" | "all";
   /** Its children are not drawn, as in a closed <details>. */
   shut: boolean;
+  /** It is out of the flow, so it can come and go without changing the size of what is around it. */
+  floats: boolean;
   /** It starts a line of its own. */
   block: boolean;
   /** The nearest element that sets its text apart from its neighbours'. */
@@ -26,6 +28,7 @@ const ROOT: Look = {
   faded: false,
   cut: false,
   shut: false,
+  floats: false,
   block: true,
   box: null,
 };
@@ -126,6 +129,7 @@ function computeLook(element: Element): Look {
     faded,
     cut,
     shut: is(element, "details") ? !element.open : !inline && style.contentVisibility === "hidden",
+    floats: position === "absolute" || position === "fixed",
     block: !inline && !display.startsWith("inline"),
     box: spaced ? element : up.box,
   };

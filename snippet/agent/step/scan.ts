@@ -1,9 +1,11 @@
 // A picture of what a person would notice on the page, to compare with a later one.
 import { checkedOf, fieldValue, isControlRole, roleOf, takesText } from "../dom/aria";
 import { isLong, type List, listOf } from "../dom/lists";
+import { lastRestyle } from "../dom/revisions";
 import { drawnText } from "../dom/text";
-import { attr, closest, eachChild, is, isElement, isText, squeeze } from "../dom/tree";
-import { look, REPLACED } from "../dom/visible";
+import { attr, closest, eachChild, is, isElement, isFrame, isText, squeeze } from "../dom/tree";
+import { type Look, look, REPLACED } from "../dom/visible";
+import { type Parts, Walk } from "../dom/walk";
 
 /** A line of text, a control, or a whole row of a long list. */
 export interface Item {
@@ -45,22 +47,46 @@ function stateOf(element: Element, role: string, value: string | null): string {
   return role === "progressbar" ? state + attr(element, "value") : state;
 }
 
+/** How an element shows. CSS alone can change that, as `:checked + .panel` does, with no mutation. */
+function showing(element: Element): string {
+  const { gone, seen, present, shut } = look(element);
+  return `${gone} ${seen} ${present} ${shut}`;
+}
+
+/** A part of the page is pictured again if this changes. What CSS alone hides inside it changes its size. */
+const outline = (element: Element): string =>
+  `${lastRestyle(element)} ${showing(element)} ${element.scrollHeight} ${element.scrollWidth}`;
+
+const fieldState = (field: Element): string => stateOf(field, "", fieldValue(field));
+
+/** The elements that some picture found hidden in a parent that shows. They are likely to come and go again. */
+const everHidden = new WeakSet<Element>();
+const parts: Parts<Item> = new WeakMap();
+/** Whether each element was a long list when the step's first picture was taken. */
+const wasLong = new WeakMap<Element, boolean>();
+
 /** Takes the pictures of one step, which must agree on what is a long list. */
 export class Scanner {
-  private readonly long = new WeakMap<Element, boolean>();
+  private first = true;
   /** `focus` is the step's target, whose row is always pictured in full. */
   constructor(private readonly focus: Element | null) {}
 
   scan(root: Element): Item[] {
-    const items: Item[] = [];
+    const walk = new Walk(parts, outline);
+    const opened: Item[] = [];
     const open = (element: Element, role: string, kind: Item["kind"], key = ""): Item => {
       const item: Item = { element, role, kind, text: "", key, nodes: [], data: [] };
-      items.push(item);
+      walk.found.push(item);
+      opened.push(item);
       return item;
     };
-    const visit = (element: Element, outer: Item | null, notice: string): void => {
-      const { gone, seen, present, block, box, shut } = look(element);
+    const visit = (element: Element, outer: Item | null, notice: string, above: Look | null): void => {
+      const own = look(element);
+      const { gone, seen, present, block, box, shut } = own;
+      if (above && (gone || seen !== above.seen || present !== above.present)) everHidden.add(element);
+      if (own.floats || everHidden.has(element)) walk.dependOn(element, showing);
       if (gone) return;
+      if (isFrame(element)) walk.keepNothing();
       const role = roleOf(element);
       let line = outer;
       if (NOTICES.test(role)) notice = role;
@@ -70,6 +96,7 @@ export class Scanner {
         const value = shown ? fieldValue(element) : null;
         const control = shown ? open(element, role, "control", role + stateOf(element, role, value)) : null;
         if (control && value) control.value = value;
+        if (value !== null) walk.dependOn(element, fieldState);
         if (takesText(element)) return;
         line = control && isControlRole(role) ? control : null;
       } else if ((block || role === notice) && line?.kind !== "control") {
@@ -79,18 +106,30 @@ export class Scanner {
       const owner = line?.element ?? element;
       const text = (): Item => (line ??= open(owner, notice, "text"));
       if (line && (box === element || is(element, "br"))) line.text += " ";
+      const visitBlock = (inner: Element): void => visit(inner, null, notice, own);
       const child = (node: Node): void => {
-        if (isElement(node)) {
-          // In <p><b>3</b> items</p> both texts are one item, so it is opened before the inline child is visited.
-          visit(node, look(node).block && line?.kind !== "control" ? null : text(), notice);
-        } else if (seen && !shut && isText(node) && (line || node.data.trim())) {
+        if (!isElement(node)) {
+          if (!seen || shut || !isText(node) || !(line || node.data.trim())) return;
           const item = text();
           item.text += node.data;
           item.nodes.push(node);
           item.data.push(node.data);
+        } else if (look(node).block && line?.kind !== "control") {
+          walk.part(node, visitBlock);
+        } else {
+          walk.count();
+          // In <p><b>3</b> items</p> both texts are one item, so it is opened before the inline child is visited.
+          visit(node, text(), notice, own);
         }
       };
-      if (!this.isLong(element)) {
+      const long = isLong(element) && !is(element, "body");
+      // An empty <tbody> that the action fills is pictured as what it has become.
+      if (this.first || !wasLong.has(element)) {
+        if (long || element.childElementCount > 1) wasLong.set(element, long);
+        else wasLong.delete(element);
+      }
+      if (long || wasLong.get(element)) walk.keepNothing();
+      if (!wasLong.get(element)) {
         eachChild(element, child);
         return;
       }
@@ -98,22 +137,17 @@ export class Scanner {
       for (const row of rowsOf(element)) {
         if (!("key" in row)) child(row);
         else if (row.element === focused) child(row.element);
-        else items.push(row);
+        else walk.found.push(row);
       }
     };
-    visit(root, null, "text");
-    return items.filter((item) => {
-      if (item.kind === "row") return true;
+    visit(root, null, "text", null);
+    this.first = false;
+    for (const item of opened) {
       item.text = squeeze(item.text);
       item.key += `\n${item.text}`;
-      return item.kind === "control" || item.text !== "";
-    });
-  }
-
-  private isLong(element: Element): boolean {
-    const long = this.long.get(element) ?? (isLong(element) && !is(element, "body"));
-    if (long || element.childElementCount > 1) this.long.set(element, long);
-    return long;
+    }
+    walk.end(root.ownerDocument);
+    return walk.found.filter(({ kind, text }) => kind !== "text" || text !== "");
   }
 }
 

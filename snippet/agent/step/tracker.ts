@@ -1,6 +1,7 @@
 // Everything that the agent keeps watching in a document and its same-origin
 // frames, during steps and between them.
 
+import { stopWatching } from "../dom/revisions";
 import { passwordsIn, scrub, scrubBody } from "../dom/secrets";
 import type { Win } from "../dom/tree";
 import { discoverRoots, isFrame, knownRoots, noteRoot, onRoot, type Root, stringify } from "../dom/tree";
@@ -307,6 +308,7 @@ export class Tracker<W extends Watcher = Watcher> {
     this.watch?.close();
     this.stopRoots();
     this.mutations.stop();
+    stopWatching();
     this.clock.close();
     for (const realm of this.realms.values()) realm.restore();
     for (const root of [this.page.document, ...knownRoots()]) root.removeEventListener("load", this.frameLoaded, true);

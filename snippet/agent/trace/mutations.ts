@@ -1,7 +1,6 @@
 // Labels each change to the page with its cause, and learns which parts change by themselves.
 
-import type { Win } from "../dom/tree";
-import { flatParent, isElement, type Root, windowOf } from "../dom/tree";
+import { flatParent, isElement, observerIn, type Root, windowOf } from "../dom/tree";
 import { isExcluded } from "../dom/visible";
 import type { Label } from "../wire.gen";
 import type { Cause, Causes } from "./cause";
@@ -31,13 +30,6 @@ interface Rhythm {
 }
 
 const regionOf = ({ target }: Touch): Element | null => (isElement(target) ? target : flatParent(target));
-
-/**
- * Chrome gives a node the prototypes of the window whose function first meets it. If a function of the top window
- * took a frame's records, `node instanceof HTMLElement` would be false in that frame. A proxy belongs to the window that made it.
- */
-const observerIn = (win: Win, callback: MutationCallback): MutationObserver =>
-  new win.MutationObserver(new win.Proxy(callback, {}));
 
 export class Mutations {
   sink: Sink | null = null;
