@@ -76,7 +76,7 @@ export function currentRevision(document: Document): number {
     stopRoots = onRoot(attached);
     knownRoots().forEach(observe);
   }
-  if (!observers.has(document)) observe(document);
+  observe(document);
   return revision++;
 }
 

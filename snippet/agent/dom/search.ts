@@ -15,6 +15,8 @@ const LIST_MARGIN = 200;
 const MAX_NEIGHBOURS = 300;
 const MAX_MISSES = 20;
 const MAX_EDITABLE = 5;
+/** Among fewer elements, watching for changes costs more than searching again. */
+const WORTH_KEEPING = 300;
 
 export interface SearchOptions {
   /** For finding a target: any case, inside words too, and transparent text counts. */
@@ -78,7 +80,7 @@ function piecesOf(root: Element, needle: Needle, loose: boolean): { pieces: Piec
     }
   };
   add(root);
-  walk.end(root.ownerDocument);
+  walk.end(root.ownerDocument, WORTH_KEEPING);
   return { pieces: walk.found, foreign };
 }
 

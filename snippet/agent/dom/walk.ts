@@ -3,8 +3,6 @@
 
 import { changedSince, currentRevision } from "./revisions";
 
-/** A page with fewer elements is walked whole each time, which is quick and can miss nothing. */
-const LARGE_PAGE = 3000;
 /** A smaller part is as quick to walk as to look up. */
 const LEAST_PART = 32;
 
@@ -82,9 +80,9 @@ export class Walk<T> {
     this.unkeepable++;
   }
 
-  /** Keeps the parts for later walks. The page must not have changed since this one began. */
-  end(document: Document): void {
-    if (this.size < LARGE_PAGE) return;
+  /** Keeps the parts for later walks, if this one met at least `least` elements. The page must not have changed since it began. */
+  end(document: Document, least: number): void {
+    if (this.size < least) return;
     const revision = currentRevision(document);
     for (const keep of this.keepers) keep(revision);
   }

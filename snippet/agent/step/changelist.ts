@@ -6,7 +6,7 @@ import type { Touch } from "../trace/mutations";
 import { ACTIONS, type Label, type Message, type Summary, TOAST_MS } from "../wire.gen";
 import { Bookmark } from "./activity";
 import { Changes, type Findings } from "./changes";
-import { type Context, DUTY, isParsing } from "./context";
+import { type Context, DUTY, isUnready } from "./context";
 import { Effects } from "./effects";
 
 export class ChangeList {
@@ -82,7 +82,7 @@ export class ChangeList {
     const { clock } = step.tracker;
     const ran = this.looked.behind;
     if (!changes) this.looked.catchUp();
-    if (!changes || !(ran || this.mutated) || isParsing(step)) return false;
+    if (!changes || !(ran || this.mutated) || isUnready(step)) return false;
     const start = clock.now();
     this.looked.catchUp();
     this.mutated = false;

@@ -23,9 +23,15 @@ export interface Context {
   readonly activity: Activity;
 }
 
+/** How long after a new document is parsed its first reading is put off for the load event. */
+const LOAD_LAG_MS = 400;
+
 /**
- * Whether the action's new document is still being parsed. Nothing is read meanwhile:
- * a check that "Error" is absent would hold only because the parser has not reached it.
+ * Whether the action's new document is too young to be read. While it is parsed, a check that "Error" is absent would
+ * hold only because the parser has not reached it. No verdict comes before the load event either, and reading would delay that.
  */
-export const isParsing = ({ terms, tracker }: Context): boolean =>
-  !!terms.inherit && tracker.page.document.readyState === "loading";
+export function isUnready({ terms, tracker }: Context): boolean {
+  const { readyState } = tracker.page.document;
+  if (!terms.inherit || readyState === "complete") return false;
+  return readyState === "loading" || tracker.clock.now() < tracker.parsedAt + LOAD_LAG_MS;
+}

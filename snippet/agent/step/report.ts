@@ -6,7 +6,7 @@ import { refreshesSoon, statusOf, wasRedirected } from "../trace/navigation";
 import { holdsFrames } from "../trace/opaque";
 import type { Report, Work } from "../wire.gen";
 import type { ChangeList } from "./changelist";
-import type { Context } from "./context";
+import { type Context, isUnready } from "./context";
 import type { Departure } from "./departure";
 import type { Evidence } from "./evidence";
 import type { FollowUps } from "./followups";
@@ -97,7 +97,11 @@ function workOf(watch: Reported): Work {
     delivered: watch.delivered,
     rendering: watch.rest.settling || watch.refresher.behind || watch.changes.behind,
     // No verdict is given while a page loads, and none must be while a report holds back requests.
-    loading: watch.departure.unloading || watch.evidence.hasRequests || (awaitsLoad && readyState === "loading"),
+    loading:
+      watch.departure.unloading ||
+      watch.evidence.hasRequests ||
+      (awaitsLoad && readyState === "loading") ||
+      isUnready(watch),
     loaded: readyState === "complete",
     busy: !!busyWith,
     busy_with: busyWith,

@@ -18,7 +18,7 @@ import type { Probes } from "../read/probes";
 import { type Label, type Sample, TOAST_MS } from "../wire.gen";
 import { Bookmark } from "./activity";
 import type { ChangeList } from "./changelist";
-import { type Context, DUTY, isParsing } from "./context";
+import { type Context, DUTY, isUnready } from "./context";
 import type { Departure } from "./departure";
 
 /** A sample of the action's that took less than this does not throttle the next. */
@@ -50,6 +50,15 @@ export class Sampler {
     return this.sampled.behind;
   }
 
+  /**
+   * All that a new document does has one cause, so its samples need no telling apart, and are
+   * throttled. The exception is one after a long timer, which may have taken a toast away.
+   */
+  get canWait(): boolean {
+    const { scope, tracker, activity } = this.step;
+    return scope.loading && activity.cause.timer < TOAST_MS && tracker.clock.now() < this.throttledUntil;
+  }
+
   /** Starts a new run of samples, with other probes. */
   replace(probes: Probes): void {
     this.probes = probes;
@@ -70,6 +79,7 @@ export class Sampler {
 
   /** Other code is about to run, which is the action's if `ours`. */
   beforeSwitch(ours: boolean): void {
+    if (this.canWait) return;
     if (ours) {
       if (this.postponed || this.undrawn) this.sample(this.postponed ?? "action");
     } else if (this.sampled.behind) {
@@ -113,7 +123,7 @@ export class Sampler {
   read(label: Label, scripts = true): void {
     const { step } = this;
     const { clock } = step.tracker;
-    if (isParsing(step)) return;
+    if (isUnready(step)) return;
     const start = clock.now();
     this.postponed = null;
     this.undrawn = false;

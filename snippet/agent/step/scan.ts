@@ -22,6 +22,8 @@ export interface Item {
   data: string[];
 }
 
+/** A page that shows fewer elements is pictured whole each time, which is quick enough and can miss no change of style. */
+const LARGE_PAGE = 3000;
 const NOTICES = /^(alert|status|heading|tooltip)$/;
 const LANDMARKS = /^(dialog|alertdialog|iframe|progressbar)$/;
 const STATE_ATTRIBUTES = [
@@ -146,7 +148,7 @@ export class Scanner {
       item.text = squeeze(item.text);
       item.key += `\n${item.text}`;
     }
-    walk.end(root.ownerDocument);
+    walk.end(root.ownerDocument, LARGE_PAGE);
     return walk.found.filter(({ kind, text }) => kind !== "text" || text !== "");
   }
 }

@@ -100,6 +100,8 @@ export class Tracker<W extends Watcher = Watcher> {
   watch: W | null = null;
   /** This document's text, if it is JSON, as when a form is posted to an API. */
   body: string | undefined;
+  /** When the parser came to the end of this document, or -Infinity if the agent was not there. */
+  parsedAt = -Infinity;
   /** The scope of the last step that acted. */
   acted: Scope | null = null;
   /** Finds the messages that have come since that step ended, if they may be its answer. */
@@ -132,6 +134,8 @@ export class Tracker<W extends Watcher = Watcher> {
     this.console = new Console(this.causes, (log, cause, usual) => this.logged(log, cause, usual));
     const roots = (): Root[] => [this.page.document, ...knownRoots().filter((root) => this.owns(root))];
     this.mutations = new Mutations(this.causes, options.early, roots);
+    // The parser makes a record for each node, and none of those tells anything.
+    if (options.early && win.document.readyState === "loading") this.mutations.pause();
     this.stopRoots = onRoot((root) => this.include(root));
     this.include(win.document);
     for (const root of knownRoots()) this.include(root);
@@ -217,6 +221,11 @@ export class Tracker<W extends Watcher = Watcher> {
       this.watch?.markActive(this.causes.scope.action);
     });
     if (realm.win !== this.win) return;
+    realm.listen("readystatechange", () => {
+      if (this.page.document.readyState !== "interactive") return;
+      this.parsedAt = this.clock.now();
+      this.mutations.wake();
+    });
     realm.listen("load", () => {
       this.watch?.markActive(this.causes.scope.action);
       this.clock.after(LOAD_TAIL_MS, () => {
@@ -240,7 +249,7 @@ export class Tracker<W extends Watcher = Watcher> {
     causes.settling = causes.traversing = false;
     this.watch = causes.listener = this.mutations.sink = watch;
     if (!watch) return;
-    this.mutations.wake();
+    if (!watch.inherits || this.page.document.readyState !== "loading") this.mutations.wake();
     this.dropClosedRealms();
   }
 
@@ -307,7 +316,7 @@ export class Tracker<W extends Watcher = Watcher> {
   detach(): void {
     this.watch?.close();
     this.stopRoots();
-    this.mutations.stop();
+    this.mutations.pause();
     stopWatching();
     this.clock.close();
     for (const realm of this.realms.values()) realm.restore();

@@ -238,9 +238,9 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
         const subject = this.subject?.element() ?? null;
         followUps.awaitAnimations(this.activity.cause, subject, (target) => !changes.isBackground(target));
       }
-      sampler.settle(ran || followUps.animating || scope.async ? "action" : "unknown");
-      // With no work left the server may judge on this report, so the throttle must not hold the changes back.
+      // With no work left the server may judge on this report, so no throttle must hold anything back.
       const idle = !scope.work.size && !this.tracker.network.unfinished.size;
+      if (idle || !sampler.canWait) sampler.settle(ran || followUps.animating || scope.async ? "action" : "unknown");
       if (idle || !changes.throttled) changes.look();
     });
     if (this.refresher.behind) this.refresher.refresh();

@@ -77,7 +77,8 @@ export class Mutations {
     }
   }
 
-  stop(): void {
+  /** Turns the observer off until `wake`. */
+  pause(): void {
     this.resting?.();
     this.resting = () => {};
     this.disconnect();

@@ -106,8 +106,10 @@ export class Timers {
         return apply(original, self, args);
       }
       const cause: Cause = now.kind === "action" && delay > now.timer ? { ...now, timer: delay } : now;
-      // A new document's clock, carousel or poll never ends: it is an interval, or a timer that another has set.
-      const later = cause.scope.loading && delay > 0 && delay <= SHORT_MS && (repeats || now.timer > 0);
+      // A new document's clock, carousel or poll never ends. It is an interval, a timer that
+      // another has set, or the first tick of `function tick() { draw(); setTimeout(tick, 1000) }`.
+      const ticks = repeats || now.timer > 0 || delay === SHORT_MS;
+      const later = cause.scope.loading && delay > 0 && delay <= SHORT_MS && ticks;
       const due = delay && causes.clock.now() + delay;
       const pending: Pending = { due, delay, cause, later, repeats, end: causes.begin(cause, call) };
       if (delay > SHORT_MS || later) pending.end();
