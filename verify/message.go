@@ -39,8 +39,9 @@ type Message struct {
 
 // Summary describes a page, so that the one before an action can be compared with the one after.
 type Summary struct {
-	// Digest is equal for pages that read the same, whatever their fields hold.
-	Digest string `json:"digest"`
+	// Digest is equal for pages that read the same, whatever their fields hold. It is given only
+	// of a page that is being left, and of a new one. A summary that lacks it may be followed by a fuller one.
+	Digest string `json:"digest,omitempty"`
 	// Forms has a signature for each form; before an action, only for its target's.
 	Forms []string `json:"forms,omitempty"`
 	// Fields counts the visible fields, and Passwords those of them that take a password.
@@ -181,7 +182,7 @@ func (w *words) observe(o Observation) {
 	if o.Subject != nil {
 		w.subject = *o.Subject
 	}
-	if w.before == nil {
+	if o.Before != nil && (w.before == nil || w.before.Digest == "") {
 		w.before = o.Before
 	}
 	if o.After != nil {

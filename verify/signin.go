@@ -99,6 +99,6 @@ func (t *Trial) asksForSignIn(address string) bool {
 // A form does that when it is submitted before the script that should handle it has loaded.
 func (t *Trial) reloadedOnly() bool {
 	before, after := t.words.before, t.words.after
-	return t.document != nil && !t.plan.Navigates() && before != nil && after != nil && before.Digest == after.Digest &&
+	return t.document != nil && !t.plan.Navigates() && before != nil && after != nil && before.Digest != "" && before.Digest == after.Digest &&
 		pathOf(cmp.Or(t.url, t.rules.PageURL)) == pathOf(t.rules.PageURL)
 }

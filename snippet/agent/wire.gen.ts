@@ -677,7 +677,7 @@ export interface Change {
 }
 
 export interface Summary {
-  digest: string;
+  digest?: string;
   forms?: string[];
   fields?: number;
   passwords?: number;

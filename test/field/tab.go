@@ -21,6 +21,7 @@ type tab struct {
 	product *harness.Product
 	id      string
 	blank   string // the target that keeps the user's own browser open
+	logged  int    // the length of the debug log before the last call
 }
 
 func startTab(ctx context.Context, t harness.TB, mode harness.Mode) *tab {
@@ -34,6 +35,7 @@ func startTab(ctx context.Context, t harness.TB, mode harness.Mode) *tab {
 }
 
 func (b *tab) call(tool string, args harness.Args) harness.Reply {
+	b.logged = len(b.product.Process.Stderr.String())
 	reply, err := b.product.Try(b.ctx, tool, args)
 	if err != nil {
 		b.t.Fatalf("%s: %v", tool, err)

@@ -20,7 +20,9 @@ export interface List {
 
 const kept = new WeakMap<Element, { list: List; revision: number }>();
 
-export const isLong = (element: Element): boolean => element.childElementCount >= LONG && !element.shadowRoot;
+/** childElementCount counts one by one, so a list that was long before is asked only for its 200th child. */
+export const isLong = (element: Element): boolean =>
+  (kept.has(element) ? !!element.children.item(LONG - 1) : element.childElementCount >= LONG) && !element.shadowRoot;
 
 /** The same object is returned for as long as nothing in the list has changed. */
 export function listOf(element: Element): List {

@@ -72,8 +72,9 @@ export class ChangeList {
   }
 
   /** It must run inside a `pass`. */
-  keepBefore(): void {
-    if (!this.step.terms.inherit) this.before ??= this.changes?.summarizeBefore();
+  keepBefore(leaving: boolean): void {
+    if (this.step.terms.inherit || this.before?.digest) return;
+    this.before = this.changes?.summarizeBefore(this.found.messages, leaving);
   }
 
   /** Brings the list up to date, and reports whether new text has appeared. It must run inside a `pass`. */
@@ -91,7 +92,7 @@ export class ChangeList {
     if (step.scope.stored) others.push({ sign: "~", line: { role: "storage" }, visible: false });
     const lists = !(step.terms.inherit && ACTIONS[step.terms.action].navigates);
     this.found = { ...found, changes: lists ? [...found.changes, ...others] : [] };
-    if (found.after) this.keepBefore();
+    if (found.after) this.keepBefore(false);
     this.throttledUntil = start + DUTY * (clock.now() - start);
     return found.news;
   }

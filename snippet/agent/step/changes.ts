@@ -1,18 +1,20 @@
 // The net effect of an action on the page: two pictures, compared, and each
 // difference traced to the change that made it.
-import { isControlRole, statesOf } from "../dom/aria";
+import { isControlRole, isFieldRole, statesOf } from "../dom/aria";
 import { lineOf } from "../dom/text";
 import { clip, closest, contains, flatParent, isAttached, isElement, squeeze } from "../dom/tree";
 import { type Page, shownName } from "../find/target";
 import type { Touch } from "../trace/mutations";
 import type { Change, Label, Line, Message, Summary } from "../wire.gen";
-import { messagesIn } from "./messages";
+import { linesIn, messagesIn } from "./messages";
 import { type Item, Scanner } from "./scan";
-import { isPasswordField, summarize } from "./summary";
+import { digestOf, isPasswordField, summarize } from "./summary";
 
 const MAX_CHANGES = 12;
 const MAX_HEADLINES = 2;
 const MAX_TEXT = 120;
+/** A long page that is being left is searched for messages only this far from its ends, where notices are put. */
+const LINES_AT_ENDS = 1500;
 
 interface Difference {
   before?: Item;
@@ -202,6 +204,7 @@ export class Changes {
     this.shown = shown;
     const messages = [...this.expired, ...shown];
     const after = this.blank || messages.length || added.some(isPasswordField) ? summarize(items, null) : undefined;
+    if (after && this.blank) after.digest = digestOf(items);
     const [keys, earlier] = [new Set(added.map(({ key }) => key)), new Set(this.added.map(({ key }) => key))];
     const news = added.some(({ key, text }) => text && !earlier.has(key));
     if (byTimer) {
@@ -244,10 +247,21 @@ export class Changes {
     return messagesIn({ added, subject: this.subject });
   }
 
-  /** Sums up the page as the action found it. It must run inside a `pass`. */
-  summarizeBefore(): Summary {
-    const messages = messagesIn({ added: this.before, subject: null }).map(({ text }) => text);
-    return { ...summarize(this.before, this.subject ?? this.page.document.documentElement), messages };
+  /**
+   * Sums up the page as the action found it. It must run inside a `pass`. Its messages are wanted only to tell which later
+   * ones are old, and finding them reads styles. So until the page is `leaving`, only the lines that read like `current` are tried.
+   */
+  summarizeBefore(current: Message[], leaving: boolean): Summary {
+    const { before } = this;
+    const alike = ({ text, role }: Item): boolean =>
+      isFieldRole(role) || (text !== "" && current.some((now) => now.text.includes(text) || text.includes(now.text)));
+    const nearEnd = (index: number): boolean => Math.min(index, before.length - index) < LINES_AT_ENDS;
+    const tried = before.filter((item, index) => (leaving && nearEnd(index)) || alike(item));
+    return {
+      ...summarize(before, this.subject ?? this.page.document.documentElement),
+      digest: leaving ? digestOf(before) : undefined,
+      messages: messagesIn({ added: tried, among: linesIn(before), subject: null }).map(({ text }) => text),
+    };
   }
 
   private describe({ before, after }: Difference): Change {

@@ -57,11 +57,14 @@ export interface Lines {
   /** What the action drew again as it was, as when a form is refused twice for one reason. */
   redrawn?: Item[];
   subject: Element | null;
+  /** How many lines came with them, if `added` is only some. */
+  among?: number;
 }
 
+export const linesIn = (items: Item[]): number => items.reduce((sum, { kind }) => sum + Number(kind !== "control"), 0);
+
 /** Describes the lines that stand out, or all of them if they are few. It must run inside a `pass`. */
-export function messagesIn({ added, redrawn = [], subject }: Lines): Message[] {
-  const among = added.reduce((count, { kind }) => count + Number(kind !== "control"), 0);
+export function messagesIn({ added, redrawn = [], subject, among = linesIn(added) }: Lines): Message[] {
   const found: Message[] = [];
   const seen = new Set<Element>();
   const add = (item: Item, standing: boolean): void => {

@@ -26,15 +26,18 @@ export const isPasswordField = ({ element }: Item): boolean => isPassword(elemen
 
 /** With a subject, it is of the page before the action: it has that element's form alone, and what had been typed. */
 export function summarize(items: Item[], subject: Element | null): Summary {
-  const fields = items.filter(({ kind, role }) => kind === "control" && /^(textbox|combobox|spinbutton)$/.test(role));
-  const holders = subject ? [subject] : items.flatMap(({ kind, element }) => (kind === "control" ? element : []));
+  const controls = items.filter(({ kind, role }) => kind === "control" && role !== "link");
+  const fields = controls.filter(({ role }) => /^(textbox|combobox|spinbutton)$/.test(role));
+  const holders = subject ? [subject] : controls.map(({ element }) => element);
   const forms = [...new Set(holders.flatMap((element) => formOf(element) ?? []))].slice(0, MAX_FORMS);
   const typed = subject ? fields.filter(({ value, element }) => value && !isPassword(element)) : [];
   return {
-    digest: hash(items.map(({ key, value }) => (value ? key.replace(`|${value}|`, "||") : key))),
     forms: forms.map(signatureOf).filter(Boolean),
     fields: fields.length,
     passwords: fields.filter(isPasswordField).length,
     typed: typed.slice(0, MAX_VALUES).map(({ value }) => clip(value ?? "", 400)),
   };
 }
+
+export const digestOf = (items: Item[]): string =>
+  hash(items.map(({ key, value }) => (value ? key.replace(`|${value}|`, "||") : key)));

@@ -12,6 +12,7 @@ import type { Touch } from "../trace/mutations";
 import type { Exchange } from "../trace/network";
 import { DOWNLOAD_LINK, type Label, type Log, type Report, type Request } from "../wire.gen";
 import { Activity } from "./activity";
+import { Blinks } from "./blinks";
 import { ChangeList } from "./changelist";
 import { DUTY, type Terms } from "./context";
 import { Departure } from "./departure";
@@ -58,6 +59,7 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
   readonly departure: Departure;
   readonly evidence: Evidence;
   readonly followUps: FollowUps;
+  private readonly blinks = new Blinks();
   private readonly reporter = new Reporter(this);
 
   private phase: Phase = "armed";
@@ -276,7 +278,7 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
     // A page that is drawn over its socket has just been changing everywhere, so its answer looks like more of the same.
     if (label === "background" && this.scope.messaged && cause.scope === this.scope) this.changes.doubt(touch);
     if (label !== "action") return;
-    this.scope.progress++;
+    if (!this.blinks.repeats(touch)) this.scope.progress++;
     this.followUps.inspect(touch, this.asOurs(cause));
   }
 
@@ -328,7 +330,7 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
   private partingLook(): void {
     pass(() => {
       this.changes.look();
-      this.changes.keepBefore();
+      this.changes.keepBefore(true);
     });
   }
 

@@ -5,7 +5,7 @@ import { isExcluded } from "../dom/visible";
 import type { Label } from "../wire.gen";
 import type { Cause, Causes } from "./cause";
 
-const OPTIONS: MutationObserverInit = { subtree: true, childList: true, attributes: true, characterData: true };
+const OPTIONS: MutationObserverInit = { subtree: true, childList: true, attributeOldValue: true, characterData: true };
 /** Between steps the observer is off for REST_MS after this many records, which keeps it cheap on a busy page. */
 const IDLE_BUDGET = 100;
 const REST_MS = 1000;

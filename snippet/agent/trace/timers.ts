@@ -20,6 +20,10 @@ interface Pending {
 export class Timers {
   private readonly tables = new Set<Map<unknown, Pending>>();
 
+  /** Since when the action has done nothing but ask for frames, and its progress if that is still so. */
+  private frameLoop: { scope: Scope; progress: number; since: number } | null = null;
+  private inFrame = false;
+
   constructor(private readonly causes: Causes) {}
 
   anyDueBefore(time: number): boolean {
@@ -87,6 +91,30 @@ export class Timers {
     };
   }
 
+  /**
+   * `function follow() { measure(); requestAnimationFrame(follow) }` never ends either, and gets the same
+   * SHORT_MS to do something. This is called with each request for a frame, once that has counted as progress.
+   */
+  private loopsIdly({ scope }: Cause): boolean {
+    const { frameLoop: loop } = this;
+    const now = this.causes.clock.now();
+    const idle = this.inFrame && loop?.scope === scope && loop.progress + 1 === scope.progress;
+    this.frameLoop = { scope, progress: scope.progress, since: idle ? loop.since : now };
+    return now - this.frameLoop.since > SHORT_MS;
+  }
+
+  private asFrame(callback: Callable): Callable {
+    const timers = this;
+    return function (this: unknown, ...args: unknown[]) {
+      timers.inFrame = true;
+      try {
+        return apply(callback, this, args);
+      } finally {
+        timers.inFrame = false;
+      }
+    };
+  }
+
   private schedule(
     realm: Realm,
     name: string,
@@ -112,9 +140,10 @@ export class Timers {
       const later = cause.scope.loading && delay > 0 && delay <= SHORT_MS && ticks;
       const due = delay && causes.clock.now() + delay;
       const pending: Pending = { due, delay, cause, later, repeats, end: causes.begin(cause, call) };
-      if (delay > SHORT_MS || later) pending.end();
+      const frame = name === "requestAnimationFrame" && causes.isOurs(cause);
+      if (delay > SHORT_MS || later || (frame && this.loopsIdly(cause))) pending.end();
       const tick = repeats && !later && causes.isOurs(cause) ? this.untilIdle(pending, cause, delay) : null;
-      args[0] = causes.bind(callback as Callable, cause, () => {
+      args[0] = causes.bind(frame ? this.asFrame(callback as Callable) : (callback as Callable), cause, () => {
         if (repeats) {
           pending.due += delay;
           tick?.();
