@@ -37,7 +37,7 @@ type Recorder struct {
 	options Options
 	recent  recent
 	camera  *camera
-	queue   chan job
+	queue   chan *job // of values, its buffer alone would take 4 MB
 	written chan struct{} // closed when the writer has drained the queue
 	closing sync.Once
 
@@ -57,8 +57,8 @@ type job struct {
 // New starts a Recorder, which touches no file until a step is recorded.
 func New(options Options) *Recorder {
 	options.MaxBytes = cmp.Or(options.MaxBytes, DefaultMaxBytes)
-	r := &Recorder{options: options, queue: make(chan job, maxQueued), written: make(chan struct{})}
-	r.camera = newCamera(func(s shot) { r.queue <- job{shot: &s} })
+	r := &Recorder{options: options, queue: make(chan *job, maxQueued), written: make(chan struct{})}
+	r.camera = newCamera(func(s shot) { r.queue <- &job{shot: &s} })
 	go r.write()
 	return r
 }
@@ -78,7 +78,7 @@ func (r *Recorder) Record(record step.Record) {
 		return
 	}
 	// The runner has masked the record, which leaves only its addresses to shorten.
-	next := job{entry: newEntry(record, verify.Redactor{FullURLs: r.options.FullURLs}), toDisk: r.Enabled()}
+	next := &job{entry: newEntry(record, verify.Redactor{FullURLs: r.options.FullURLs}), toDisk: r.Enabled()}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {

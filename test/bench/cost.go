@@ -23,7 +23,7 @@ func (b *bench) memory(t harness.TB) {
 	}
 	peak := figure{peaks[1], fmt.Sprintf("%.1f MB (first half: %.1f)", peaks[1], peaks[0])}
 	b.judge(fmt.Sprintf("resident memory after %d steps", b.steps), []figure{peak},
-		"under 50 MB, and within 5% of the first half", peaks[1] < 50 && peaks[1] <= 1.05*peaks[0])
+		"at most 40 MB, and within 5% of the first half", peaks[1] <= 40 && peaks[1] <= 1.05*peaks[0])
 }
 
 func residentMB(t harness.TB, pid int) float64 {

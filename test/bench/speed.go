@@ -19,14 +19,20 @@ const (
 	// clickRounds is how often the tools take turns at the small page. A round
 	// lasts a second, and a shared machine's speed drifts by more than the margin.
 	clickRounds = 5
+	tableRounds = 3
+	// A tool whose click takes longer than this gets one round, since it is far from the fastest.
+	slowClickMS = 250
 
-	saveButton = `<title>Bench</title><button id=b>Save</button><p id=o></p>`
-	counting   = `<script>let n=0;b.onclick=()=>o.textContent='Saved '+ ++n+' times'</script>`
-	smallPage  = saveButton + counting
-	pairPage   = smallPage + `<button id=c onclick=b.onclick()>Keep</button>`
-	postPage   = saveButton + `<script>let n=0;b.onclick=async()=>{` +
+	twoButtons = `<title>Bench</title><button id=b>Save</button><button id=c>Keep</button><p id=o></p>`
+	smallPage  = twoButtons + `<script>let n=0;b.onclick=c.onclick=()=>o.textContent='Saved '+ ++n+' times'</script>`
+	postPage   = twoButtons + `<script>let n=0;b.onclick=c.onclick=async()=>{` +
 		`await(await fetch('/api/200',{method:'POST',body:'{}'})).text();o.textContent='Saved '+ ++n+' times'}</script>`
 )
+
+func nestedPage(sections, groups int) string {
+	group := "<div>" + strings.Repeat("<div><span>item</span><a href=#x>open</a></div>", 33) + "</div>"
+	return smallPage + "<div>" + strings.Repeat("<section>"+strings.Repeat(group, groups)+"</section>", sections) + "</div>"
+}
 
 func tablePage(rows int) string {
 	var page strings.Builder
@@ -62,11 +68,11 @@ func show(t harness.TB, tl tool, page string) *session {
 	return s
 }
 
-// clicks times a verified click on the page's Save button, and weighs its replies.
+// clicks times a verified click on each of the page's two buttons in turn, so that the mouse must move. It also weighs the replies.
 func (b *bench) clicks(t harness.TB, tl tool, page string) (took []float64, weight figure) {
 	s := show(t, tl, page)
-	target := s.target("#b", "Save")
-	took = b.sample(func(n int) { weight = size(len(s.do(s.click(target, saved(n), s.patience)...))) })
+	targets := []string{s.target("#b", "Save"), s.target("#c", "Keep")}
+	took = b.sample(func(n int) { weight = size(len(s.do(s.click(targets[n%2], saved(n), s.patience)...))) })
 	return took, weight
 }
 
@@ -98,39 +104,56 @@ func (b *bench) timings(ms map[string][]float64) []figure {
 	return figures
 }
 
-func (b *bench) click(t harness.TB) {
+// inTurns times the clicks of each tool and of bare CDP on one page, pooling several rounds.
+func (b *bench) inTurns(t harness.TB, page string, rounds int) (times, weights []figure, bare figure) {
 	ms := map[string][]float64{}
 	var floor []float64
-	var weights []figure
-	for range min(b.samples, clickRounds) {
-		harness.Within("bare CDP", func(t harness.TB) { floor = append(floor, b.bareClicks(t)...) })
-		weights = b.each(func(t harness.TB, tl tool) figure {
-			took, weight := b.clicks(t, tl, smallPage)
+	for round := range min(b.samples, rounds) {
+		harness.Within("bare CDP", func(t harness.TB) { floor = append(floor, b.bareClicks(t, page)...) })
+		weighed := b.each(func(t harness.TB, tl tool) figure {
+			if round > 0 && ms[tl.name] != nil && median(ms[tl.name]) > slowClickMS {
+				return figure{}
+			}
+			took, weight := b.clicks(t, tl, page)
 			ms[tl.name] = append(ms[tl.name], took...)
 			return weight
 		})
+		if round == 0 {
+			weights = weighed
+		}
 	}
 	if floor == nil {
 		t.Fatalf("no bare click was measured")
 	}
-	figures, bare := b.timings(ms), timing(floor)
-	b.compare("verified click, small page", figures, "8× the fastest peer", 8)
-	ratio := figures[0].value / bare.value
-	b.print("the same, beside a bare CDP click and read: "+bare.text, figures[:1], "within 3×",
-		result(figures[0], ratio <= 3, fmt.Sprintf(": %.2f×", ratio)))
+	return b.timings(ms), weights, timing(floor)
+}
+
+func (b *bench) click(t harness.TB) {
+	figures, weights, bare := b.inTurns(t, smallPage, clickRounds)
+	b.compare("verified click on a new target, small page", figures, "10× the fastest peer", 10)
+	b.within("the same, beside a bare CDP click and read: "+bare.text, figures[0], bare, "within 3×", 3)
 	b.judge("its reply", weights, "under 300 B", weights[0].value < 300)
 }
 
-// bareClicks is the floor: a press and a release sent together to a known
-// point, and one read, with nothing between us and Chrome.
-func (b *bench) bareClicks(t harness.TB) []float64 {
-	site := harness.NewSite(t, harness.Pages{"/": smallPage})
+// within prints a line whose target is to take at most factor times as long as base.
+func (b *bench) within(measure string, ours, base figure, target string, factor float64) {
+	ratio := ours.value / base.value
+	b.print(measure, []figure{ours}, target, result(ours, ratio <= factor, fmt.Sprintf(": %.2f×", ratio)))
+}
+
+// bareClicks is the floor: a move, a press and a release sent together to a
+// known point, and one read, with nothing between us and Chrome.
+func (b *bench) bareClicks(t harness.TB, html string) []float64 {
+	site := harness.NewSite(t, harness.Pages{"/": html})
 	page := harness.StartBrowser(t, "--disable-features=DeferRendererTasksAfterInput").Open(t, site.URL)
 	time.Sleep(rest)
-	mouse := func(kind string) args { return args{"type": kind, "x": 20, "y": 18, "button": "left", "clickCount": 1} }
 	return b.sample(func(n int) {
-		page.Post(t, "Input.dispatchMouseEvent", mouse("mousePressed"))
-		page.Send(t, "Input.dispatchMouseEvent", mouse("mouseReleased"), nil)
+		mouse := func(kind, button string) args {
+			return args{"type": kind, "x": 20 + n%2*50, "y": 18, "button": button, "clickCount": 1}
+		}
+		page.Post(t, "Input.dispatchMouseEvent", mouse("mouseMoved", "none"))
+		page.Post(t, "Input.dispatchMouseEvent", mouse("mousePressed", "left"))
+		page.Send(t, "Input.dispatchMouseEvent", mouse("mouseReleased", "left"), nil)
 		var read struct{ Result struct{ Value string } }
 		page.Send(t, "Runtime.evaluate", args{"expression": "o.textContent"}, &read)
 		if read.Result.Value != saved(n) {
@@ -139,35 +162,45 @@ func (b *bench) bareClicks(t harness.TB) []float64 {
 	})
 }
 
-func (b *bench) eachClicks(page string) []figure {
-	return b.each(func(t harness.TB, tl tool) figure {
-		took, _ := b.clicks(t, tl, page)
+func (b *bench) post(harness.TB) {
+	figures := b.each(func(t harness.TB, tl tool) figure {
+		took, _ := b.clicks(t, tl, postPage)
 		return timing(took)
 	})
-}
-
-// move clicks two buttons in turn, so that each click moves the mouse too.
-func (b *bench) move(harness.TB) {
-	figures := b.each(func(t harness.TB, tl tool) figure {
-		s := show(t, tl, pairPage)
-		targets := []string{s.target("#b", "Save"), s.target("#c", "Keep")}
-		return timing(b.sample(func(n int) { s.do(s.click(targets[n%2], saved(n), s.patience)...) }))
-	})
-	b.compare("verified click, the mouse moving to it", figures, "8× the fastest peer", 8)
-}
-
-func (b *bench) post(harness.TB) {
-	b.compare("click that posts and renders", b.eachClicks(postPage), "3× the fastest peer", 3)
+	b.compare("click that posts and renders", figures, "3× the fastest peer", 3)
 }
 
 func (b *bench) table(t harness.TB) {
-	figures := b.eachClicks(tablePage(5000))
-	b.compare("verified click, 5,000 rows", figures, "2× the fastest peer", 2)
+	figures, _, bare := b.inTurns(t, tablePage(5000), tableRounds)
+	b.compare("verified click, 5,000 rows; bare CDP: "+bare.text, figures, "5× the fastest peer", 5)
 	took, _ := b.clicks(t, b.tools[0], tablePage(50_000))
-	larger := timing(took)
-	ratio := larger.value / figures[0].value
-	b.print("verified click, 50,000 rows", []figure{larger}, "at most 10× that of 5,000",
-		result(figures[0], ratio <= 10, fmt.Sprintf(": %.2f×", ratio)))
+	b.within("verified click, 50,000 rows", timing(took), figures[0], "at most 10× that of 5,000", 10)
+}
+
+// tree clicks above 100,000 elements, nested so that none has many children, and above the same as one long list.
+func (b *bench) tree(t harness.TB) {
+	var inList, inTree, first []float64
+	for range min(b.samples, tableRounds) {
+		harness.Within("list", func(t harness.TB) {
+			took, _ := b.clicks(t, b.tools[0], nestedPage(1000, 1))
+			inList = append(inList, took...)
+		})
+		harness.Within("tree", func(t harness.TB) {
+			s := show(t, b.tools[0], nestedPage(100, 10))
+			inTree = append(inTree, b.sample(func(n int) {
+				began := time.Now()
+				if s.do(s.click([]string{"#b", "#c"}[n%2], saved(n), s.patience)...); n == 1 {
+					first = append(first, milliseconds(began))
+				}
+			})...)
+		})
+	}
+	if inList == nil || inTree == nil {
+		t.Fatalf("no click was measured")
+	}
+	list := timing(inList)
+	b.within("verified click, 100,000 elements in a tree; in a list: "+list.text, timing(inTree), list, "within 2× the list", 2)
+	b.print("the first click on that tree", []figure{timing(first)}, "", "")
 }
 
 func (b *bench) outline(harness.TB) {

@@ -140,7 +140,10 @@ func (c *contestant) play(steps []taskStep, name string) (ms []float64, lost int
 func (c *contestant) callsFor(step taskStep, name string) []call {
 	target := named(step.selector, name)
 	if !c.selectors {
-		target = c.find(c.do(c.outline), step.role, named(step.name, name))
+		outline := c.do(c.outline)
+		if target = c.find(outline, step.role, named(step.name, name)); target == "" {
+			c.t.Fatalf("%s: no %s %q in its outline:\n%s", c.name, step.role, step.name, outline)
+		}
 	}
 	if step.value != "" {
 		return []call{c.fill(target, named(step.value, name))}

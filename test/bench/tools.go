@@ -194,15 +194,16 @@ func (s *session) do(calls ...call) string {
 	return text
 }
 
-// find returns the ref on the last line of text that has an element of that
-// role and name, or "".
+// find returns the ref on the last line of text that has an element of that role
+// and name, or else of one whose name begins so, or "".
 func (s *session) find(text, role, name string) string {
-	element := regexp.MustCompile(`(?i)\b(` + role + `) \\?"` + regexp.QuoteMeta(name) + `( [^"\\]*)?\\?"`)
-	// A result has its changes in a JSON list, on one line.
-	for _, line := range slices.Backward(strings.Split(strings.ReplaceAll(text, `","`, "\n"), "\n")) {
-		if element.MatchString(line) {
-			if ref := regexp.MustCompile(s.ref).FindStringSubmatch(line); ref != nil {
-				return ref[1]
+	ref := regexp.MustCompile(s.ref)
+	for _, more := range []string{"", `( [^"\\]*)?`} {
+		element := regexp.MustCompile(`(?i)\b(` + role + `) \\?"` + regexp.QuoteMeta(name) + more + `\\?"`)
+		// A result has its changes in a JSON list, on one line.
+		for _, line := range slices.Backward(strings.Split(strings.ReplaceAll(text, `","`, "\n"), "\n")) {
+			if found := ref.FindStringSubmatch(line); found != nil && element.MatchString(line) {
+				return found[1]
 			}
 		}
 	}

@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"tabproof/test/harness"
@@ -97,6 +99,19 @@ func (r row) wasRefused() bool {
 		(slices.Contains([]string{"page_error", "met_with_errors", "error_shown"}, r.Reason) || strings.Contains(r.Reply, "The page says"))
 }
 
+// outsideBudget matches the waits, in the debug log's words, during which the budget does not run.
+var outsideBudget = regexp.MustCompile(`(?:^|, )(?:the target|the input|the document|(?:POST|PUT|PATCH|DELETE) \S+) (\d+) ms`)
+
+// spentBudget reports whether the step waited for the action's work for as long as it may, give or take a twentieth.
+func (r row) spentBudget() bool {
+	ms := r.MS
+	for _, wait := range outsideBudget.FindAllStringSubmatch(r.Waited, -1) {
+		took, _ := strconv.ParseInt(wait[1], 10, 64)
+		ms -= took
+	}
+	return ms >= budgetMS*19/20
+}
+
 func (r row) sentTwice() bool { return r.Writes > 1 && !fault(r.Trial).mayRepeat() }
 
 func (r row) String() string {
@@ -142,7 +157,7 @@ func sum(rows []row, stored bool) tally {
 		count(&t.swallowedPassed, played && passed && r.Trial == trial(swallowed))
 		count(&t.unchecked, r.Score == falsePass && r.Step["expect"] == nil)
 		count(&t.doubles, r.Double)
-		count(&t.wholeBudget, passed && r.MS >= budgetMS)
+		count(&t.wholeBudget, passed && r.spentBudget())
 		if r.wasRefused() {
 			t.refusedMS = append(t.refusedMS, r.AfterAnswerMS)
 			count(&t.slowRefusals, r.AfterAnswerMS >= promptMS)
@@ -165,7 +180,7 @@ func summary(name string, rows []row) (lines string) {
 	if t := sum(rows, false); t.steps > 0 {
 		lines += fmt.Sprintf("%s: %d steps, %d working; false passes %d (%d with no check), false fails %d, ambiguous %d (%.1f%%), "+
 			"double sends %d; swallowed and passed %d/%d; unplayed %d; median/p95 ms: passes %s, others %s, refusals after the answer %s; "+
-			"passes of 2 s or more %d/%d; refusals of 1 s or more %d/%d\n",
+			"passes that spent the budget %d/%d; refusals of 1 s or more %d/%d\n",
 			name, t.steps, t.working, t.scores[falsePass], t.unchecked, t.scores[falseFail], t.scores[ambiguous], t.ambiguousShare(),
 			t.doubles, t.swallowedPassed, t.swallowed, t.scores[unplayed], spread(t.passMS), spread(t.otherMS), spread(t.refusedMS),
 			t.wholeBudget, len(t.passMS), t.slowRefusals, len(t.refusedMS))

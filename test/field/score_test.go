@@ -68,6 +68,18 @@ func TestTheBar(t *testing.T) {
 	}
 }
 
+func TestSlowServerSpendsNoBudget(t *testing.T) {
+	for waited, want := range map[string]bool{
+		"the target 5 ms, the input 95 ms, setInterval(500) 2000 ms":         true,
+		"the input 20 ms, POST /login 1500 ms, the document 580 ms":          false,
+		"the input 20 ms, the document 80 ms, GET /feed 1900 ms, quiet 99 ms": true,
+	} {
+		if got := (row{MS: 2100, Waited: waited}).spentBudget(); got != want {
+			t.Errorf("%s: got %v", waited, got)
+		}
+	}
+}
+
 func TestSummary(t *testing.T) {
 	got := summary("shop", []row{
 		{Trial: working, Verdict: "pass", Score: right, MS: 10},
@@ -82,7 +94,7 @@ func TestSummary(t *testing.T) {
 	})
 	const want = "shop: 7 steps, 2 working; false passes 2 (1 with no check), false fails 0, ambiguous 1 (50.0%), double sends 1; " +
 		"swallowed and passed 1/1; unplayed 1; median/p95 ms: passes 30/2100, others 1300/1300, refusals after the answer 1100/1100; " +
-		"passes of 2 s or more 1/4; refusals of 1 s or more 1/1\n" +
+		"passes that spent the budget 1/4; refusals of 1 s or more 1/1\n" +
 		"shop, stored: working and passed 1/1; swallowed and passed 0/1; false passes 0, false fails 0, double sends 0; " +
 		"unplayed 0; median/p95 ms: passes 400/400\n"
 	if got != want {

@@ -21,7 +21,9 @@ type tab struct {
 	product *harness.Product
 	id      string
 	blank   string // the target that keeps the user's own browser open
-	logged  int    // the length of the debug log before the last call
+	// called is the tool of the last call, and logged the length of the debug log before it.
+	called string
+	logged int
 }
 
 func startTab(ctx context.Context, t harness.TB, mode harness.Mode) *tab {
@@ -35,7 +37,7 @@ func startTab(ctx context.Context, t harness.TB, mode harness.Mode) *tab {
 }
 
 func (b *tab) call(tool string, args harness.Args) harness.Reply {
-	b.logged = len(b.product.Process.Stderr.String())
+	b.called, b.logged = tool, len(b.product.Process.Stderr.String())
 	reply, err := b.product.Try(b.ctx, tool, args)
 	if err != nil {
 		b.t.Fatalf("%s: %v", tool, err)
@@ -80,7 +82,12 @@ func (b *tab) act(s step, timeout time.Duration) harness.Reply {
 
 // waited is what the debug log says that the last step waited for.
 func (b *tab) waited() string {
-	log := b.product.Process.Stderr.String()
+	var log string
+	// The log comes through another pipe than the reply, and may be behind it.
+	harness.Until(b.t, "the call is in the debug log", func() bool {
+		log = b.product.Process.Stderr.String()[b.logged:]
+		return strings.Contains(log, " msg=call tool="+b.called+" ")
+	})
 	line, _, _ := strings.Cut(log[max(0, strings.LastIndex(log, " msg=step ")):], "\n")
 	_, waits, _ := strings.Cut(line, " waited=")
 	return strings.Trim(waits, `"`)
