@@ -64,7 +64,7 @@ format: snippet/$(MODULES)
 
 bench: test/apps/$(MODULES) test/bench/$(MODULES)
 	@.ci/setup chromium desktop fonts
-	@go run ./test/bench $(ARGS)
+	@CGO_ENABLED=0 go run ./test/bench $(ARGS)
 
 # The program installs the applications that it is asked to play.
 field:

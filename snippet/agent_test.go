@@ -29,7 +29,7 @@ func TestAgent(t *testing.T) {
 		name  string
 		cases []agentCase
 	}{
-		{"names", nameCases}, {"visibility", visibilityCases}, {"text", textCases},
+		{"names", nameCases}, {"visibility", visibilityCases}, {"text", textCases}, {"large pages", largePageCases},
 		{"targets", targetCases(t)}, {"durable", durableCases}, {"reads", readCases}, {"cuts", cutCases},
 		{"causes", causeCases}, {"rest", restCases}, {"steps", stepCases}, {"deadline", deadlineCases},
 	} {

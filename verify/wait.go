@@ -33,7 +33,7 @@ func (t *Trial) Wait(now time.Time) time.Duration {
 	return wait
 }
 
-// WaitFor is Wait, and also names what is waited for, as in "POST /save". Secrets in that are masked.
+// WaitFor is Wait, and also names what is waited for, as in "POST /save". That has no query, and secrets in it are masked.
 func (t *Trial) WaitFor(now time.Time) (wait time.Duration, what string) {
 	inTab, what := t.waitInTab(now)
 	if wait = t.waitStored(inTab, now); wait > inTab {
@@ -119,7 +119,7 @@ func (t *Trial) workUnderWay() string {
 	open := slices.IndexFunc(t.requests, func(r request) bool { return r.counts() && r.open() && !r.standing() })
 	switch {
 	case open >= 0:
-		return t.requests[open].Method + " " + t.path(t.requests[open].URL)
+		return t.requests[open].Method + " " + t.path(ShortURL(t.redact.Secrets(t.requests[open].URL), false))
 	case !t.work.Delivered:
 		return "the input"
 	case t.work.Loading:

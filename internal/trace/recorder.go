@@ -37,7 +37,7 @@ type Recorder struct {
 	options Options
 	recent  recent
 	camera  *camera
-	queue   chan *job // of values, its buffer alone would take 4 MB
+	queue   chan *job     // of values, its buffer alone would take 4 MB
 	written chan struct{} // closed when the writer has drained the queue
 	closing sync.Once
 

@@ -2,6 +2,7 @@
 // Only this file knows the agent's modules and messages.
 import { type Agent, install } from "../agent/agent";
 import { nameOf, roleOf, statesOf } from "../agent/dom/aria";
+import { stopWatching } from "../agent/dom/revisions";
 import { search } from "../agent/dom/search";
 import { lineOf, textOf } from "../agent/dom/text";
 import type { Win } from "../agent/dom/tree";
@@ -11,6 +12,7 @@ import { Handles } from "../agent/find/handles";
 import { match, type Page } from "../agent/find/target";
 import { readProbe } from "../agent/read/read";
 import { Rest } from "../agent/step/rest";
+import { Scanner } from "../agent/step/scan";
 import { Tracker, type Watcher } from "../agent/step/tracker";
 import type { Part, Probe, Reading, Report, Sample } from "../agent/wire.gen";
 
@@ -43,6 +45,41 @@ export const sight = (element: Element): string =>
 export const text = (): string => pass(() => textOf(document.body));
 export const excerpt = (limit: number): string => pass(() => lineOf(document.body, { limit }));
 export const count = (words: string): number => pass(() => search(document.body, words).matches.length);
+
+// Large pages.
+
+/** The page's picture, and how often each of `words` is in it. */
+const reading = (words: string[]): string =>
+  pass(() => {
+    const keys = new Scanner(null).scan(document.documentElement).map(({ key }) => key);
+    return [...keys, ...words.map((word) => search(document.body, word).matches.length)].join("\n");
+  });
+
+/** Reads the page around each of `changes`, and says whether the last reading is news and is what a fresh one gives. */
+export async function afterChanges(words: string[], ...changes: (() => unknown)[]): Promise<string> {
+  attach(); // It is the agent that hears of new shadow roots.
+  let [earlier, last] = ["", reading(words)];
+  for (const change of changes) {
+    await change();
+    [earlier, last] = [last, reading(words)];
+  }
+  stopWatching();
+  if (last !== reading(words)) return "stale";
+  return last === earlier ? "same" : "seen";
+}
+
+/** How many styles a picture of the page reads. */
+export function stylesRead(): number {
+  const original = win.getComputedStyle;
+  let read = 0;
+  win.getComputedStyle = (element) => {
+    read++;
+    return original(element);
+  };
+  reading([]);
+  win.getComputedStyle = original;
+  return read;
+}
 
 // Targets.
 

@@ -70,8 +70,8 @@ func TestTheBar(t *testing.T) {
 
 func TestSlowServerSpendsNoBudget(t *testing.T) {
 	for waited, want := range map[string]bool{
-		"the target 5 ms, the input 95 ms, setInterval(500) 2000 ms":         true,
-		"the input 20 ms, POST /login 1500 ms, the document 580 ms":          false,
+		"the target 5 ms, the input 95 ms, setInterval(500) 2000 ms":          true,
+		"the input 20 ms, POST /login 1500 ms, the document 580 ms":           false,
 		"the input 20 ms, the document 80 ms, GET /feed 1900 ms, quiet 99 ms": true,
 	} {
 		if got := (row{MS: 2100, Waited: waited}).spentBudget(); got != want {

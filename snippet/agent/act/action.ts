@@ -102,7 +102,8 @@ export class Action {
     // The timeout of a type runs from its last key.
     if (action === "type") this.watch.deadline = causes.clock.now() + timeout_ms;
     // After Control+A, the field's "select" event comes with the next frame.
-    if (action === "press" && hasSelectedText(focusedIn(this.page.document))) causes.expectFollowUp(scope.action, "a selection");
+    if (action === "press" && hasSelectedText(focusedIn(this.page.document)))
+      causes.expectFollowUp(scope.action, "a selection");
     const end = scope.scrolls ? causes.begin(scope.action, "scrolling") : null;
     if (end) {
       causes.clock.afterFrame(() => {

@@ -21,10 +21,16 @@ const restyled = new WeakMap<Node, number>();
 
 const isSheet = (node: Node): boolean => is(node, "style") || is(node, "link");
 
+/** Counts `element` as changed, and so all the elements around it. */
+export function markChanged(element: Element): void {
+  for (let at: Element | null = element; at && edited.get(at) !== revision; at = flatParent(at))
+    edited.set(at, revision);
+}
+
 function note({ type, target, attributeName, addedNodes, removedNodes }: MutationRecord): void {
   const element = isElement(target) ? target : flatParent(target);
-  for (let at = element; at && edited.get(at) !== revision; at = flatParent(at)) edited.set(at, revision);
   if (!element) return;
+  markChanged(element);
   // A shadow host's children are drawn in its slots, which no mutation names.
   if (element.shadowRoot && type === "childList") placed.set(element, revision);
   if (attributeName === "slot") placed.set(element.parentNode ?? element, revision);
@@ -50,7 +56,8 @@ function observe(root: Root): void {
 /** attachShadow() makes no mutation record. */
 function attached(root: Root): void {
   observe(root);
-  for (let at = flatParent(root); at; at = flatParent(at)) edited.set(at, revision);
+  const host = flatParent(root);
+  if (host) markChanged(host);
 }
 
 function catchUp(): void {

@@ -127,6 +127,10 @@ export function knownRoots(): Root[] {
   return alive;
 }
 
+/** A document's getAnimations() leaves out those in shadow roots and frames. */
+export const animationsIn = (document: Document): Animation[] =>
+  [document, ...knownRoots().filter((root) => root !== document)].flatMap((root) => root.getAnimations());
+
 /** Finds the roots that were made before the agent came, or by the parser. */
 export function discoverRoots(root: Root): void {
   for (const element of root.querySelectorAll("*")) {

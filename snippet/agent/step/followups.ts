@@ -1,7 +1,7 @@
 // The work that an action starts through the page itself, where no wrapper sees
 // it: animations, inserted scripts and frames, and import().
 import { animated, remaining, targetOf } from "../act/aim";
-import { contains, is, isElement, isFrame, knownRoots } from "../dom/tree";
+import { animationsIn, contains, is, isElement, isFrame } from "../dom/tree";
 import type { Cause } from "../trace/cause";
 import { hasHandler } from "../trace/handlers";
 import type { Touch } from "../trace/mutations";
@@ -70,14 +70,9 @@ export class FollowUps {
     }
   }
 
-  private animations(): Animation[] {
-    const { document } = this;
-    return [document, ...knownRoots().filter((root) => root !== document)].flatMap((root) => root.getAnimations());
-  }
-
   /** Returns the targets of the animations that are not the action's, since they ran before it. */
   ignoreRunning(): Element[] {
-    return this.animations().flatMap((animation) => {
+    return animationsIn(this.document).flatMap((animation) => {
       this.known.add(animation);
       return (remaining(animation) > 0 && animated(animation).length > 0 && targetOf(animation)) || [];
     });
@@ -86,7 +81,7 @@ export class FollowUps {
   /** Waits for the finite animations that have begun since the last call. `isOurs` says whose a target is. */
   awaitAnimations(cause: Cause, subject: Element | null, isOurs: (target: Element) => boolean): void {
     const { causes } = this.tracing;
-    for (const animation of this.animations()) {
+    for (const animation of animationsIn(this.document)) {
       if (this.known.has(animation)) continue;
       this.known.add(animation);
       const [target, left] = [targetOf(animation), remaining(animation)];

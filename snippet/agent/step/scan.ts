@@ -1,9 +1,10 @@
 // A picture of what a person would notice on the page, to compare with a later one.
+import { targetOf } from "../act/aim";
 import { checkedOf, fieldValue, isControlRole, roleOf, takesText } from "../dom/aria";
 import { isLong, type List, listOf } from "../dom/lists";
-import { lastRestyle } from "../dom/revisions";
+import { lastRestyle, markChanged } from "../dom/revisions";
 import { drawnText } from "../dom/text";
-import { attr, closest, eachChild, is, isElement, isFrame, isText, squeeze } from "../dom/tree";
+import { animationsIn, attr, closest, eachChild, is, isElement, isFrame, isText, squeeze } from "../dom/tree";
 import { type Look, look, REPLACED } from "../dom/visible";
 import { type Parts, Walk } from "../dom/walk";
 
@@ -75,6 +76,9 @@ export class Scanner {
 
   scan(root: Element): Item[] {
     const walk = new Walk(parts, outline);
+    // A notice that is fading will be gone with no mutation, so no picture of it can be kept.
+    const animated = new Set(animationsIn(root.ownerDocument).flatMap((animation) => targetOf(animation) ?? []));
+    animated.forEach(markChanged);
     const opened: Item[] = [];
     const open = (element: Element, role: string, kind: Item["kind"], key = ""): Item => {
       const item: Item = { element, role, kind, text: "", key, nodes: [], data: [] };
@@ -88,7 +92,7 @@ export class Scanner {
       if (above && (gone || seen !== above.seen || present !== above.present)) everHidden.add(element);
       if (own.floats || everHidden.has(element)) walk.dependOn(element, showing);
       if (gone) return;
-      if (isFrame(element)) walk.keepNothing();
+      if (isFrame(element) || animated.has(element)) walk.keepNothing();
       const role = roleOf(element);
       let line = outer;
       if (NOTICES.test(role)) notice = role;

@@ -134,8 +134,6 @@ export class Tracker<W extends Watcher = Watcher> {
     this.console = new Console(this.causes, (log, cause, usual) => this.logged(log, cause, usual));
     const roots = (): Root[] => [this.page.document, ...knownRoots().filter((root) => this.owns(root))];
     this.mutations = new Mutations(this.causes, options.early, roots);
-    // The parser makes a record for each node, and none of those tells anything.
-    if (options.early && win.document.readyState === "loading") this.mutations.pause();
     this.stopRoots = onRoot((root) => this.include(root));
     this.include(win.document);
     for (const root of knownRoots()) this.include(root);
@@ -249,7 +247,9 @@ export class Tracker<W extends Watcher = Watcher> {
     causes.settling = causes.traversing = false;
     this.watch = causes.listener = this.mutations.sink = watch;
     if (!watch) return;
-    if (!watch.inherits || this.page.document.readyState !== "loading") this.mutations.wake();
+    // The parser makes a record for each node. All of a new document is the action's, so those tell nothing.
+    if (watch.inherits && this.page.document.readyState === "loading") this.mutations.pause();
+    else this.mutations.wake();
     this.dropClosedRealms();
   }
 
