@@ -90,6 +90,8 @@ export class Changes {
   private readonly labels = new WeakMap<Node, Label>();
   /** The label of the changes of content below each element. */
   private readonly within = new WeakMap<Node, Label>();
+  /** The elements whose attributes have changed during the step. */
+  private readonly restyled = new WeakSet<Node>();
   /** The nodes that were added by what may have been the action. */
   readonly doubted = new WeakSet<Node>();
   /** What the action added at the last look, and the notices that a timer has since removed. */
@@ -129,6 +131,7 @@ export class Changes {
   touched(touch: Touch, label: Label): void {
     const { type, target } = touch;
     if (type !== "childList") this.mark(target, label);
+    if (type === "attributes") this.restyled.add(target);
     for (const node of touch.addedNodes ?? []) this.mark(node, label);
     for (const node of touch.removedNodes ?? []) this.mark(node, label);
     const element = isElement(target) ? target : flatParent(target);
@@ -264,6 +267,18 @@ export class Changes {
     };
   }
 
+  /** Whether all that has gone from a line may have been hidden before the action, which is then no proof of an effect. */
+  private mayBeOld({ before, after }: Difference): boolean {
+    if (!before) return false;
+    const lost: Node[] = before.nodes.filter((node) => !after?.nodes.includes(node));
+    if (!after && !lost.length) lost.push(before.element);
+    const unnoticed = (node: Node): boolean => {
+      const hidden = this.scanner.hiddenUnnoticed(before, node);
+      return !!hidden && !this.restyled.has(hidden);
+    };
+    return lost.length > 0 && lost.every(unnoticed);
+  }
+
   private describe({ before, after }: Difference): Change {
     const item = (after ?? before) as Item;
     const { element, role, kind } = item;
@@ -280,7 +295,7 @@ export class Changes {
     return {
       sign: !after ? "-" : before && kind !== "text" ? "~" : "+",
       line,
-      visible: true,
+      visible: !this.mayBeOld({ before, after }),
       busy: (after && isBusy(after)) || undefined,
     };
   }

@@ -7,7 +7,6 @@ import { holdsFrames } from "../trace/opaque";
 import type { Report, Work } from "../wire.gen";
 import type { ChangeList } from "./changelist";
 import { type Context, isUnready } from "./context";
-import type { Departure } from "./departure";
 import type { Evidence } from "./evidence";
 import type { FollowUps } from "./followups";
 import type { Refresher } from "./refresher";
@@ -23,7 +22,6 @@ export interface Reported extends Context {
   readonly sampler: Sampler;
   readonly refresher: Refresher;
   readonly changes: ChangeList;
-  readonly departure: Departure;
   readonly evidence: Evidence;
   readonly followUps: FollowUps;
 }
@@ -95,7 +93,7 @@ function workOf(watch: Reported): Work {
     undefined;
   return {
     delivered: watch.delivered,
-    rendering: watch.rest.settling || watch.refresher.behind || watch.changes.behind,
+    rendering: watch.rest.settling || watch.refresher.behind || watch.changes.behind || watch.sampler.owed,
     // No verdict is given while a page loads, and none must be while a report holds back requests.
     loading:
       watch.departure.unloading ||

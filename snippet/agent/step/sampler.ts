@@ -19,7 +19,6 @@ import { type Label, type Sample, TOAST_MS } from "../wire.gen";
 import { Bookmark } from "./activity";
 import type { ChangeList } from "./changelist";
 import { type Context, DUTY, isUnready } from "./context";
-import type { Departure } from "./departure";
 
 /** A sample of the action's that took less than this does not throttle the next. */
 const CHEAP_MS = 2;
@@ -40,7 +39,6 @@ export class Sampler {
     private readonly step: Context,
     public probes: Probes,
     private readonly changes: ChangeList,
-    private readonly departure: Departure,
   ) {
     this.sampled = new Bookmark(step.activity);
   }
@@ -57,6 +55,11 @@ export class Sampler {
   get canWait(): boolean {
     const { scope, tracker, activity } = this.step;
     return scope.loading && activity.cause.timer < TOAST_MS && tracker.clock.now() < this.throttledUntil;
+  }
+
+  /** A new document has changed since its last sample, so no verdict must rest on that. */
+  get owed(): boolean {
+    return this.step.scope.loading && (this.sampled.behind || !!this.postponed);
   }
 
   /** Starts a new run of samples, with other probes. */
@@ -147,8 +150,8 @@ export class Sampler {
    * Finding that out costs a look, which is spared for a timer too short for the server to take for a toast's.
    */
   private toastTimer(): number | undefined {
-    const { activity } = this.step;
+    const { activity, departure } = this.step;
     const { timer } = activity.cause;
-    return timer >= TOAST_MS && (!this.changes.look() || this.departure.movedBy === activity.cause) ? timer : undefined;
+    return timer >= TOAST_MS && (!this.changes.look() || departure.movedBy === activity.cause) ? timer : undefined;
   }
 }

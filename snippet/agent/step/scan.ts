@@ -4,7 +4,18 @@ import { checkedOf, fieldValue, isControlRole, roleOf, takesText } from "../dom/
 import { isLong, type List, listOf } from "../dom/lists";
 import { lastRestyle, markChanged } from "../dom/revisions";
 import { drawnText } from "../dom/text";
-import { animationsIn, attr, closest, eachChild, is, isElement, isFrame, isText, squeeze } from "../dom/tree";
+import {
+  animationsIn,
+  attr,
+  closest,
+  eachChild,
+  is,
+  isAttached,
+  isElement,
+  isFrame,
+  isText,
+  squeeze,
+} from "../dom/tree";
 import { type Look, look, REPLACED } from "../dom/visible";
 import { type Parts, Walk } from "../dom/walk";
 
@@ -21,6 +32,8 @@ export interface Item {
   /** The text nodes that make it up, and what each held. */
   nodes: Text[];
   data: string[];
+  /** Which scanner pictured it. A row has none. */
+  scanner?: number;
 }
 
 /** A page that shows fewer elements is pictured whole each time, which is quick enough and can miss no change of style. */
@@ -62,17 +75,32 @@ const outline = (element: Element): string =>
 
 const fieldState = (field: Element): string => stateOf(field, "", fieldValue(field));
 
-/** The elements that some picture found hidden in a parent that shows. They are likely to come and go again. */
-const everHidden = new WeakSet<Element>();
+/**
+ * The elements that are likely to come and go, each with the scanner that first found it so: those out of
+ * the flow, and those once hidden in a parent that shows. Each picture looks at them, even in a part that is kept.
+ */
+const fickle = new WeakMap<Element, number>();
+let scanners = 0;
 const parts: Parts<Item> = new WeakMap();
 /** Whether each element was a long list when the step's first picture was taken. */
 const wasLong = new WeakMap<Element, boolean>();
 
 /** Takes the pictures of one step, which must agree on what is a long list. */
 export class Scanner {
+  private readonly id = ++scanners;
   private first = true;
   /** `focus` is the step's target, whose row is always pictured in full. */
   constructor(private readonly focus: Element | null) {}
+
+  /**
+   * The element that hides `node`, if that may have happened before this step. `item` is then from an earlier step's
+   * picture, which was kept though `:checked ~ main p {visibility: hidden}` had made it wrong.
+   */
+  hiddenUnnoticed(item: Item, node: Node): Element | null {
+    if (!item.scanner || item.scanner === this.id || !isAttached(node)) return null;
+    const hidden = closest(node, (at) => fickle.has(at));
+    return hidden && fickle.get(hidden) === this.id && !look(hidden).seen ? hidden : null;
+  }
 
   scan(root: Element): Item[] {
     const walk = new Walk(parts, outline);
@@ -81,7 +109,7 @@ export class Scanner {
     animated.forEach(markChanged);
     const opened: Item[] = [];
     const open = (element: Element, role: string, kind: Item["kind"], key = ""): Item => {
-      const item: Item = { element, role, kind, text: "", key, nodes: [], data: [] };
+      const item: Item = { element, role, kind, text: "", key, nodes: [], data: [], scanner: this.id };
       walk.found.push(item);
       opened.push(item);
       return item;
@@ -89,8 +117,9 @@ export class Scanner {
     const visit = (element: Element, outer: Item | null, notice: string, above: Look | null): void => {
       const own = look(element);
       const { gone, seen, present, block, box, shut } = own;
-      if (above && (gone || seen !== above.seen || present !== above.present)) everHidden.add(element);
-      if (own.floats || everHidden.has(element)) walk.dependOn(element, showing);
+      const apart = above && (own.floats || gone || seen !== above.seen || present !== above.present);
+      if (apart && !fickle.has(element)) fickle.set(element, this.id);
+      if (fickle.has(element)) walk.dependOn(element, showing);
       if (gone) return;
       if (isFrame(element) || animated.has(element)) walk.keepNothing();
       const role = roleOf(element);

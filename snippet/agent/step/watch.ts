@@ -79,7 +79,7 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
     this.rest = new Rest(clock, this);
     this.changes = new ChangeList(this);
     this.departure = new Departure(causes);
-    this.sampler = new Sampler(this, probes, this.changes, this.departure);
+    this.sampler = new Sampler(this, probes, this.changes);
     this.refresher = new Refresher(this, this.sampler, () => this.report());
     this.evidence = new Evidence(causes, tracker.sockets, this.scope, terms.action === "");
     this.followUps = new FollowUps(tracker, page.document, (request) => this.evidence.add(request));
