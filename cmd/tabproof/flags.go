@@ -24,7 +24,7 @@ type flags struct {
 	IgnoreRequest []string `name:"ignore-request" group:"general" sep:"none" placeholder:"TEXT" help:"A failed request whose URL contains this is not an error. Repeatable."`
 	Fallback      string   `name:"fallback" group:"general" placeholder:"ask|auto" help:"auto redoes a pasted tab's no_effect action in managed Chrome, unasked; an unseen effect could then happen twice."`
 	Traces        *bool    `name:"traces" group:"general" negatable:"" help:"Keep each step on disk (default: on)."`
-	Debug         *bool    `name:"debug" group:"general" help:"Log calls, steps and the browser's life to standard error."`
+	Debug         *bool    `name:"debug" group:"general" help:"Log calls, steps with what each waited for, and the browser's life to standard error."`
 
 	Headless     *bool  `name:"headless" group:"browser" negatable:"" help:"Show no window (default: only when there is no display)."`
 	Chrome       string `name:"chrome" group:"browser" placeholder:"PATH" help:"Chrome, Chromium or Edge (default: the first found)."`
