@@ -195,10 +195,10 @@ func (s *session) do(calls ...call) string {
 }
 
 // find returns the ref on the last line of text that has an element of that role
-// and name, or else of one whose name begins so, or "".
+// and name, with or without a count as in "Issues 1"; or else of one whose name begins so; or "".
 func (s *session) find(text, role, name string) string {
 	ref := regexp.MustCompile(s.ref)
-	for _, more := range []string{"", `( [^"\\]*)?`} {
+	for _, more := range []string{`( \d+)?`, `( [^"\\]*)?`} {
 		element := regexp.MustCompile(`(?i)\b(` + role + `) \\?"` + regexp.QuoteMeta(name) + more + `\\?"`)
 		// A result has its changes in a JSON list, on one line.
 		for _, line := range slices.Backward(strings.Split(strings.ReplaceAll(text, `","`, "\n"), "\n")) {
