@@ -71,6 +71,23 @@ func (t *Tab) frameName(id protocol.FrameID) string {
 	return string(id)
 }
 
+// asker is the name of the frame that opened a dialog. Before version 137 Chrome does not say which,
+// and a secret for the page's prompt must then not be given to what may be another site's.
+func (t *Tab) asker(e dialogOpening) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if e.FrameID != "" {
+		return t.frameName(e.FrameID)
+	}
+	top := t.documents[t.top()]
+	for _, d := range t.documents {
+		if top == nil || d.origin != top.origin {
+			return "unknown"
+		}
+	}
+	return ""
+}
+
 func (t *Tab) onDocument(s *session, e contextCreation) {
 	c := e.Context
 	if !c.AuxData.IsDefault {

@@ -69,7 +69,7 @@ func (t *Tab) onDialog(s *session, e dialogOpening) {
 	t.mu.Unlock()
 	accept, text := e.Type == beforeUnload, ""
 	if given != nil {
-		accept, text = given.accept, given.text(t.frameName(e.FrameID))
+		accept, text = given.accept, given.text(t.asker(e))
 	}
 	post(s, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: accept, PromptText: cmp.Or(text, e.Default)})
 	t.reportDialog(e, accept)

@@ -100,7 +100,7 @@ func New(s *settings.Settings, options Options) (a *App, err error) {
 		Guard: policy{a.Guard, options.Port}, AutoFallback: values.AutoFallback, Record: a.record, Trusted: a.copyToChrome,
 	})
 	a.Desktop.Exited = a.Runner.Forget
-	a.Tabs = tabs.New(tabs.Options{Page: page.Options{AllowEval: values.AllowEval, Redactor: a.Redact, Origins: a.Allows},
+	a.Tabs = tabs.New(tabs.Options{Page: page.Options{AllowEval: values.AllowEval, Redactor: a.Redact, Secrets: a.Guard, Origins: a.Allows},
 		Gone: a.Runner.Forget})
 	a.Chrome = cdp.New(a.ChromeOptions())
 	a.Documents = document.NewReader(filepath.Join(values.Home, "cache"))

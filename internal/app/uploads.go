@@ -13,13 +13,14 @@ import (
 const FileBlocked = "file_blocked"
 
 // Uploads resolves the files that are to be given to a page. It refuses any
-// that is outside roots, is a dot file, or is in the home folder.
+// that is outside roots, is a dot file, is in the home folder, or holds the secrets or the storage state.
 func (a *App) Uploads(paths, roots []string) (resolved []string, err error) {
 	if len(roots) == 0 {
 		return nil, verify.Errorf(FileBlocked, "no folder is open to uploads; ask the person to start tabproof with --files DIR")
 	}
+	values := a.Settings.Get()
 	for _, path := range paths {
-		file, err := resolveUpload(path, roots, a.Settings.Get().Home)
+		file, err := resolveUpload(path, roots, values.Home, values.Secrets, values.StorageState)
 		if err != nil {
 			return nil, err
 		}
@@ -30,8 +31,8 @@ func (a *App) Uploads(paths, roots []string) (resolved []string, err error) {
 
 // resolveUpload follows symlinks first, so that none leads out of the roots. A
 // relative path is looked for in each root. A file that is missing and one that
-// is out of bounds get the same answer, which tells nothing of the disk.
-func resolveUpload(path string, roots []string, home string) (string, error) {
+// is out of bounds get the same answer, which tells nothing of the disk. own lists tabproof's files and folders.
+func resolveUpload(path string, roots []string, own ...string) (string, error) {
 	for _, root := range roots {
 		candidate := path
 		if !filepath.IsAbs(path) {
@@ -45,8 +46,9 @@ func resolveUpload(path string, roots []string, home string) (string, error) {
 		if !inside {
 			continue
 		}
-		if _, inHome := namesBelow(home, file); inHome || slices.ContainsFunc(below, isDotted) || isDotted(filepath.Base(path)) {
-			return "", verify.Errorf(FileBlocked, "%s is a dot file or part of tabproof's own state, and those are never uploaded", path)
+		isOwn := slices.ContainsFunc(own, func(place string) bool { _, inside := namesBelow(place, file); return inside })
+		if isOwn || slices.ContainsFunc(below, isDotted) || isDotted(filepath.Base(path)) {
+			return "", verify.Errorf(FileBlocked, "%s is a dot file or part of tabproof's own state or secrets, and those are never uploaded", path)
 		}
 		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
 			return "", verify.Errorf(verify.BadArgument, "%s is not a plain file; name each file to upload", path)

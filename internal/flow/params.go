@@ -252,7 +252,10 @@ func (s Step) bind(known map[string]string, g *guard.Guard) (_ Step, err error) 
 		}
 		return substitute(text, in, func(name string) (string, bool) {
 			value, ok := known[name]
-			return value, ok || !expandable || !g.HasSecret(name)
+			if ok && expandable {
+				value = g.EscapeUnknown(value)
+			}
+			return value, ok || !expandable || !g.Reserves(name)
 		})
 	})
 	if err != nil {

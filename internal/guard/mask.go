@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -36,6 +37,17 @@ type masker struct {
 	pinned     []*needle
 	remembered []*needle
 	byFirst    map[rune][]*needle // keyed in lower case
+	parts      partIndex
+}
+
+// Span is a place in a text, in bytes.
+type Span struct{ Start, End int }
+
+// HasSecrets reports whether there is anything to mask.
+func (m *masker) HasSecrets() bool {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return len(m.byFirst) > 0
 }
 
 // Remember adds a value, such as a typed password, to those that are masked.
@@ -59,39 +71,51 @@ func (m *masker) add(secret string, pinned bool) {
 		m.remembered = append(slices.DeleteFunc(m.remembered, func(old *needle) bool { return old.text == text }), n)
 		m.remembered = slices.Delete(m.remembered, 0, max(0, len(m.remembered)-maxRemembered))
 	}
-	m.byFirst = map[rune][]*needle{}
+	m.byFirst, m.parts = map[rune][]*needle{}, partIndex{}
 	for _, n := range slices.Concat(m.pinned, m.remembered) {
 		first := unicode.ToLower(n.runes[0])
 		m.byFirst[first] = append(m.byFirst[first], n)
+		m.parts.add(n.text)
 	}
 }
 
-// Mask hides every known secret in text: as typed, or escaped for a URL, a
-// form, JSON, Go or HTML, and also when an ellipsis cuts it short.
+// Mask hides every secret that Find finds.
 func (m *masker) Mask(text string) string {
+	var out strings.Builder
+	done := 0
+	for _, s := range m.Find(text) {
+		out.WriteString(text[done:s.Start] + verify.Masked)
+		done = s.End
+	}
+	if done == 0 {
+		return text
+	}
+	return out.String() + text[done:]
+}
+
+// Find returns the places of known secrets in text, in order: as typed, or escaped for a URL, a form,
+// JSON, Go or HTML, or spaced anew, or in part. Secrets that overlap share one place.
+func (m *masker) Find(text string) (places []Span) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	if len(m.byFirst) == 0 {
-		return text
+		return nil
 	}
-	var out strings.Builder
-	covered := 0 // text[:covered] is dealt with
+	found := m.parts.find(nil, text)
 	for at := range text {
-		end := m.secretEndLocked(text, at)
-		if end <= max(at, covered) {
-			continue
+		if end := m.secretEndLocked(text, at); end > at {
+			found = append(found, Span{at, end})
 		}
-		// Secrets that overlap share one mask.
-		if at >= covered {
-			out.WriteString(text[covered:at])
-			out.WriteString(verify.Masked)
+	}
+	slices.SortFunc(found, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
+	for _, s := range found {
+		if last := len(places) - 1; last >= 0 && s.Start < places[last].End {
+			places[last].End = max(places[last].End, s.End)
+		} else {
+			places = append(places, s)
 		}
-		covered = end
 	}
-	if covered == 0 {
-		return text
-	}
-	return out.String() + text[covered:]
+	return places
 }
 
 // secretEndLocked returns the end of the longest secret that starts at text[at], or 0.
@@ -129,13 +153,11 @@ func (n *needle) match(text string, at, from int) (end int) {
 			}
 			var buffer [maxSpellings]spelling
 			for _, s := range spellings(buffer[:0], text, places[i]) {
-				if !n.same(s.r, want) {
-					continue
-				}
-				if !slices.Contains(next, s.end) {
+				if n.same(s.r, want) && !slices.Contains(next, s.end) {
 					next = append(next, s.end)
 				}
-				if want == ' ' && !slices.Contains(places, s.end) && len(places) < maxSpaceRun {
+				spaced := want == ' ' || count > 0 && len(n.runes) >= minWhole
+				if spaced && unicode.IsSpace(s.r) && !slices.Contains(places, s.end) && len(places) < maxSpaceRun {
 					places = append(places, s.end)
 				}
 			}
@@ -148,7 +170,7 @@ func (n *needle) match(text string, at, from int) (end int) {
 	return slices.Max(places)
 }
 
-// maxSpaceRun bounds the white space that stands for one space of a secret.
+// maxSpaceRun bounds the white space that stands for one space of a secret, or that a page puts between two of its characters.
 const maxSpaceRun = 64
 
 func (n *needle) same(got, want rune) bool {

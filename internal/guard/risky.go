@@ -89,11 +89,16 @@ func (g *Guard) NeedsApproval(plan *verify.Plan, subject step.Subject) bool {
 	return !plan.OnlyWaits() && (g.confirm == "always" || g.confirm == "risky" && riskyStep(plan, subject))
 }
 
+// ScriptNeedsApproval implements step.Guard. A js: read can do whatever a click can, and a fetch: is a GET.
+func (g *Guard) ScriptNeedsApproval(kind string) bool {
+	return g.confirm == "always" || g.confirm == "risky" && kind == "js"
+}
+
 func riskyStep(plan *verify.Plan, subject step.Subject) bool {
 	traits := plan.Traits()
 	unknown := !traits.InBrowser && !traits.OnDesktop
 	return unknown || subject.Submits ||
-		activates(plan, subject) && (Risky(subject.Name) || Risky(subject.Alias)) ||
+		activates(plan, subject) && (subject.Foreign != "" || Risky(subject.Name) || Risky(subject.Alias)) ||
 		plan.Action == verify.ActionSelect && Risky(plan.Value)
 }
 
@@ -108,5 +113,7 @@ func activates(plan *verify.Plan, subject step.Subject) bool {
 	case verify.ActionType:
 		return strings.ContainsAny(plan.Value, "\r\n") || strings.Contains(plan.Value, " ") && !field
 	}
-	return plan.Traits().Activates && !field
+	// An upload clicks its target, unless that is the file input, to have it open the file chooser.
+	clicks := plan.Traits().Activates || plan.Action == verify.ActionUpload && subject.Role != "file"
+	return clicks && !field || plan.Traits().Presses && subject.Foreign != ""
 }

@@ -74,6 +74,27 @@ func parseSecret(entry json.RawMessage) (secret, error) {
 // HasSecret reports whether Expand knows ${name}.
 func (g *Guard) HasSecret(name string) bool { _, ok := g.secrets[name]; return ok }
 
+// Reserves reports whether Expand takes ${name} for a secret's name: one that it knows, in any case,
+// or any in capitals. Else a misspelt ${PASWORD} would be typed as it stands, and count as a failed sign-in.
+func (g *Guard) Reserves(name string) bool {
+	for known := range g.secrets {
+		if strings.EqualFold(known, name) || name == strings.ToUpper(name) && secretName.MatchString(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// EscapeUnknown lets text that is data, such as a script with ${HOME} in it, come through Expand as it is.
+func (g *Guard) EscapeUnknown(text string) string {
+	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
+		if name := strings.Trim(match, "${}"); g.Reserves(name) && !g.HasSecret(name) {
+			return "$" + match
+		}
+		return match
+	})
+}
+
 // Expand replaces each ${NAME} of a known secret in the step's value, dialog
 // text and checks; $${NAME} gives the literal ${NAME}. If origin is not empty,
 // the step may be sent only to a page of that origin.
@@ -81,13 +102,17 @@ func (g *Guard) Expand(s verify.Step) (expanded verify.Step, origin string, err 
 	if len(g.secrets) == 0 {
 		return s, "", nil
 	}
-	e := expansion{secrets: g.secrets}
+	e := expansion{Guard: g}
 	if s.Value != nil {
 		s.Value = new(e.sent(*s.Value))
 	}
 	s.DialogText, s.Expect = e.sent(s.DialogText), slices.Clone(s.Expect)
 	for i, c := range s.Expect {
 		s.Expect[i] = c.Rewrite(e.field)
+	}
+	if e.unknown != "" {
+		return verify.Step{}, "", verify.Errorf(verify.BadArgument,
+			"--secrets has no %s; check its spelling and case, or write $%[1]s for that very text", e.unknown)
 	}
 	if len(e.origins) > 1 {
 		return verify.Step{}, "", verify.Errorf(verify.BadArgument,
@@ -97,8 +122,10 @@ func (g *Guard) Expand(s verify.Step) (expanded verify.Step, origin string, err 
 }
 
 type expansion struct {
-	secrets map[string]secret
+	*Guard
 	origins []string
+	// unknown is a ${NAME} that is reserved, but names no secret.
+	unknown string
 }
 
 // field expands one field of a check. A target or a read is left as it is, or
@@ -128,12 +155,15 @@ func (e *expansion) sent(text string) string {
 
 func (e *expansion) replace(text string, spell func(secret) string) string {
 	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
-		s, known := e.secrets[strings.Trim(match, "${}")]
+		name := strings.Trim(match, "${}")
+		s, known := e.secrets[name]
 		switch {
-		case !known:
+		case !e.Reserves(name):
 			return match
 		case strings.HasPrefix(match, "$$"):
 			return match[1:]
+		case !known:
+			e.unknown = match
 		}
 		return spell(s)
 	})

@@ -6,6 +6,7 @@ import (
 	"mime"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"tabproof/internal/page/merge"
@@ -89,11 +90,9 @@ func (s *sender) send(ctx context.Context) error {
 	case method == wire.ByOptions:
 		err = s.choose(ctx)
 	case method == wire.InPage || method == wire.ByKeys || s.watch.synthetic():
-		var a wire.Answer
-		if a, err = s.actInPage(ctx); err == nil && (a.Done || s.watch.synthetic()) {
+		var done bool
+		if done, err = s.actThenPress(ctx); done {
 			return nil // The agent has marked the end itself.
-		} else if err == nil {
-			err = maybeSent(s.typeKeys(ctx))
 		}
 	case method == wire.ByFiles:
 		// The browser either takes the files or says why not, so its own errors mean that nothing happened.
@@ -163,10 +162,7 @@ func call[P any](ctx context.Context, s *sender, method wire.Method[P, wire.Answ
 	if e, ok := errors.AsType[*verify.Error](err); ok && (e.Reason == wire.NoWatch || e.Reason == verify.ConnectionDropped) {
 		return a, step.ErrMissed
 	}
-	t.mu.Lock()
-	doc := t.tree.documents[frame]
-	t.mu.Unlock()
-	if found := t.sightingOf(frame, doc, a); found.refusal != nil {
+	if found := t.sightingOf(frame, t.documentOf(frame), a); found.refusal != nil {
 		return a, found.refusal
 	}
 	if a.Missed {
@@ -175,8 +171,13 @@ func call[P any](ctx context.Context, s *sender, method wire.Method[P, wire.Answ
 	return a, maybeSent(err)
 }
 
+func (s *sender) actParams() wire.ActParams {
+	text := s.plan.Value
+	return wire.ActParams{StepID: s.watch.stepID(), Text: text, Secret: text != verify.Masked && strings.TrimSpace(s.tab.options.Redactor.Secrets(text)) == verify.Masked}
+}
+
 func (s *sender) actInPage(ctx context.Context) (wire.Answer, error) {
-	params, room := wire.ActParams{StepID: s.watch.stepID(), Text: s.plan.Value}, int64(maxPastedUpload)
+	params, room := s.actParams(), int64(maxPastedUpload)
 	for _, path := range s.plan.Files {
 		info, err := os.Stat(path)
 		if err == nil && info.Size() > room {
@@ -191,17 +192,6 @@ func (s *sender) actInPage(ctx context.Context) (wire.Answer, error) {
 		params.Files = append(params.Files, wire.File{Name: filepath.Base(path), Type: kind, Content: content})
 	}
 	return call(ctx, s, wire.Act, params)
-}
-
-func (s *sender) typeKeys(ctx context.Context) error {
-	input, plan := s.tab.input, s.plan
-	switch {
-	case plan.Action == verify.ActionPress:
-		return input.Press(ctx, plan.Chord)
-	case plan.Value == "": // The agent has selected the field's text.
-		return input.Press(ctx, verify.Chord{Key: "Backspace", Code: "Backspace", KeyCode: 8})
-	}
-	return input.InsertText(ctx, plan.Value)
 }
 
 // mark tells the page that the input is over, and waits to hear whether it
@@ -242,7 +232,12 @@ func (s *sender) askForMark() {
 	t.update(func() {
 		if now := w.evidence.Delivery(); now == merge.Unconfirmed || now == merge.Leaving {
 			// In the background, since Chrome holds this call for as long as a navigation waits for its server.
-			w.callLocked(wholeStep, func(ctx context.Context) { _, _ = wire.Mark.Call(ctx, t.agent(s.aim.frame), w.stepID()) }, nil)
+			var a wire.Answer
+			w.callLocked(wholeStep, func(ctx context.Context) { a, _ = wire.Mark.Call(ctx, t.agent(s.aim.frame), w.stepID()) }, func() {
+				if a.Strayed && !a.Missed {
+					w.emitLocked(verify.Observation{CutShort: errStrayed.Error()})
+				}
+			})
 		}
 	})
 }

@@ -125,13 +125,14 @@ func notFound(hint string) sighting {
 }
 
 // look arms the step in the frame where target ends. A trusted click on <div><iframe></div> lands
-// inside the frame, and only that frame's agent would see it, so there the step is armed.
+// inside the frame, as do keys for it. Only that frame's agent would see them, so there the step is armed.
 func (f *finder) look(ctx context.Context, target verify.Target) (sighting, error) {
 	w := f.watch
-	return f.lookIn(ctx, target, w.plan.Action == verify.ActionClick && w.tab.can.Frames && !w.synthetic())
+	follows := w.plan.Action == verify.ActionClick || w.plan.Action == verify.ActionUpload || w.plan.Traits().Keys
+	return f.lookIn(ctx, target, follows && w.tab.can.Frames && !w.synthetic())
 }
 
-// lookIn is look, which with follow goes on into the frame that a click would land in.
+// lookIn is look, which with follow goes on into the frame that the input would land in.
 func (f *finder) lookIn(ctx context.Context, target verify.Target, follow bool) (sighting, error) {
 	w, t := f.watch, f.watch.tab
 	at, err := t.locate(target)
@@ -144,9 +145,10 @@ func (f *finder) lookIn(ctx context.Context, target verify.Target, follow bool) 
 	}
 	var prefix verify.Target
 	var landing *snippet.Point
+	followed := false
 	for range maxFrameDepth {
 		params, loaded := f.aimAt(at.frame)
-		if !loaded && landing != nil {
+		if !loaded && followed {
 			break
 		} else if !loaded {
 			return notFound("Its frame has not loaded, or runs no scripts."), nil
@@ -165,13 +167,14 @@ func (f *finder) lookIn(ctx context.Context, target verify.Target, follow bool) 
 		}
 		prefix = append(prefix, at.target[:max(0, len(at.target)-len(a.Descend.Of))]...)
 		at.target, landing = a.Descend.Of, a.Descend.At
+		followed = follow && len(target) > 0 && len(at.target) == 0
 		if at.frame, err = t.enter(ctx, handle{at.frame, doc.id, a.Descend.Handle}, a.Descend.Prefix); errors.Is(err, snippet.ErrNoAgent) {
 			break
 		} else if err != nil {
 			return sighting{}, err
 		}
 	}
-	if landing != nil { // A frame with no agent, such as a PDF, can still be clicked.
+	if followed { // A frame with no agent, such as a PDF, can still be given input.
 		return f.lookIn(ctx, target, false)
 	}
 	return notFound("Its frame could not be entered."), nil
@@ -245,6 +248,9 @@ func (f *finder) sighted(ctx context.Context, frame string, doc document, probes
 	found.aim.Answer = a
 	found.aim.subject = step.Subject{Role: s.Role, Name: s.Name, Alias: s.Alias, Origin: doc.origin, Href: s.Href,
 		Password: s.Password, Submits: s.Submits, Durable: s.Durable}
+	if s.Foreign != nil {
+		_, found.aim.subject.Foreign = t.originBehind(ctx, handle{frame, doc.id, s.Foreign.Handle}, s.Foreign.Address)
+	}
 	return found, nil
 }
 

@@ -1,11 +1,13 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
+	"tabproof/internal/guard"
 	"tabproof/internal/outline"
 	"tabproof/internal/page/wire"
 	"tabproof/snippet"
@@ -62,6 +64,24 @@ func (t *Tab) enter(ctx context.Context, holder handle, prefix string) (string, 
 	}
 	t.update(func() { t.tree.link(child, holder, prefix) })
 	return child, nil
+}
+
+// originBehind returns the frame that an iframe holds, if it can be found, and the origin of its
+// document. For one that has no agent, such as a PDF, only the address that the iframe asked for is known.
+func (t *Tab) originBehind(ctx context.Context, holder handle, address string) (frame, origin string) {
+	brief, cancel := context.WithTimeout(ctx, foreignPatience)
+	defer cancel()
+	frame, err := t.enter(brief, holder, "")
+	if err == nil {
+		origin = t.documentOf(frame).origin
+	}
+	return frame, cmp.Or(origin, guard.Origin(address), "null")
+}
+
+func (t *Tab) documentOf(frame string) document {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.tree.documents[frame]
 }
 
 func (t *Tab) holders(frame string) (chain []handle, prefix string) {

@@ -9,17 +9,50 @@ import (
 	"tabproof/internal/page/wire"
 	"tabproof/internal/step"
 	"tabproof/snippet"
+	"tabproof/verify"
 )
 
 // replyMargin lets an agent that stops typing at its limit say how far it came.
 const replyMargin = time.Second
 
+const errStrayed = step.CutShort("The page moved the focus to where the text must not go, so some of the keys were stopped.")
+
+// actThenPress has the agent do its share of the action, and unless that is all of it, sends the key or the text.
+func (s *sender) actThenPress(ctx context.Context) (done bool, err error) {
+	lower := func() bool { return false }
+	if s.aim.Input == wire.ByKeys {
+		lower = s.shield(ctx)
+		defer lower()
+	}
+	if a, err := s.actInPage(ctx); err != nil || a.Done || s.watch.synthetic() {
+		return err == nil, err
+	}
+	switch input, plan := s.tab.input, s.plan; {
+	case plan.Action == verify.ActionPress:
+		err = input.Press(ctx, plan.Chord)
+	case plan.Value == "": // The agent has selected the field's text.
+		err = input.Press(ctx, verify.Chord{Key: "Backspace", Code: "Backspace", KeyCode: 8})
+	default:
+		err = input.InsertText(ctx, plan.Value)
+	}
+	if lower() {
+		// The key that a frame stopped may have been the person's. Ours must then not be sent again.
+		if a, _ := wire.Strayed.Call(ctx, s.tab.agent(s.aim.frame), s.watch.stepID()); a.Missed {
+			return false, step.ErrMissed
+		}
+	}
+	return false, maybeSent(err)
+}
+
 // typeText sends the keys of a type. ctx bounds only the typing: the step's timeout runs from the last key.
 func (s *sender) typeText(ctx context.Context) error {
 	keys := []rune(strings.ReplaceAll(s.plan.Value, "\r\n", "\n"))
 	deadline, _ := ctx.Deadline()
-	a, err := call(ctx, s, wire.Act, wire.ActParams{StepID: s.watch.stepID(), Text: s.plan.Value,
-		LimitMS: max(1, (time.Until(deadline) - replyMargin).Milliseconds())})
+	lower := s.shield(ctx)
+	defer lower()
+	params := s.actParams()
+	params.LimitMS = max(1, (time.Until(deadline) - replyMargin).Milliseconds())
+	a, err := call(ctx, s, wire.Act, params)
 	uncertain, sent := errors.AsType[uncertainError](err)
 	switch {
 	case err != nil && !sent:
@@ -34,6 +67,9 @@ func (s *sender) typeText(ctx context.Context) error {
 		err = step.KeysCutShort(len(keys)-a.Unsent, len(keys))
 	case !a.Done && !s.watch.synthetic():
 		err = s.pressEach(ctx, keys)
+	}
+	if (lower() || a.Strayed) && err == nil {
+		err = errStrayed
 	}
 	s.watch.restartTimeout()
 	if !a.Done {

@@ -15,9 +15,10 @@ const maxWatched = 24
 // prober knows which frame must read which of a step's probes, and joins their
 // readings into samples. It does no I/O, and is guarded by the tab's lock.
 type prober struct {
-	tree   *frameTree
-	plan   *verify.Plan
-	redact verify.Redactor
+	tree    *frameTree
+	plan    *verify.Plan
+	redact  verify.Redactor
+	origins verify.Origins
 	// secretOrigin is the plan's, or that of the checks which resumed it.
 	secretOrigin string
 
@@ -58,8 +59,8 @@ type agent struct {
 	bystander bool
 }
 
-func newProber(tree *frameTree, plan *verify.Plan, redact verify.Redactor) *prober {
-	return &prober{tree: tree, plan: plan, redact: redact, secretOrigin: plan.SecretOrigin, lastOld: math.MaxInt, paused: true,
+func newProber(tree *frameTree, plan *verify.Plan, options Options) *prober {
+	return &prober{tree: tree, plan: plan, redact: options.Redactor, origins: options.Origins, secretOrigin: plan.SecretOrigin, lastOld: math.MaxInt, paused: true,
 		agents: map[string]*agent{}, revealed: map[handle]bool{}, entered: map[handle]bool{}}
 }
 
@@ -90,6 +91,11 @@ func (p *prober) installed(frame string, doc document, probes []*verify.Probe) {
 // not learn. Whatever its agent is told, a page can read.
 func (p *prober) withholds(frame, text string) bool {
 	return p.secretOrigin != "" && p.tree.documents[frame].origin != p.secretOrigin && p.redact.Secrets(text) != text
+}
+
+// isBlocked reports whether frame holds a document that --allow-origin keeps checks out of.
+func (p *prober) isBlocked(frame string) bool {
+	return frame != "" && !p.origins.AllowsFrame(p.tree.documents[frame].origin)
 }
 
 // told is text as far as the document in frame may learn it.
@@ -143,7 +149,7 @@ func (p *prober) assign() assignment {
 	var give func(frame string, i int, probe *verify.Probe, depth int)
 	give = func(frame string, i int, probe *verify.Probe, depth int) {
 		full := a.frames[frame] == nil && len(a.frames) == maxWatched
-		if probe == nil || depth > maxFrameDepth || full || p.withholds(frame, probe.Arg) {
+		if probe == nil || depth > maxFrameDepth || full || p.isBlocked(frame) || p.withholds(frame, probe.Arg) {
 			return
 		}
 		a.frames[frame] = a.of(frame)
@@ -201,6 +207,9 @@ func (p *prober) reading(frame string, i int) (reading wire.Reading, read bool) 
 
 // join gives a probe's reading in a frame together with those that it leads into.
 func (p *prober) join(frame string, i, depth int) (joined verify.Reading, read bool) {
+	if p.isBlocked(frame) {
+		return verify.Reading{Problem: "it is in a frame of " + p.tree.documents[frame].origin + ", which --allow-origin does not list"}, true
+	}
 	own, read := p.reading(frame, i)
 	if read && p.withholds(frame, p.routes[i].probe.Arg) {
 		return verify.Reading{Problem: "it holds a secret of another origin, which this page is not told"}, true

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"tabproof/internal/page/wire"
 	"tabproof/internal/step"
@@ -74,59 +73,32 @@ func (t *Tab) readElement(ctx context.Context, of string, probe verify.Probe, of
 			links = append(links, t.number(frame, doc, link.Line).String())
 		}
 		value.Data = links
+	case probe.Read == "texts":
+		pieces := []string{reply.Before}
+		items, _ := reply.Data.([]any)
+		for _, item := range items {
+			pieces = append(pieces, fmt.Sprint(item))
+		}
+		value.Data = t.maskPieces(append(pieces, reply.After), " ")[1:len(pieces)]
 	case !isText:
 	case probe.Read == "target":
 		_, prefix := t.holders(frame)
 		value.Data = prefix + text
 	case probe.Read == "url":
-		value.Data = redact.URL(maskCuts(reply, text, redact.Secrets))
+		value.Data = redact.URL(t.maskCuts(reply, text))
 	default:
-		value.Data = maskCuts(reply, text, redact.Secrets)
+		value.Data = t.maskCuts(reply, text)
 	}
 	return value, nil
 }
 
 // maskCuts hides the pieces of any secret that the agent cut: at the ends of a page
 // of text, or inside an address, as when the secret "ab?cd" is in <a href="/x/ab?cd">.
-func maskCuts(reply wire.ReadResult, text string, mask func(string) string) string {
-	if !strings.Contains(reply.Before+text+reply.After, wire.Dropped) {
-		return maskEdges(reply.Before, text, reply.After, mask)
-	}
+func (t *Tab) maskCuts(reply wire.ReadResult, text string) string {
 	// The masker knows the start of a secret by an ellipsis after it, and the end by one before it.
 	const cut = "…" + wire.Dropped + "…"
 	mark := strings.NewReplacer(wire.Dropped, cut).Replace
-	return strings.ReplaceAll(mask(maskEdges(mark(reply.Before), mark(text), mark(reply.After), mask)), cut, "")
-}
-
-// maskEdges hides the pieces of a secret that begins before text or ends after
-// it. A cut that splits no secret is one where masking the two sides apart
-// gives the same as masking them together.
-func maskEdges(before, text, after string, mask func(string) string) string {
-	whole := before + text + after
-	reach := max(len(before), len(after))
-	clean := func(at int) bool {
-		if at < len(whole) && !utf8.RuneStart(whole[at]) {
-			return false
-		}
-		left, right := whole[max(0, at-reach):at], whole[at:min(len(whole), at+reach)]
-		return mask(left)+mask(right) == mask(left+right)
-	}
-	first, last := len(before), len(before)+len(text)
-	start, end := first, last
-	for before != "" && start < end && !clean(start) {
-		start++
-	}
-	for after != "" && end > start && !clean(end) {
-		end--
-	}
-	text = whole[start:end]
-	if start > first {
-		text = verify.Masked + text
-	}
-	if end < last {
-		text += verify.Masked
-	}
-	return text
+	return strings.ReplaceAll(t.maskPieces([]string{mark(reply.Before), mark(text), mark(reply.After)}, "")[1], cut, "")
 }
 
 // Entry is a console entry with its time.

@@ -8,7 +8,6 @@ import (
 
 	"tabproof/internal/outline"
 	"tabproof/internal/page/wire"
-	"tabproof/snippet"
 	"tabproof/verify"
 )
 
@@ -36,6 +35,7 @@ func (t *Tab) Snapshot(ctx context.Context, options outline.Options) (string, er
 		}
 		lines[i] = t.number(frame, doc, line)
 	}
+	t.maskNames(lines)
 	if frame == "" && isErrorPage(reply.URL) {
 		reply.URL = t.URL()
 	}
@@ -68,33 +68,4 @@ func (t *Tab) Buttons(ctx context.Context, target string) (buttons []Button, tot
 		reply.Buttons[i].Target = prefix + reply.Buttons[i].Target
 	}
 	return reply.Buttons, reply.Total, err
-}
-
-// Screenshot returns a PNG of the viewport, of target, or of the whole page.
-func (t *Tab) Screenshot(ctx context.Context, target string, fullPage bool) ([]byte, error) {
-	if !t.can.Screenshots {
-		return nil, unsupported("take a screenshot")
-	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	var clip *snippet.Rect
-	if target != "" {
-		reply, frame, _, err := seek(ctx, t, target, wire.Box, func(target verify.Target) wire.BoxParams {
-			return wire.BoxParams{Region: wire.Region{Target: target}}
-		})
-		if err != nil {
-			return nil, err
-		}
-		clip = &reply.Box
-		chain, _ := t.holders(frame)
-		for _, holder := range chain {
-			content, _, err := ask(ctx, t, holder.frame, wire.Box, wire.BoxParams{Handle: holder.n})
-			if err != nil {
-				return nil, explain(err)
-			}
-			clip.X, clip.Y = clip.X+content.Box.X, clip.Y+content.Box.Y
-		}
-	}
-	png, err := t.camera.Screenshot(ctx, clip, fullPage && clip == nil)
-	return png, explain(err)
 }

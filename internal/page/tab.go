@@ -31,6 +31,8 @@ type Options struct {
 	// Redactor shortens addresses, and finds secrets: to hide one that a cut would
 	// split, and to keep it from other origins.
 	Redactor verify.Redactor
+	// Secrets finds those that a page spreads over several texts, or shows in a picture. Nil knows none.
+	Secrets Secrets
 	// Origins says which sites' frames may be read.
 	Origins verify.Origins
 }

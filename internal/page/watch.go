@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"tabproof/internal/outline"
 	"tabproof/internal/page/merge"
 	"tabproof/internal/page/wire"
 	"tabproof/internal/step"
@@ -69,7 +70,7 @@ type watch struct {
 }
 
 func (t *Tab) newWatch(ctx context.Context, plan *verify.Plan, observe func(verify.Observation)) *watch {
-	w := &watch{tab: t, plan: plan, observe: observe, prober: newProber(&t.tree, plan, t.options.Redactor),
+	w := &watch{tab: t, plan: plan, observe: observe, prober: newProber(&t.tree, plan, t.options),
 		evidence: merge.NewStep(plan.Navigates()), stopDialogs: func() {}}
 	w.deadline, _ = ctx.Deadline()
 	w.timeout = time.Until(w.deadline)
@@ -140,8 +141,13 @@ func (w *watch) reportLocked(frame string, r *wire.Report) {
 		r.Changes, r.Logs, r.LogsOmitted = nil, nil, 0
 	}
 	var changes []verify.Change
-	for _, c := range r.Changes[:min(len(r.Changes), maxChanges)] {
-		changes = append(changes, verify.Change{Line: c.Sign + " " + t.number(frame, a.doc, c.Line).String(), Visible: c.Visible,
+	lines := make([]outline.Line, min(len(r.Changes), maxChanges))
+	for i := range lines {
+		lines[i] = t.number(frame, a.doc, r.Changes[i].Line)
+	}
+	t.maskNames(lines)
+	for i, c := range r.Changes[:len(lines)] {
+		changes = append(changes, verify.Change{Line: c.Sign + " " + lines[i].String(), Visible: c.Visible,
 			Sign: c.Sign, Role: c.Line.Role, Text: c.Line.Name, Busy: c.Busy, Disabled: slices.Contains(c.Line.States, "disabled")})
 	}
 	news := w.evidence.Report(merge.Source{Frame: frame, Document: a.doc.id, URL: t.url}, r, changes)

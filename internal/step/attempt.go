@@ -152,9 +152,17 @@ func (r *Runner) act(ctx context.Context, tab Tab, j *job, record *Record, deadl
 		}
 		partlySent = partlySent || errors.Is(err, ErrPartlySent)
 		if misses++; misses == maxMisses || j.plan.Strict {
-			return nil, &verify.Refusal{Reason: verify.Covered, Hint: "The target moves away, or something covers it, as the pointer arrives, so it was not clicked."}
+			return nil, keptMissing(&j.plan)
 		}
 	}
+}
+
+func keptMissing(plan *verify.Plan) *verify.Refusal {
+	if plan.Traits().Keys {
+		return &verify.Refusal{Reason: verify.NotEditable,
+			Hint: "The page moves the focus elsewhere before the keys arrive, so they were stopped. Click the field, and name the one that then has the focus."}
+	}
+	return &verify.Refusal{Reason: verify.Covered, Hint: "The target moves away, or something covers it, as the pointer arrives, so it was not clicked."}
 }
 
 func (r *Runner) arm(ctx context.Context, tab Tab, j *job, deadline time.Time) (a *attempt, err error) {

@@ -35,6 +35,8 @@ type Guard interface {
 	Allows(url string) bool
 	// NeedsApproval reports whether a person must approve the step first.
 	NeedsApproval(plan *verify.Plan, subject Subject) bool
+	// ScriptNeedsApproval is the same for a check or a read of the kind "js" or "fetch".
+	ScriptNeedsApproval(kind string) bool
 	// Risky reports whether a name is like that of a control that deletes, pays, sends or signs out.
 	Risky(name string) bool
 	// Approve asks a person, and reports whether they agreed in time.
@@ -78,6 +80,7 @@ type openGuard struct{}
 func (openGuard) Expand(s verify.Step) (verify.Step, string, error) { return s, "", nil }
 func (openGuard) Allows(string) bool                                { return true }
 func (openGuard) NeedsApproval(*verify.Plan, Subject) bool          { return false }
+func (openGuard) ScriptNeedsApproval(string) bool                   { return false }
 func (openGuard) Risky(string) bool                                 { return false }
 func (openGuard) Approve(context.Context, string) bool              { return false }
 func (openGuard) Remember(string)                                   {}

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,10 +46,12 @@ func (r *Runner) checkSubject(j *job, subject Subject) error {
 	switch {
 	case !r.origins.AllowsFrame(origin):
 		return r.blockedOrigin(origin)
+	case !r.origins.AllowsFrame(subject.Foreign):
+		return r.blockedOrigin(subject.Foreign)
 	case !r.origins.AllowsLink(subject.Href):
 		return r.blockedOrigin(subject.Href)
 	}
-	return r.checkSecrets(j, origin)
+	return r.checkSecrets(j, cmp.Or(subject.Foreign, origin))
 }
 
 // checkSecrets refuses a step whose secrets do not belong to origin, which may be a whole URL.
@@ -67,7 +70,7 @@ func ForeignSecret(allowed, origin string) *verify.Refusal {
 
 func sameSubject(approved *Subject, s Subject) bool {
 	return approved != nil && approved.Role == s.Role && approved.Name == s.Name && approved.Origin == s.Origin &&
-		approved.Href == s.Href && slices.Equal(approved.Durable, s.Durable)
+		approved.Foreign == s.Foreign && approved.Href == s.Href && slices.Equal(approved.Durable, s.Durable)
 }
 
 // question describes a step to the person who must approve it.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"slices"
 	"sync"
 	"time"
 
@@ -101,14 +100,6 @@ func (r *Runner) compile(s verify.Step, options Options) (*job, error) {
 	return j, cmp.Or(CheckEval(r.config.AllowEval, j.plan.Probes...), r.checkSources(&j.plan))
 }
 
-// CheckEval refuses js: and fetch: reads unless they are allowed.
-func CheckEval(allowed bool, probes ...verify.Probe) error {
-	if !allowed && slices.ContainsFunc(probes, func(p verify.Probe) bool { return p.Read == "js" || p.Read == "fetch" }) {
-		return verify.Errorf("eval_not_allowed", "js: and fetch: need tabproof to be started with --allow-eval")
-	}
-	return nil
-}
-
 // Do runs one step. A fail verdict is not an error: errors are a *verify.Error,
 // or that of ctx. The result is masked, and its Tab differs from tab's ID
 // after a fallback to managed Chrome. The step's Tab and Snapshot are the
@@ -130,6 +121,9 @@ func (r *Runner) Do(ctx context.Context, tab Tab, s verify.Step, options Options
 	needsTrusted := errors.Is(err, ErrNeedsTrusted)
 	if err == nil || needsTrusted {
 		err = r.placeStored(ctx, tab, &j.plan)
+	}
+	if err == nil {
+		err = r.ApproveScripts(ctx, tab, j.plan.Probes...)
 	}
 	switch {
 	case err != nil:
@@ -178,6 +172,13 @@ func (r *Runner) Expect(ctx context.Context, tab Tab, checks []verify.Check, tim
 	j, err := r.compileChecks(plan, checks, timeoutMS, options)
 	if err == nil {
 		err = cmp.Or(tab.Supports(&j.plan), r.placeStored(ctx, tab, &j.plan))
+	}
+	if err == nil {
+		err = r.ApproveScripts(ctx, tab, j.plan.Probes[len(plan.Probes):]...)
+	}
+	if errors.Is(err, errNotConfirmed) && parked != nil {
+		// As a verdict, "fail, acted: false" would be read as that of the step that is still pending.
+		err = verify.Errorf(verify.NotConfirmed, "a person has to approve the check's script (--confirm), and did not; resume the step with other checks")
 	}
 	switch {
 	case err != nil:

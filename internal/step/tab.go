@@ -44,13 +44,15 @@ type Watch interface {
 	Close()
 }
 
-// Subject describes the element that a step is about to act on.
+// Subject describes the element that a step's input is about to reach.
 type Subject struct {
 	Role, Name string
 	// Alias is its tooltip, and the text that its name overrides.
 	Alias string
 	// Origin is that of the element's document, as the connection knows it.
 	Origin string
+	// Foreign is the origin of a frame that the input goes on into, where what it sets off is not known.
+	Foreign string
 	// Href is where a link leads, or the action's destination when it navigates.
 	Href string
 	// Password marks a password field. Submits marks an action that sends a form.

@@ -29,7 +29,7 @@ func browserActions() (names []string) {
 }
 
 func (s *Server) addBrowserTools() {
-	add(s, tool{name: "browser_open", additive: true,
+	add(s, tool{name: "browser_open", additive: true, evals: true,
 		description: "Open a URL; returns a verdict and the page's outline.",
 		params: []param{text("url", "").required(), boolean("new_tab", ""),
 			choice("via", "extension: the person's browser", "managed", "extension"),
@@ -47,7 +47,7 @@ func (s *Server) addBrowserTools() {
 			choice("input", "", "auto", "trusted", "synthetic"), boolean("strict", "No waiting for the target"),
 			boolean("snapshot", "Add the outline")},
 	}, browserAct)
-	add(s, tool{name: "browser_expect", readOnly: true,
+	add(s, tool{name: "browser_expect", readOnly: true, evals: true,
 		description: "Wait for checks without acting; resumes a still_pending step.",
 		params:      []param{expectParam, integer("timeout_ms", ""), tabParam},
 	}, browserExpect)
@@ -57,7 +57,7 @@ func (s *Server) addBrowserTools() {
 			boolean("candidates", "Add role-less clickables"), text("query", "Filter by text"),
 			integer("limit", ""), integer("offset", ""), tabParam},
 	}, browserSnapshot)
-	add(s, tool{name: "browser_read", readOnly: true,
+	add(s, tool{name: "browser_read", readOnly: true, evals: true,
 		description: "Read values from the page.",
 		params: []param{objects("values", "", text("name", ""), text("of", "Target"),
 			text("read", "As in a check, or content,html,links,target,console,requests")).required(),

@@ -95,6 +95,13 @@ func browserRead(ctx context.Context, c *call, a readArgs) (*mcp.CallToolResult,
 	if err != nil {
 		return nil, err
 	}
+	probes := make([]verify.Probe, len(a.Values))
+	for i, v := range a.Values {
+		probes[i], _ = verify.ParseRead("", v.Read) // What does not parse is no script, and Read will say what is wrong.
+	}
+	if err := c.app.Runner.ApproveScripts(ctx, tab.Tab, probes...); err != nil {
+		return nil, err
+	}
 	ctx, cancel := c.reading(ctx)
 	defer cancel()
 	reply, err := c.readValues(ctx, tab, a)
@@ -152,9 +159,13 @@ func browserScreenshot(ctx context.Context, c *call, a screenshotArgs) (*mcp.Cal
 	}
 	ctx, cancel := context.WithTimeout(ctx, app.OpenTimeout/2)
 	defer cancel()
-	png, err := tab.Screenshot(ctx, a.Target, a.FullPage)
+	picture, err := tab.Picture(ctx, a.Target, a.FullPage)
 	if err != nil {
 		return nil, err
 	}
-	return &mcp.CallToolResult{Content: []mcp.Content{mcp.NewImageContent(base64.StdEncoding.EncodeToString(png), "image/png")}}, nil
+	content := []mcp.Content{mcp.NewImageContent(base64.StdEncoding.EncodeToString(picture.PNG), "image/png")}
+	if picture.Painted > 0 {
+		content = append(content, mcp.NewTextContent("tabproof painted the black boxes, over a secret or a frame that it may not read."))
+	}
+	return &mcp.CallToolResult{Content: content}, nil
 }

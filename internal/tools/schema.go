@@ -13,6 +13,8 @@ type tool struct {
 	params            []param
 	// readOnly marks a tool that changes nothing, and additive one that destroys nothing.
 	readOnly, additive bool
+	// evals marks one that takes js: checks or reads, and so is neither of those under --allow-eval.
+	evals bool
 }
 
 // param is one property of a flat schema: it has one type, and no anyOf or $ref.

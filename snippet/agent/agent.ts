@@ -14,6 +14,7 @@ import type { Handlers, WindowHandlers } from "./methods";
 import { Misuse } from "./misuse";
 import { buttons, countControls, outline, regionOf } from "./read/outline";
 import { readValue } from "./read/values";
+import { shown } from "./read/shown";
 import { Steps } from "./step/steps";
 import { type Options, Tracker } from "./step/tracker";
 import type { Watch } from "./step/watch";
@@ -63,7 +64,7 @@ function boxOf({ page }: Tracker, params: BoxParams): BoxResult {
 }
 
 type ReadMethod =
-  "ping" | "title" | "outline" | "durable" | "controls" | "buttons" | "box" | "read" | "console" | "requests";
+  "ping" | "title" | "outline" | "durable" | "controls" | "buttons" | "box" | "shown" | "read" | "console" | "requests";
 
 function readMethods(tracker: Tracker): Handlers<ReadMethod> {
   const { win, page, causes, console, network } = tracker;
@@ -82,6 +83,7 @@ function readMethods(tracker: Tracker): Handlers<ReadMethod> {
     controls: () => pass(() => countControls(page.document.documentElement)),
     buttons: ({ target }) => pass(() => buttons(page, target)),
     box: (params) => pass(() => boxOf(tracker, params)),
+    shown: (params) => pass(() => shown(page, params)),
     read: (params) => readValue(win, page, params, (work) => causes.aside(work)),
     console: () => ({ entries: console.kept, dropped: console.dropped }),
     requests: () => ({

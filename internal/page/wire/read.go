@@ -17,6 +17,8 @@ var (
 	Controls = method[Nothing, int]("controls")
 	// Box scrolls a target into view, and gives its place in the agent's viewport.
 	Box = method[BoxParams, BoxResult]("box")
+	// Shown says what a picture would show, and where.
+	Shown = method[ShownParams, ShownResult]("shown")
 	// Durable turns a ref into a target that holds on a later visit.
 	Durable  = method[verify.Part, DurableResult]("durable")
 	Console  = method[Nothing, ConsoleResult]("console")
@@ -124,6 +126,34 @@ type BoxParams struct {
 type BoxResult struct {
 	Descents
 	Box snippet.Rect `json:"box,omitzero"`
+}
+
+// ShownParams name an area of the viewport, or the whole page, or else the viewport. Texts asks for its text.
+type ShownParams struct {
+	Area      *snippet.Rect `json:"area,omitempty"`
+	WholePage bool          `json:"whole_page,omitempty"`
+	Texts     bool          `json:"texts,omitempty"`
+}
+
+// ShownResult lists what lies in Area, in the agent's viewport.
+type ShownResult struct {
+	Area  snippet.Rect `json:"area"`
+	Texts []ShownText  `json:"texts,omitempty"`
+	// Fields are those that show a password, or a secret that was typed into them.
+	Fields []snippet.Rect `json:"fields,omitempty"`
+	Frames []ShownFrame   `json:"frames,omitempty"`
+}
+
+// ShownText is a text node, or the text of a field.
+type ShownText struct {
+	Text string       `json:"text"`
+	Box  snippet.Rect `json:"box"`
+}
+
+// ShownFrame is another origin's frame, and the place of its content.
+type ShownFrame struct {
+	ForeignFrame
+	Box snippet.Rect `json:"box"`
 }
 
 // DurableResult has a target, or says why there is none.

@@ -24,6 +24,10 @@ var (
 	Escape = method[StepID, Answer]("escape")
 	// Navigate moves a pasted tab, and reports false if the history has no such entry.
 	Navigate = method[NavigateParams, bool]("navigate")
+	// Shield stops trusted keys in a document that they are not meant for, and reports whether it
+	// has stopped any since the last call. If so, Strayed asks the step's own document whether it missed them all.
+	Shield  = method[ShieldParams, bool]("shield")
+	Strayed = method[StepID, Answer]("strayed")
 	// Mark says that the input is over.
 	Mark = method[StepID, Answer]("mark")
 	// Rest returns once the page has had time to run what has just arrived, and has reported.
@@ -66,8 +70,8 @@ type ArmParams struct {
 	Modifiers []string     `json:"modifiers,omitempty"`
 	Strict    bool         `json:"strict,omitempty"`
 	Synthetic bool         `json:"synthetic,omitempty"`
-	// Follow asks for a Descent if a click would land in another origin's frame.
-	// At stands in for Target in that frame: it is where the click lands.
+	// Follow asks for a Descent if the input would land in another origin's frame.
+	// At stands in for Target in that frame: it is where a click lands.
 	Follow bool           `json:"follow,omitempty"`
 	At     *snippet.Point `json:"at,omitempty"`
 }
@@ -86,6 +90,8 @@ type Answer struct {
 	Again *string `json:"again,omitempty"`
 	// Missed says that the target moved or went, and the page got no input.
 	Missed bool `json:"missed,omitempty"`
+	// Strayed says that keys were stopped, since the focus had gone to where they must not follow.
+	Strayed bool `json:"strayed,omitempty"`
 	// Done says that there is nothing left to send.
 	Done bool `json:"done,omitempty"`
 	// Unsent counts the keys that were left when ActParams.LimitMS ran out.
@@ -126,6 +132,14 @@ type Description struct {
 	Durable  []string `json:"durable,omitempty"`
 	// Discloses says that it shows or hides a part of the page, as a tab or a <summary> does.
 	Discloses bool `json:"discloses,omitempty"`
+	// Foreign is another origin's frame that the input goes on into, though the step is armed outside it.
+	Foreign *ForeignFrame `json:"foreign,omitempty"`
+}
+
+// ForeignFrame is an iframe whose document an agent cannot see. Address is what the element asked for.
+type ForeignFrame struct {
+	Handle  int    `json:"handle"`
+	Address string `json:"address"`
 }
 
 // Refusal is why the action cannot be sent.
@@ -190,6 +204,13 @@ type ActParams struct {
 	Files []File `json:"files,omitempty"`
 	// LimitMS is how long the agent may go on typing.
 	LimitMS int64 `json:"limit_ms,omitempty"`
+	// Secret says that Text is one, so the field's value is not to be shown.
+	Secret bool `json:"secret,omitempty"`
+}
+
+// ShieldParams say for how long keys are stopped. 0 ends it.
+type ShieldParams struct {
+	MS int64 `json:"ms"`
 }
 
 // File is one to upload.

@@ -2,6 +2,7 @@
 // input what must be done before the browser sends the events.
 
 import { fieldValue, nameOf, referenced, surfaceOf, takesText } from "../dom/aria";
+import { noteSecretIn } from "../dom/secrets";
 import { normalize } from "../dom/spelling";
 import { isEditor, textOf } from "../dom/text";
 import { attr, clip, contains, focusedIn, is, isAttached, queryAll, quote, sketch, windowOf } from "../dom/tree";
@@ -13,6 +14,7 @@ import type { Causes, Scope } from "../trace/cause";
 import { ACTIONS, type ActParams, type Answer, type ArmParams, type File } from "../wire.gen";
 import { hitAt, reaches } from "./aim";
 import type { Gate } from "./gate";
+import { isSameField, KeyGate } from "./keygate";
 import { isReadiness, type Ready, reach, type Spot } from "./ready";
 import { planScroll, type Scroll } from "./scroll";
 import { announceChange, setValue } from "./synthetic/elements";
@@ -49,6 +51,8 @@ export class Action {
   private spot: Spot | undefined;
   /** No synthetic key is typed after this time. */
   private typesUntil = Infinity;
+  /** The text to type is a secret. */
+  private secret = false;
 
   constructor(
     private readonly page: Page,
@@ -119,7 +123,8 @@ export class Action {
     this.typesUntil = 0;
   }
 
-  async act({ files = [], text, limit_ms }: ActParams): Promise<Answer> {
+  async act({ files = [], text, limit_ms, secret = false }: ActParams): Promise<Answer> {
+    this.secret = secret;
     this.params.value = text;
     if (limit_ms) this.typesUntil = this.causes.clock.now() + limit_ms;
     const { element, spot } = this.ready;
@@ -216,24 +221,34 @@ export class Action {
       return !!focused && (contains(element, focused) || (isEditor(focused) && contains(focused, element)));
     };
     if (action !== "press") this.enter();
+    const frame = windowOf(this.page.document);
+    // Keys go to the frame that has the focus, which need not be the one that the target is in.
+    if (!synthetic && frame.parent !== frame && !this.page.document.hasFocus()) frame.focus();
     const had = hasFocus();
     if (target?.length && !had) moveFocus(document, isEditor(element) ? editorRoot(element) : element);
     if (!isAttached(element)) return { missed: true };
     if (target?.length && !hasFocus() && !is(element, "body") && !is(element, "html")) {
       // The target cannot be focused, so the keys would go to whichever other field has the focus.
-      const other = focusedIn(document);
+      const other = focusedIn(this.page.document);
       if (action !== "press")
         return {
           refusal: { reason: "not_editable", hint: `${sketch(element)} does not take the focus. Click it, then type.` },
         };
       if (other && !contains(other, element)) moveFocus(document, null);
     }
+    const holder = focusedIn(this.page.document) ?? element;
+    // The guard has judged the step by where its keys would go. A wrapper may have passed the focus on since.
+    const within = !target?.length || contains(element, holder);
+    if (within && !isSameField(holder, this.ready.receiver ?? element)) return { missed: true };
+    if (replaces) noteSecretIn(element, this.secret);
     if (replaces && isPicker(element)) return this.pick(element, value);
     if (replaces || (action === "type" && !had && takesText(element))) select(element, replaces);
     if (replaces && value === "" && !fieldValue(element) && !(element as HTMLInputElement).validity?.badInput)
       return { done: true };
     this.watch.begin();
     this.watch.scope.scrolls = SCROLLING_KEYS.test(chord?.key ?? "") && !takesText(element);
+    const keys = new KeyGate(holder, action, this.secret);
+    this.watch.gate.keys = keys;
     if (!synthetic) return {};
     this.enter();
     const focused = focusedIn(document) ?? element;
@@ -245,7 +260,7 @@ export class Action {
     if (action === "press" && chord) await this.perform({ kind: "press", element: focused, chord });
     else if (replaces) await this.perform({ kind: "insert", element: focused, text: value });
     else await this.perform({ kind: "type", element: focused, text: value, stop });
-    return { done: true, unsent };
+    return this.watch.gate.missed ? { missed: true } : { done: true, unsent, strayed: keys.stopped };
   }
 
   /** A malformed date would empty the field, so it is tried on a copy first. */
@@ -270,6 +285,7 @@ export class Action {
     if (!own) return { done: true };
     this.enter();
     select(focused, true);
+    this.watch.gate.keys = new KeyGate(focused, "fill", false);
     if (!this.params.synthetic) return {};
     await this.perform({ kind: "insert", element: focused, text: this.params.value ?? "" });
     return { done: true };

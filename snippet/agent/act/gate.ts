@@ -1,13 +1,14 @@
-// Sees a step's input arrive: marks it as the action's, and stops a click that
+// Sees a step's input arrive: marks it as the action's, and stops a click or a key that
 // would land on the wrong element before the page hears of it.
 
 import { isElement } from "../dom/tree";
 import type { Realm } from "../trace/realm";
 import { reaches } from "./aim";
+import { type KeyGate, stop } from "./keygate";
 
 const PRESSES = "pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu".split(" ");
 const MOVES = "pointerover pointerout pointermove mousemove".split(" ");
-const OTHERS = "keydown keypress keyup beforeinput input change wheel dragstart dragenter dragover drop dragend";
+const OTHERS = "keydown keypress keyup beforeinput textInput input change wheel dragstart dragenter dragover drop dragend";
 
 export interface Passage {
   /** The step's input is being dispatched. A `move` only brings the pointer to its target. */
@@ -17,8 +18,10 @@ export interface Passage {
 }
 
 export class Gate {
-  /** The press landed elsewhere, and was stopped. */
+  /** The press or the key landed elsewhere, and was stopped. */
   missed = false;
+  /** Set while the step's keys are expected. */
+  keys: KeyGate | null = null;
   /** The pointer has come over the element. */
   hovered = false;
   /** Untrusted events count, since the agent is making them. */
@@ -44,6 +47,7 @@ export class Gate {
   expect(element: Element | null, releases: number): void {
     this.open = true;
     this.pressed = this.missed = false;
+    this.keys = null;
     this.element = element;
     this.releases = releases;
   }
@@ -70,8 +74,11 @@ export class Gate {
       this.missed = !this.synthetic && !lands();
     }
     if (this.missed && PRESSES.includes(type)) {
-      event.preventDefault();
-      event.stopImmediatePropagation();
+      stop(event);
+      return;
+    }
+    if (this.keys && !this.keys.admits(event)) {
+      this.missed = this.keys.repeatable;
       return;
     }
     this.passage.input(false);

@@ -25,6 +25,7 @@ import {
   sketch,
   squeeze,
 } from "../dom/tree";
+import { isEditor } from "../dom/text";
 import { isOutOfSight, look, styleOf } from "../dom/visible";
 import { durableTargets } from "../find/durable";
 import { holders, match, modalIn, type Page, stalenessOf } from "../find/target";
@@ -47,13 +48,17 @@ import { isFocusable, moveFocus } from "./synthetic/focus";
 
 const MAX_CANDIDATES = 6;
 
-export type Intent = Pick<ArmParams, "action" | "target" | "to" | "value" | "strict" | "follow" | "at">;
+export type Intent = Pick<ArmParams, "action" | "target" | "to" | "value" | "strict" | "follow" | "at" | "synthetic">;
 
 export type Spot = Extract<Aim, { kind: "point" }>;
 
 export interface Ready {
   /** Null when the action goes to the page as a whole. */
   element: Element | null;
+  /** What the input reaches, where that is something inside the element, such as its button or the focused field. */
+  receiver?: Element;
+  /** Another origin's frame that trusted input goes on into, where this agent cannot see what it sets off. */
+  foreign?: Element;
   spot?: Spot;
   to?: Spot;
   /** A check or uncheck that has nothing to do. */
@@ -248,20 +253,39 @@ function unfit(element: Element, { action, value = "" }: Intent): Readiness | nu
 
 function withoutTarget(page: Page, { action }: Intent): Readiness {
   const focused = ACTIONS[action].keys ? focusedIn(page.document) : null;
-  if (focused && isFrame(focused) && !focused.contentDocument) return descend(page, focused, []);
-  return { ready: { element: focused } };
+  return focused && isForeign(focused) ? descend(page, focused, []) : { ready: { element: focused } };
+}
+
+const isForeign = (element: Element): boolean =>
+  (isFrame(element) || is(element, "object") || is(element, "embed")) &&
+  !(element as HTMLIFrameElement).contentDocument;
+
+/** Keys for a wrapper or a frame go to what has the focus inside it. Enter on a dialog may press its Delete button. */
+function withReceiver(page: Page, intent: Intent, ready: Ready & { element: Element }): Readiness {
+  const { element } = ready;
+  const focused = focusedIn(page.document);
+  const inFrame = isFrame(element) && element.contentDocument ? focusedIn(element.contentDocument) : null;
+  const receiver = inFrame ?? (focused && contains(element, focused) && !isEditor(element) ? focused : element);
+  if (!isForeign(receiver)) return { ready: { ...ready, receiver } };
+  if (intent.follow) return descend(page, receiver, []);
+  return { ready: { ...ready, receiver, foreign: intent.synthetic ? undefined : receiver } };
 }
 
 /** A click on <div><iframe></div> lands on something inside the frame, which is then the step's subject. */
 function landing(page: Page, intent: Intent, element: Element, spot: Spot): Readiness {
   const { hit, local } = spot;
-  if (intent.action === "click" && isFrame(hit)) {
-    const at = intoFrame(hit, local);
-    if (at && !hit.contentDocument && intent.follow) return descend(page, hit, [], at);
-    const inner = at && hit.contentDocument && atPoint(page, intent, hit.contentDocument, at);
-    if (inner) return inner;
-  }
-  return { ready: { element, spot } };
+  const { keys, presses, activates } = ACTIONS[intent.action];
+  if (keys) return withReceiver(page, intent, { element, spot });
+  if (!presses) return { ready: { element, spot } };
+  const at = isFrame(hit) || isForeign(hit) ? intoFrame(hit, local) : null;
+  const inner = at && (hit as HTMLIFrameElement).contentDocument;
+  if (at && !inner && intent.follow) return descend(page, hit, [], at);
+  if (at && !inner) return { ready: { element, spot, foreign: intent.synthetic ? undefined : hit } };
+  const entered = at && inner && intent.action === "click" && atPoint(page, intent, inner, at);
+  if (entered) return entered;
+  // A wrapper that is all button, as <div id=row><button aria-label=Delete></div> is, has no other point to press.
+  const control = activates || intent.action === "upload" ? closest((at && inner && hitAt(inner, at)) || hit, isControl) : null;
+  return { ready: { element, spot, receiver: control && contains(element, control) ? control : undefined } };
 }
 
 /** Readies whatever lies at a point of a document's viewport. */
@@ -308,11 +332,12 @@ export function assess(page: Page, intent: Intent): Readiness {
     // while it has the focus. A toggle or a select under the element that draws it is clicked there.
     const face = by && !closest(by, (at) => isControl(at) && !contains(at, element)) && isFaceOf(by, element);
     if (!pointer && (face || focusedIn(page.document) === element) && !look(element).gone)
-      return { ready: { element } };
+      return ACTIONS[action].keys ? withReceiver(page, intent, { element }) : { ready: { element } };
     if (face && (isToggle(element) || action === "select")) spot = reach(page, by, strict);
   }
   if (isReadiness(spot)) return spot;
-  return action === "drag" ? withDestination(page, intent, { element, spot }) : landing(page, intent, element, spot);
+  const landed = landing(page, intent, element, spot);
+  return action === "drag" && "ready" in landed ? withDestination(page, intent, landed.ready) : landed;
 }
 
 /**
@@ -354,7 +379,10 @@ function withDestination(page: Page, intent: Intent, ready: Ready): Readiness {
       : destination;
   }
   const to = aim(destination, page.document);
-  if (to.kind === "point") return { ready: { ...ready, to } };
+  if (to.kind === "point") {
+    const foreign = ready.foreign ?? (isForeign(to.hit) && !intent.synthetic ? to.hit : undefined);
+    return { ready: { ...ready, to, foreign } };
+  }
   destination.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
   const both = [destination, ready.element as Element].every((end) => aim(end, page.document).kind === "point");
   if (both) return { again: "" };

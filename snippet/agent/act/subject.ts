@@ -8,6 +8,7 @@ import { rowOf, rowTexts } from "../find/rows";
 import { match, type Page, shownName } from "../find/target";
 import { aliasOf, destinationOf } from "../read/outline";
 import type { ActionName, Description, Part } from "../wire.gen";
+import type { Ready } from "./ready";
 
 function rowTitle(element: Element): string | undefined {
   const row = rowOf(element);
@@ -60,11 +61,12 @@ export class Subject {
     );
   }
 
-  /** What the server's safety rules, and its record of the step, need to know. */
-  describe(action: ActionName, key: string): Description {
-    const element = this.current;
-    if (!element) return {};
-    const activates = action === "click" || key === "Enter" || key === " ";
+  /** What the server's safety rules, and its record of the step, need to know of what the input reaches. */
+  describe(action: ActionName, key: string, { receiver, foreign }: Ready): Description {
+    if (!this.current) return {};
+    const element = receiver ?? this.current;
+    const { src, data } = (foreign ?? {}) as Partial<HTMLIFrameElement & HTMLObjectElement>;
+    const activates = action === "click" || action === "upload" || key === "Enter" || key === " ";
     const inForm = is(element, "input") && !!element.form && key === "Enter";
     // A word or an icon inside a button is that button, as far as risk goes.
     const control = closest(element, (at) => /^(button|link|menuitem)$/.test(roleOf(at))) ?? element;
@@ -78,7 +80,8 @@ export class Subject {
       discloses:
         (action === "click" && !!element.closest("summary,[role=tab],[aria-expanded]:not([aria-haspopup])")) ||
         undefined,
-      durable: this.target.length ? durableTargets(this.page, element) : [],
+      durable: this.target.length ? durableTargets(this.page, this.current) : [],
+      foreign: foreign && { handle: this.page.handles.of(foreign), address: src || data || "" },
     };
   }
 }

@@ -14,6 +14,16 @@ export function isPassword(element: Element): boolean {
   return passwords.has(element);
 }
 
+/** The fields that a secret was typed into. With <input maxlength=6>, the server would not know the value for one. */
+const given = new WeakSet<Element>();
+
+export function noteSecretIn(field: Element, secret: boolean): void {
+  if (secret && is(field, "input")) given.add(field);
+  else given.delete(field);
+}
+
+export const holdsSecret = (element: Element): boolean => given.has(element);
+
 export const hasSecretValue = (element: Element): boolean =>
   isPassword(element) || (is(element, "input") && element.type === "hidden");
 

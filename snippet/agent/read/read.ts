@@ -11,7 +11,7 @@ import {
   takesText,
 } from "../dom/aria";
 import { type Match, search } from "../dom/search";
-import { hasSecretValue } from "../dom/secrets";
+import { hasSecretValue, holdsSecret } from "../dom/secrets";
 import { normalize } from "../dom/spelling";
 import { lineOf, textOf } from "../dom/text";
 import { attr, clip, contains, flatParent, focusedIn, is, isAttached, isFrame, queryAll, squeeze } from "../dom/tree";
@@ -69,14 +69,14 @@ export function readProbe(page: Page, probe: Probe, subject: Element | null): Re
     const values = seen.slice(0, MAX_VALUES).map((element) => shownText(element, MAX_VALUE));
     return count > MAX_VALUES || values.join("").length > MAX_VALUE
       ? { count, problem: "too much text matches; name fewer elements" }
-      : { values, count, missing: !count };
+      : { values, count, missing: !count, secret: seen.some(holdsSecret) || undefined };
   }
   if (read === "occurrences") {
     if (!all.length) return { missing: true };
     const reading = occurrences(page, seen, arg);
     return reading.count || !seen[0]
       ? reading
-      : { ...reading, value: reading.value || clip(shownText(seen[0], 200), 200) };
+      : { ...reading, value: reading.value || (holdsSecret(seen[0]) ? "" : clip(shownText(seen[0], 200), 200)) };
   }
   // What is hidden has no text, but it still has its attributes and its value.
   const elements = count || read === "text" ? seen : all;
@@ -141,7 +141,7 @@ function readElement(element: Element, read: string, arg: string): Reading {
       const value = fieldValue(field) ?? (isField(field) ? lineOf(field) : null);
       if (value === null) return { problem: "it is not a field; read its text" };
       const values = value.length > MAX_VALUE ? [digest(value)] : spreadValue(field);
-      return { ...bounded(value, hasSecretValue(field)), values };
+      return { ...bounded(value, hasSecretValue(field) || holdsSecret(field)), values };
     }
     case "enabled":
       return { value: String(!isDisabled(element)) };
@@ -157,12 +157,12 @@ function readElement(element: Element, read: string, arg: string): Reading {
       const value = element.getAttribute(arg);
       return value === null
         ? { missing: true }
-        : bounded(value, arg.toLowerCase() === "value" && hasSecretValue(element));
+        : bounded(value, arg.toLowerCase() === "value" && (hasSecretValue(element) || holdsSecret(element)));
     }
     case "chosen":
       return chosen(element);
     default:
-      return bounded(shownText(element, MAX_VALUE), false);
+      return bounded(shownText(element, MAX_VALUE), holdsSecret(element));
   }
 }
 

@@ -1,7 +1,7 @@
 // browser_read: one value, a page of it at a time.
 
 import { nameOf } from "../dom/aria";
-import { hasSecretValue, passwordsIn, scrub } from "../dom/secrets";
+import { hasSecretValue, holdsSecret, passwordsIn, scrub } from "../dom/secrets";
 import { textOf } from "../dom/text";
 import type { Win } from "../dom/tree";
 import { attr, clip, is, isElement, isText, queryAll, stringify } from "../dom/tree";
@@ -16,7 +16,9 @@ import { plain } from "./script";
 
 const MAX_TEXT = 20_000;
 const MAX_ITEMS = 200;
+/** How much of the text or the list around a page goes with it, for the server to find a secret that the page's edge cuts. */
 const MARGIN = 256;
+const MARGIN_ITEMS = 24;
 const URL_ATTRIBUTES = /^(href|src|action|formaction|poster|srcset|data|ping)$/;
 const VOID = /^(area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)$/;
 
@@ -64,7 +66,8 @@ function htmlOf(root: Element, fullUrls: boolean): string {
     html += `<${node.localName}`;
     for (const name of node.getAttributeNames()) {
       const token = is(node, "meta") && name === "content" && /token|csrf/i.test(attr(node, "name"));
-      if (name.startsWith("on") || name === "srcdoc" || token || (name === "value" && hasSecretValue(node))) continue;
+      const secret = name === "value" && (hasSecretValue(node) || holdsSecret(node));
+      if (name.startsWith("on") || name === "srcdoc" || token || secret) continue;
       const value = attr(node, name).replace(/^(javascript:|data:[^,]*,).*/is, "$1…");
       html += ` ${name}="${escaped(URL_ATTRIBUTES.test(name) ? shortUrls(value, fullUrls) : value).replaceAll('"', "&quot;")}"`;
     }
@@ -108,7 +111,14 @@ function readPage(page: Page, params: ReadParams): ReadResult {
   if (isReading(found)) return { into: found.into };
   if (read === "texts") {
     const { items, next_offset } = pageOfList(found.seen, params, (element) => textOf(element, { limit: 2000 }));
-    return { data: items, next_offset };
+    const around = (from: number, to: number): string =>
+      found.seen
+        .slice(Math.max(0, from), to)
+        .map((element) => textOf(element, { limit: 2000 }))
+        .join(" ");
+    const end = params.offset + items.length;
+    const before = around(params.offset - MARGIN_ITEMS, params.offset).slice(-MARGIN);
+    return { data: items, next_offset, before, after: around(end, end + MARGIN_ITEMS).slice(0, MARGIN) };
   }
   const elements = found.seen.length ? found.seen : found.all;
   const [element] = elements;
@@ -121,6 +131,7 @@ function readPage(page: Page, params: ReadParams): ReadResult {
   if (!root) return { into: [{ handle: page.handles.of(element), of: [] }] };
   if (read === "html") return text(htmlOf(root, params.full_urls));
   if (read === "content") return text(contentOf(root));
+  if (read === "text" && holdsSecret(root)) return { data: (root as HTMLInputElement).value && MASKED };
   if (read === "text")
     return text(is(root, "input") || is(root, "textarea") ? (readProbe(page, params, null).value ?? "") : textOf(root));
   const anchors = elements

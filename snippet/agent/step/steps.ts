@@ -4,6 +4,7 @@ import { Action } from "../act/action";
 import { climb, hitAt, outOfFrame, scrollTo } from "../act/aim";
 import { Gate } from "../act/gate";
 import { assess, coveredBy, type Readiness, stale } from "../act/ready";
+import { Shield } from "../act/shield";
 import { Subject } from "../act/subject";
 import { attr, clip, focusedIn, is } from "../dom/tree";
 import { pass } from "../dom/visible";
@@ -34,18 +35,24 @@ const SCROLL_REST_MS = 50;
 const SCRIPT_LINK_MS = 30;
 
 type StepMethod =
-  "arm" | "watch" | "through" | "act" | "option" | "filter" | "tap" | "escape" | "navigate" | "mark" | "rest" | "close";
+  "arm" | "watch" | "through" | "act" | "option" | "filter" | "tap" | "escape" | "navigate" | "shield" | "strayed" | "mark" | "rest" | "close";
 
 export class Steps {
   private action: Action | null = null;
   private submits = false;
+  private readonly shield = new Shield(() => this.tracker().clock.now());
 
   constructor(private readonly tracker: () => Tracker<Watch>) {}
 
   /** Adds to a window what a step needs of it. */
   instrument(realm: Realm, pasted: boolean): void {
     const watch = (): Watch | null => this.tracker()?.watch ?? null;
+    this.shield.listen(realm);
     Gate.listen(realm, () => watch()?.gate);
+    realm.listen("focusin", () => {
+      const { causes } = this.tracker();
+      watch()?.gate.keys?.focusMoved(causes.label(causes.current()) !== "background");
+    });
     realm.listen("scroll", () => {
       const current = watch();
       if (!current?.scope.scrolls || !current.begun) return;
@@ -151,7 +158,7 @@ export class Steps {
         if (!("ready" in found)) return { ...found, fetching: tracker.network.unfinished.size > 0 };
         if (found.ready.element) forgetFiles(found.ready.element);
         const subject = new Subject(page, found.ready.element, params.target ?? []);
-        const description = subject.describe(params.action, params.chord?.key ?? "");
+        const description = subject.describe(params.action, params.chord?.key ?? "", found.ready);
         const watch = new Watch(tracker, params, probes, subject);
         this.submits = !!description.submits;
         this.action = new Action(page, tracker.causes, watch, params, found.ready);
@@ -240,11 +247,13 @@ export class Steps {
         .escape()
         .then(() => ({})),
     navigate: (params) => this.navigate(params),
+    shield: ({ ms }) => this.shield.raise(ms),
+    strayed: (params) => ({ missed: !this.current(params).gate.keys?.heard }),
     mark: (params) => {
       const watch = this.current(params);
       if (watch.subject) this.action?.finish();
       else watch.mark();
-      return { missed: watch.gate.missed };
+      return { missed: watch.gate.missed, strayed: watch.gate.keys?.stopped };
     },
     // A script or a message has arrived: the reply comes once it has had time to run, and the page has reported.
     rest: (params) => {
