@@ -167,7 +167,7 @@ func (f *finder) lookIn(ctx context.Context, target verify.Target, follow bool) 
 		}
 		prefix = append(prefix, at.target[:max(0, len(at.target)-len(a.Descend.Of))]...)
 		at.target, landing = a.Descend.Of, a.Descend.At
-		followed = follow && len(target) > 0 && len(at.target) == 0
+		followed = follow && len(at.target) == 0
 		if at.frame, err = t.enter(ctx, handle{at.frame, doc.id, a.Descend.Handle}, a.Descend.Prefix); errors.Is(err, snippet.ErrNoAgent) {
 			break
 		} else if err != nil {

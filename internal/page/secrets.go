@@ -34,7 +34,7 @@ func (t *Tab) maskPieces(pieces []string, between string) []string {
 		done := 0
 		for _, s := range secrets {
 			from, to := max(s.Start-start, 0), min(s.End-start, len(piece))
-			if from >= to {
+			if from >= to { // This secret and the rest begin after the piece.
 				break
 			}
 			out.WriteString(piece[done:from] + verify.Masked)

@@ -90,6 +90,7 @@ func post(status int) verify.Request {
 
 func (s *story) Allows(address string) bool               { return strings.HasPrefix(address, s.only) }
 func (s *story) NeedsApproval(*verify.Plan, Subject) bool { return s.risky }
+func (s *story) ScriptNeedsApproval(string) bool          { return s.risky }
 func (s *story) Risky(name string) bool                   { return strings.Contains(name, "delete") }
 func (s *story) Remember(secret string)                   { s.secrets = append(s.secrets, secret) }
 

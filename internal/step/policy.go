@@ -51,7 +51,10 @@ func (r *Runner) checkSubject(j *job, subject Subject) error {
 	case !r.origins.AllowsLink(subject.Href):
 		return r.blockedOrigin(subject.Href)
 	}
-	return r.checkSecrets(j, cmp.Or(subject.Foreign, origin))
+	if subject.Foreign != "" && j.plan.Traits().Types() {
+		return cmp.Or(r.checkSecrets(j, origin), r.checkSecrets(j, subject.Foreign))
+	}
+	return r.checkSecrets(j, origin)
 }
 
 // checkSecrets refuses a step whose secrets do not belong to origin, which may be a whole URL.

@@ -36,6 +36,8 @@ export class KeyGate {
   private over = false;
   /** The focus was last moved by something other than this step. */
   private stolen = false;
+  /** The last key was Enter, which ends a field. */
+  private entered = false;
 
   constructor(
     private holder: Element,
@@ -72,6 +74,7 @@ export class KeyGate {
     }
     this.heard = true;
     this.over = this.action === "press";
+    if (event.type === "keydown") this.entered = (event as KeyboardEvent).key === "Enter";
     if (this.secret) noteSecretIn(this.holder, true);
     return true;
   }
@@ -82,7 +85,7 @@ export class KeyGate {
 
   /** Typing follows the focus from box to box of a one-time code, but never takes a password into the open. */
   private follows(next: Element): boolean {
-    if (isPassword(this.holder) && !isPassword(next)) return false;
+    if (isPassword(this.holder) && !isPassword(next) && !this.entered) return false;
     return !this.stolen || !isAttached(this.holder) || isFull(this.holder);
   }
 

@@ -251,9 +251,10 @@ function unfit(element: Element, { action, value = "" }: Intent): Readiness | nu
   return null;
 }
 
-function withoutTarget(page: Page, { action }: Intent): Readiness {
-  const focused = ACTIONS[action].keys ? focusedIn(page.document) : null;
-  return focused && isForeign(focused) ? descend(page, focused, []) : { ready: { element: focused } };
+function withoutTarget(page: Page, intent: Intent): Readiness {
+  const focused = ACTIONS[intent.action].keys ? focusedIn(page.document) : null;
+  if (!focused) return { ready: { element: null } };
+  return intent.synthetic && isForeign(focused) ? descend(page, focused, []) : withReceiver(page, intent, { element: focused });
 }
 
 const isForeign = (element: Element): boolean =>
@@ -265,7 +266,7 @@ function withReceiver(page: Page, intent: Intent, ready: Ready & { element: Elem
   const { element } = ready;
   const focused = focusedIn(page.document);
   const inFrame = isFrame(element) && element.contentDocument ? focusedIn(element.contentDocument) : null;
-  const receiver = inFrame ?? (focused && contains(element, focused) && !isEditor(element) ? focused : element);
+  const receiver = inFrame ?? (focused && contains(element, focused) && !isEditor(focused) ? focused : element);
   if (!isForeign(receiver)) return { ready: { ...ready, receiver } };
   if (intent.follow) return descend(page, receiver, []);
   return { ready: { ...ready, receiver, foreign: intent.synthetic ? undefined : receiver } };
