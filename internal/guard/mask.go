@@ -41,7 +41,7 @@ type masker struct {
 }
 
 // Span is a place in a text, in bytes.
-type Span struct{ Start, End int }
+type Span = struct{ Start, End int }
 
 // HasSecrets reports whether there is anything to mask.
 func (m *masker) HasSecrets() bool {

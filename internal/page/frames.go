@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
-	"tabproof/internal/guard"
 	"tabproof/internal/outline"
 	"tabproof/internal/page/wire"
 	"tabproof/snippet"
@@ -75,7 +75,10 @@ func (t *Tab) originBehind(ctx context.Context, holder handle, address string) (
 	if err == nil {
 		origin = t.documentOf(frame).origin
 	}
-	return frame, cmp.Or(origin, guard.Origin(address), "null")
+	if origin == "" && strings.HasPrefix(address, "http") {
+		origin = address
+	}
+	return frame, cmp.Or(origin, "null")
 }
 
 func (t *Tab) documentOf(frame string) document {

@@ -3,15 +3,17 @@ package page
 import (
 	"strings"
 
-	"tabproof/internal/guard"
 	"tabproof/internal/outline"
 	"tabproof/verify"
 )
 
+// Span is a place in a text, in bytes.
+type Span = struct{ Start, End int }
+
 // Secrets finds the values that must not be shown.
 type Secrets interface {
 	// Find returns their places in text, in order and apart.
-	Find(text string) []guard.Span
+	Find(text string) []Span
 	// HasSecrets reports whether there are any.
 	HasSecrets() bool
 }
