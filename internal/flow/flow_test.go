@@ -102,8 +102,9 @@ func TestBind(t *testing.T) {
 	wantError(t, err, "(step 2): missing parameter PASSWORD")
 	steps := must(f.Bind(map[string]string{"Q": `a&"b".${PASSWORD}`, "PASSWORD": "hunter2"}, g))
 	got := []string{*steps[0].Value, steps[1].Target, *steps[1].Value, *steps[1].Expect[0].Matches, g.Mask("hunter2"), *f.Steps[1].Expect[0].Matches}
+	// What is still escaped is so for the guard, which would take ${Q} for a misspelt secret.
 	want := []string{"/s?q=a%26%22b%22.%24%7BPASSWORD%7D", `role=textbox[name="a&\"b\".${PASSWORD}"]`,
-		`${Q} $a&"b".${PASSWORD} ${VAULT} $${VAULT} hunter2`, `^a&"b"\.\$\{PASSWORD\}`, "***", "^${Q}"}
+		`$${Q} $a&"b".$${PASSWORD} ${VAULT} $${VAULT} hunter2`, `^a&"b"\.\$\{PASSWORD\}`, "***", "^${Q}"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}

@@ -250,13 +250,14 @@ func (s Step) bind(known map[string]string, g *guard.Guard) (_ Step, err error) 
 				err = fmt.Errorf("the secret %s can stand only in a value or in what a check compares with", name)
 			}
 		}
-		return substitute(text, in, func(name string) (string, bool) {
+		text = substitute(text, in, func(name string) (string, bool) {
 			value, ok := known[name]
-			if ok && expandable {
-				value = g.EscapeUnknown(value)
-			}
-			return value, ok || !expandable || !g.Reserves(name)
+			return value, ok || !expandable || !g.HasSecret(name)
 		})
+		if expandable {
+			return g.EscapeUnknown(text)
+		}
+		return text
 	})
 	if err != nil {
 		return s, err

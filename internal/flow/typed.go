@@ -98,7 +98,10 @@ func (r *recorder) address(source string) string {
 func (r *recorder) generalize(text string, in use) string {
 	var out strings.Builder
 	for at := 0; at < len(text); {
-		if m := placeholder.FindString(text[at:]); m != "" && strings.HasPrefix(text[at:], m) && r.guard.HasSecret(strings.Trim(m, "${}")) {
+		m := placeholder.FindString(text[at:])
+		// The guard took $${HOME} for an escape, as a flow does.
+		escaped := strings.HasPrefix(m, "$${") && in != inTarget && r.guard.Reserves(strings.Trim(m, "${}"))
+		if m != "" && strings.HasPrefix(text[at:], m) && (escaped || r.guard.HasSecret(strings.Trim(m, "${}"))) {
 			out.WriteString(m)
 			at += len(m)
 		} else if name, size := r.typedAt(text, at, in); size > 0 {

@@ -73,10 +73,10 @@ func TestBadOptionsAreExplainedWithoutTheValue(t *testing.T) {
 
 func TestExpand(t *testing.T) {
 	g := mustNew(t, Options{SecretsFile: "testdata/secrets.json"})
-	original := verify.Step{Value: new("${PASSWORD} $${PASSWORD} ${OTHER} ${CODE}"),
+	original := verify.Step{Value: new("${PASSWORD} $${PASSWORD} ${other} $${OTHER} ${CODE}"),
 		Expect: []verify.Check{{Matches: new("^${PASSWORD}$"), Eq: new("${TOKEN}"), Read: "js:`${TOKEN}`"}}}
 	s, origin, err := g.Expand(original)
-	if err != nil || *s.Value != "mot de passé.1 ${PASSWORD} ${OTHER} open-sesame" || origin != "https://shop.example" {
+	if err != nil || *s.Value != "mot de passé.1 ${PASSWORD} ${other} ${OTHER} open-sesame" || origin != "https://shop.example" {
 		t.Fatalf("got %q for %v, %v", *s.Value, origin, err)
 	}
 	if c := s.Expect[0]; *c.Matches != `^mot de passé\.1$` || *c.Eq != "tok_4f9a8b7c" || c.Read != "js:`${TOKEN}`" || *original.Expect[0].Eq != "${TOKEN}" {

@@ -105,6 +105,9 @@ export interface Methods {
   read: { params: ReadParams; result: ReadResult };
   requests: { params: object; result: RequestsResult };
   rest: { params: RestParams; result: void };
+  shield: { params: ShieldParams; result: boolean };
+  shown: { params: ShownParams; result: ShownResult };
+  strayed: { params: StepID; result: Answer };
   sweepClickAway: { params: SweepParams; result: SweepState };
   sweepMark: { params: SweepParams; result: SweepState };
   sweepRelease: { params: SweepParams; result: SweepState };
@@ -125,6 +128,7 @@ export interface Answer {
   descend?: Descent;
   again?: string;
   missed?: boolean;
+  strayed?: boolean;
   done?: boolean;
   unsent?: number;
   input?: InputMethod;
@@ -140,6 +144,7 @@ export interface ActParams {
   text: string;
   files?: File[];
   limit_ms?: number;
+  secret?: boolean;
 }
 
 export interface ArmParams {
@@ -348,6 +353,23 @@ export interface RestParams {
   ms?: number;
 }
 
+export interface ShieldParams {
+  ms: number;
+}
+
+export interface ShownResult {
+  area: Rect;
+  texts?: ShownText[];
+  fields?: Rect[];
+  frames?: ShownFrame[];
+}
+
+export interface ShownParams {
+  area?: Rect;
+  whole_page?: boolean;
+  texts?: boolean;
+}
+
 export interface SweepState {
   replaced?: boolean;
   moved?: boolean;
@@ -472,6 +494,7 @@ export interface Description {
   password?: boolean;
   durable?: string[];
   discloses?: boolean;
+  foreign?: ForeignFrame;
 }
 
 export interface File {
@@ -619,6 +642,17 @@ export interface TimedRequest {
   ms?: number;
 }
 
+export interface ShownText {
+  text: string;
+  box: Rect;
+}
+
+export interface ShownFrame {
+  handle: number;
+  address: string;
+  box: Rect;
+}
+
 export interface Log {
   level: string;
   message: string;
@@ -693,6 +727,11 @@ export interface Failure {
 export interface StaleRef {
   of: RefUse;
   why: Staleness;
+}
+
+export interface ForeignFrame {
+  handle: number;
+  address: string;
 }
 
 export interface Occurrence {
