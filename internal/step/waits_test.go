@@ -12,10 +12,10 @@ func TestWaitsAddUpByName(t *testing.T) {
 	now := time.Now()
 	for _, turn := range []struct {
 		what string
-		ms   time.Duration
+		ms   int
 	}{{"the target", 0}, {"POST /save", 30}, {"rendering", 2}, {"POST /save", 10}, {"", 500}, {"quiet", 250}, {"", 0}} {
 		w.turn(turn.what, now)
-		now = now.Add(turn.ms * time.Millisecond)
+		now = now.Add(time.Duration(turn.ms) * time.Millisecond)
 	}
 	if got, want := w.String(), "POST /save 40 ms, rendering 2 ms, quiet 250 ms"; got != want {
 		t.Errorf("got %q, want %q", got, want)
