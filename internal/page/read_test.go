@@ -23,7 +23,7 @@ func knowing(secrets ...string) *Tab {
 
 // The secrets are made of characters that nothing around them has, so one of those in a page is a leak.
 func TestNoPageOfATextRevealsPartOfASecret(t *testing.T) {
-	const margin = 256 // as the agent sends
+	const margin = 256 // less than the agent sends
 	leak := regexp.MustCompile(`(?i)[qzxjk7-9]`)
 	rapid.Check(t, func(t *rapid.T) {
 		secret := rapid.StringMatching(`[QZXJKqzxjk7-9]{12,400}`).Draw(t, "secret")

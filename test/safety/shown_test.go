@@ -63,7 +63,7 @@ func TestAFieldThatCutsASecretShortIsNotRead(t *testing.T) {
 	site := harness.NewSite(t, harness.Pages{"/": `<input maxlength=5>`})
 	p := withSecret(t, site, harness.Managed)
 	p.Open(t, site.URL)
-	p.Call(t, "browser_act", `{"action":"fill","target":"input","value":"${PW}","timeout_ms":300}`).Want(t, "fail").Hides(t, "Zq7x")
+	p.Call(t, "browser_act", `{"action":"fill","target":"input","value":"${PW}","timeout_ms":300}`).Want(t, "ambiguous/value_changed").Hides(t, "Zq7x")
 	for _, read := range []string{"value", "text"} {
 		p.Call(t, "browser_read", harness.Args{"values": []harness.Args{{"of": "input", "read": read}}}).Shows(t, "***").Hides(t, "Zq7x")
 	}

@@ -17,7 +17,7 @@ import { plain } from "./script";
 const MAX_TEXT = 20_000;
 const MAX_ITEMS = 200;
 /** How much of the text or the list around a page goes with it, for the server to find a secret that the page's edge cuts. */
-const MARGIN = 256;
+const MARGIN = 2048;
 const MARGIN_ITEMS = 24;
 const URL_ATTRIBUTES = /^(href|src|action|formaction|poster|srcset|data|ping)$/;
 const VOID = /^(area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)$/;
