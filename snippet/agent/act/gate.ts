@@ -8,7 +8,8 @@ import { type KeyGate, stop } from "./keygate";
 
 const PRESSES = "pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu".split(" ");
 const MOVES = "pointerover pointerout pointermove mousemove".split(" ");
-const OTHERS = "keydown keypress keyup beforeinput textInput input change wheel dragstart dragenter dragover drop dragend";
+const OTHERS =
+  "keydown keypress keyup beforeinput textInput input change wheel dragstart dragenter dragover drop dragend";
 
 export interface Passage {
   /** The step's input is being dispatched. A `move` only brings the pointer to its target. */

@@ -11,6 +11,7 @@ import {
   surfaceOf,
   takesText,
 } from "../dom/aria";
+import { isEditor } from "../dom/text";
 import {
   attr,
   clip,
@@ -25,7 +26,6 @@ import {
   sketch,
   squeeze,
 } from "../dom/tree";
-import { isEditor } from "../dom/text";
 import { isOutOfSight, look, styleOf } from "../dom/visible";
 import { durableTargets } from "../find/durable";
 import { holders, match, modalIn, type Page, stalenessOf } from "../find/target";
@@ -254,7 +254,9 @@ function unfit(element: Element, { action, value = "" }: Intent): Readiness | nu
 function withoutTarget(page: Page, intent: Intent): Readiness {
   const focused = ACTIONS[intent.action].keys ? focusedIn(page.document) : null;
   if (!focused) return { ready: { element: null } };
-  return intent.synthetic && isForeign(focused) ? descend(page, focused, []) : withReceiver(page, intent, { element: focused });
+  return intent.synthetic && isForeign(focused)
+    ? descend(page, focused, [])
+    : withReceiver(page, intent, { element: focused });
 }
 
 const isForeign = (element: Element): boolean =>
@@ -285,7 +287,8 @@ function landing(page: Page, intent: Intent, element: Element, spot: Spot): Read
   const entered = at && inner && intent.action === "click" && atPoint(page, intent, inner, at);
   if (entered) return entered;
   // A wrapper that is all button, as <div id=row><button aria-label=Delete></div> is, has no other point to press.
-  const control = activates || intent.action === "upload" ? closest((at && inner && hitAt(inner, at)) || hit, isControl) : null;
+  const control =
+    activates || intent.action === "upload" ? closest((at && inner && hitAt(inner, at)) || hit, isControl) : null;
   return { ready: { element, spot, receiver: control && contains(element, control) ? control : undefined } };
 }
 

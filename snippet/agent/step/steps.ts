@@ -35,7 +35,20 @@ const SCROLL_REST_MS = 50;
 const SCRIPT_LINK_MS = 30;
 
 type StepMethod =
-  "arm" | "watch" | "through" | "act" | "option" | "filter" | "tap" | "escape" | "navigate" | "shield" | "strayed" | "mark" | "rest" | "close";
+  | "arm"
+  | "watch"
+  | "through"
+  | "act"
+  | "option"
+  | "filter"
+  | "tap"
+  | "escape"
+  | "navigate"
+  | "shield"
+  | "strayed"
+  | "mark"
+  | "rest"
+  | "close";
 
 export class Steps {
   private action: Action | null = null;
