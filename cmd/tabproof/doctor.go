@@ -32,9 +32,7 @@ func (d doctorCommand) Run(ctx context.Context, env *environment) error {
 		return err
 	}
 	if d.JSON {
-		encoder := json.NewEncoder(env.Stdout)
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(report)
+		err = printJSON(env.Stdout, report)
 	} else {
 		printReport(env, report)
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -96,9 +95,7 @@ func (c *sweepCommand) open(ctx context.Context, a *app.App) (*tabs.Tab, error) 
 
 func (c *sweepCommand) write(out io.Writer, report sweep.Report) (err error) {
 	if c.JSON {
-		encoder := json.NewEncoder(out)
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(report)
+		err = printJSON(out, report)
 	} else {
 		_, err = io.WriteString(out, report.Text(takesColour(out)))
 	}

@@ -2,7 +2,9 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +14,7 @@ import (
 
 	"golang.org/x/term"
 
+	"tabproof/internal/jsonfile"
 	"tabproof/verify"
 )
 
@@ -19,6 +22,18 @@ import (
 // gone away is no reason to stop.
 func sayf(w io.Writer, format string, values ...any) {
 	_, _ = fmt.Fprintln(w, verify.Printable(fmt.Sprintf(format, values...)))
+}
+
+// printJSON prints, on one line, a value that may hold a page's text.
+func printJSON(w io.Writer, value any) error {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := w.Write(jsonfile.EscapeControls(line.Bytes()))
+	return err
 }
 
 func isTerminal(stream io.Writer) bool {

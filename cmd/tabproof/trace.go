@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -38,7 +37,7 @@ func (c traceListCommand) Run(env *environment) error {
 	case err != nil:
 		return err
 	case c.JSON:
-		return json.NewEncoder(env.Stdout).Encode(map[string]any{"traces": runs})
+		return printJSON(env.Stdout, map[string]any{"traces": runs})
 	case len(runs) == 0:
 		fmt.Fprintln(env.Stderr, noTraces)
 		return nil

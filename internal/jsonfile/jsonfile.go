@@ -130,7 +130,7 @@ func Marshal(value any) ([]byte, error) {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	err := encoder.Encode(value)
-	return b.Bytes(), err
+	return EscapeControls(b.Bytes()), err
 }
 
 // Write replaces the file at path in one step, making its folder if need be.
