@@ -244,6 +244,7 @@ func (f *finder) sighted(ctx context.Context, frame string, doc document, probes
 	}
 	found.aim.Answer = a
 	found.aim.subject = step.Subject{Role: s.Role, Name: s.Name, Alias: s.Alias, Origin: doc.origin, Href: s.Href,
+		Row: s.Row, RowKey: s.RowKey,
 		Password: s.Password, Submits: s.Submits, Durable: s.Durable}
 	return found, nil
 }

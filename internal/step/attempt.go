@@ -118,7 +118,7 @@ func (r *Runner) act(ctx context.Context, tab Tab, j *job, record *Record, deadl
 			err = &verify.Refusal{Reason: refusal.Reason, Hint: refusal.Hint, Candidates: refusal.Candidates, Acted: true}
 		}
 	}()
-	var approved *Subject
+	var approved approval
 	for misses := 0; ; {
 		record.Waits.turn("the target", time.Now())
 		a, err := r.arm(ctx, tab, j, *deadline)
@@ -132,14 +132,14 @@ func (r *Runner) act(ctx context.Context, tab Tab, j *job, record *Record, deadl
 		}
 		send := !j.plan.OnlyWaits()
 		a.with(func(t *verify.Trial) { send = send && !t.AlreadyDone() })
-		if send && !sameSubject(approved, record.Subject) && r.config.Guard.NeedsApproval(&j.plan, record.Subject) {
+		if send && !approved.covers(record.Subject, time.Now()) && r.config.Guard.NeedsApproval(&j.plan, record.Subject) {
 			// A person may take a minute to decide, by when the target and the first readings are stale.
 			a.watch.Close()
 			record.Waits.turn("approval", time.Now())
-			if approved != nil || !r.config.Guard.Approve(ctx, r.question(tab, j, record.Subject)) {
-				return nil, errors.Join(ctx.Err(), errNotConfirmed)
+			if err := r.approve(ctx, tab, j, record.Subject, &approved); err != nil {
+				return nil, err
 			}
-			approved, *deadline = new(record.Subject), time.Now().Add(r.timeout(j))
+			*deadline = time.Now().Add(r.timeout(j))
 			continue
 		}
 		record.Waits.turn("the input", time.Now())

@@ -69,23 +69,3 @@ func sameSubject(approved *Subject, s Subject) bool {
 	return approved != nil && approved.Role == s.Role && approved.Name == s.Name && approved.Origin == s.Origin &&
 		approved.Href == s.Href && slices.Equal(approved.Durable, s.Durable)
 }
-
-// question describes a step to the person who must approve it.
-func (r *Runner) question(tab Tab, j *job, subject Subject) string {
-	what := j.plan.Action
-	switch j.plan.Action {
-	case verify.ActionPress, verify.ActionSelect, verify.ActionOpen:
-		what += fmt.Sprintf(" %q", r.redact.Text(j.plan.Value))
-	}
-	if subject.Role != "" {
-		what += fmt.Sprintf(" %s %q", subject.Role, subject.Name)
-	}
-	if subject.Submits {
-		what += ", which submits a form,"
-	}
-	where := r.redact.URL(tab.URL())
-	if where == "" {
-		where = tab.ID()
-	}
-	return r.redact.Secrets(fmt.Sprintf("Allow the agent to %s on %s?", what, where))
-}

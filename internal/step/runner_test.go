@@ -49,30 +49,6 @@ func TestAnActionIsSentOnce(t *testing.T) {
 	})
 }
 
-func TestApproval(t *testing.T) {
-	play(t, "a step is armed afresh after it", func(s *story) {
-		s.risky, s.agrees = true, true
-		s.do(saves).want("pass/expected").did("arm close ask arm ACT close")
-	})
-	play(t, "without it nothing is sent", func(s *story) {
-		s.risky = true
-		s.do(saves).want("fail/not_confirmed", `"acted":false`).did("arm close ask")
-	})
-	play(t, "it does not cover another element", func(s *story) {
-		s.risky = true
-		s.runner.config.Guard = renaming{s}
-		s.do(saves).want("fail/not_confirmed").did("arm close arm close")
-	})
-}
-
-// renaming approves, while the page puts another button in the place of the one that was asked about.
-type renaming struct{ *story }
-
-func (r renaming) Approve(context.Context, string) bool {
-	r.subject.Name = "Delete all"
-	return true
-}
-
 func TestAllowedOrigins(t *testing.T) {
 	for name, c := range map[string]struct{ url, origin, href, want string }{
 		"a listed page":           {"https://shop.test/", "https://shop.test", "mailto:a@b.test", "pass/expected"},

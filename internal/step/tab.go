@@ -57,6 +57,8 @@ type Subject struct {
 	Password, Submits bool
 	// Durable lists targets that will find the element on a later visit, best first.
 	Durable []string
+	// Row is the text of the row that it is in, if any. RowKey is that without its counts, prices and times.
+	Row, RowKey string
 	// Input is "trusted" or "synthetic": how the action will be sent.
 	Input string
 	// Fallback lists the recovery that was used, such as "anchor text=Pay".

@@ -5,11 +5,13 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"sync"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"tabproof/internal/guard"
+	"tabproof/internal/step"
 	"tabproof/verify"
 )
 
@@ -23,11 +25,15 @@ func (s *Server) confirming(next handler) handler {
 	}
 	paused := &pausedCalls{byToken: map[string]*pausedCall{}}
 	return func(ctx context.Context, c *call) (*mcp.CallToolResult, error) {
-		switch can := capabilities(ctx).Elicitation; {
-		case can == nil || can.Form == nil && can.URL != nil:
+		can := capabilities(ctx).Elicitation
+		asks, caller := can != nil && (can.Form != nil || can.URL == nil), step.Caller{Name: s.agents.name(ctx, c.client)}
+		if asks && server.IsModernRequest(ctx) {
+			return paused.handle(step.WithCaller(ctx, caller), c, next)
+		}
+		// Here the call stays open while the person decides.
+		caller.Since = time.Now()
+		if ctx = step.WithCaller(ctx, caller); !asks {
 			return next(ctx, c)
-		case server.IsModernRequest(ctx):
-			return paused.handle(ctx, c, next)
 		}
 		return next(guard.WithAsker(ctx, func(ctx context.Context, question string) bool {
 			answer, err := s.mcp.RequestElicitation(ctx, mcp.ElicitationRequest{Params: approvalForm(question)})
@@ -47,8 +53,7 @@ func approves(answer *mcp.ElicitationResult) bool {
 		return false
 	}
 	fields, _ := answer.Content.(map[string]any)
-	approve, given := fields["approve"]
-	return !given || approve == true
+	return fields["approve"] == true
 }
 
 // pausedCalls serves the newest MCP protocol, in which a server asks a question by ending the

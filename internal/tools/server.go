@@ -29,6 +29,8 @@ const sessionIdle = 24 * time.Hour
 
 // Server offers an App's tools. It is safe for concurrent use.
 type Server struct {
+	agents agentNames
+
 	app   *app.App
 	mcp   *server.MCPServer
 	turns queue

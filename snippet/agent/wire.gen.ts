@@ -467,6 +467,8 @@ export interface Description {
   role?: string;
   name?: string;
   alias?: string;
+  row?: string;
+  row_key?: string;
   href?: string;
   submits?: boolean;
   password?: boolean;

@@ -120,6 +120,8 @@ type Description struct {
 	Role     string   `json:"role,omitempty"`
 	Name     string   `json:"name,omitempty"`
 	Alias    string   `json:"alias,omitempty"`
+	Row      string   `json:"row,omitempty"`
+	RowKey   string   `json:"row_key,omitempty"`
 	Href     string   `json:"href,omitempty"`
 	Submits  bool     `json:"submits,omitempty"`
 	Password bool     `json:"password,omitempty"`

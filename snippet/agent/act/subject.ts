@@ -4,7 +4,7 @@ import { isField, nameOf, roleOf } from "../dom/aria";
 import { isPassword } from "../dom/secrets";
 import { attr, clip, closest, is, isAttached } from "../dom/tree";
 import { durableTargets } from "../find/durable";
-import { rowOf, rowTexts } from "../find/rows";
+import { describeRow, rowOf, rowTexts } from "../find/rows";
 import { match, type Page, shownName } from "../find/target";
 import { aliasOf, destinationOf } from "../read/outline";
 import type { ActionName, Description, Part } from "../wire.gen";
@@ -72,6 +72,7 @@ export class Subject {
       role: roleOf(control) || "text",
       name: clip(is(control, "body") ? "" : shownName(control), 120),
       alias: aliasOf(control) || undefined,
+      ...describeRow(control),
       ...(activates ? destinationOf(element) : {}),
       ...(inForm ? { submits: true } : {}),
       password: isPassword(element),

@@ -60,6 +60,15 @@ export function contextOf(element: Element): string {
 const MEASURE =
   /^\W*\d{1,3}([.,:\s]\d{2,3})*\W*$|\b(ago|left|qty|quantity|total|items?|[ap]m)\b|\d\s?(s|sec|m|min|h|%)\b|[$€£¥]/i;
 
+/** An element's row as a person reads it, and the part of that which stays while the row shows the same record. */
+export function describeRow(element: Element): { row?: string; row_key?: string } {
+  const row = rowOf(element);
+  if (!row) return {};
+  const texts = rowTexts(row, element);
+  const lasting = texts.filter((text, index) => index === 0 || !MEASURE.test(text));
+  return { row: clip(texts.join(" · "), 120), row_key: lasting.join(" · ") };
+}
+
 /** What tells an element's row from the others. It holds typed values, so it stays in the page. */
 export interface RowIdentity {
   texts: string[];
