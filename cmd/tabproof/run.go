@@ -41,12 +41,12 @@ type runCommand struct {
 	Screenshots string   `placeholder:"DIR" help:"Where failures' screenshots go (default: beside the JUnit report, else in the home folder)."`
 }
 
-func (c *runCommand) Run(ctx context.Context, env *environment) error {
-	a, done, err := env.open(app.Options{Command: "run", Headless: true, TemporaryProfile: true})
+func (c *runCommand) Run(ctx context.Context, env *environment) (err error) {
+	a, done, err := env.openTraced(app.Options{Command: "run", Headless: true, TemporaryProfile: true})
 	if err != nil {
 		return err
 	}
-	defer done()
+	defer done(&err)
 	selection, err := c.selection()
 	if err != nil {
 		return err

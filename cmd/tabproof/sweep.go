@@ -34,12 +34,12 @@ func (sweepCommand) Help() string {
 		"The browser starts signed out: use --storage-state for a page behind a login."
 }
 
-func (c *sweepCommand) Run(ctx context.Context, env *environment) error {
-	a, done, err := env.open(app.Options{Command: "sweep", Headless: true, TemporaryProfile: true})
+func (c *sweepCommand) Run(ctx context.Context, env *environment) (err error) {
+	a, done, err := env.openTraced(app.Options{Command: "sweep", Headless: true, TemporaryProfile: true})
 	if err != nil {
 		return err
 	}
-	defer done()
+	defer done(&err)
 	tab, err := c.open(ctx, a)
 	if err != nil {
 		return err

@@ -23,9 +23,9 @@ type traceCommands struct {
 	} `cmd:"" help:"List past runs, or export one as HTML."`
 }
 
-func traceStore(env *environment) *trace.Store {
-	return trace.NewStore(filepath.Join(env.Settings.Get().Home, "traces"))
-}
+func traceFolder(env *environment) string { return filepath.Join(env.Settings.Get().Home, "traces") }
+
+func traceStore(env *environment) *trace.Store { return trace.NewStore(traceFolder(env)) }
 
 type traceListCommand struct {
 	JSON bool `help:"Print JSON."`
@@ -43,17 +43,17 @@ func (c traceListCommand) Run(env *environment) error {
 		return nil
 	}
 	table := tabwriter.NewWriter(env.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tSTARTED\tCOMMAND\tPASS\tFAIL\tAMBIGUOUS\tPAGE")
+	fmt.Fprintln(table, "ID\tSTARTED\tCOMMAND\tPASS\tFAIL\tAMBIGUOUS\tPAGE\tOUTCOME")
 	oneLine := func(text string) string { return strings.ReplaceAll(verify.Printable(text), "\n", " ") }
 	for _, run := range runs {
-		about := cmp.Or(run.Problem, run.URL)
+		about := cmp.Or(run.Problem, run.URL, "-")
 		if run.Live {
 			about += " (recording)"
 		} else if run.Damaged > 0 {
 			about += " (cut off)"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d\t%s\n", run.ID, run.Started.Local().Format(time.DateTime),
-			oneLine(run.Command), run.Pass, run.Fail, run.Ambiguous, oneLine(about))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d\t%s\t%s\n", run.ID, run.Started.Local().Format(time.DateTime),
+			oneLine(run.Command), run.Pass, run.Fail, run.Ambiguous, oneLine(about), oneLine(run.Ending()))
 	}
 	return table.Flush()
 }
@@ -86,6 +86,8 @@ func (c traceExportCommand) Run(env *environment) error {
 	if err := web.ExportTrace(&page, store, run); err != nil {
 		return fmt.Errorf("export %s: %w", c.ID, err)
 	}
+	// With traces off, the latest run is not the one that has just ended.
+	sayf(env.Stderr, "%s", strings.TrimSuffix(fmt.Sprintf("Exporting tabproof %s of %s: %s", run.Command, run.Started.Local().Format(time.DateTime), run.Ending()), ": "))
 	if c.Output == "-" {
 		_, err := page.WriteTo(env.Stdout)
 		return err

@@ -61,7 +61,7 @@ func (p *player) play(ctx context.Context, tab step.Tab) (out outcome, err error
 		}
 	}
 	for i, s := range p.flow.steps {
-		out.step = i + 1
+		out.step, p.options.FlowStep = i+1, i+1
 		result, note, err := p.playStep(ctx, s)
 		if cause, ok := errors.AsType[*verify.Error](err); ok {
 			return out, verify.Errorf(cause.Reason, "step %d: %s", out.step, cause.Hint)

@@ -112,6 +112,11 @@ func (f *prepared) needsPage() bool {
 	return err != nil
 }
 
+// NeedsPage reports whether a flow names no place to run, so that it must be given a tab.
+func NeedsPage(f flow.Flow) bool {
+	return len(f.Steps) > 0 && (&prepared{Entry: flow.Entry{Flow: f}, steps: f.Steps, base: f.Site}).needsPage()
+}
+
 // startsAt reports whether the flow can begin on the page that a tab shows.
 func (f *prepared) startsAt(address string, personal bool) bool {
 	if f.opens() || f.base != f.Site || !f.Fits(address) {

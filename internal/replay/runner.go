@@ -34,7 +34,7 @@ type Runner struct {
 	Timeout func() time.Duration
 	// Uploads resolves a step's files, which must be in one of folders or under --files.
 	Uploads func(paths []string, folders ...string) ([]string, error)
-	// Allows and Traces say whether the page of a failure may be pictured.
+	// Allows and Traces say whether the page of a failure may be pictured. Traces is told how each flow ends.
 	Allows verify.Origins
 	Traces *trace.Recorder
 	Log    *slog.Logger
@@ -60,42 +60,47 @@ type Request struct {
 // last step that ran, with a line for each; its hint also names the steps that
 // were healed, and the flow's warning. An error is a *verify.Error, or that of ctx.
 func (r *Runner) Run(ctx context.Context, request Request) (verify.Result, error) {
-	if err := checkParams(request.Flow.Flow, request.Params); err != nil {
-		return verify.Result{}, err
-	}
-	f, err := r.prepare(request.Flow, input{params: request.Params, uploads: request.Uploads})
-	if err != nil {
-		return verify.Result{}, err
-	}
-	tab, err := r.chooseTab(ctx, f, request.Client, request.Tab)
-	if err == nil && request.Queue != nil {
-		ctx, err = request.Queue(ctx, tab)
-	}
-	if err != nil {
-		return verify.Result{}, err
-	}
-	out, err := r.play(ctx, f, tab, request.Client, request.Progress)
-	if err != nil {
+	told := r.tellStart(request.Flow.Flow, request.Flow.Name, "", request.Client)
+	out, err := r.playRequest(ctx, request, told.options)
+	if r.tellEnd(told, out, err); err != nil {
 		return verify.Result{}, err
 	}
 	notes := append([]string{out.Hint}, out.healed...)
-	if warning := f.Warning(); warning != "" {
+	if warning := request.Flow.Warning(); warning != "" {
 		notes = append(notes, "warning: "+warning)
 	}
 	out.Hint = strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")
 	return out.Result, nil
 }
 
+func (r *Runner) playRequest(ctx context.Context, request Request, options step.Options) (outcome, error) {
+	if err := checkParams(request.Flow.Flow, request.Params); err != nil {
+		return outcome{}, err
+	}
+	f, err := r.prepare(request.Flow, input{params: request.Params, uploads: request.Uploads})
+	if err != nil {
+		return outcome{}, err
+	}
+	tab, err := r.chooseTab(ctx, f, request.Client, request.Tab)
+	if err == nil && request.Queue != nil {
+		ctx, err = request.Queue(ctx, tab)
+	}
+	if err != nil {
+		return outcome{}, err
+	}
+	return r.play(ctx, f, tab, options, request.Progress)
+}
+
 // play replays a flow in tab. It leaves the client in the flow's last tab, and
 // counts the run if the flow is a saved one.
-func (r *Runner) play(ctx context.Context, f *prepared, tab step.Tab, client string, progress func(done, total int, line string)) (outcome, error) {
-	p := player{runner: r, flow: f, progress: progress, options: step.Options{Source: "flow " + f.Name, Client: client}}
+func (r *Runner) play(ctx context.Context, f *prepared, tab step.Tab, options step.Options, progress func(done, total int, line string)) (outcome, error) {
+	p := player{runner: r, flow: f, progress: progress, options: options}
 	out, err := p.play(ctx, tab)
 	if err != nil {
 		return out, err
 	}
-	if _, err := r.Tabs.Get(out.last.ID()); err == nil && client != "" {
-		r.Tabs.Use(client, out.last.ID())
+	if _, err := r.Tabs.Get(out.last.ID()); err == nil && options.Client != "" {
+		r.Tabs.Use(options.Client, out.last.ID())
 	}
 	// A run that the person's own rules stopped does not show that the site has changed.
 	if f.ID != "" && out.Reason != verify.NotConfirmed && out.Reason != verify.OriginBlocked {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"tabproof/internal/jsonfile"
+	"tabproof/internal/step"
+	"tabproof/internal/trace"
 	"tabproof/verify"
 )
 
@@ -36,6 +38,7 @@ func (r *Runner) RunSuite(ctx context.Context, suite *Suite, options SuiteOption
 		report := &flows[i]
 		if *report = newFlowReport(m); m.prepared == nil {
 			report.Ending, report.Hint = Skipped, "it has only notes"
+			r.Traces.BeginFlow(m.key, m.file).End(trace.Skipped, report.Hint)
 			continue
 		}
 		say := func(line string) {
@@ -62,21 +65,14 @@ func (r *Runner) RunSuite(ctx context.Context, suite *Suite, options SuiteOption
 // playApart plays a flow in a browser context of its own, or in its program. If
 // a browser flow does not pass, it saves a screenshot in folder.
 func (r *Runner) playApart(ctx context.Context, m *member, folder string, progress func(done, total int, line string)) (out outcome, screenshot string, err error) {
-	if err := ctx.Err(); err != nil {
-		return outcome{}, "", err
+	told := r.tellStart(m.entry.Flow, m.key, m.file, "")
+	tab, end, err := r.openApart(ctx, m)
+	if err == nil {
+		out, err = r.play(ctx, m.prepared, tab, told.options, progress)
 	}
-	if m.entry.App != "" {
-		program, err := r.Tabs.Program(ctx, m.entry.App)
-		if err == nil {
-			out, err = r.play(ctx, m.prepared, program, "", progress)
-		}
+	if r.tellEnd(told, out, err); end == nil {
 		return out, "", err
 	}
-	tab, end, err := r.Tabs.OpenApart(ctx)
-	if err != nil {
-		return outcome{}, "", err
-	}
-	out, err = r.play(ctx, m.prepared, tab, "", progress)
 
 	// The context is closed after Ctrl+C too, since a browser at --cdp-url outlives us.
 	cleanUp, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpWait)
@@ -89,6 +85,18 @@ func (r *Runner) playApart(ctx context.Context, m *member, folder string, progre
 		r.Log.Debug("a flow's context did not close", "flow", m.entry.Name, "error", err)
 	}
 	return out, screenshot, err
+}
+
+// openApart returns where a flow of a suite runs. end is nil unless that is a new browser context.
+func (r *Runner) openApart(ctx context.Context, m *member) (tab step.Tab, end func(context.Context) error, err error) {
+	switch {
+	case ctx.Err() != nil:
+		return nil, nil, ctx.Err()
+	case m.entry.App != "":
+		tab, err = r.Tabs.Program(ctx, m.entry.App)
+		return tab, nil, err
+	}
+	return r.Tabs.OpenApart(ctx)
 }
 
 // screenshot returns the path of a picture of the tab, or "" if it has none.

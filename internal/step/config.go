@@ -51,6 +51,9 @@ type Options struct {
 	Source string
 	// Client tells apart the agents that share a server.
 	Client string
+	// Flow is the trace's number for the flow that is being played, or 0. FlowStep is the step's
+	// number in that flow, or 0 for opening its first page.
+	Flow, FlowStep int
 	// Anchors are a flow's other targets for the same element.
 	Anchors []string
 	// Unrecorded keeps a step out of traces and saved flows, as for the checks that

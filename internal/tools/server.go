@@ -84,7 +84,7 @@ func add[A any](s *Server, t tool, handle func(ctx context.Context, c *call, arg
 		if err := args.Decode(data, &arguments); err != nil {
 			return nil, err
 		}
-		return handle(ctx, c, arguments)
+		return c.traced(handle(ctx, c, arguments))
 	})
 	// A tool that can name a tab or a program waits for the calls that came before it: see
 	// queue.go. Any other, such as doctor, starts at once.

@@ -1,8 +1,8 @@
 // Package trace keeps what the agent did: the recent steps in memory, for the
 // dashboard, and every step on disk, with a screenshot of those that did not pass.
 //
-// A run is a folder that holds steps.jsonl and the screenshots. The first line
-// of that file is a Header and each further line is an Entry.
+// A run is a folder that holds steps.jsonl, outcomes.jsonl and the screenshots. The first
+// line of steps.jsonl is a Header and each further line is an Entry. Each line of the other is an Outcome.
 package trace
 
 import (
@@ -25,7 +25,7 @@ type Header struct {
 	Continues string `json:"continues,omitempty"`
 }
 
-// Entry is one finished step.
+// Entry is one finished step, or a failure that no step recorded.
 type Entry struct {
 	// N counts the steps of one process from 1. A gap is steps that came faster
 	// than they could be written.
@@ -36,6 +36,13 @@ type Entry struct {
 	URL    string `json:"url,omitempty"`
 	Source string `json:"source,omitempty"`
 	Client string `json:"client,omitempty"`
+	// Flow is the number of the Outcome of the flow that the step is part of, and FlowStep its number in that flow.
+	Flow     int `json:"flow,omitempty"`
+	FlowStep int `json:"flow_step,omitempty"`
+	// Title says what failed, in place of Step, if that was no step: "start the flow", or a tool's name.
+	Title string `json:"title,omitempty"`
+	// Errored says that Result stands for an error, so that it is not known whether input was sent.
+	Errored bool `json:"errored,omitempty"`
 	// Role and Name describe the element that the step acted on.
 	Role   string        `json:"role,omitempty"`
 	Name   string        `json:"name,omitempty"`
@@ -49,15 +56,21 @@ type Entry struct {
 	Screenshot string `json:"screenshot,omitempty"`
 }
 
-func newEntry(record step.Record, redact verify.Redactor) Entry {
+func (r *Recorder) newEntry(record step.Record) Entry {
+	redact := r.redactor()
 	entry := Entry{
 		At: record.At, Tab: record.Result.Tab, URL: redact.URL(record.URL),
 		Source: record.Options.Source, Client: record.Options.Client,
+		Flow: record.Options.Flow, FlowStep: record.Options.FlowStep,
 		Role: record.Subject.Role, Name: record.Subject.Name,
 		Step: record.Step, Result: record.Result,
 	}
 	if entry.Tab == "" && record.Tab != nil {
 		entry.Tab = record.Tab.ID()
+	}
+	if entry.FlowStep > 1 {
+		// This is the verdict that the flow goes by, and that its report shows.
+		entry.Result = entry.Result.AfterOthers()
 	}
 	// The result lists the checks too, and there their operands are masked and cut.
 	entry.Step.Expect = nil
@@ -66,6 +79,9 @@ func newEntry(record step.Record, redact verify.Redactor) Entry {
 	}
 	return entry
 }
+
+// Troubled reports whether the step did not pass, or brings an error of an earlier one.
+func (e Entry) Troubled() bool { return e.Result.Verdict != verify.Pass || len(e.Result.Late) > 0 }
 
 // keptValue is what a trace may hold of a step's value.
 func keptValue(action, value string, redact verify.Redactor) string {

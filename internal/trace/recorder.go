@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"tabproof/internal/step"
 	"tabproof/verify"
@@ -40,24 +41,28 @@ type Recorder struct {
 	queue   chan *job     // of values, its buffer alone would take 4 MB
 	written chan struct{} // closed when the writer has drained the queue
 	closing sync.Once
+	flows   atomic.Int64 // how many have begun
 
 	mu      sync.Mutex // guards the fields below, and orders the queue by N
 	count   int
 	closed  bool
 	problem error
+	// lastTrouble has, for each flow under way, the last of its steps that did not pass.
+	lastTrouble map[int]trouble
 }
 
-// job is a step to keep, or else the screenshot of an earlier one.
+// job is a step to keep, the screenshot of an earlier one, or an outcome.
 type job struct {
-	entry  Entry
-	toDisk bool
-	shot   *shot
+	entry   Entry
+	toDisk  bool
+	shot    *shot
+	outcome *Outcome
 }
 
-// New starts a Recorder, which touches no file until a step is recorded.
+// New starts a Recorder, which touches no file until something is recorded.
 func New(options Options) *Recorder {
 	options.MaxBytes = cmp.Or(options.MaxBytes, DefaultMaxBytes)
-	r := &Recorder{options: options, queue: make(chan *job, maxQueued), written: make(chan struct{})}
+	r := &Recorder{options: options, queue: make(chan *job, maxQueued), written: make(chan struct{}), lastTrouble: map[int]trouble{}}
 	r.camera = newCamera(func(s shot) { r.queue <- &job{shot: &s} })
 	go r.write()
 	return r
@@ -74,11 +79,16 @@ func (r *Recorder) Enabled() bool {
 // Record is the step.Config.Record of a runner. It never waits for the disk or
 // the browser.
 func (r *Recorder) Record(record step.Record) {
-	if r == nil {
-		return
+	if r != nil {
+		r.keep(r.newEntry(record), record)
 	}
-	// The runner has masked the record, which leaves only its addresses to shorten.
-	next := &job{entry: newEntry(record, verify.Redactor{FullURLs: r.options.FullURLs}), toDisk: r.Enabled()}
+}
+
+// redactor only shortens addresses, since all that is recorded has been masked.
+func (r *Recorder) redactor() verify.Redactor { return verify.Redactor{FullURLs: r.options.FullURLs} }
+
+func (r *Recorder) keep(entry Entry, record step.Record) {
+	next := &job{entry: entry, toDisk: r.Enabled()}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {
@@ -87,18 +97,25 @@ func (r *Recorder) Record(record step.Record) {
 	r.count++
 	next.entry.N = r.count
 	r.camera.note(next.entry.Tab, next.entry.N, record)
+	if entry.Flow != 0 && entry.Result.Verdict != verify.Pass {
+		r.lastTrouble[entry.Flow] = troubleOf(entry)
+	}
 	var take func()
-	if next.toDisk && record.Result.Verdict != verify.Pass {
+	if next.toDisk && entry.Troubled() && record.Tab != nil {
 		take, next.entry.NoScreenshot = r.camera.prepare(record.Tab, next.entry)
 	}
-	select {
-	case r.queue <- next:
-	default:
-	}
+	r.enqueueLocked(next)
 	// Start the screenshot after the step is queued, or the writer could get it first and have no
 	// run to put it in.
 	if take != nil {
 		take()
+	}
+}
+
+func (r *Recorder) enqueueLocked(next *job) {
+	select {
+	case r.queue <- next:
+	default:
 	}
 }
 
@@ -149,7 +166,7 @@ func (r *Recorder) Close() error {
 // write owns the files of the current run.
 func (r *Recorder) write() {
 	defer close(r.written)
-	w := writer{store: r.Store(), command: r.options.Command, maxBytes: r.options.MaxBytes}
+	w := writer{store: r.Store(), command: r.options.Command, maxBytes: r.options.MaxBytes, running: map[int]Outcome{}}
 	defer w.finish()
 	for next := range r.queue {
 		switch {
@@ -161,6 +178,8 @@ func (r *Recorder) write() {
 			if err != nil {
 				r.report(err)
 			}
+		case next.outcome != nil:
+			r.report(w.addOutcome(*next.outcome))
 		case next.toDisk:
 			var err error
 			next.entry.Run, err = w.add(next.entry)

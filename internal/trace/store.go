@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	stepsFile = "steps.jsonl"
-	lockFile  = "lock"
+	stepsFile    = "steps.jsonl"
+	outcomesFile = "outcomes.jsonl"
+	lockFile     = "lock"
 )
 
 // NotFound is the reason of the *verify.Error for a run or screenshot that is not there.
@@ -119,7 +120,7 @@ func (s *Store) List() ([]Summary, error) {
 		}
 		summary, seen := s.known[f.id]
 		if !seen || summary.Bytes != f.bytes || summary.Live {
-			if summary, err = s.scan(f, func(Entry) {}); err != nil {
+			if summary, _, err = s.scan(f, func(Entry) {}); err != nil {
 				summary.Started, summary.Problem = f.modified, err.Error()
 			}
 		}
@@ -135,8 +136,9 @@ func (s *Store) Read(id string) (Run, error) {
 		return Run{}, noSuchRun(id)
 	}
 	run := Run{Entries: []Entry{}}
-	var err error
-	run.Summary, err = s.scan(s.folder(id), func(entry Entry) { run.Entries = append(run.Entries, entry) })
+	summary, flows, err := s.scan(s.folder(id), func(entry Entry) { run.Entries = append(run.Entries, entry) })
+	run.Summary = summary
+	run.Groups = group(run, flows)
 	return run, err
 }
 

@@ -3,6 +3,7 @@ package trace
 import (
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,6 +30,8 @@ type writer struct {
 	current, previous span
 	file              *os.File // nil until the first step, and after an error
 	lock              *flock.Flock
+	// running holds the outcomes that are still to come, by their Flow.
+	running map[int]Outcome
 }
 
 // span is a run and the steps that went into it.
@@ -44,19 +47,75 @@ func (w *writer) add(entry Entry) (run string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("encode step %d: %w", entry.N, err)
 	}
-	if w.file == nil || w.current.steps >= maxRunSteps || w.current.bytes+int64(len(line)) >= w.maxBytes/runShare || w.deleted() {
-		if err := w.start(entry); err != nil {
-			w.finish()
-			return "", fmt.Errorf("start a trace: %w", err)
-		}
+	if err := w.makeRoom(w.current.steps >= maxRunSteps || w.outgrows(len(line))); err != nil {
+		return "", err
 	}
 	if err := w.writeLine(line); err != nil {
 		w.finish()
 		return "", fmt.Errorf("write the trace: %w", err)
 	}
+	if w.current.steps == 0 {
+		w.current.first = entry.N
+	}
 	w.current.last = entry.N
 	w.current.steps++
 	return w.current.id, nil
+}
+
+// addOutcome appends an outcome. An ending stays with its steps, even in a run that is full.
+func (w *writer) addOutcome(outcome Outcome) error {
+	err := w.makeRoom(outcome.Ending == Running && w.outgrows(0))
+	if delete(w.running, outcome.Flow); outcome.Ending == Running {
+		w.running[outcome.Flow] = outcome
+	}
+	if err == nil {
+		err = w.writeOutcome(outcome)
+	}
+	return err
+}
+
+func (w *writer) writeOutcome(outcome Outcome) error {
+	line, _ := json.Marshal(outcome) // Strings and numbers always encode.
+	file, err := os.OpenFile(filepath.Join(w.store.dir, w.current.id, outcomesFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err == nil {
+		_, err = file.Write(append(line, '\n'))
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("write the trace: %w", err)
+	}
+	w.current.bytes += int64(len(line) + 1)
+	return nil
+}
+
+// writeRunning writes each outcome that is still to come, with that ending.
+func (w *writer) writeRunning(ending string) (err error) {
+	for _, outcome := range w.running {
+		outcome.Ending = ending
+		err = errors.Join(err, w.writeOutcome(outcome))
+	}
+	return err
+}
+
+func (w *writer) outgrows(bytes int) bool { return w.current.bytes+int64(bytes) >= w.maxBytes/runShare }
+
+// makeRoom starts a new run if there is none, or if this one is full.
+func (w *writer) makeRoom(full bool) error {
+	if w.file != nil && !full && !w.deleted() {
+		return nil
+	}
+	if w.current.id != "" {
+		_ = w.writeRunning(Continued) // The run may be gone, or its disk full.
+	}
+	err := w.start()
+	if err == nil {
+		err = w.writeRunning(Running)
+	}
+	if err != nil {
+		w.finish()
+		return fmt.Errorf("start a trace: %w", err)
+	}
+	return nil
 }
 
 // deleted reports whether someone has removed the run from under the writer.
@@ -71,7 +130,7 @@ func (w *writer) writeLine(line []byte) error {
 	return err
 }
 
-func (w *writer) start(first Entry) (err error) {
+func (w *writer) start() (err error) {
 	w.finish()
 	w.store.prune(w.maxBytes)
 	now := time.Now()
@@ -80,7 +139,7 @@ func (w *writer) start(first Entry) (err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	w.previous, w.current = w.current, span{id: id, first: first.N}
+	w.previous, w.current = w.current, span{id: id}
 	// The lock tells other processes that the run is live. Nobody probes it
 	// before the steps file exists, and a file system without locks costs only
 	// that knowledge.
@@ -100,7 +159,7 @@ func (w *writer) start(first Entry) (err error) {
 // "" if the step was not written or the picture would outgrow a run.
 func (w *writer) addShot(s shot) (file string, err error) {
 	run := &w.current
-	if s.n < run.first {
+	if s.n < run.first || run.steps == 0 {
 		run = &w.previous
 	}
 	if s.n < run.first || s.n > run.last || int64(len(s.png)) > w.maxBytes/runShare {
