@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"maps"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 
 	"tabproof/internal/flow"
 	"tabproof/internal/replay"
+	"tabproof/internal/step"
 	"tabproof/verify"
 )
 
@@ -43,7 +45,7 @@ func (d *dashboard) flows(*http.Request) (any, error) {
 	return object{"flows": rows}, err
 }
 
-// flow answers with one revision, and with the one before it if that is still kept.
+// flow answers with one revision, the one before it if that is still kept, and the enabled one that it would replace.
 func (d *dashboard) flow(r *http.Request) (any, error) {
 	e, err := d.app.Flows.Get(r.PathValue("id"))
 	if err != nil {
@@ -58,10 +60,17 @@ func (d *dashboard) flow(r *http.Request) (any, error) {
 	for i, p := range params {
 		params[i].Default, params[i].Description = d.shownDefault(p.Param), d.app.Redact.Secrets(p.Description)
 	}
-	answer := object{"flow": d.flowRow(e), "lines": d.flowLines(e.Flow), "params": params, "revisions": older}
+	answer := object{"flow": d.flowRow(e), "lines": d.flowLines(e.Flow), "params": params, "revisions": older, "needs_tab": replay.NeedsPage(e.Flow)}
 	if e.Previous != "" {
 		if before, err := d.app.Flows.Get(e.Previous); err == nil {
 			answer["previous"] = object{"id": before.ID, "lines": d.flowLines(before.Flow)}
+		}
+	}
+	// A draft may replace a flow of another name.
+	replaced, _, _ := strings.Cut(e.Previous, "@")
+	for _, name := range []string{replaced, e.Name} {
+		if enabled, err := d.app.Flows.Enabled(name); err == nil && !e.Enabled {
+			answer["enabled"] = object{"id": enabled.ID, "lines": d.flowLines(enabled.Flow)}
 		}
 	}
 	return answer, err
@@ -142,6 +151,8 @@ func (d *dashboard) deleteFlow(r *http.Request) (any, error) {
 func (d *dashboard) runFlow(r *http.Request) (any, error) {
 	var form struct {
 		Params map[string]string `json:"params"`
+		Tab    string            `json:"tab"`
+		Page   string            `json:"page"`
 	}
 	if err := readForm(r, &form); err != nil {
 		return nil, err
@@ -150,5 +161,11 @@ func (d *dashboard) runFlow(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.app.Replay.Run(r.Context(), replay.Request{Flow: e, Params: form.Params, Client: dashboardClient})
+	release := func() {}
+	defer func() { release() }()
+	hold := func(ctx context.Context, tab step.Tab) (held context.Context, err error) {
+		held, release, err = d.holdAt(ctx, tab, form.Page)
+		return held, err
+	}
+	return d.app.Replay.Run(r.Context(), replay.Request{Flow: e, Params: form.Params, Client: dashboardClient, Tab: form.Tab, Queue: hold})
 }

@@ -65,6 +65,8 @@ func (d *dashboard) answer(r *http.Request) (any, error) {
 
 type tabRow struct {
 	tabs.Info
+	// Page is what to send back with a request that is meant for this page only.
+	Page    string       `json:"page"`
 	Console []page.Entry `json:"console,omitempty"`
 	Dropped int          `json:"dropped,omitempty"`
 }
@@ -86,8 +88,9 @@ func (d *dashboard) describe(ctx context.Context, tab *tabs.Tab) tabRow {
 	// A page that does not answer is still listed, so that it can be detached.
 	logs, dropped, _ := tab.Console(ctx)
 	older := max(0, len(logs)-maxShownLogs)
-	row := tabRow{Dropped: dropped + older, Info: tabs.Info{
-		ID: tab.ID(), Kind: tab.Kind, Title: d.app.Redact.Text(tab.Title(ctx)), URL: d.app.Redact.URL(tab.URL()),
+	title, address := tab.Title(ctx), tab.URL()
+	row := tabRow{Page: d.pageOf(address), Dropped: dropped + older, Info: tabs.Info{
+		ID: tab.ID(), Kind: tab.Kind, Title: d.app.Redact.Text(title), URL: d.app.Redact.URL(address),
 	}}
 	for _, entry := range logs[older:] {
 		entry.Message, entry.Source = d.app.Redact.Text(entry.Message), d.app.Redact.Text(entry.Source)
@@ -110,7 +113,8 @@ func (d *dashboard) detach(r *http.Request) (any, error) {
 
 func (d *dashboard) sweep(r *http.Request) (any, error) {
 	var form struct {
-		IncludeRisky bool `json:"include_risky"`
+		IncludeRisky bool   `json:"include_risky"`
+		Page         string `json:"page"`
 	}
 	if err := readForm(r, &form); err != nil {
 		return nil, err
@@ -119,10 +123,21 @@ func (d *dashboard) sweep(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.app.Sweeper.Run(r.Context(), tab.Tab, sweep.Options{IncludeRisky: form.IncludeRisky, Client: dashboardClient})
+	ctx, release, err := d.holdAt(r.Context(), tab.Tab, form.Page)
+	defer release()
+	if err != nil {
+		return nil, err
+	}
+	return d.app.Sweeper.Run(ctx, tab.Tab, sweep.Options{IncludeRisky: form.IncludeRisky, Client: dashboardClient})
 }
 
 func (d *dashboard) attach(*http.Request) (any, error) {
 	status := d.app.Extension.Status()
-	return object{"paired": status.Paired, "connected": status.Connected, "browser": status.Browser, "problem": status.Problem}, nil
+	pasted := []tabs.Info{}
+	for _, tab := range d.app.Tabs.List() {
+		if tab.Kind == tabs.Snippet {
+			pasted = append(pasted, tabs.Info{ID: tab.ID(), Kind: tab.Kind, URL: d.app.Redact.URL(tab.URL())})
+		}
+	}
+	return object{"paired": status.Paired, "connected": status.Connected, "browser": status.Browser, "problem": status.Problem, "pasted": pasted}, nil
 }

@@ -17,11 +17,16 @@ func (d *dashboard) settings(*http.Request) (any, error) {
 	fields := object{}
 	for _, name := range []string{"chrome", "headless", "viewport", "timeout", "traces"} {
 		text, source := s.Lookup(name)
-		// A switch has many spellings, and its menu has one.
-		if name == "traces" {
+		// A switch has many spellings, and its menu has one. A bare number would not say its unit.
+		switch timeout := s.Get().Timeout; {
+		case name == "traces":
 			text = strconv.FormatBool(s.Get().Traces)
-		} else if name == "headless" && text != "auto" {
+		case name == "headless" && text != "auto":
 			text = strconv.FormatBool(s.Get().Headless)
+		case name == "timeout" && timeout < time.Second:
+			text = timeout.String()
+		case name == "timeout":
+			text = strconv.FormatFloat(timeout.Seconds(), 'f', -1, 64) + "s"
 		}
 		fields[name] = object{"value": text, "source": source}
 	}

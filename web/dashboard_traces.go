@@ -3,11 +3,14 @@ package web
 import (
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"html/template"
 	"io"
 	"net/http"
 
+	"tabproof/internal/jsonfile"
 	"tabproof/internal/trace"
+	"tabproof/verify"
 )
 
 func (d *dashboard) runs(*http.Request) (any, error) {
@@ -39,7 +42,7 @@ var exportScript = bundled("export.ts")
 // ExportTrace writes a run of store as one HTML file that loads nothing. It
 // holds the dashboard's viewer, and a plain list for where scripts may not run.
 func ExportTrace(w io.Writer, store *trace.Store, run trace.Run) error {
-	page, err := template.ParseFS(dashboardFiles, "dashboard/export.html")
+	page, err := template.New("export.html").Funcs(template.FuncMap{"plain": verify.Printable}).ParseFS(dashboardFiles, "dashboard/export.html")
 	if err != nil {
 		return err
 	}
@@ -59,8 +62,12 @@ func ExportTrace(w io.Writer, store *trace.Store, run trace.Run) error {
 		}
 	}
 	run.Live = false // The file does not grow.
+	data, err := json.Marshal(object{"run": run, "screenshots": screenshots})
+	if err != nil {
+		return err
+	}
 	return page.Execute(w, object{
-		"Run": run, "Data": object{"run": run, "screenshots": screenshots},
+		"Run": run, "Data": json.RawMessage(jsonfile.EscapeControls(data)), // -o - may print it on a terminal.
 		"Policy": "default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; " +
 			"script-src " + policyHash(script) + "; style-src " + policyHash(style),
 		"Script": template.JS(script), "Style": template.CSS(style), //nolint:gosec // Both are embedded in the binary.

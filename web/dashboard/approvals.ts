@@ -11,11 +11,6 @@ export interface Approval {
   expires: string;
 }
 
-/**
- * How long Approve is rejected after the list moves. Answering one question moves the next
- * under the pointer, and a double click would otherwise approve that one unread.
- */
-const settleMS = 400;
 const maxAnswers = 50;
 
 export class Approvals implements View {
@@ -34,7 +29,6 @@ export class Approvals implements View {
     panel("Approvals", [], this.state, this.answers),
   );
 
-  private movedAt = 0;
   private readonly drawRows = keyed<Approval>(
     this.banner,
     (approval) => approval.id,
@@ -45,17 +39,13 @@ export class Approvals implements View {
   ]);
 
   set(approvals: Approval[], confirm?: string): void {
-    const before = [...this.banner.children];
     this.drawRows(approvals);
-    if (before.some((row) => !row.isConnected)) this.movedAt = performance.now();
     this.drawState([confirm, approvals.length > 0]);
   }
 
   private row({ id, question, expires }: Approval): Row<Approval> {
     const left = h("span", { class: "figure", "aria-hidden": "true" });
     const answer = (approve: boolean) => async () => {
-      if (approve && performance.now() - this.movedAt < settleMS)
-        throw new Error("The list has just moved. Read the question, then approve again.");
       await post(`approvals/${id}`, { approve });
       const verdict = h("b", approve ? "pass" : "fail", approve ? "Approved" : "Denied");
       this.answers.prepend(h("li", {}, verdict, h("span", {}, question), h("span", "figure", clock(Date.now()))));

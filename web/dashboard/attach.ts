@@ -1,11 +1,13 @@
 // The two ways to give an agent a tab of one's own.
 
 import { Freshest, get, post } from "./api";
-import { type Child, code, drawer, h, panel, setText, tag } from "./dom";
+import { type Child, code, drawer, fill, h, panel, setText, tag } from "./dom";
 import { timeLeft } from "./format";
+import { type Tab, tabName } from "./tab";
 import { action, type View } from "./view";
 
-interface Extension {
+interface Status {
+  pasted: Pick<Tab, "id" | "url">[];
   paired: boolean;
   connected: boolean;
   browser: string;
@@ -24,18 +26,23 @@ export function attach(): View {
   const [outcome, left] = [h("span", { role: "status" }), h("span", { class: "figure", role: "timer" })];
   const [state, problem] = [h("span"), h("p", "note ambiguous")];
   let expires = 0;
+  /** The pasted tabs that there were when the snippet was made. */
+  let earlier: string[] = [];
+
+  function withdraw(tone: string, ...why: Child[]): void {
+    [expires, text.value, text.hidden, outcome.className] = [0, "", true, tone];
+    fill(outcome, ...why);
+    setText(left, "");
+  }
 
   function tick(): void {
-    const expired = expires > 0 && Date.now() >= expires;
-    if (expired) {
-      [expires, text.value, text.hidden, outcome.className] = [0, "", true, "muted"];
-      setText(outcome, "That snippet has expired.");
-    }
+    if (expires > 0 && Date.now() >= expires) withdraw("muted", "That snippet has expired.");
     setText(left, expires ? `good once, for ${timeLeft(expires)}` : "");
   }
 
   const copy = action("Copy a fresh snippet", "primary", async () => {
     const asked = Date.now();
+    earlier = (await get<Status>("attach")).pasted.map((tab) => tab.id);
     const { snippet } = await post<{ snippet: string }>(`/api/test/snippet?keep=${keep.checked}`);
     [expires, text.value, text.hidden] = [asked + tokenLifeMS, snippet, false];
     tick();
@@ -50,7 +57,7 @@ export function attach(): View {
     }
   });
 
-  const drawState = drawer<Extension>(state, ({ paired, connected, browser }) => [
+  const drawState = drawer<Status>(state, ({ paired, connected, browser }) => [
     connected
       ? tag(browser ? `connected: ${browser}` : "connected", "pass")
       : tag(paired ? "not connected" : "not set up"),
@@ -91,8 +98,10 @@ export function attach(): View {
       panel("Load the extension", [state], extension),
     ),
     refresh() {
-      tick();
-      return order.apply(get<Extension>("attach"), (status) => {
+      return order.apply(get<Status>("attach"), (status) => {
+        const came = expires > 0 && status.pasted.find((tab) => !earlier.includes(tab.id));
+        if (came) withdraw("pass", `${tabName(came)} has attached. `, h("a", { href: "#/home" }, "See it on Home"));
+        tick();
         drawState(status);
         setText(problem, status.paired ? status.problem : "");
       });

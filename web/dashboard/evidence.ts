@@ -2,7 +2,7 @@
 
 import { button, type Child, code, facts, fill, h, modal, tag } from "./dom";
 import { bareURL, clock, duration } from "./format";
-import type { Entry, Log, Pictures, Request, Result, Verdict } from "./trace";
+import type { Entry, Log, Pictures, Request, Result, Summary, Verdict } from "./trace";
 
 const signs: Record<Verdict, string> = { pass: "✓", fail: "✗", ambiguous: "⚠" };
 
@@ -19,15 +19,28 @@ export function tally(...counts: [verdict: Verdict, n: number, label?: string][]
   return h("span", "tally", ...some.map(([verdict, n, label]) => badge(verdict, `${n} ${label ?? verdict}`)));
 }
 
+/** Reports whether a step passed, but brings an error of an earlier one. It must not look green. */
+export const isLate = ({ result }: Entry): boolean => result.verdict === "pass" && !!result.late?.length;
+export const troubled = (entry: Entry): boolean => entry.result.verdict !== "pass" || isLate(entry);
+
+/** Gives the tone of a step and the word for it. */
+export function standing(entry: Entry): [Verdict, string] {
+  return isLate(entry) ? ["ambiguous", "late error"] : [entry.result.verdict, entry.result.verdict];
+}
+
+export function stepTally({ fail, ambiguous, pass, late = 0 }: Pick<Summary, Verdict | "late">): HTMLElement {
+  return tally(["fail", fail], ["ambiguous", ambiguous], ["ambiguous", late, "late"], ["pass", pass - late]);
+}
+
 /** Says what a step did, such as: click button “Pay”. */
-export function headline({ step, role, name, result }: Entry): HTMLElement {
+export function headline({ step, title, role, name, result }: Entry): HTMLElement {
   const checks = result.checks?.map(({ check }) => check).join(", ");
   const subject = name ? `${role ?? ""} “${name}”` : step.action ? step.target : checks;
   const value = step.action === "open" ? bareURL(step.value) : (step.value ?? step.to ?? step.files?.join(", "));
   return h(
     "span",
     "headline",
-    h("b", {}, step.action || "expect"),
+    h("b", {}, title || step.action || "expect"),
     subject && ` ${subject.trim()}`,
     value && " ",
     value && h("span", subject ? "value" : "", value),
@@ -36,7 +49,7 @@ export function headline({ step, role, name, result }: Entry): HTMLElement {
 
 export function summary(entry: Entry): Child[] {
   return [
-    badge(entry.result.verdict),
+    badge(...standing(entry)),
     headline(entry),
     h("span", `reason ${entry.result.verdict}`, entry.result.reason),
     h("span", "figure", duration(entry.result.cost.elapsed_ms)),
@@ -57,6 +70,8 @@ export function logLine(log: Log): HTMLElement {
 const aside = (text?: string): Child => text && h("span", "muted", `  ${text}`);
 const cause = (of: { cause?: string }): string => (of.cause && of.cause !== "action" ? `(${of.cause} cause)` : "");
 const line = (text: string): HTMLElement => h("li", {}, h("span", {}, text));
+const lateLine = (text: string): HTMLElement =>
+  h("li", {}, h("span", "ambiguous", text, aside("(caused by an earlier step)")));
 
 function requestLine(request: Request): HTMLElement {
   const failed = request.error !== undefined || (request.status ?? 0) >= 400;
@@ -97,6 +112,7 @@ export function findings(result: Result): Child[] {
   );
   return [
     result.hint && h("p", `note ${result.verdict}`, result.hint),
+    group("Late errors", "late", result.late?.map(lateLine)),
     group("Steps", "steps", result.steps?.map(line)),
     group("Checks", "checks", result.checks?.map(checkLine)),
     group("Candidates", "candidates", result.candidates?.map(line)),
@@ -115,7 +131,6 @@ export function findings(result: Result): Child[] {
       result.new_tabs?.map((tab) => line(`${tab.id ?? ""} ${tab.url ?? ""}`.trim())),
     ),
     group("Recovery", "fallback", result.fallback?.map(line)),
-    group("Late errors", "late", result.late?.map(line)),
   ];
 }
 
@@ -128,7 +143,7 @@ function screenshot(entry: Entry, pictures: Pictures): Child {
   const figure = h("figure", "shot");
   pictures(entry).then(
     (src) => {
-      const zoom = button("", "picture", () => {
+      const zoom = button("", "picture harmless", () => {
         const dialog = h("dialog", { class: "zoom", "aria-label": alt }, h("img", { src, alt }));
         dialog.addEventListener("click", () => dialog.close());
         void modal(dialog);
@@ -143,7 +158,7 @@ function screenshot(entry: Entry, pictures: Pictures): Child {
 
 export function evidence(entry: Entry, pictures: Pictures): HTMLElement {
   const { step, result } = entry;
-  const input = step.action && (result.acted ? result.input : "not sent");
+  const input = step.action && !entry.errored && (result.acted ? result.input : "not sent");
   const about = facts(
     ["Target", step.target && code(step.target)],
     ["Value", step.value && code(step.value)],

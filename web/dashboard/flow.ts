@@ -1,12 +1,11 @@
 // One revision of a flow: what it says, how it differs from the one before, and running it.
 
-import { message, post } from "./api";
+import { post } from "./api";
 import { diff, type Edit } from "./diff";
 import { button, type Child, drawer, fill, h, panel, tag } from "./dom";
-import { badge, findings } from "./evidence";
-import { day, duration } from "./format";
-import type { Result } from "./trace";
-import { action, busy, confirmed, toast } from "./view";
+import { day } from "./format";
+import { type Parameter, runner } from "./runner";
+import { action, confirmed, toast } from "./view";
 
 export interface Flow {
   id: string;
@@ -25,11 +24,9 @@ interface Line {
   text: string;
 }
 
-interface Parameter {
-  name: string;
-  sensitive?: boolean;
-  default?: string;
-  description?: string;
+interface Revision {
+  id: string;
+  lines: Line[];
 }
 
 export interface Detail {
@@ -37,7 +34,10 @@ export interface Detail {
   lines: Line[];
   params: Parameter[] | null;
   revisions: string[];
-  previous?: { id: string; lines: Line[] };
+  needs_tab: boolean;
+  previous?: Revision;
+  /** The revision that agents use, if that is another. */
+  enabled?: Revision;
 }
 
 const tones = { damaged: "fail", suspected: "fail", enabled: "pass", draft: "accent", disabled: "" };
@@ -57,11 +57,13 @@ export function deleteButton(id: string, warning: string): HTMLElement {
 
 export interface FlowPage {
   element: HTMLElement;
-  /** Shows a new status. The rest of a revision never changes. */
-  update(flow: Flow): void;
+  /** Shows a new status, and what it is now compared with. The rest of a revision never changes. */
+  update(detail: Detail): void;
+  refresh(): Promise<void>;
 }
 
-export function flowPage({ flow, lines, params, revisions, previous }: Detail, changed: () => Promise<void>): FlowPage {
+export function flowPage(first: Detail, changed: () => Promise<void>): FlowPage {
+  const { flow, lines, params, revisions } = first;
   const [state, warning, listing] = [h("span", "grow"), h("p", "note fail"), h("div", "stack")];
   const draft = h("p", "muted", "Read a draft before you enable it: agents will follow its notes and run its steps.");
   let enabled = false;
@@ -71,7 +73,7 @@ export function flowPage({ flow, lines, params, revisions, previous }: Detail, c
     toast(verb === "enable" ? `Agents can now read and run ${flow.id}.` : `${flow.name} is hidden from agents.`);
     await changed();
   });
-  const update = drawer<Flow>(state, (now) => {
+  const drawStatus = drawer<Flow>(state, (now) => {
     enabled = now.status === "enabled" || now.status === "suspected";
     toggle.className = enabled ? "" : "primary";
     fill(toggle, enabled ? "Disable" : "Enable");
@@ -79,15 +81,19 @@ export function flowPage({ flow, lines, params, revisions, previous }: Detail, c
     draft.hidden = now.status !== "draft";
     return [statusTag(now)];
   });
-  update(flow);
 
-  const compare = button(`Compare with ${previous?.id.replace(`${flow.name}@`, "@")}`, "", () =>
-    draw(compare.ariaPressed !== "true"),
-  );
-  function draw(comparing: boolean): void {
-    compare.ariaPressed = String(comparing);
-    const edits = diff(comparing && previous ? previous.lines : lines, lines, ({ part, text }) => `${part} ${text}`);
-    const same = comparing && edits.every((edit) => !edit.mark) && h("p", "note", "Nothing that is shown differs.");
+  let base: Revision | undefined;
+  let comparing = flow.status === "draft";
+  const compare = button("", "harmless", () => {
+    comparing = !comparing;
+    draw();
+  });
+  function draw(): void {
+    const other = comparing ? base : undefined;
+    [compare.hidden, compare.ariaPressed] = [!base, String(comparing)];
+    fill(compare, `Compare with ${base?.id.replace(`${flow.name}@`, "@")}`);
+    const edits = diff(other?.lines ?? lines, lines, ({ part, text }) => `${part} ${text}`);
+    const same = other && edits.every((edit) => !edit.mark) && h("p", "note", "Nothing that is shown differs.");
     fill(
       listing,
       same,
@@ -99,7 +105,15 @@ export function flowPage({ flow, lines, params, revisions, previous }: Detail, c
       ),
     );
   }
-  draw(previous !== undefined && flow.status === "draft");
+  // Enabling a draft changes what agents do by as much as it differs from the enabled revision, which
+  // need not be the one that it was written after.
+  function update(detail: Detail): void {
+    drawStatus(detail.flow);
+    const [was, now] = [base, detail.enabled ?? detail.previous];
+    base = now;
+    if (detail === first || was?.id !== now?.id) draw();
+  }
+  update(first);
 
   const others = revisions.filter((id) => id !== flow.id).flatMap((id) => [" ", h("a", { href: `#/flows/${id}` }, id)]);
   const origin =
@@ -109,18 +123,19 @@ export function flowPage({ flow, lines, params, revisions, previous }: Detail, c
   const remove =
     flow.revision > 0 &&
     deleteButton(flow.id, others.length > 0 ? "The flow’s other revisions stay." : "It is the flow’s only revision.");
+  const trial = flow.steps > 0 ? runner(flowPath(flow.id), params ?? [], first.needs_tab, changed) : undefined;
   const element = h(
     "div",
     "stack",
     panel(
       flow.id,
-      [state, h("div", "actions", previous && compare, remove, toggle)],
+      [state, h("div", "actions", compare, remove, toggle)],
       h("div", "pad stack", warning, draft, listing),
       h("p", "foot", origin, others.length > 0 && " Other revisions:", ...others),
     ),
-    flow.steps > 0 && runner(flow.id, params ?? [], changed),
+    trial?.element,
   );
-  return { element, update };
+  return { element, update, refresh: async () => trial?.refresh() };
 }
 
 function group(part: string, edits: Edit<Line>[]): Child {
@@ -140,52 +155,4 @@ function group(part: string, edits: Edit<Line>[]): Child {
     return h("li", { "+": "pass", "-": "fail", "": "" }[mark], h("span", "lead", lead), text);
   });
   return h("div", "group", h("h3", {}, part), h("ol", "lines listing", ...rows));
-}
-
-function runner(id: string, params: Parameter[], changed: () => Promise<void>): HTMLElement {
-  const inputs = params.map((p) =>
-    h("input", {
-      id: `param-${p.name}`,
-      name: p.name,
-      type: p.sensitive ? "password" : "text",
-      placeholder: p.default ?? p.description,
-      autocomplete: "off",
-    }),
-  );
-  const fields = inputs.map((input) => h("div", "field", h("label", { for: input.id }, input.name), input));
-  const [start, state, outcome] = [
-    h("button", { type: "submit" }, "Run"),
-    h("span", { class: "actions", role: "status" }),
-    h("div", "findings"),
-  ];
-  const form = h("form", "pad stack", h("div", "params", ...fields), h("div", "actions", start, state), outcome);
-
-  async function run(): Promise<void> {
-    const stop = new AbortController();
-    const given = Object.fromEntries(inputs.filter((input) => input.value).map((input) => [input.name, input.value]));
-    fill(
-      state,
-      h("span", "muted working", "Running…"),
-      button("Stop", "", () => stop.abort()),
-    );
-    fill(outcome);
-    try {
-      const result = await post<Result>(`${flowPath(id)}/run`, { params: given }, stop.signal);
-      fill(
-        state,
-        badge(result.verdict),
-        h("span", `reason ${result.verdict}`, result.reason),
-        h("span", "figure", duration(result.cost.elapsed_ms)),
-      );
-      fill(outcome, ...findings(result));
-    } catch (error) {
-      fill(state, h("span", stop.signal.aborted ? "muted" : "fail", message(error)));
-    }
-    await changed();
-  }
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    void busy(start, run);
-  });
-  return panel("Try it", [h("span", "muted", "Its actions are real, whether or not it is enabled.")], form);
 }

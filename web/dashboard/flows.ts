@@ -26,7 +26,7 @@ export function flows(): View {
       await pageOrder.apply(get<Detail>(flowPath(id)), (detail) => {
         // A flow that was deleted and saved again has the id of the old one.
         const content = JSON.stringify(detail.lines);
-        if (page && content === shownContent) return page.update(detail.flow);
+        if (page && content === shownContent) return page.update(detail);
         shownContent = content;
         page = flowPage(detail, refresh);
         fill(stage, page.element);
@@ -55,10 +55,10 @@ export function flows(): View {
       drawList([known, chosen]);
     });
     await loadChosen();
+    await page?.refresh();
   }
 
-  function show(item: string): void {
-    const id = item.replace("%40", "@");
+  function show(id: string): void {
     if (id === chosen) return;
     pageOrder.outdate();
     [chosen, page] = [id, undefined];

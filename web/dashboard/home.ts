@@ -1,22 +1,14 @@
 // The live tabs, beside the steps.
 
-import { Freshest, get, post } from "./api";
+import { Freshest, post } from "./api";
 import { drawer, empty, h, keyed, panel, type Row, setText, tag } from "./dom";
 import { logLine } from "./evidence";
 import { bareURL, count } from "./format";
 import type { Steps } from "./steps";
 import { sweep } from "./sweep";
+import { listTabs, type Tab } from "./tab";
 import type { Log } from "./trace";
 import { action, type View } from "./view";
-
-interface Tab {
-  id: string;
-  kind: "managed" | "snippet" | "extension";
-  url?: string;
-  title?: string;
-  console?: Log[];
-  dropped?: number;
-}
 
 export function home(steps: Steps): View {
   const order = new Freshest();
@@ -32,17 +24,19 @@ export function home(steps: Steps): View {
   const drawTabs = keyed<Tab>(list, (tab) => `${tab.id} ${tab.kind}`, tabRow);
 
   const refresh = () =>
-    order.apply(get<{ tabs: Tab[] }>("tabs"), ({ tabs }) => {
+    order.apply(listTabs(), (tabs) => {
       drawTabs(tabs);
       nothing.hidden = tabs.length > 0;
     });
 
-  function tabRow({ id, kind }: Tab): Row<Tab> {
+  function tabRow(first: Tab): Row<Tab> {
+    const { id, kind } = first;
+    let shown = first;
     const [title, url, label, lines] = [h("h3", "clip"), h("p", "muted clip"), h("summary"), h("ul", "lines console")];
     const report = h("div");
     const start = action("Sweep", "", () => {
       reports.prepend(report);
-      return sweep(id, report);
+      return sweep(shown, report);
     });
     start.title = "Click every button of the page, and report the broken ones";
     // A person's tab stays open for them. A managed one has no other user, so it is closed.
@@ -67,6 +61,7 @@ export function home(steps: Steps): View {
       h("details", {}, label, lines),
     );
     const update = (tab: Tab) => {
+      shown = tab;
       const logs = tab.console ?? [];
       setText(title, tab.title || "Untitled");
       setText(url, bareURL(tab.url));

@@ -8,6 +8,7 @@ import { flows } from "./flows";
 import { home } from "./home";
 import { holdsSignIn, type Lock, signIn } from "./session";
 import { settings } from "./settings";
+import { guardClicks } from "./steady";
 import { Steps } from "./steps";
 import type { Entry } from "./trace";
 import { traces } from "./traces";
@@ -59,9 +60,18 @@ function route(): void {
   for (const page of pages) page.link.ariaCurrent = page === current ? "page" : null;
   if (stage.firstChild !== current.view.element) fill(stage, current.view.element);
   setText(trouble, "");
-  current.view.show?.(item);
+  current.view.show?.(decoded(item));
   setTitle();
   void refresh();
+}
+
+/** The browser keeps the link #/flows/thé@1 as #/flows/th%C3%A9@1. */
+function decoded(item: string): string {
+  try {
+    return decodeURIComponent(item);
+  } catch {
+    return item;
+  }
 }
 
 function setTitle(): void {
@@ -150,6 +160,7 @@ function start(): void {
   const tick = () => void (document.hidden || current?.refreshing || refresh());
   document.addEventListener("visibilitychange", tick);
   setInterval(tick, refreshMS);
+  guardClicks();
   route();
   void follow();
 }

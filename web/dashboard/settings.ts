@@ -27,6 +27,7 @@ interface State {
 }
 
 const staleMS = 3000;
+const maxTimeoutSeconds = 120;
 
 /** One control. While it is edited, a refresh leaves it alone. */
 class Field {
@@ -130,6 +131,11 @@ export function settings(): View {
       fields.filter((field) => field.edited).map((field) => [field.name, field.control.value]),
     );
     try {
+      // As a flag, a bare 180 is 180 ms. Someone who types it here more likely means three minutes.
+      if (Number(sent.timeout) > maxTimeoutSeconds) {
+        const timeout = `give a unit, such as ${sent.timeout?.trim()}ms; the longest is ${maxTimeoutSeconds}s`;
+        throw new RequestError(timeout, { timeout });
+      }
       return { reply: await post<T>(path, sent), sent };
     } catch (error) {
       const invalid = error instanceof RequestError ? error.fields : {};

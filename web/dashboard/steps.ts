@@ -2,7 +2,7 @@
 
 import { pictures } from "./api";
 import { button, code, drawer, empty, fill, h, isShortcut, keyed, panel, type Row } from "./dom";
-import { evidence, summary, tally } from "./evidence";
+import { evidence, isLate, stepTally, summary, troubled } from "./evidence";
 import type { Entry, Verdict } from "./trace";
 
 const maxSteps = 200;
@@ -20,7 +20,7 @@ export class Steps {
     "aria-label": "Filter steps",
     "aria-keyshortcuts": "/",
   });
-  private readonly onlyProblems = button("Not passed", "", () => {
+  private readonly onlyProblems = button("Not passed", "harmless", () => {
     this.onlyProblems.ariaPressed = String(this.onlyProblems.ariaPressed !== "true");
     this.draw();
   });
@@ -36,7 +36,7 @@ export class Steps {
     (entry) => `${entry.n} ${entry.at}`,
     (entry) => this.row(entry),
   );
-  private readonly drawTotals = drawer<[Verdict, number][]>(this.totals, (counts) => [tally(...counts)]);
+  private readonly drawTotals = drawer<Record<Verdict | "late", number>>(this.totals, (counts) => [stepTally(counts)]);
   private readonly drawNothing = drawer<"none" | "filtered" | "">(this.nothing, (why) => [
     why === "filtered" && empty("No step matches", "Clear the filter to see them all."),
     why === "none" &&
@@ -89,14 +89,13 @@ export class Steps {
     const words = this.search.value.trim().toLowerCase();
     const shown = all.filter(
       (entry) =>
-        (this.onlyProblems.ariaPressed !== "true" || entry.result.verdict !== "pass") &&
+        (this.onlyProblems.ariaPressed !== "true" || troubled(entry)) &&
         (!words || textOf(entry).toLowerCase().includes(words)),
     );
     this.drawRows(shown);
-    const verdicts: Verdict[] = ["fail", "ambiguous", "pass"];
-    this.drawTotals(
-      verdicts.map((verdict) => [verdict, all.filter((entry) => entry.result.verdict === verdict).length]),
-    );
+    const having = (verdict: Verdict) => all.filter((entry) => entry.result.verdict === verdict).length;
+    const late = all.filter(isLate).length;
+    this.drawTotals({ fail: having("fail"), ambiguous: having("ambiguous"), pass: having("pass"), late });
     this.drawNothing(all.length === 0 ? "none" : shown.length === 0 ? "filtered" : "");
   }
 

@@ -4,6 +4,7 @@ import { message, post } from "./api";
 import { button, type Child, empty, fill, h, panel } from "./dom";
 import { badge, tally } from "./evidence";
 import { bareURL, duration } from "./format";
+import { type Tab, tabName } from "./tab";
 import type { Verdict } from "./trace";
 import { action, confirmed } from "./view";
 
@@ -27,9 +28,9 @@ interface Report {
 const verdicts: Record<Button["status"], Verdict> = { broken: "fail", unsure: "ambiguous", ok: "pass" };
 const worstFirst: Button["status"][] = ["broken", "unsure", "ok"];
 
-/** Shows the sweep in place, which it keeps until the report is closed. */
-export async function sweep(tab: string, place: HTMLElement, includeRisky = false): Promise<void> {
-  const show = (tools: Child[], ...body: Child[]) => fill(place, panel(`Sweep of ${tab}`, tools, ...body));
+/** Sweeps the page that tab shows, and no other. The report keeps place until it is closed. */
+export async function sweep(tab: Tab, place: HTMLElement, includeRisky = false): Promise<void> {
+  const show = (tools: Child[], ...body: Child[]) => fill(place, panel(`Sweep of ${tab.id}`, tools, ...body));
   const stop = new AbortController();
   const working = h("span", { class: "muted grow working", role: "status" }, "Clicking each button…");
   show([working, button("Stop", "", () => stop.abort())]);
@@ -37,7 +38,8 @@ export async function sweep(tab: string, place: HTMLElement, includeRisky = fals
 
   const close = button("Close", "", () => fill(place));
   try {
-    const report = await post<Report>(`tabs/${tab}/sweep`, { include_risky: includeRisky }, stop.signal);
+    const form = { page: tab.page, include_risky: includeRisky };
+    const report = await post<Report>(`tabs/${tab.id}/sweep`, form, stop.signal);
     const buttons = report.buttons ?? [];
     const having = (status: Button["status"]) => buttons.filter((b) => b.status === status);
     const counts = worstFirst.map((status): [Verdict, number, string] => [
@@ -45,12 +47,13 @@ export async function sweep(tab: string, place: HTMLElement, includeRisky = fals
       having(status).length,
       status,
     ]);
+    const risky = buttons.filter((b) => b.reason === "skipped");
     const again = action("Include risky buttons", "", async () => {
-      const warning = "The sweep will also click those named like delete, pay or sign out, and what they do is real.";
+      const warning = `In ${tabName(tab)}, the sweep will also click ${listed(risky)}. What they do is real.`;
       if (await confirmed("Click the risky buttons too?", "Click them", warning)) await sweep(tab, place, true);
     });
     show(
-      [h("span", "grow", tally(...counts)), buttons.some((b) => b.reason === "skipped") && again, close],
+      [h("span", "grow", tally(...counts)), risky.length > 0 && again, close],
       buttons.length > 0
         ? h("ul", "report", ...worstFirst.flatMap(having).map(reportLine))
         : empty("No buttons", "The page shows none to click."),
@@ -70,6 +73,12 @@ export async function sweep(tab: string, place: HTMLElement, includeRisky = fals
       close,
     ]);
   }
+}
+
+function listed(buttons: Button[]): string {
+  const most = 8;
+  const names = buttons.slice(0, most).map(({ name, target, row }) => `“${name || target}”${row ? ` (${row})` : ""}`);
+  return new Intl.ListFormat("en").format(buttons.length > most ? [...names, `${buttons.length - most} more`] : names);
 }
 
 function reportLine({ name, row, target, status, reason, detail }: Button): HTMLElement {

@@ -48,6 +48,11 @@ export interface Entry {
   tab?: string;
   url?: string;
   source?: string;
+  flow?: number;
+  flow_step?: number;
+  /** What failed, if that was no step. */
+  title?: string;
+  errored?: boolean;
   role?: string;
   name?: string;
   step: { action: string; target?: string; value?: string; to?: string; files?: string[] };
@@ -55,6 +60,21 @@ export interface Entry {
   run?: string;
   screenshot?: string;
   no_screenshot?: string;
+}
+
+/** How a flow or a command ended. */
+export interface Outcome {
+  name?: string;
+  file?: string;
+  ending?: Verdict | "error" | "skipped" | "running" | "unfinished" | "continued";
+  detail?: string;
+  elapsed_ms?: number;
+}
+
+/** The steps of a flow or, with no name, a stretch of other steps. */
+export interface Group extends Outcome {
+  /** Indexes into the run's entries. */
+  entries: number[];
 }
 
 export interface Summary {
@@ -66,6 +86,11 @@ export interface Summary {
   pass: number;
   fail: number;
   ambiguous: number;
+  /** The steps among pass that bring an error of an earlier one. */
+  late?: number;
+  outcome?: Outcome;
+  flows?: number;
+  failed_flows?: number;
   url?: string;
   sources?: string[];
   bytes: number;
@@ -76,6 +101,7 @@ export interface Summary {
 
 export interface Run extends Summary {
   entries: Entry[];
+  groups: Group[];
 }
 
 /** Gives the data URL of an entry's screenshot. */

@@ -2,10 +2,12 @@
 
 import { Freshest, get, message, pictures, send } from "./api";
 import { drawer, empty, fill, h, panel, tag } from "./dom";
+import { stepTally } from "./evidence";
 import { bareURL, day, size } from "./format";
+import { endingBadge, failedFlows } from "./outcome";
 import type { Run, Summary } from "./trace";
 import { action, type View } from "./view";
-import { runTally, runTitle, type Viewer, viewer } from "./viewer";
+import { runTitle, type Viewer, viewer } from "./viewer";
 
 interface Listing {
   runs: Summary[];
@@ -81,7 +83,7 @@ export function traces(): View {
 }
 
 function runRow(run: Summary): HTMLElement {
-  const about = run.problem ?? [bareURL(run.url), ...(run.sources ?? [])].filter(Boolean).join(" · ");
+  const about = run.problem ?? [failedFlows(run), run.outcome?.detail, bareURL(run.url), ...(run.sources ?? [])].filter(Boolean).join(" · ");
   const state = run.live ? tag("recording", "accent") : !!run.damaged && tag("cut off", "ambiguous");
   return h(
     "a",
@@ -91,10 +93,12 @@ function runRow(run: Summary): HTMLElement {
       "grow",
       h("b", {}, run.problem ? run.id : runTitle(run)),
       " ",
+      !run.live && endingBadge(run.outcome),
+      " ",
       state,
       h("p", run.problem ? "fail" : "muted clip", about),
     ),
-    runTally(run),
+    stepTally(run),
     h("time", { class: "figure", datetime: run.started }, day(run.started)),
   );
 }

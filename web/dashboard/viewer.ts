@@ -1,15 +1,12 @@
 // Steps through one run. The dashboard and an exported file share it.
 
 import { button, type Child, empty, fill, h, isShortcut, tag } from "./dom";
-import { badge, evidence, headline, sign, tally } from "./evidence";
+import { badge, evidence, headline, sign, standing, stepTally, troubled } from "./evidence";
 import { clock, count, day, duration } from "./format";
-import type { Entry, Pictures, Run, Summary } from "./trace";
+import { endingBadge, failed, outcomeNote } from "./outcome";
+import type { Entry, Group, Pictures, Run, Summary } from "./trace";
 
 export const runTitle = (run: Summary): string => `tabproof ${run.command ?? "run"}`;
-
-export function runTally(run: Summary): HTMLElement {
-  return tally(["fail", run.fail], ["ambiguous", run.ambiguous], ["pass", run.pass]);
-}
 
 export interface Viewer {
   element: HTMLElement;
@@ -19,22 +16,33 @@ export interface Viewer {
 const moves: Record<string, number> = { j: 1, ArrowRight: 1, k: -1, ArrowLeft: -1 };
 
 export function viewer(run: Run, pictures: Pictures, ...tools: Child[]): Viewer {
-  const { entries } = run;
-  const troubled = (entry: Entry) => entry.result.verdict !== "pass";
+  // From here on, steps are counted in the order in which they are shown.
+  const shown = run.groups.flatMap((group) =>
+    group.entries.flatMap((index) => run.entries.slice(index, index + 1).map((entry) => ({ group, entry }))),
+  );
+  const entries = shown.map(({ entry }) => entry);
   const position = h("span", { class: "muted grow", role: "status" });
   const detail = h("div", "pad");
   let at = 0;
 
   const rows = entries.map((entry, index) => {
-    const row = button("", "pick step-pick", () => select(index));
+    const row = button("", "pick step-pick harmless", () => select(index));
     row.tabIndex = -1;
-    fill(row, h("span", "figure", String(entry.n)), sign(entry.result.verdict), headline(entry));
+    // A flow's steps have the numbers that its report gives them. Opening its first page has none.
+    const number = entry.flow ? (entry.flow_step ?? "") : entry.n;
+    fill(row, h("span", "figure", String(number)), sign(...standing(entry)), headline(entry));
     return row;
   });
-  const list = h("nav", { class: "panel picker", "aria-label": "Steps" }, ...rows);
-  const previous = button("Previous", "", () => select(at - 1));
-  const next = button("Next", "", () => select(at + 1));
-  const nextProblem = button("Next problem", "", () => {
+  const list = h("nav", { class: "panel picker", "aria-label": "Steps" });
+  let placed = 0;
+  for (const group of run.groups) {
+    const own = rows.slice(placed, placed + group.entries.length);
+    placed += own.length;
+    list.append(...(group.name || run.groups.length > 1 ? [groupHeading(group)] : []), ...own);
+  }
+  const previous = button("Previous", "harmless", () => select(at - 1));
+  const next = button("Next", "harmless", () => select(at + 1));
+  const nextProblem = button("Next problem", "harmless", () => {
     const later = entries.findIndex((entry, index) => index > at && troubled(entry));
     select(later >= 0 ? later : entries.findIndex(troubled));
   });
@@ -52,13 +60,16 @@ export function viewer(run: Run, pictures: Pictures, ...tools: Child[]): Viewer 
     requestAnimationFrame(() => reveal(list, row));
     previous.ariaDisabled = String(at === 0);
     next.ariaDisabled = String(at === entries.length - 1);
-    fill(position, `Step ${at + 1} of ${entries.length}`);
+    fill(position, place(entry, shown[at]?.group) ?? `Step ${at + 1} of ${entries.length}`);
     const { verdict, reason, cost } = entry.result;
     const when = h("span", "figure", `${duration(cost.elapsed_ms)} · ${clock(entry.at)}`);
-    const title = h("div", "step-title", badge(verdict), headline(entry), h("span", `reason ${verdict}`, reason), when);
+    const why = h("span", `reason ${verdict}`, reason);
+    const title = h("div", "step-title", badge(...standing(entry)), headline(entry), why, when);
     fill(detail, title, evidence(entry, pictures));
   }
-  select(Math.max(0, entries.findIndex(troubled)));
+  // A flow ends at the step that failed it. Rounds of a repeated step may have missed before that, as they should.
+  const first = shown.findIndex(({ group, entry }) => (failed(group) ? entry === run.entries[group.entries.at(-1) ?? 0] : troubled(entry)));
+  select(Math.max(0, first));
 
   const stage = h(
     "section",
@@ -66,7 +77,9 @@ export function viewer(run: Run, pictures: Pictures, ...tools: Child[]): Viewer 
     h("header", {}, position, h("div", "actions", previous, next, nextProblem)),
     detail,
   );
-  const title = h("div", "grow", h("h1", {}, runTitle(run)), h("p", "muted", `${day(run.started)} · ${run.id}`));
+  const name = h("div", "actions", h("h1", {}, runTitle(run)), endingBadge(run.outcome));
+  const title = h("div", "grow", name, h("p", "muted", `${day(run.started)} · ${run.id}`));
+  const noSteps = h("div", "panel", empty("No steps", `This run ${run.live ? "has not written one yet" : "ended before one was written"}.`));
   const element = h(
     "div",
     "stack",
@@ -75,13 +88,12 @@ export function viewer(run: Run, pictures: Pictures, ...tools: Child[]): Viewer 
       "page-head",
       title,
       run.live && tag("still recording", "accent"),
-      runTally(run),
+      stepTally(run),
       h("div", "actions", ...tools),
     ),
+    outcomeNote(run),
     ...warnings(run).map((text) => h("p", "note ambiguous", text)),
-    entries.length > 0
-      ? h("div", "split", list, stage)
-      : h("div", "panel", empty("No steps", "This run ended before one was written.")),
+    run.groups.length > 0 ? h("div", "split", list, entries.length > 0 ? stage : noSteps) : noSteps,
   );
 
   function key(event: KeyboardEvent): void {
@@ -94,6 +106,16 @@ export function viewer(run: Run, pictures: Pictures, ...tools: Child[]): Viewer 
     event.preventDefault();
   }
   return { element, key };
+}
+
+function groupHeading(group: Group): HTMLElement {
+  const name = h("h2", { class: "grow clip", title: group.file ?? group.name }, group.name ?? "Other steps");
+  return h("div", "flow-head", h("div", "actions", name, endingBadge(group)), h("p", "muted", group.detail));
+}
+
+function place(entry: Entry, group?: Group): string | undefined {
+  if (!entry.flow || !group?.name) return undefined;
+  return `${group.name}, ${entry.flow_step ? `step ${entry.flow_step}` : "before its first step"}`;
 }
 
 // scrollIntoView would scroll the page too, away from the step being read.
