@@ -59,14 +59,17 @@ func (d dashboard) lacks(t *testing.T, css string, texts ...string) {
 	d.Until(t, "!"+findScript(css, texts...))
 }
 
+// click presses again if the dashboard says that the button had just moved, as a person would.
 func (d dashboard) click(t *testing.T, css string, texts ...string) {
 	t.Helper()
 	d.shows(t, css, texts...)
-	at, _ := d.Eval(t, `{ const e = `+findScript(css, texts...)+`; e.scrollIntoView({block: "center"});
-		const box = e.getBoundingClientRect(); ({x: box.x + box.width / 2, y: box.y + box.height / 2}) }`).(map[string]any)
-	for _, kind := range []string{"mousePressed", "mouseReleased"} {
-		d.Send(t, "Input.dispatchMouseEvent", harness.Args{"type": kind, "x": at["x"], "y": at["y"], "button": "left", "clickCount": 1}, nil)
-	}
+	untilHeeded(t, d, func() { d.clickAt(t, centreOf(t, d, css, texts...), 1) })
+}
+
+// submit presses Enter in a form.
+func (d dashboard) submit(t *testing.T) {
+	t.Helper()
+	untilHeeded(t, d, func() { d.press(t, "Enter") })
 }
 
 func (d dashboard) visit(t *testing.T, view string) {

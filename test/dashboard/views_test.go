@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"tabproof/test/harness"
 )
@@ -132,6 +131,10 @@ func testSettings(t *testing.T, d dashboard, p *harness.Product) {
 	d.visit(t, "Settings")
 	d.shows(t, "[aria-label='Managed browser']", "running", "Headless", "Version")
 
+	d.fill(t, "#timeout", "180")
+	d.submit(t)
+	d.shows(t, "form", "Nothing was saved", "Give a unit, such as 180ms")
+
 	d.fill(t, "#timeout", "9s")
 	d.fill(t, "#viewport", "wide")
 	d.fill(t, "#chrome", filepath.Join(p.Dir, "no-such-browser"))
@@ -154,13 +157,13 @@ func testSettings(t *testing.T, d dashboard, p *harness.Product) {
 	release()
 	d.wantValue(t, "#viewport", "wide")
 	d.click(t, "button", "Revert")
-	d.fill(t, "#timeout", "9s")
-	d.press(t, "Enter")
+	d.fill(t, "#timeout", "9")
+	d.submit(t)
 	d.shows(t, "form", "Saved")
 	release() // This one was answered before the save.
 	d.wantValue(t, "#timeout", "9s")
 	d.Eval(t, "window.fetch = realFetch; held.forEach(go => go())")
-	if saved, err := os.ReadFile(file); !strings.Contains(string(saved), `"9s"`) {
+	if saved, err := os.ReadFile(file); !strings.Contains(string(saved), `"9"`) {
 		t.Errorf("the settings file holds %s, %v", saved, err)
 	}
 
@@ -230,7 +233,7 @@ func TestDashboardFlows(t *testing.T) {
 	}
 	run := func(outcome ...string) {
 		d.fill(t, "#param-NAME", "Ada")
-		d.press(t, "Enter")
+		d.submit(t)
 		d.shows(t, "form:not(:has([aria-busy]))", outcome...)
 	}
 
@@ -288,7 +291,6 @@ func TestDashboardApprovals(t *testing.T) {
 		d.click(t, ".approval button", c.button)
 		(<-replies).Want(t, c.outcome)
 		d.lacks(t, ".approval")
-		time.Sleep(500 * time.Millisecond) // For 400 ms after a question leaves the list, the dashboard ignores Approve.
 		if site.Writes() != writes {
 			t.Errorf("after %s the site has %d writes, want %d", c.button, site.Writes(), writes)
 		}
@@ -309,8 +311,10 @@ func TestDashboardAttachesAndDetaches(t *testing.T) {
 		return snippet
 	}
 	p.Paste(t, site.URL, copySnippet())
-	d.fits(t, "attach")
 	d.Send(t, "Page.bringToFront", nil, nil)
+	d.shows(t, "main", "t1 (", "has attached")
+	d.lacks(t, "main", "good once")
+	d.fits(t, "attach")
 	d.visit(t, "Home")
 	d.shows(t, ".tab", "Orders", "snippet")
 	d.click(t, "button", "Detach")

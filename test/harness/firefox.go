@@ -163,6 +163,13 @@ func (p *FirefoxTab) Click(t TB, x, y int) {
 	check(t, "click in Firefox", p.firefox.send("input.performActions", Args{"context": p.context, "actions": []Args{mouse}}, nil))
 }
 
+// Send sends a command about the tab, and decodes its result into out unless that is nil.
+func (p *FirefoxTab) Send(t TB, method string, params Args, out any) {
+	t.Helper()
+	params["context"] = p.context
+	check(t, method, p.firefox.send(method, params, out))
+}
+
 // Close closes the tab, if it is still open.
 func (p *FirefoxTab) Close() {
 	_ = p.firefox.send("browsingContext.close", Args{"context": p.context}, nil)

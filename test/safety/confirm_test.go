@@ -22,7 +22,7 @@ func wantWrites(t *testing.T, site *harness.Site, want int) {
 
 func TestAPersonConfirmsRiskySteps(t *testing.T) {
 	site := harness.NewSite(t, harness.Pages{"/": riskyPage})
-	answers, questions := make(chan harness.Args, 1), make(chan string, 10)
+	answers, questions := make(chan harness.Args, 1), make(chan string, 20)
 	p := harness.Start(t, harness.Options{Flags: []string{"--confirm", "risky"}, Client: harness.ClientOptions{Elicit: func(params harness.Args) harness.Args {
 		questions <- fmt.Sprint(params["message"])
 		select {
@@ -36,7 +36,10 @@ func TestAPersonConfirmsRiskySteps(t *testing.T) {
 	p.Call(t, "browser_act", `{"action":"click","target":"text=Like"}`).Want(t, "pass")
 	wantWrites(t, site, 1)
 	const remove = `{"action":"click","target":"text=Delete"}`
-	for _, no := range []harness.Args{{"action": "decline"}, {"action": "accept", "content": harness.Args{"approve": false}}} {
+	for _, no := range []harness.Args{
+		{"action": "decline"}, {"action": "accept", "content": harness.Args{"approve": false}},
+		{"action": "accept", "content": harness.Args{}}, {"action": "accept"}, // as from a client that accepts unasked
+	} {
 		answers <- no
 		p.Call(t, "browser_act", remove).Want(t, "fail/not_confirmed").Shows(t, `"acted":false`)
 	}
