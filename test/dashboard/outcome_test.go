@@ -11,9 +11,11 @@ import (
 	"tabproof/test/harness"
 )
 
-// latePage saves without waiting for the answer, and long after the click has had its verdict: when /due answers.
-const latePage = `<button id=save onclick="out.textContent = 'Saved'; setTimeout(() => fetch('/api/500', {method: 'POST'}).then(() => fetch('/failed')), 4000)">Save</button>
+// latePage says Saved at once, and sends its write after the click has had its verdict.
+const latePage = `<button id=save onclick="out.textContent = 'Saved'; setTimeout(() => fetch('/api/500', {method: 'POST'}).then(() => out.textContent = 'Later'), 1500)">Save</button>
 <button id=next onclick="out.textContent = 'Next'">Next</button><p id=out></p>`
+
+const clickLate = `{"action":"click","target":"#save","expect":[{"text":"Saved"}]}`
 
 func exportLatest(t *testing.T, user *harness.User, browser *harness.Browser) dashboard {
 	t.Helper()
@@ -27,7 +29,7 @@ func TestATraceTellsHowItsRunEnded(t *testing.T) {
 	site, user, browser := harness.NewSite(t, harness.Pages{"/": latePage}), harness.NewUser(t), harness.StartBrowser(t)
 	const next = `{"action":"click","target":"#next","expect":[{"text":"Next"}]}`
 	fine := user.WriteFlow(t, "a_fine", site.URL, next)
-	user.WriteFlow(t, "b_late", site.URL, lateSteps)
+	user.WriteFlow(t, "b_late", site.URL, clickLate+`,{"action":"expect","expect":[{"text":"Later"}]}`)
 	user.WriteFlow(t, "c_no_tab", site.URL, next+`,{"action":"click","target":"#pay","tab":"new","timeout_ms":100}`)
 	user.WriteFlow(t, "d_bad_css", site.URL, next+`,{"action":"click","target":"button:nope("}`)
 
@@ -119,7 +121,8 @@ func TestHomeShowsLateErrorsAndCallsThatFailed(t *testing.T) {
 	p := harness.Start(t, harness.Options{})
 	d := openDashboard(t, harness.StartBrowser(t), p.User)
 	p.Open(t, site.URL)
-	p.Call(t, "browser_act", `{"steps":[`+lateSteps+`]}`).Want(t, "pass").Shows(t, `"late"`)
+	p.Call(t, "browser_act", clickLate).Want(t, "pass")
+	p.Call(t, "browser_expect", `{"expect":[{"text":"Later"}]}`).Want(t, "pass").Shows(t, `"late"`)
 	p.Call(t, "browser_act", `{"action":"click","target":"button:nope("}`).Want(t, "error/bad_argument")
 	d.shows(t, "[aria-label=Steps] header", "1 fail", "1 late")
 	d.click(t, "button", "Not passed")
