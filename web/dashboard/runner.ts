@@ -70,7 +70,13 @@ export function runner(path: string, params: Parameter[], needsTab: boolean, cha
     h("span", { class: "actions", role: "status" }),
     h("div", "findings"),
   ];
-  const form = h("form", "pad stack", h("div", "params", choice?.element, ...fields), h("div", "actions", start, state), outcome);
+  const form = h(
+    "form",
+    "pad stack",
+    h("div", "params", choice?.element, ...fields),
+    h("div", "actions", start, state),
+    outcome,
+  );
 
   async function run(): Promise<void> {
     const stop = new AbortController();

@@ -107,5 +107,9 @@ export function guardClicks(): void {
   document.addEventListener("pointerdown", follow, true);
   document.addEventListener("click", judge, true);
   // Enter, held down, would press Enable and Disable in turn.
-  document.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault(), true);
+  document.addEventListener(
+    "keydown",
+    (event) => event.repeat && event.key === "Enter" && event.preventDefault(),
+    true,
+  );
 }

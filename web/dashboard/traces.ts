@@ -83,7 +83,9 @@ export function traces(): View {
 }
 
 function runRow(run: Summary): HTMLElement {
-  const about = run.problem ?? [failedFlows(run), run.outcome?.detail, bareURL(run.url), ...(run.sources ?? [])].filter(Boolean).join(" · ");
+  const about =
+    run.problem ??
+    [failedFlows(run), run.outcome?.detail, bareURL(run.url), ...(run.sources ?? [])].filter(Boolean).join(" · ");
   const state = run.live ? tag("recording", "accent") : !!run.damaged && tag("cut off", "ambiguous");
   return h(
     "a",

@@ -68,7 +68,9 @@ export function viewer(run: Run, pictures: Pictures, ...tools: Child[]): Viewer 
     fill(detail, title, evidence(entry, pictures));
   }
   // A flow ends at the step that failed it. Rounds of a repeated step may have missed before that, as they should.
-  const first = shown.findIndex(({ group, entry }) => (failed(group) ? entry === run.entries[group.entries.at(-1) ?? 0] : troubled(entry)));
+  const first = shown.findIndex(({ group, entry }) =>
+    failed(group) ? entry === run.entries[group.entries.at(-1) ?? 0] : troubled(entry),
+  );
   select(Math.max(0, first));
 
   const stage = h(
@@ -79,7 +81,11 @@ export function viewer(run: Run, pictures: Pictures, ...tools: Child[]): Viewer 
   );
   const name = h("div", "actions", h("h1", {}, runTitle(run)), endingBadge(run.outcome));
   const title = h("div", "grow", name, h("p", "muted", `${day(run.started)} · ${run.id}`));
-  const noSteps = h("div", "panel", empty("No steps", `This run ${run.live ? "has not written one yet" : "ended before one was written"}.`));
+  const noSteps = h(
+    "div",
+    "panel",
+    empty("No steps", `This run ${run.live ? "has not written one yet" : "ended before one was written"}.`),
+  );
   const element = h(
     "div",
     "stack",
