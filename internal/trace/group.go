@@ -13,7 +13,7 @@ type Group struct {
 }
 
 // group puts the steps of each flow together, where its first one stands. The flows of a command,
-// which do not depend on one another, are then sorted with the failed ones first. An agent's
+// which do not depend on one another, are then sorted by name, with the failed ones first. An agent's
 // steps and flows stay in the order in which it took them.
 func group(run Run, flows []Outcome) []Group {
 	type key struct {
@@ -46,6 +46,7 @@ func group(run Run, flows []Outcome) []Group {
 	if !isSuite {
 		return groups
 	}
+	slices.SortStableFunc(groups, func(a, b Group) int { return strings.Compare(a.Name, b.Name) })
 	var failed, rest []Group
 	for _, g := range groups {
 		if g.Failed() || g.Ending == "" && slices.ContainsFunc(g.Entries, func(i int) bool { return run.Entries[i].Troubled() }) {

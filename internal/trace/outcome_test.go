@@ -59,7 +59,7 @@ func TestASuitesFlowsAreGroupedWithFailuresFirst(t *testing.T) {
 	untold.End(Errored, "")
 	command.End("fail", "")
 	run := closeAndRead(t, r)[0]
-	wantGroups(t, run, "told:fail[1]", "untold:error[2 4]", "cut:unfinished[]", "fine:pass[0 3]")
+	wantGroups(t, run, "cut:unfinished[]", "told:fail[1]", "untold:error[2 4]", "fine:pass[0 3]")
 	if got := run.Ending(); got != "fail, 3 of 4 flows failed" {
 		t.Errorf("the ending is %q", got)
 	}

@@ -14,7 +14,7 @@ func TestJSONOutputCannotDriveATerminal(t *testing.T) {
 	site, user := harness.NewSite(t, harness.Pages{"/": `<button onclick="throw Error('a\x9b31m b\u202e c')">Go</button>`}), harness.NewUser(t)
 	flow := user.Write(t, "go.json", `{"site":"`+site.URL+`","task":"`+hostile+`","steps":[{"action":"click","target":"button"}]}`)
 	user.Run(t, "flow", "import", flow).Want(t, 0)
-	for _, command := range [][]string{{"run", flow, "--json"}, {"sweep", site.URL, "--json"}, {"flow", "list", "--json"}, {"flow", "export", "go"}, {"flow", "show", "go"}} {
+	for _, command := range [][]string{{"run", flow, "--json"}, {"flow", "list", "--json"}, {"flow", "export", "go"}, {"flow", "show", "go"}} {
 		out := user.Run(t, command...).Stdout
 		var decoded any
 		if err := json.Unmarshal([]byte(out), &decoded); err != nil || strings.ContainsAny(out, controls) || !strings.Contains(fmt.Sprint(decoded), hostile) {

@@ -12,9 +12,13 @@ import (
 // Each time that /change answers, the page runs what it says, and then asks again.
 const changingPage = `<script>
 const send = () => fetch('/api/200', {method: 'POST'}).then(() => out.textContent = 'Sent');
+const countDown = (began = Date.now()) => {
+	wait.textContent = 'Pay (' + (899 - Math.floor((Date.now() - began) / 1000)) + ')';
+	setTimeout(countDown, 200, began);
+};
 (async () => { for (;;) eval(await (await fetch('/change')).text()) })()
 </script>
-<button id=wait onclick="send()">Pay (30)</button> <button id=price onclick="send()">Pay $30</button>
+<button id=wait onclick="send()">Pay (900)</button> <button id=price onclick="send()">Pay $30</button>
 <ul><li><span id=who>Ada</span> <button id=drop onclick="send()">Delete</button></ul><p id=out></p>`
 
 func TestATargetThatChangesWhileAPersonDecides(t *testing.T) {
@@ -41,7 +45,7 @@ func TestATargetThatChangesWhileAPersonDecides(t *testing.T) {
 	}}})
 	p.Open(t, site.URL)
 	for _, c := range []struct{ target, change, askedAgain string }{
-		{"#wait", `wait.textContent = "Pay (29)"`, ""},
+		{"#wait", "countDown()", ""},
 		{"#price", `price.textContent = "Pay $3000"`, `button "Pay $3000"`},
 		{"#drop", `who.textContent = "Grace"`, `of the row "Grace"`},
 	} {

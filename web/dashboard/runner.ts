@@ -25,7 +25,7 @@ class TabChoice {
   private readonly prompt = h("option", { value: "" });
   private readonly options = h("optgroup", { label: "Open tabs" });
   private readonly select = h("select", { id: "run-in", required: true }, this.prompt, this.options);
-  readonly element = h("div", "field", h("label", { for: this.select.id }, "Run in"), this.select);
+  readonly element = h("div", "field whole", h("label", { for: this.select.id }, "Run in"), this.select);
   private tabs?: Tab[];
 
   // A tab that moves on is a new option, so the choice lapses: a password must not follow it to another site.

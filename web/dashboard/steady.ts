@@ -26,11 +26,11 @@ interface Sighting {
 }
 
 const sightings = new WeakMap<Element, Sighting>();
-/** Where the pointer last came to rest, and what was under it then. */
-let aim: { x: number; y: number; at: Element | null; label: string } | undefined;
+/** Where the pointer last came to rest, what was under it then, and its label if the person has pressed it since. */
+let aim: { x: number; y: number; at: Element | null; pressed?: string } | undefined;
 let notice: HTMLElement | undefined;
 
-const labelOf = (element: Element | null): string => element?.textContent ?? "";
+const labelOf = (element: Element): string => element.textContent ?? "";
 const apart = (a: { x: number; y: number }, b: { x: number; y: number }): boolean =>
   Math.hypot(a.x - b.x, a.y - b.y) > slack;
 
@@ -58,7 +58,7 @@ function survey(): void {
 
 function takeAim({ x, y, target }: MouseEvent): void {
   const at = target instanceof Element ? target.closest(clickable) : null;
-  aim = { x, y, at, label: labelOf(at) };
+  aim = { x, y, at };
 }
 
 function follow(event: PointerEvent): void {
@@ -70,8 +70,9 @@ function judge(event: MouseEvent): void {
   if (!button) return;
   const [seen, now] = [look(button), performance.now()];
   const byPointer = event.detail > 0;
-  // However long ago Approve came under a pointer that rests on Enable, the click was for Enable.
-  const swapped = byPointer && !!aim?.at && aim.at !== button && aim.label !== labelOf(button);
+  // However long ago Approve came under a pointer that rests on Enable, the click was for Enable. But
+  // someone who has pressed Approve may leave the pointer there for the next question.
+  const swapped = byPointer && !!aim?.at && aim.at !== button && aim.pressed !== labelOf(button);
   const moved = byPointer && now - seen.movedAt < settleMS;
   const repeated = event.detail > 1;
   if (byPointer && !repeated) takeAim(event);
@@ -81,6 +82,7 @@ function judge(event: MouseEvent): void {
     if (!repeated) explain(button);
   } else {
     seen.changedAt = now;
+    if (aim?.at === button) aim.pressed = seen.label;
     notice?.remove();
   }
 }
@@ -91,6 +93,7 @@ function explain(button: Element): void {
   const shown = h("p", { class: "note ambiguous ignored", role: "alert" }, text);
   notice?.remove();
   notice = shown;
+  shown.addEventListener("click", () => shown.remove());
   // A modal dialog lies above all the rest.
   (button.closest("dialog") ?? document.body).append(shown);
   const [gap, { offsetWidth, offsetHeight }] = [8, shown];
