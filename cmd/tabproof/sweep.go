@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -35,12 +34,12 @@ func (sweepCommand) Help() string {
 		"The browser starts signed out: use --storage-state for a page behind a login."
 }
 
-func (c *sweepCommand) Run(ctx context.Context, env *environment) error {
-	a, done, err := env.open(app.Options{Command: "sweep", Headless: true, TemporaryProfile: true})
+func (c *sweepCommand) Run(ctx context.Context, env *environment) (err error) {
+	a, done, err := env.openTraced(app.Options{Command: "sweep", Headless: true, TemporaryProfile: true})
 	if err != nil {
 		return err
 	}
-	defer done()
+	defer done(&err)
 	tab, err := c.open(ctx, a)
 	if err != nil {
 		return err
@@ -96,9 +95,7 @@ func (c *sweepCommand) open(ctx context.Context, a *app.App) (*tabs.Tab, error) 
 
 func (c *sweepCommand) write(out io.Writer, report sweep.Report) (err error) {
 	if c.JSON {
-		encoder := json.NewEncoder(out)
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(report)
+		err = printJSON(out, report)
 	} else {
 		_, err = io.WriteString(out, report.Text(takesColour(out)))
 	}

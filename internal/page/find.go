@@ -247,6 +247,7 @@ func (f *finder) sighted(ctx context.Context, frame string, doc document, probes
 	}
 	found.aim.Answer = a
 	found.aim.subject = step.Subject{Role: s.Role, Name: s.Name, Alias: s.Alias, Origin: doc.origin, Href: s.Href,
+		Row: s.Row, RowKey: s.RowKey,
 		Password: s.Password, Submits: s.Submits, Durable: s.Durable}
 	if s.Foreign != nil {
 		_, found.aim.subject.Foreign = t.originBehind(ctx, handle{frame, doc.id, s.Foreign.Handle}, s.Foreign.Address)
