@@ -108,14 +108,14 @@ func (r *Runner) approve(ctx context.Context, tab Tab, j *job, subject Subject, 
 	if a.questions > 0 {
 		format = laterQuestion
 	}
-	if err := r.ask(ctx, tab, j.options, format, r.describe(j, subject)); err != nil {
+	if err := r.ask(ctx, tab, j.options, format, r.describe(j, subject, tab.URL())); err != nil {
 		return err
 	}
 	*a = approval{subject: subject, seen: seen, questions: a.questions + 1}
 	return nil
 }
 
-func (r *Runner) describe(j *job, subject Subject) string {
+func (r *Runner) describe(j *job, subject Subject, page string) string {
 	what := j.plan.Action
 	switch j.plan.Action {
 	case verify.ActionPress, verify.ActionSelect, verify.ActionOpen:
@@ -128,8 +128,11 @@ func (r *Runner) describe(j *job, subject Subject) string {
 	if subject.Row != "" {
 		what += fmt.Sprintf(" of the row %q", r.redact.Text(subject.Row))
 	}
+	if frame := cmp.Or(subject.Foreign, subject.Origin); strings.HasPrefix(frame, "http") && !strings.HasPrefix(page, frame+"/") {
+		what += ", in a frame of " + r.redact.URL(frame) + ","
+	}
 	if subject.Submits {
-		what += ", which submits a form,"
+		what = strings.TrimSuffix(what, ",") + ", which submits a form,"
 	}
 	return what
 }

@@ -123,7 +123,7 @@ func (r *Runner) Do(ctx context.Context, tab Tab, s verify.Step, options Options
 		err = r.placeStored(ctx, tab, &j.plan)
 	}
 	if err == nil {
-		err = r.ApproveScripts(ctx, tab, j.plan.Probes...)
+		err = r.ApproveScripts(ctx, tab, options, j.plan.Probes...)
 	}
 	switch {
 	case err != nil:
@@ -174,9 +174,9 @@ func (r *Runner) Expect(ctx context.Context, tab Tab, checks []verify.Check, tim
 		err = cmp.Or(tab.Supports(&j.plan), r.placeStored(ctx, tab, &j.plan))
 	}
 	if err == nil {
-		err = r.ApproveScripts(ctx, tab, j.plan.Probes[len(plan.Probes):]...)
+		err = r.ApproveScripts(ctx, tab, options, j.plan.Probes[len(plan.Probes):]...)
 	}
-	if errors.Is(err, errNotConfirmed) && parked != nil {
+	if refusal, ok := errors.AsType[*verify.Refusal](err); ok && refusal.Reason == verify.NotConfirmed && parked != nil {
 		// As a verdict, "fail, acted: false" would be read as that of the step that is still pending.
 		err = verify.Errorf(verify.NotConfirmed, "a person has to approve the check's script (--confirm), and did not; resume the step with other checks")
 	}

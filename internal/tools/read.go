@@ -99,7 +99,7 @@ func browserRead(ctx context.Context, c *call, a readArgs) (*mcp.CallToolResult,
 	for i, v := range a.Values {
 		probes[i], _ = verify.ParseRead("", v.Read) // What does not parse is no script, and Read will say what is wrong.
 	}
-	if err := c.app.Runner.ApproveScripts(ctx, tab.Tab, probes...); err != nil {
+	if err := c.app.Runner.ApproveScripts(ctx, tab.Tab, c.options(), probes...); err != nil {
 		return nil, err
 	}
 	ctx, cancel := c.reading(ctx)

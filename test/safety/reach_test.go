@@ -3,6 +3,7 @@ package safety
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -94,11 +95,15 @@ func TestGuardsGoByWhatTheInputReaches(t *testing.T) {
 		`{"action":"upload","target":"#pay","files":["a.txt"]}`,
 		`{"action":"drag","target":"#pay","to":"#pay"}`, `{"action":"drag","target":"p","to":"#card"}`,
 	}
+	questions := make(chan string, 20)
 	start := func(t *testing.T, flags ...string) *harness.Product {
 		u := harness.NewUser(t)
 		u.Write(t, "a.txt", "a")
 		p := harness.Start(t, harness.Options{User: u, Flags: append(flags, "--files", u.Dir),
-			Client: harness.ClientOptions{Elicit: func(harness.Args) harness.Args { return harness.Args{"action": "decline"} }}})
+			Client: harness.ClientOptions{Elicit: func(params harness.Args) harness.Args {
+				questions <- fmt.Sprint(params["message"])
+				return harness.Args{"action": "decline"}
+			}}})
 		p.Open(t, site.URL)
 		return p
 	}
@@ -119,6 +124,9 @@ func TestGuardsGoByWhatTheInputReaches(t *testing.T) {
 			p.Call(t, "browser_act", s).Want(t, "fail/not_confirmed")
 		}
 		wantReached(t, reached, 0)
+		if first := <-questions; !strings.Contains(first, `button "Pay", in a frame of `+site.Other) {
+			t.Errorf("the first question was %q", first)
+		}
 		// With nothing against it, the same input does arrive.
 		p.Call(t, "browser_act", `{"action":"type","target":"#card iframe","value":"a","expect":[{"request":"POST /reached"}]}`).Want(t, "pass")
 		wantReached(t, reached, 1)
