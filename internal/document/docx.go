@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"context"
-	"encoding/xml"
 	"errors"
 	"io"
 	"path"
@@ -28,6 +27,9 @@ var (
 	errUnpacksTooLarge = verify.Errorf(reasonTooLarge, "the DOCX unpacks to more than the limit of %d MiB; ask for a smaller one", maxBytes>>20)
 )
 
+// aroundTheBody lists the kinds of part that Word shows around the body, in the order in which they are read.
+var aroundTheBody = []string{"footnotes", "endnotes", "comments", "header", "footer"}
+
 // docxFile is the whole text of a DOCX.
 type docxFile struct{ whole Excerpt }
 
@@ -48,8 +50,8 @@ func readDOCX(parent context.Context, data []byte) (file, error) {
 		return nil, err
 	}
 	main := "word/document.xml"
-	if named := parts.related("")["officeDocument"]; len(named) > 0 {
-		main = named[0]
+	if related, _ := parts.related(""); len(related["officeDocument"]) > 0 {
+		main = related["officeDocument"][0]
 	}
 	if parts[main] == nil || strings.HasPrefix(main, "xl/") || strings.HasPrefix(main, "ppt/") {
 		return nil, errNotWord
@@ -58,14 +60,22 @@ func readDOCX(parent context.Context, data []byte) (file, error) {
 	ctx, cancel := context.WithTimeoutCause(parent, parseLimit,
 		verify.Errorf(reasonTooLarge, "the DOCX took over %v to read; ask for a smaller one", parseLimit))
 	defer cancel()
-	var word wordReader
+	word := newWordReader()
+	related, complete := parts.related(main)
+	if !complete {
+		word.note(notePartLost)
+	}
+	for _, name := range slices.Concat(related["styles"], related["numbering"]) {
+		if err := word.define(ctx, parts[name]); err != nil {
+			return nil, err
+		}
+	}
 	body, err := word.read(ctx, parts[main])
 	if err != nil {
 		return nil, err
 	}
 	sections := []string{body}
-	related := parts.related(main)
-	for _, kind := range []string{"footnotes", "endnotes", "comments", "header", "footer"} {
+	for _, kind := range aroundTheBody {
 		for _, name := range related[kind] {
 			text, err := word.read(ctx, parts[name])
 			if err != nil {
@@ -78,14 +88,10 @@ func readDOCX(parent context.Context, data []byte) (file, error) {
 		}
 	}
 
-	whole := Excerpt{Type: "docx", Text: strings.TrimSpace(strings.Join(sections, "\n\n"))}
-	if whole.Text == "" {
-		return nil, verify.Errorf(reasonNoText, "the DOCX has no text: it is blank or holds only pictures; ask the person to look at it")
+	if !word.hasText {
+		return nil, verify.Errorf(reasonNoText, "the DOCX has no text: it is blank, or holds only pictures or embedded files; ask the person to look at it")
 	}
-	if word.revised {
-		whole.Hint = "the document has tracked changes, and reads as if all were accepted"
-	}
-	return docxFile{whole}, nil
+	return docxFile{Excerpt{Type: "docx", Text: strings.TrimSpace(strings.Join(sections, "\n\n")), Hint: strings.Join(word.notes, "; ")}}, nil
 }
 
 // archive holds a DOCX's parts by their names, in lower case.
@@ -113,16 +119,16 @@ func unzip(data []byte) (archive, error) {
 }
 
 // related lists the parts that one refers to, by the kind of the relation. The
-// part "" is the archive itself.
-func (a archive) related(name string) map[string][]string {
+// part "" is the archive itself. complete is false if text or styles may be among what it cannot find.
+func (a archive) related(name string) (related map[string][]string, complete bool) {
 	folder, base := path.Split(name)
 	list := a[folder+"_rels/"+base+".rels"]
 	if list == nil {
-		return nil
+		return nil, true
 	}
 	content, err := list.Open()
 	if err != nil {
-		return nil
+		return nil, false
 	}
 	defer func() { _ = content.Close() }()
 	var decoded struct {
@@ -131,10 +137,11 @@ func (a archive) related(name string) map[string][]string {
 			Target string `xml:",attr"`
 		}
 	}
-	if xml.NewDecoder(io.LimitReader(content, maxRelationsBytes)).Decode(&decoded) != nil {
-		return nil
+	if newXMLDecoder(io.LimitReader(asUTF8(content), maxRelationsBytes)).Decode(&decoded) != nil {
+		return nil, false
 	}
-	related, seen := map[string][]string{}, map[string]bool{}
+	related, complete = map[string][]string{}, true
+	seen := map[string]bool{}
 	for _, relation := range decoded.Relationship {
 		target, absolute := strings.CutPrefix(strings.ToLower(relation.Target), "/")
 		if !absolute {
@@ -142,7 +149,9 @@ func (a archive) related(name string) map[string][]string {
 		}
 		if kind := path.Base(relation.Type); a[target] != nil && !seen[target] {
 			related[kind], seen[target] = append(related[kind], target), true
+		} else if a[target] == nil && (kind == "styles" || slices.Contains(aroundTheBody, kind)) {
+			complete = false
 		}
 	}
-	return related
+	return related, complete
 }

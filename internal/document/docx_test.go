@@ -76,6 +76,71 @@ func TestWordText(t *testing.T) {
 	}
 }
 
+func styled(format, text string) string {
+	return "<w:r><w:rPr>" + format + "</w:rPr><w:t>" + text + "</w:t></w:r>"
+}
+
+func TestWordKeepsItsMeaning(t *testing.T) {
+	const (
+		up, down, struck = `<w:vertAlign w:val="superscript"/>`, `<w:vertAlign w:val="subscript"/>`, `<w:strike/>`
+		styles           = `<w:styles><w:style w:styleId="Secret"><w:rPr><w:vanish/></w:rPr></w:style>
+			<w:style w:styleId="Heir"><w:basedOn w:val="Secret"/></w:style><w:style w:styleId="Loop"><w:basedOn w:val="Loop"/></w:style>
+			<w:style w:styleId="berschrift2"><w:name w:val="heading 2"/></w:style>
+			<w:style w:styleId="Kapitel"><w:pPr><w:outlineLvl w:val="0"/></w:pPr></w:style>
+			<w:style w:styleId="Punkt"><w:pPr><w:numPr><w:numId w:val="1"/></w:numPr></w:pPr></w:style></w:styles>`
+		lists = `<w:numbering><w:abstractNum w:abstractNumId="7"><w:lvl w:ilvl="0"><w:numFmt w:val="bullet"/></w:lvl>
+			<w:lvl w:ilvl="1"><w:numFmt w:val="decimal"/></w:lvl></w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="7"/></w:num></w:numbering>`
+	)
+	sym := func(font, code string) string { return `<w:r><w:sym w:font="` + font + `" w:char="` + code + `"/></w:r>` }
+	field := func(data string) string { return `<w:r><w:fldChar><w:ffData>` + data + `</w:ffData></w:fldChar></w:r>` }
+	math := func(name, inner string) string { return "<m:" + name + ">" + inner + "</m:" + name + ">" }
+	arg := func(name, text string) string { return math(name, math("r", math("t", text))) }
+	style := func(id string) string { return `<w:pPr><w:pStyle w:val="` + id + `"/></w:pPr>` }
+	for name, c := range map[string]struct{ content, want, hint string }{
+		"symbols":         {run("5 ") + sym("Symbol", "F06D") + run("g ") + sym("Symbol", "F0A3") + sym("Wingdings", "F0FE"), "5 µg ≤☑", ""},
+		"a symbol font":   {styled(`<w:rFonts w:ascii="Symbol"/>`, "W\uf0b3\uf0e5"), "Ω≥∑", ""},
+		"unknown symbols": {run("a\ue000") + sym("Webdings", "F061") + sym("Symbol", "zz"), "a���", noteUnknown},
+		"scripts":         {run("10") + styled(up, "-") + styled(up, "6") + run(" H") + styled(down, "2") + run("O 1") + styled(up, "s") + styled(up, "t"), "10⁻⁶ H₂O 1^(st)", ""},
+		"a note's mark":   {run("a") + `<w:r><w:rPr>` + up + `</w:rPr><w:footnoteReference w:id="1"/></w:r>`, "a[footnote 1]", ""},
+		"struck out":      {styled(struck, "1") + styled(struck, "00") + styled(`<w:strike w:val="0"/>`, "80"), "~~100~~80", noteStruck},
+		"a fraction":      {arg("e", "3") + math("f", arg("num", "1")+arg("den", "n+1")), "3(1/(n+1))", ""},
+		"a root":          {math("rad", "<m:deg/>"+math("e", math("sSup", arg("e", "x")+arg("sup", "2")))), "√(x²)", ""},
+		"a sum":           {math("nary", `<m:naryPr><m:chr m:val="∑"/></m:naryPr>`+arg("sub", "i=1")+arg("sup", "9")+arg("e", "i")), "∑_(i=1)⁹ i", ""},
+		"a matrix":        {math("m", math("mr", arg("e", "1")+arg("e", "2"))+math("mr", arg("e", "3")+arg("e", "4"))), "[1, 2; 3, 4]", ""},
+		"checkboxes": {field(`<w:checkBox><w:default w:val="0"/><w:checked/></w:checkBox>`) + run("Yes ") +
+			field(`<w:checkBox><w:default w:val="1"/><w:checked w:val="0"/></w:checkBox>`) + run("No"), "☒Yes ☐No", ""},
+		"a dropdown":         {field(`<w:ddList><w:result w:val="1"/><w:listEntry w:val="Silver"/><w:listEntry w:val="Gold"/></w:ddList>`), "Gold", ""},
+		"a late first cell":  {`<w:tr>` + cell("a") + cell("b|c") + `</w:tr><w:tr><w:trPr><w:gridBefore w:val="1"/></w:trPr>` + cell("2") + `</w:tr>`, "a | b\\|c\n | 2", ""},
+		"an embedded file":   {run("See ") + `<w:altChunk/>`, "See [embedded document]", noteNotRead},
+		"a picture":          {run("Paid: ") + `<w:r><w:drawing><pic:pic/></w:drawing></w:r>`, "Paid: [picture]", noteNotRead},
+		"an emoji":           {`<w:r><mc:AlternateContent><mc:Choice><w16se:symEx/></mc:Choice><mc:Fallback><w:t>😀</w:t></mc:Fallback></mc:AlternateContent></w:r>`, "😀", ""},
+		"hidden by a style":  {styled(`<w:rStyle w:val="Heir"/>`, "no") + styled(`<w:rStyle w:val="Loop"/>`, "yes"), "yes", ""},
+		"a hidden paragraph": {style("Heir") + run("no") + styled(`<w:vanish w:val="0"/>`, "yes"), "yes", ""},
+		"a German heading":   {style("berschrift2") + run("Preise"), "## Preise", ""},
+		"an outline level":   {style("Kapitel") + run("Eins"), "# Eins", ""},
+		"a list by style":    {style("Punkt") + run("one"), "- one", ""},
+		"a numbered list":    {`<w:pPr><w:numPr><w:ilvl w:val="1"/><w:numId w:val="1"/></w:numPr></w:pPr>` + run("one"), "- one", noteNumbers},
+	} {
+		doc, err := readDOCX(t.Context(), zipped(map[string]string{
+			"word/document.xml": wordXML("<w:p>" + c.content + "</w:p>"), "word/styles.xml": styles, "word/numbering.xml": lists,
+			"word/_rels/document.xml.rels": `<Relationships><Relationship Type="x/styles" Target="styles.xml"/>` +
+				`<Relationship Type="x/numbering" Target="numbering.xml"/></Relationships>`,
+		}))
+		if got, _ := doc.(docxFile); err != nil || got.whole.Text != c.want || got.whole.Hint != c.hint {
+			t.Errorf("%s: got %q with the hint %q (%v), want %q with %q", name, got.whole.Text, got.whole.Hint, err, c.want, c.hint)
+		}
+	}
+}
+
+func TestWordSaysThatAPartIsLost(t *testing.T) {
+	for _, relations := range []string{`<Relationships><Relationship Type="x/footnotes" Target="gone.xml"/></Relationships>`, `<Relationships`} {
+		doc, err := readDOCX(t.Context(), zipped(map[string]string{"word/document.xml": wordXML(para("a")), "word/_rels/document.xml.rels": relations}))
+		if got, _ := doc.(docxFile); err != nil || got.whole.Hint != notePartLost {
+			t.Errorf("%s: got %+v, %v", relations, got, err)
+		}
+	}
+}
+
 func TestWordParts(t *testing.T) {
 	inUTF16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`<?xml version="1.0" encoding="UTF-16"?><hdr>` + para("Draft") + `</hdr>`)
 	wantText(t, zipped(map[string]string{
@@ -95,6 +160,7 @@ func TestBadWordFiles(t *testing.T) {
 		want string
 	}{
 		"blank":       {docx("<w:p/>"), reasonNoText},
+		"a picture":   {docx("<w:p><w:r><pic:pic/></w:r></w:p>"), reasonNoText},
 		"unclosed":    {docx(para("a") + "<w:p>"), reasonDamaged},
 		"too deep":    {docx(strings.Repeat("<w:p>", 500) + strings.Repeat("</w:p>", 500)), reasonDamaged},
 		"entity":      {zipped(map[string]string{"word/document.xml": `<!DOCTYPE d [<!ENTITY e "x">]>` + wordXML(para("&e;"))}), reasonDamaged},

@@ -157,6 +157,10 @@ func (e *engine) readPage(page requests.Page) (pdfPage, error) {
 			return pdfPage{}, err
 		}
 	}
+	drawn := drawing{pdfium: e.pdfium, page: page}
+	if err := drawn.survey(); err != nil {
+		return pdfPage{}, err
+	}
 	loaded, err := e.pdfium.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})
 	if err != nil {
 		return pdfPage{}, err
@@ -165,6 +169,7 @@ func (e *engine) readPage(page requests.Page) (pdfPage, error) {
 	if err != nil {
 		return pdfPage{}, err
 	}
+	read.gaps = append(read.gaps, drawn.gaps(read.text)...)
 	_, err = e.pdfium.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage})
 	return read, err
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -31,6 +33,8 @@ type pdfFile struct {
 type pdfPage struct {
 	text string
 	lack lack
+	// gaps are the ways in which the text may be less than the page shows.
+	gaps []gap
 }
 
 type lack string
@@ -40,6 +44,38 @@ const (
 	lackEncoding lack = "its fonts do not say which characters they draw"
 	lackDamaged  lack = "it is damaged"
 )
+
+// gap is something on a page that its text leaves out, in words that follow "page 3 has".
+type gap string
+
+const (
+	gapUnknown     gap = "symbols that could not be read, each shown as �"
+	gapUnmapped    gap = "characters whose font does not say what they are, so they may be wrong"
+	gapPicture     gap = "a large picture, such as a scan, which is not read"
+	gapAnnotations gap = "notes, stamps or strike-outs, which are not read"
+	gapCrowded     gap = "too many parts to check them all, so characters may be missing"
+)
+
+func gapsHint(gaps map[gap][]int) string {
+	const shownPages = 10
+	var notes []string
+	for _, g := range slices.Sorted(maps.Keys(gaps)) {
+		pages := gaps[g]
+		list := strings.ReplaceAll(strings.Trim(fmt.Sprint(pages[:min(len(pages), shownPages)]), "[]"), " ", ", ")
+		switch {
+		case len(pages) == 1:
+			notes = append(notes, fmt.Sprintf("page %s has %s", list, g))
+		case len(pages) <= shownPages:
+			notes = append(notes, fmt.Sprintf("pages %s have %s", list, g))
+		default:
+			notes = append(notes, fmt.Sprintf("pages %s and more have %s", list, g))
+		}
+	}
+	if len(notes) == 0 {
+		return ""
+	}
+	return strings.Join(notes, "; ") + "; if that matters, look with browser_open and browser_screenshot"
+}
 
 func newPDF(data []byte, cache func() wazero.CompilationCache) (*pdfFile, error) {
 	// PDFium reads what it can of a truncated file and reports no error, so half a document would
@@ -70,7 +106,7 @@ func (f *pdfFile) text(ctx context.Context, ranges []pageRange, enough int) (Exc
 
 	var text strings.Builder
 	length, found := 0, false
-	lacks := map[lack]bool{}
+	lacks, gaps := map[lack]bool{}, map[gap][]int{}
 	for i, n := range numbers {
 		if found && length > enough {
 			break
@@ -89,11 +125,14 @@ func (f *pdfFile) text(ctx context.Context, ranges []pageRange, enough int) (Exc
 		text.WriteString(block)
 		length += utf8.RuneCountInString(block)
 		found, lacks[page.lack] = found || page.text != "", true
+		for _, g := range page.gaps {
+			gaps[g] = append(gaps[g], n)
+		}
 	}
 	if !found {
 		return Excerpt{}, noText(lacks, len(numbers), f.count)
 	}
-	return Excerpt{Type: "pdf", Pages: f.count, Text: text.String()}, nil
+	return Excerpt{Type: "pdf", Pages: f.count, Text: text.String(), Hint: gapsHint(gaps)}, nil
 }
 
 // block is the page as a reply shows it.

@@ -4,12 +4,17 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/klippa-app/go-pdfium"
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
+	"github.com/klippa-app/go-pdfium/structs"
 	"golang.org/x/text/unicode/norm"
 )
+
+// lineEndHyphen is what PDFium gives for a hyphen at the end of a line.
+const lineEndHyphen = 2
 
 // textPage is the characters of one page, in reading order.
 type textPage struct {
@@ -30,39 +35,83 @@ func (t textPage) read() (pdfPage, error) {
 		}
 		chars[i] = rune(min(char.Unicode, unicode.MaxRune))
 	}
-	if garbled, err := t.garbled(chars); garbled || err != nil {
+	gaps, garbled, err := t.identify(chars)
+	if garbled || err != nil {
 		return pdfPage{lack: lackEncoding}, err
 	}
 	t.markCells(chars)
+	t.markPowers(chars)
 	if text := tidy(chars); text != "" {
-		return pdfPage{text: text}, nil
+		return pdfPage{text: text, gaps: gaps}, nil
 	}
 	return pdfPage{lack: lackBlank}, nil
 }
 
-// garbled reports whether most of a sample of the page is glyph numbers, which
-// PDFium hands out as characters when a font has no map to Unicode.
-func (t textPage) garbled(chars []rune) (bool, error) {
-	const samples = 100
-	seen, bad := 0, 0
-	for i := 0; i < len(chars); i += 1 + len(chars)/samples {
-		if unicode.IsSpace(chars[i]) {
+// identify puts unknown in the place of each character that means nothing. When a font has no map to
+// Unicode, PDFium hands out its glyph numbers as characters; garbled says that most of the page is those.
+func (t textPage) identify(chars []rune) (gaps []gap, garbled bool, err error) {
+	var seen, unknowns, unmapped int
+	for i, c := range chars {
+		if unicode.IsSpace(c) {
 			continue
 		}
-		seen++
 		// Old TeX fonts have no map either, but number their letters as ASCII does.
-		if 'a' <= chars[i] && chars[i] <= 'z' {
+		if seen++; 'a' <= c && c <= 'z' {
 			continue
 		}
 		mapping, err := t.pdfium.FPDFText_HasUnicodeMapError(&requests.FPDFText_HasUnicodeMapError{TextPage: t.handle, Index: i})
 		if err != nil {
-			return false, err
+			return nil, false, err
 		}
-		if mapping.HasUnicodeMapError || unicode.In(chars[i], unicode.Co, unicode.Cc) {
-			bad++
+		switch {
+		case unicode.Is(unicode.Co, c):
+			chars[i] = unknown
+			if font, err := t.pdfium.FPDFText_GetFontInfo(&requests.FPDFText_GetFontInfo{TextPage: t.handle, Index: i}); err == nil {
+				chars[i] = inFont(fontFamily(font.FontName), c)
+			}
+		case !printable(c) && (c != lineEndHyphen || mapping.HasUnicodeMapError):
+			chars[i] = unknown
+		case mapping.HasUnicodeMapError && c != unknown:
+			unmapped++
+		}
+		if chars[i] == unknown {
+			unknowns++
 		}
 	}
-	return bad*2 > seen, nil
+	if unknowns > 0 {
+		gaps = append(gaps, gapUnknown)
+	}
+	if unmapped > 0 {
+		gaps = append(gaps, gapUnmapped)
+	}
+	return gaps, (unknowns+unmapped)*2 > seen, nil
+}
+
+// box is where a character's line is. One that has no box, as a space that PDFium added, gives false.
+func (t textPage) box(i int) (structs.FPDF_FS_RECTF, bool) {
+	box, err := t.pdfium.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: t.handle, Index: i})
+	if err != nil {
+		return structs.FPDF_FS_RECTF{}, false
+	}
+	return box.Rect, true
+}
+
+// markPowers raises the small digits that stand high after a number, so that 10⁶ does not read as 106.
+func (t textPage) markPowers(chars []rune) {
+	for base := 0; base < len(chars)-1; base++ {
+		if chars[base] < '0' || chars[base] > '9' || !strings.ContainsRune(onTheLine, chars[base+1]) {
+			continue
+		}
+		a, ok := t.box(base)
+		height := a.Top - a.Bottom
+		for i := base + 1; ok && i < len(chars) && strings.ContainsRune(onTheLine, chars[i]); i++ {
+			b, ok := t.box(i)
+			if !ok || b.Top-b.Bottom > 0.9*height || b.Bottom < a.Bottom+0.2*height || b.Bottom > a.Top || b.Left < a.Left {
+				break
+			}
+			chars[i], _ = utf8.DecodeRuneInString(raised(string(chars[i])))
+		}
+	}
 }
 
 // markCells keeps a table's shape. A space that is wider than the line is high becomes a tab, and
@@ -72,15 +121,10 @@ func (t textPage) markCells(chars []rune) {
 		if chars[i] != ' ' || unicode.IsSpace(chars[i-1]) || unicode.IsSpace(chars[i+1]) {
 			continue
 		}
-		before, err := t.pdfium.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: t.handle, Index: i - 1})
-		if err != nil {
-			continue // A character with no box is no column's edge.
-		}
-		after, err := t.pdfium.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: t.handle, Index: i + 1})
-		if err != nil {
-			continue
-		}
-		switch a, b := before.Rect, after.Rect; {
+		a, hasBefore := t.box(i - 1)
+		b, hasAfter := t.box(i + 1)
+		switch {
+		case !hasBefore || !hasAfter: // A character with no box is no column's edge.
 		case b.Right < a.Left && (b.Top+b.Bottom)/2 < a.Bottom:
 			chars[i] = '\n'
 		case b.Left-a.Right > a.Top-a.Bottom:
@@ -100,7 +144,6 @@ var lookAlikes = strings.NewReplacer(
 
 // tidy writes PDFium's characters as plain text.
 func tidy(chars []rune) string {
-	const lineEndHyphen = 2
 	var b strings.Builder
 	for i := 0; i < len(chars); i++ {
 		c := chars[i]

@@ -2,12 +2,12 @@ package document
 
 import (
 	"archive/zip"
+	"cmp"
 	"context"
 	"encoding/xml"
 	"errors"
 	"io"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -22,13 +22,26 @@ const (
 	maxColumns = 63
 )
 
-var headingStyle = regexp.MustCompile(`^(?i:heading) ?([1-6])$`)
+// What a reply's hint says of a DOCX, where its text is not all that Word shows.
+const (
+	noteRevised  = "the document has tracked changes, and reads as if all were accepted"
+	noteStruck   = "text between ~~ is struck out"
+	noteNumbers  = "the numbers of list items and headings are left out"
+	noteUnknown  = "each � is a symbol that could not be read"
+	noteNotRead  = "pictures, charts and embedded files are not read, and are marked where they stand"
+	notePartLost = "a part of the file is missing or damaged, so notes, headers or styles may be left out"
+)
 
 // wordReader turns WordprocessingML into text. It goes by local names, which
 // the strict and the transitional schema share.
 type wordReader struct {
-	// revised is set once a tracked change has been seen.
-	revised bool
+	definitions
+	// notes are the constants above that apply, in the order in which they were met.
+	notes []string
+	// hasText is set by the first character of text, and not by a mark such as "[picture]".
+	hasText bool
+	// paragraphStyle is the id of the open paragraph's style.
+	paragraphStyle string
 
 	input   io.LimitedReader
 	decoder *xml.Decoder
@@ -37,32 +50,50 @@ type wordReader struct {
 	err error
 }
 
-// properties is what matters of a paragraph's, run's, row's or cell's formatting.
-type properties struct {
-	prefix          string
-	hidden, deleted bool
-	span            int
+func newWordReader() *wordReader {
+	return &wordReader{definitions: definitions{styles: map[string]properties{}, lists: map[string]string{}, numbered: map[listLevel]bool{}}}
+}
+
+func (w *wordReader) note(note string) {
+	if !slices.Contains(w.notes, note) {
+		w.notes = append(w.notes, note)
+	}
+}
+
+// walk calls visit for the root element of a part.
+func (w *wordReader) walk(ctx context.Context, part *zip.File, visit func(xml.StartElement)) error {
+	content, err := part.Open()
+	if err != nil {
+		return errDamagedDOCX
+	}
+	defer func() { _ = content.Close() }()
+	w.input = io.LimitedReader{R: asUTF8(content), N: maxTokenBytes}
+	w.decoder = newXMLDecoder(&w.input)
+	w.children(ctx, nil, visit)
+	return w.err
+}
+
+// asUTF8 decodes a part, which is UTF-8, or UTF-16 with a byte order mark.
+func asUTF8(part io.Reader) io.Reader {
+	return transform.NewReader(part, unicode.BOMOverride(transform.Nop))
+}
+
+// newXMLDecoder reads what asUTF8 gives, whichever encoding its first line names.
+func newXMLDecoder(input io.Reader) *xml.Decoder {
+	decoder := xml.NewDecoder(input)
+	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	return decoder
 }
 
 func (w *wordReader) read(ctx context.Context, part *zip.File) (string, error) {
-	content, err := part.Open()
-	if err != nil {
-		return "", errDamagedDOCX
-	}
-	defer func() { _ = content.Close() }()
-	// A part is UTF-8, or UTF-16 with a byte order mark.
-	w.input = io.LimitedReader{R: transform.NewReader(content, unicode.BOMOverride(transform.Nop)), N: maxTokenBytes}
-	w.decoder = xml.NewDecoder(&w.input)
-	w.decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
-
 	var text strings.Builder
-	w.children(ctx, nil, func(root xml.StartElement) { w.element(ctx, root, &text) })
+	err := w.walk(ctx, part, func(root xml.StartElement) { w.element(ctx, root, &text) })
 	return strings.TrimSpace(strings.Map(func(c rune) rune {
 		if printable(c) {
 			return c
 		}
 		return -1
-	}, text.String())), w.err
+	}, joinStretches(text.String()))), err
 }
 
 // children calls visit, which must read the child to its end, for each child of
@@ -103,33 +134,43 @@ func (w *wordReader) inside(ctx context.Context, out *strings.Builder) {
 	w.children(ctx, nil, func(child xml.StartElement) { w.element(ctx, child, out) })
 }
 
-// characters are the empty elements that stand for one.
-var characters = map[string]string{"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+// unread names the elements that show something which is not read.
+var unread = map[string]string{
+	"pic": "picture", "imagedata": "picture", "contentPart": "drawing", "chart": "chart", "relIds": "diagram",
+	"object": "embedded object", "altChunk": "embedded document", "subDoc": "linked document",
+}
 
 func (w *wordReader) element(ctx context.Context, start xml.StartElement, out *strings.Builder) {
 	switch name := start.Name.Local; name {
-	case "t":
-		w.children(ctx, out, func(xml.StartElement) { w.skip(ctx) })
 	case "r":
-		if text, format := w.formatted(ctx, "rPr"); !format.hidden {
-			out.WriteString(text)
-		}
+		w.run(ctx, out)
 	case "p":
 		w.paragraph(ctx, out)
 	case "tr":
 		w.row(ctx, out)
 	case "ins", "moveTo":
-		w.revised = true
+		w.note(noteRevised)
 		w.inside(ctx, out)
 	case "del", "moveFrom":
-		w.revised = true
+		w.note(noteRevised)
 		w.skip(ctx)
-	case "Fallback", "rt":
-		// A second copy of a text box for old readers, and a ruby's reading aid.
-		w.skip(ctx)
+	case "rt":
+		w.skip(ctx) // A ruby's reading aid.
+	case "AlternateContent":
+		// Each child holds the same thing, for readers of different ages. An emoji is text only in the last.
+		before := out.Len()
+		w.children(ctx, nil, func(xml.StartElement) {
+			if out.Len() == before {
+				w.inside(ctx, out)
+			} else {
+				w.skip(ctx)
+			}
+		})
 	case "txbxContent":
 		out.WriteString("\n")
 		w.inside(ctx, out)
+	case "checkBox", "ddList":
+		w.formField(ctx, name, out)
 	case "footnoteReference", "endnoteReference":
 		out.WriteString("[" + strings.TrimSuffix(name, "Reference") + " " + attribute(start, "id") + "]")
 		w.skip(ctx)
@@ -140,60 +181,85 @@ func (w *wordReader) element(ctx context.Context, start xml.StartElement, out *s
 			out.WriteString(attribute(start, "id") + ": " + text + "\n")
 		}
 	default:
-		out.WriteString(characters[name])
+		w.other(ctx, name, out)
+	}
+}
+
+func (w *wordReader) other(ctx context.Context, name string, out *strings.Builder) {
+	if write, isFormula := formulas[name]; isFormula {
+		out.WriteString(write(w.formula(ctx, name)))
+	} else if what, isUnread := unread[name]; isUnread {
+		w.note(noteNotRead)
+		w.skip(ctx)
+		out.WriteString("[" + what + "]")
+		if strings.HasSuffix(what, "document") {
+			out.WriteString("\n") // It stands between paragraphs.
+		}
+	} else {
 		w.inside(ctx, out)
 	}
 }
 
-// formatted reads an element whose properties are in its child of that name.
-func (w *wordReader) formatted(ctx context.Context, propertiesName string) (string, properties) {
-	var text strings.Builder
-	var format properties
+// formField writes the state of an old kind of checkbox or dropdown, which has no text of its own.
+func (w *wordReader) formField(ctx context.Context, kind string, out *strings.Builder) {
+	state := properties{}
+	var choices []string
 	w.children(ctx, nil, func(child xml.StartElement) {
-		if child.Name.Local == propertiesName {
-			w.properties(ctx, &format)
-		} else {
+		switch name, value := child.Name.Local, attribute(child, "val"); name {
+		case "listEntry":
+			choices = append(choices, value)
+		case "checked", "result", "default":
+			state[name] = value
+		}
+		w.skip(ctx)
+	})
+	decides := "default"
+	for _, name := range []string{"checked", "result"} {
+		if _, set := state[name]; set {
+			decides = name
+		}
+	}
+	switch chosen := state.number(decides); {
+	case kind == "checkBox" && state.on(decides):
+		out.WriteString("☒")
+	case kind == "checkBox":
+		out.WriteString("☐")
+	case 0 <= chosen && chosen < len(choices):
+		out.WriteString(choices[chosen])
+	}
+	w.hasText = true
+}
+
+// formatted reads an element whose properties are in its child of that name. If it is not nil,
+// known is told of them before the content is read.
+func (w *wordReader) formatted(ctx context.Context, propertiesName string, known func(properties)) (string, properties) {
+	var text strings.Builder
+	format := properties{}
+	w.children(ctx, nil, func(child xml.StartElement) {
+		if child.Name.Local != propertiesName {
 			w.element(ctx, child, &text)
+		} else if w.properties(ctx, format); known != nil {
+			known(format)
 		}
 	})
 	return text.String(), format
 }
 
-func (w *wordReader) properties(ctx context.Context, format *properties) {
-	w.children(ctx, nil, func(child xml.StartElement) {
-		name, value := child.Name.Local, attribute(child, "val")
-		switch name {
-		case "pStyle":
-			if level := headingStyle.FindStringSubmatch(value); level != nil {
-				format.prefix = strings.Repeat("#", int(level[1][0]-'0')) + " "
-			}
-		case "numId":
-			if format.prefix == "" && value != "0" {
-				format.prefix = "- "
-			}
-		case "vanish":
-			format.hidden = value != "0" && value != "false" && value != "off"
-		case "del", "moveFrom", "cellDel":
-			format.deleted, w.revised = true, true
-		case "gridSpan":
-			format.span, _ = strconv.Atoi(value)
-		}
-		if strings.HasSuffix(name, "Change") {
-			w.skip(ctx) // It holds the formatting from before a tracked change.
-		} else {
-			w.properties(ctx, format)
-		}
-	})
-}
-
 func (w *wordReader) paragraph(ctx context.Context, out *strings.Builder) {
-	text, format := w.formatted(ctx, "pPr")
+	// A text box has paragraphs inside a paragraph.
+	defer func(outer string) { w.paragraphStyle = outer }(w.paragraphStyle)
+	w.paragraphStyle = w.defaultStyle
+	text, format := w.formatted(ctx, "pPr", func(format properties) { w.paragraphStyle = cmp.Or(format["pStyle"], w.defaultStyle) })
 	switch {
-	case format.deleted:
+	case format.deleted():
 		// Only the paragraph's end was deleted, which joins it to the next.
 		out.WriteString(text)
 	case strings.TrimSpace(text) != "":
-		out.WriteString(format.prefix + text + "\n")
+		prefix, numbered := w.prefix(format, w.paragraphStyle)
+		if numbered {
+			w.note(noteNumbers)
+		}
+		out.WriteString(prefix + text + "\n")
 	case out.Len() > 0 && !strings.HasSuffix(out.String(), "\n"):
 		out.WriteString("\n")
 	}
@@ -202,27 +268,32 @@ func (w *wordReader) paragraph(ctx context.Context, out *strings.Builder) {
 // row writes a table's row as one line, with a cell for each column.
 func (w *wordReader) row(ctx context.Context, out *strings.Builder) {
 	var cells []string
-	var format properties
+	skipColumns := func(count int) {
+		for ; count > 0 && len(cells) < maxColumns; count-- {
+			cells = append(cells, "")
+		}
+	}
+	format := properties{}
 	var visit func(xml.StartElement)
 	visit = func(child xml.StartElement) {
 		switch child.Name.Local {
 		case "trPr":
-			w.properties(ctx, &format)
+			w.properties(ctx, format)
+			skipColumns(format.number("gridBefore"))
 		case "tc":
-			text, cell := w.formatted(ctx, "tcPr")
-			if !cell.deleted {
-				cells = append(cells, strings.Join(strings.Fields(text), " "))
+			text, cell := w.formatted(ctx, "tcPr", nil)
+			if !cell.deleted() {
+				// A bar of the cell's own, or of a table inside it, would push the rest a column on.
+				cells = append(cells, strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "|", `\|`))
 			}
-			for i := 1; i < cell.span && len(cells) < maxColumns; i++ {
-				cells = append(cells, "")
-			}
+			skipColumns(cell.number("gridSpan") - 1)
 		default:
 			// A content control may wrap a cell.
 			w.children(ctx, nil, visit)
 		}
 	}
 	w.children(ctx, nil, visit)
-	if !format.deleted && strings.Join(cells, "") != "" {
+	if !format.deleted() && strings.Join(cells, "") != "" {
 		out.WriteString(strings.Join(cells, " | ") + "\n")
 	}
 }

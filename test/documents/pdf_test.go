@@ -69,7 +69,7 @@ func TestDocumentPDF(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Run("by content", func(t *testing.T) {
-		read(t, harness.Args{"url": report, "pages": "1-3"}).Want(t, "reply").Hides(t, "filler", "next_offset").
+		read(t, harness.Args{"url": report, "pages": "1-3"}).Want(t, "reply").Hides(t, "filler", "next_offset", "hint").
 			Shows(t, `"type":"pdf"`, "efficient café", "中文测试：长江车门", "日本語のテキスト", "한국어 문서", `Blue widget\t12\nRed gadget\t7`, "page 3 has no text")
 		read(t, harness.Args{"url": report, "pages": 2}).Shows(t, "[page 2]").Hides(t, "Annual")
 		read(t, harness.Args{"url": report, "pages": "3"}).Want(t, "error/no_text")
@@ -93,6 +93,35 @@ func TestDocumentPDF(t *testing.T) {
 			"<</Type/Annot/Subtype/Widget/FT/Tx/T(name)/V(Ada)/F 4/Rect[100 695 200 715]/AP<</N 6 0 R>>>>",
 			pdfStream("/Subtype/Form/BBox[0 0 100 20]"+helvetica, "BT /F 12 Tf 2 5 Td (Ada) Tj ET"))
 		read(t, harness.Args{"url": site.Serve("/form.pdf", "application/pdf", form)}).Want(t, "reply").Shows(t, "Name", "Ada")
+	})
+
+	t.Run("it keeps its meaning, or says what is missing", func(t *testing.T) {
+		const (
+			fonts = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>/G 5 0 R>>/XObject<</X 6 0 R>>>>"
+			// Neither font is embedded. The first names its characters by the GBK code, and the second not at all.
+			simSun = "<</Type/Font/Subtype/Type0/BaseFont/SimSun/Encoding/GBK-EUC-H/DescendantFonts[<</Type/Font/Subtype/CIDFontType2" +
+				"/BaseFont/SimSun/CIDSystemInfo<</Registry(Adobe)/Ordering(GB1)/Supplement 2>>/DW 1000/FontDescriptor<</Type/FontDescriptor" +
+				"/FontName/SimSun/Flags 6/FontBBox[-25 -254 1000 880]/ItalicAngle 0/Ascent 880/Descent -120/CapHeight 880/StemV 93>>>>]>>"
+			unmapped = "<</Type/Font/Subtype/Type0/BaseFont/X/Encoding/Identity-H/DescendantFonts[<</Type/Font/Subtype/CIDFontType2/BaseFont/X>>]>>"
+			unpaid   = "BT /G 12 Tf 50 700 Td <B1BEC6DA> Tj 24 0 Td <CEB4> Tj 12 0 Td <B8B6BFEE> Tj -36 -20 Td <CEB4> Tj 12 0 Td <CEB4> Tj ET"
+			total    = "BT /F 12 Tf 50 700 Td (Amount due ) Tj "
+		)
+		for name, c := range map[string]struct{ font, content, annotations, text, hint string }{
+			"a character drawn alone": {simSun, unpaid, "", "本期未付款\n未未", ""},
+			"the same in a group":     {simSun, "/X Do", "", "本期未付款\n未未", ""},
+			"a power":                 {simSun, total + "(10) Tj /F 8 Tf 4 Ts (6) Tj ET", "", "Amount due 10⁶", ""},
+			"glyph numbers":           {unmapped, total + "/G 12 Tf <00140015> Tj ET", "", "Amount due ��", "could not be read"},
+			"wrong letters":           {unmapped, total + "/G 12 Tf <00370038> Tj ET", "", "Amount due 78", "may be wrong"},
+			"a stamped scan":          {simSun, total + "ET 600 0 0 690 0 0 cm BI /W 1/H 1/BPC 8/CS/G ID x EI", "", "Amount due", "a large picture"},
+			"a note":                  {simSun, total + "ET", "/Annots[<</Subtype/FreeText/Contents(Void)/Rect[0 0 99 99]>>]", "Amount due", "page 1 has notes"},
+		} {
+			file := writePDF("", fonts+c.annotations, "", pdfStream("", c.content), c.font, pdfStream("/Subtype/Form/BBox[0 0 600 800]"+fonts, unpaid))
+			var got struct{ Text, Hint string }
+			read(t, harness.Args{"url": site.Serve("/meaning.pdf/"+strings.ReplaceAll(name, " ", "-"), "application/pdf", file)}).Decode(t, &got)
+			if got.Text != c.text || !strings.Contains(got.Hint, c.hint) || c.hint == "" && got.Hint != "" {
+				t.Errorf("%s: got %q with the hint %q, want %q with %q", name, got.Text, got.Hint, c.text, c.hint)
+			}
+		}
 	})
 
 	var packed bytes.Buffer
