@@ -21,7 +21,7 @@ import (
 const (
 	// MaxMessage bounds one message, in bytes.
 	MaxMessage = 16 << 20
-	// maxInFlight bounds the requests that are running or waiting for a tab.
+	// maxInFlight bounds the requests that are running, waiting for a tab, or waiting for the client to read their reply.
 	maxInFlight = 1024
 	// lastReplies is how long calls may go on once the input has closed, so that
 	// a client which pipes in a few requests gets its answers.
@@ -54,7 +54,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	defer options.Server.UnregisterSession(ctx, session.SessionID())
 	ctx = options.Server.WithContext(ctx, session)
 
-	d := &dispatcher{Options: options, session: session, running: map[string]context.CancelFunc{}}
+	d := &dispatcher{Options: options, session: session, running: map[string]context.CancelFunc{},
+		unanswered: make(chan struct{}, maxInFlight)}
 	lines, written := make(chan []byte), make(chan struct{})
 	go readLines(ctx, in, lines)
 	go func() {
@@ -125,6 +126,8 @@ type dispatcher struct {
 	Options
 	session *session
 	wg      sync.WaitGroup
+	// unanswered holds a token for each request whose reply has not been written.
+	unanswered chan struct{}
 
 	mu      sync.Mutex                    // guards running
 	running map[string]context.CancelFunc // by request id, as JSON
@@ -163,14 +166,23 @@ func (d *dispatcher) dispatch(ctx context.Context, message []byte) {
 
 func (d *dispatcher) start(ctx context.Context, e envelope, message []byte) {
 	d.mu.Lock()
-	defer d.mu.Unlock()
-	if _, taken := d.running[string(e.ID)]; taken {
+	_, taken := d.running[string(e.ID)]
+	full := len(d.running) >= maxInFlight
+	d.mu.Unlock()
+	if taken {
 		// The error has no id, or the client would take it for the answer to the first request.
 		d.reject(nil, mcp.INVALID_REQUEST, "that request id is in use")
 		return
 	}
-	if len(d.running) >= maxInFlight {
+	if full {
 		d.reject(e.ID, mcp.INTERNAL_ERROR, "too many requests are under way; wait for their replies")
+		return
+	}
+	// This waits only while the client is not reading its replies. No more input is taken
+	// meanwhile, or those would pile up without bound.
+	select {
+	case d.unanswered <- struct{}{}:
+	case <-ctx.Done():
 		return
 	}
 	done := func() {}
@@ -178,8 +190,11 @@ func (d *dispatcher) start(ctx context.Context, e envelope, message []byte) {
 		ctx, done = d.Arrived(ctx)
 	}
 	ctx, cancel := context.WithCancel(ctx)
+	d.mu.Lock()
 	d.running[string(e.ID)] = cancel
+	d.mu.Unlock()
 	d.wg.Go(func() {
+		defer func() { <-d.unanswered }()
 		defer cancel()
 		reply := d.Server.HandleMessage(ctx, message)
 		done()

@@ -1,12 +1,16 @@
 package stdio
 
 import (
+	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -69,4 +73,36 @@ func TestABadLineCostsOnlyItself(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestUnreadRepliesStopTheInput(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		in, requests := io.Pipe()
+		replies, out := io.Pipe()
+		go func() {
+			_ = Serve(t.Context(), in, out, Options{Server: server.NewMCPServer("test", "1"), Log: slog.New(slog.DiscardHandler)})
+			_ = out.Close()
+		}()
+		const total = 3 * maxInFlight
+		var sent atomic.Int32
+		go func() {
+			for n := range total {
+				fmt.Fprintf(requests, `{"jsonrpc":"2.0","id":%d,"method":"ping"}`+"\n", n)
+				sent.Add(1)
+				time.Sleep(time.Millisecond) // Each has been handled before the next comes.
+			}
+			_ = requests.Close()
+		}()
+		time.Sleep(time.Minute)
+		if taken := sent.Load(); taken > maxInFlight+5 {
+			t.Errorf("%d requests were taken while no reply was read", taken)
+		}
+		answered := 0
+		for lines := bufio.NewScanner(replies); lines.Scan(); {
+			answered += strings.Count(lines.Text(), `"result"`)
+		}
+		if answered != total {
+			t.Errorf("got %d results once they were read, want %d", answered, total)
+		}
+	})
 }
