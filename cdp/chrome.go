@@ -146,6 +146,9 @@ func (c *Chrome) keep(l, previous *launch, options Options) {
 	ctx, cancel := context.WithTimeout(l.life, launchTimeout)
 	l.instance, l.err = start(ctx, options)
 	cancel()
+	if l.err == nil && previous != nil && previous.hung() {
+		l.state.notify(hungNotice)
+	}
 	close(l.started)
 	if l.err != nil {
 		return
@@ -166,6 +169,7 @@ func using[T any](ctx context.Context, c *Chrome, use func(*browser) (T, error))
 		if b, err = c.running(ctx); err != nil {
 			return result, err
 		}
+		b.dropIfHung()
 		if result, err = use(b); !errors.Is(err, snippet.ErrClosed) {
 			return result, err
 		}

@@ -313,6 +313,7 @@ func (t *Tab) Close(ctx context.Context) error {
 	if closed(t.done) {
 		return nil
 	}
+	t.browser.dropIfHung()
 	var closing *future[protocol.Empty]
 	t.session.conn.inTurn(func() {
 		t.browser.keepWindow(t)

@@ -148,7 +148,7 @@ func (c *call) newTab(ctx context.Context, via tabs.Kind) (*tabs.Tab, error) {
 
 // browserNotice gives, once, what a person should know about managed Chrome.
 func (s *Server) browserNotice(tab *tabs.Tab) string {
-	if notice := s.app.Chrome.State().Notice; tab.Kind == tabs.Managed && notice != "" && !s.noticeGiven.Swap(true) {
+	if notice := s.app.Chrome.State().Notice; tab.Kind == tabs.Managed && s.noticeGiven.Swap(notice) != any(notice) {
 		return notice
 	}
 	return ""

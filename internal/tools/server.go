@@ -32,8 +32,8 @@ type Server struct {
 	app   *app.App
 	mcp   *server.MCPServer
 	turns queue
-	// noticeGiven is set once a reply has included the browser's notice.
-	noticeGiven atomic.Bool
+	// noticeGiven is the browser's notice, a string, as a reply last included it.
+	noticeGiven atomic.Value
 }
 
 // New registers every tool, and starts nothing.

@@ -87,6 +87,16 @@ func TestTheServerOutlivesItsPages(t *testing.T) {
 			reopen(t)
 		})
 	}
+	t.Run("hung browser", func(t *testing.T) {
+		hung := descendants(p.Process.PID(), "--remote-debugging-pipe")[0]
+		if err := syscall.Kill(hung, syscall.SIGSTOP); err != nil {
+			t.Fatal(err)
+		}
+		p.Call(t, "browser_open", harness.Args{"url": site.URL}).Want(t, "pass").Shows(t, "stopped answering")
+		if isRunning(hung, "") {
+			t.Error("the hung browser was left running")
+		}
+	})
 }
 
 func TestNoProcessIsLeftBehind(t *testing.T) {
