@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -44,6 +45,11 @@ func (b *browser) setCookies(ctx context.Context, in protocol.BrowserContextID, 
 			Expires:  protocol.TimeSinceEpoch(max(c.Expires, 0)),
 			HTTPOnly: c.HTTPOnly, Secure: c.Secure, SameSite: network.CookieSameSite(c.SameSite),
 		}
+		// Chrome drops a cookie that is SameSite=None and not secure. Playwright writes that for a cookie
+		// of Firefox's or WebKit's that was set with no SameSite at all, so it is set that way again.
+		if c.SameSite == "None" && !c.Secure && !strings.HasPrefix(c.URL, "https:") {
+			param.SameSite = ""
+		}
 		if c.PartitionKey != "" {
 			param.PartitionKey = &network.CookiePartitionKey{
 				TopLevelSite: c.PartitionKey, HasCrossSiteAncestor: c.CrossSiteAncestor == nil || *c.CrossSiteAncestor,
@@ -52,10 +58,30 @@ func (b *browser) setCookies(ctx context.Context, in protocol.BrowserContextID, 
 		params.Cookies = append(params.Cookies, param)
 	}
 	err := run(ctx, b.root, storage.SetCookies, params)
-	if rejection, ok := errors.AsType[*cdproto.Error](err); ok {
-		return verify.Errorf(badStorage, "the browser refused a cookie (%s); check each one's name, value, domain and path", rejection.Message)
+	rejection, rejected := errors.AsType[*cdproto.Error](err)
+	switch {
+	case !rejected:
+		return err
+	case len(cookies) == 1:
+		return verify.Errorf(badStorage, "the browser refused %s (%s); mend its name, value, domain and path, or take it out",
+			cookies[0].describe(), rejection.Message)
 	}
-	return err
+	// The browser does not say which one it refused, so each half is tried by itself.
+	if err := b.setCookies(ctx, in, cookies[:len(cookies)/2]); err != nil {
+		return err
+	}
+	return b.setCookies(ctx, in, cookies[len(cookies)/2:])
+}
+
+// describe names a cookie, and never gives its value.
+func (c Cookie) describe() string {
+	return fmt.Sprintf("the cookie %.60q of %.100s", c.Name, cmp.Or(c.Domain, verify.ShortURL(c.URL, false)))
+}
+
+// sameAs reports whether kept, a cookie of the browser's, is what became of c.
+func (c Cookie) sameAs(kept Cookie) bool {
+	return kept.Name == c.Name && kept.Value == c.Value &&
+		(c.Domain == "" || strings.EqualFold(strings.TrimPrefix(kept.Domain, "."), strings.TrimPrefix(c.Domain, ".")))
 }
 
 // Identity returns the Cookie and User-Agent headers that the tab would send to url.

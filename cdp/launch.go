@@ -154,10 +154,24 @@ func (i *instance) prepare(ctx context.Context) error {
 	if i.profile != nil {
 		i.profile.used = true
 		if err := i.profile.restoreSession(ctx, b); err != nil {
-			i.state.Notice = fmt.Sprintf("Session cookies were not restored: %v.", err)
+			i.state.notify(fmt.Sprintf("Session cookies were not restored: %v.", err))
 		}
 	}
-	return (&Context{browser: b}).restore(ctx, b.options.Storage)
+	return i.loadStorage(ctx)
+}
+
+// loadStorage starts the default context from the storage state, and says what did not arrive.
+func (i *instance) loadStorage(ctx context.Context) error {
+	b, storage := i.browser, i.browser.options.Storage
+	if err := (&Context{browser: b}).restore(ctx, storage); err != nil || storage == nil {
+		return err
+	}
+	kept, err := b.cookies(ctx, "")
+	if notice := storage.shortfall(kept, time.Now()); err == nil && notice != "" {
+		i.state.notify(notice)
+		b.options.Log.Warn(notice)
+	}
+	return err
 }
 
 // explain turns a failed launch into an error with Chrome's own words. The

@@ -163,7 +163,7 @@ func (p *profile) saveSession(ctx context.Context, b *browser) error {
 // bring back a login that has since been ended or replaced.
 func (p *profile) restoreSession(ctx context.Context, b *browser) error {
 	path := filepath.Join(p.dir, sessionFile)
-	data, err := os.ReadFile(path)
+	data, err := readState(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
-	"os"
-	"path/filepath"
+	"slices"
+	"strings"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,6 +20,9 @@ import (
 type Storage struct {
 	Cookies []Cookie        `json:"cookies"`
 	Origins []OriginStorage `json:"origins"`
+
+	// unused names the parts of the file that cannot be loaded, such as "indexedDB of https://shop.test".
+	unused []string
 }
 
 // Cookie is one cookie. It needs a URL or a Domain.
@@ -53,7 +58,7 @@ const badStorage = "bad_storage_state"
 
 // ReadStorage reads and checks a storage state file.
 func ReadStorage(path string) (*Storage, error) {
-	data, err := os.ReadFile(path)
+	data, err := readState(path)
 	if err != nil {
 		return nil, verify.Errorf(badStorage, "cannot read the storage state: %v", err)
 	}
@@ -69,7 +74,53 @@ func ReadStorage(path string) (*Storage, error) {
 	if err != nil {
 		return nil, verify.Errorf(badStorage, `%s is not a storage state: %v; it should be {"cookies":[…],"origins":[…]}, as Playwright writes it`, path, err)
 	}
+	s.unused = unusedParts(data)
 	return &s, nil
+}
+
+// unusedParts names whatever a storage state holds besides cookies and local storage.
+func unusedParts(data []byte) (unused []string) {
+	type members map[string]json.RawMessage
+	note := func(all members, of string, used ...string) {
+		for _, name := range slices.Sorted(maps.Keys(all)) {
+			isUsed := slices.ContainsFunc(used, func(known string) bool { return strings.EqualFold(known, name) })
+			if value := string(all[name]); !isUsed && value != "null" && strings.Trim(value, "[]{} \t\r\n") != "" {
+				unused = append(unused, name+of)
+			}
+		}
+	}
+	var whole members
+	var origins []members
+	// The file has been decoded once, so it has this shape.
+	_ = json.Unmarshal(data, &whole)
+	_ = json.Unmarshal(whole["origins"], &origins)
+	note(whole, "", "cookies", "origins")
+	for _, origin := range origins {
+		note(origin, " of "+strings.Trim(string(origin["origin"]), `"`), "origin", "localStorage")
+	}
+	return unused
+}
+
+// shortfall says which parts of s a browser lacks, if it has those cookies after loading it.
+func (s *Storage) shortfall(kept []Cookie, now time.Time) string {
+	const shown = 5
+	lost := slices.Clone(s.unused)
+	for _, c := range s.Cookies {
+		switch {
+		case slices.ContainsFunc(kept, c.sameAs):
+		case c.Expires > 0 && c.Expires < float64(now.Unix()):
+			lost = append(lost, c.describe()+", which has expired")
+		default:
+			lost = append(lost, c.describe()+", which the browser did not keep")
+		}
+	}
+	if len(lost) == 0 {
+		return ""
+	}
+	if len(lost) > shown {
+		lost = append(lost[:shown], fmt.Sprintf("and %d more", len(lost)-shown))
+	}
+	return verify.Printable("The storage state was loaded without: " + strings.Join(lost, "; ") + ". If a site starts signed out, sign in again.")
 }
 
 func (s *Storage) check() error {
@@ -100,27 +151,4 @@ func (s *Storage) Write(path string) error {
 		return fmt.Errorf("save the storage state: %w", err)
 	}
 	return nil
-}
-
-// writeJSON replaces a file whole or not at all, with mode 0600.
-func writeJSON(path string, value any) error {
-	data, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-*")
-	if err != nil {
-		return err
-	}
-	_, err = draft.Write(append(data, '\n'))
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(draft.Name())
-	}
-	return err
 }

@@ -4,11 +4,13 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 
+	"tabproof/internal/jsonfile"
 	"tabproof/verify"
 )
 
@@ -41,7 +43,7 @@ func createKey(home string) error {
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(home, ".key-*")
+	draft, err := os.CreateTemp(home, ".writing-*")
 	if err != nil {
 		return err
 	}
@@ -60,10 +62,11 @@ func createKey(home string) error {
 }
 
 func readKey(home string) (string, error) {
+	const maxKeyFile = 1 << 20
 	path := filepath.Join(home, keyFile)
-	content, err := os.ReadFile(path)
+	content, err := jsonfile.ReadBytes(path, maxKeyFile)
 	if err != nil {
-		return "", badHome(home, err)
+		return "", badHome(home, fmt.Errorf("%s: %w", path, err))
 	}
 	key := strings.TrimSpace(string(content))
 	if len(key) < minKeyLength {

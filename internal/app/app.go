@@ -91,6 +91,7 @@ func New(s *settings.Settings, options Options) (a *App, err error) {
 			return nil, err
 		}
 	}
+	removeDrafts(values.Home)
 	a.Flows, a.History = flow.NewStore(values.Home), &flow.History{}
 	a.Traces = trace.New(trace.Options{Dir: filepath.Join(values.Home, "traces"), Command: options.Command,
 		Enabled: func() bool { return s.Get().Traces }, FullURLs: values.FullURLs})

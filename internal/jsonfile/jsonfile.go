@@ -17,17 +17,22 @@ import (
 )
 
 // Read returns a file's JSON as clean UTF-8. Its errors do not name the file.
-func Read(path string, limit int) ([]byte, error) {
+func Read(path string, limit int) ([]byte, error) { return clean(ReadBytes(path, limit)) }
+
+// ReadFrom is Read for a stream.
+func ReadFrom(r io.Reader, limit int) ([]byte, error) { return clean(readAtMost(r, limit)) }
+
+// ReadBytes returns a file as it is, and refuses one of over limit bytes. Its errors do not name the file.
+func ReadBytes(path string, limit int) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, withoutPath(err)
 	}
 	defer func() { _ = file.Close() }()
-	return ReadFrom(file, limit)
+	return readAtMost(file, limit)
 }
 
-// ReadFrom is Read for a stream.
-func ReadFrom(r io.Reader, limit int) ([]byte, error) {
+func readAtMost(r io.Reader, limit int) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if err != nil {
 		return nil, withoutPath(err)
@@ -35,7 +40,14 @@ func ReadFrom(r io.Reader, limit int) ([]byte, error) {
 	if len(data) > limit {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", limit>>20)
 	}
-	if data, err = toUTF8(data); err != nil {
+	return data, nil
+}
+
+func clean(data []byte, err error) ([]byte, error) {
+	if err == nil {
+		data, err = toUTF8(data)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return data, checkSyntax(data)
@@ -138,7 +150,8 @@ func Write(path string, data []byte, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".writing-*")
+	RemoveDrafts(filepath.Dir(path))
+	temp, err := os.CreateTemp(filepath.Dir(path), draftPrefix+"*")
 	if err != nil {
 		return err
 	}

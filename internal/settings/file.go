@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -95,12 +94,15 @@ func check(changes map[string]string) Invalid {
 	return invalid
 }
 
+// maxFileBytes is far more than all settings together take.
+const maxFileBytes = 4 << 20
+
 func readFile(path string) (Given, error) {
-	data, err := os.ReadFile(path)
+	data, err := jsonfile.ReadBytes(path, maxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Given{}, nil
 	} else if err != nil {
-		return nil, verify.Errorf(BadSetting, "%v; mend that, or give another --home", err)
+		return nil, verify.Errorf(BadSetting, "%s: %v; mend that, or give another --home", path, err)
 	}
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	// A later format may have any shape, so its number is read first.
