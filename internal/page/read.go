@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,6 +18,8 @@ import (
 const (
 	shownEntries = 50
 	maxEntries   = 200
+	// maxEntriesText bounds the characters of a read that asks for more than the default.
+	maxEntriesText = 20_000
 )
 
 // Value is one page of what was read.
@@ -173,11 +176,13 @@ func (t *Tab) readRequests(ctx context.Context, offset, limit int) (Value, error
 // latest gives the newest entries in the order of time. The offset counts back
 // from the newest, so paging leads into the past.
 func latest[T any](entries []T, dropped, offset, limit int, line func(T) string) Value {
-	if limit == 0 || limit > shownEntries {
-		limit = shownEntries
-	}
 	end := max(0, len(entries)-offset)
-	start := max(0, end-limit)
+	start := end
+	for size := 0; start > 0 && end-start < cmp.Or(limit, shownEntries); start-- {
+		if size += utf8.RuneCountInString(line(entries[start-1])); size > maxEntriesText && end-start >= shownEntries {
+			break
+		}
+	}
 	lines := []string{}
 	if dropped > 0 {
 		lines = append(lines, fmt.Sprintf("(%d older entries dropped)", dropped))

@@ -2,7 +2,6 @@ package page
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -14,6 +13,9 @@ import (
 
 // countTimeout bounds, for a whole outline, the counting of what other sites' frames hold.
 const countTimeout = 200 * time.Millisecond
+
+// maxCounts bounds what a frame says that it holds, in characters.
+const maxCounts = 80
 
 // Snapshot returns the outline.
 func (t *Tab) Snapshot(ctx context.Context, options outline.Options) (string, error) {
@@ -45,15 +47,15 @@ func (t *Tab) Snapshot(ctx context.Context, options outline.Options) (string, er
 
 // contents says what another site's frame holds.
 func (t *Tab) contents(ctx context.Context, holder handle) string {
-	var count int
+	var counts string
 	child, err := t.enter(ctx, holder, "")
 	if err == nil {
-		count, err = wire.Controls.Call(ctx, t.agent(child), wire.Nothing{})
+		counts, err = wire.Contents.Call(ctx, t.agent(child), wire.Nothing{})
 	}
 	if err != nil {
 		return "cross-site"
 	}
-	return fmt.Sprintf("%d controls", count)
+	return verify.Clip(counts, maxCounts)
 }
 
 // Button is a visible button, or a thing that acts as one.

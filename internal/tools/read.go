@@ -109,7 +109,8 @@ func (c *call) readValues(ctx context.Context, tab *tabs.Tab, a readArgs) (readR
 	room := maxText
 	for _, v := range a.Values {
 		limit := a.Limit
-		if room < maxText {
+		// The limit of these two counts entries, and by default there are fewer than it allows.
+		if room < maxText && v.Read != "console" && v.Read != "requests" {
 			limit = min(cmp.Or(limit, maxText), max(room, leastText))
 		}
 		value, err := tab.Read(ctx, v.Of, v.Read, a.Offset, limit)

@@ -12,7 +12,7 @@ import { durableTargets } from "./find/durable";
 import { stalenessOf } from "./find/target";
 import type { Handlers, WindowHandlers } from "./methods";
 import { Misuse } from "./misuse";
-import { buttons, countControls, outline, regionOf } from "./read/outline";
+import { buttons, contentsOf, outline, regionOf } from "./read/outline";
 import { readValue } from "./read/values";
 import { Steps } from "./step/steps";
 import { type Options, Tracker } from "./step/tracker";
@@ -63,7 +63,7 @@ function boxOf({ page }: Tracker, params: BoxParams): BoxResult {
 }
 
 type ReadMethod =
-  "ping" | "title" | "outline" | "durable" | "controls" | "buttons" | "box" | "read" | "console" | "requests";
+  "ping" | "title" | "outline" | "durable" | "contents" | "buttons" | "box" | "read" | "console" | "requests";
 
 function readMethods(tracker: Tracker): Handlers<ReadMethod> {
   const { win, page, causes, console, network } = tracker;
@@ -79,7 +79,7 @@ function readMethods(tracker: Tracker): Handlers<ReadMethod> {
         const stale = stalenessOf(page, ref);
         return stale ? { stale } : { target: durableTargets(page, page.handles.node(ref.n ?? 0) as Element, 1)[0] };
       }),
-    controls: () => pass(() => countControls(page.document.documentElement)),
+    contents: () => pass(() => contentsOf(page.document.documentElement)),
     buttons: ({ target }) => pass(() => buttons(page, target)),
     box: (params) => pass(() => boxOf(tracker, params)),
     read: (params) => readValue(win, page, params, (work) => causes.aside(work)),

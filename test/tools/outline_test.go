@@ -27,8 +27,9 @@ var readingPages = harness.Pages{
 		<select aria-label="Native country" style="position:absolute;width:1px;height:1px;clip:rect(0 0 0 0);overflow:hidden" aria-hidden=true tabindex=-1><option>Peru</select>
 		<select aria-label="Native size" style="display:none"><option>S</select><div role=combobox aria-label=Country tabindex=0>Peru</div>
 		</main><iframe title=Outer src="{OTHER}/outer" width=500 height=300></iframe>`,
-	"/outer": `<button>Middle</button><iframe title=Inner src=/inner></iframe>`,
+	"/outer": `<button>Middle</button><p onclick="">One</p><p onclick="">Two</p><iframe title=Inner src=/inner></iframe>`,
 	"/inner": `<button onclick="this.textContent='Reached'">Deep</button>`,
+	"/chatty": `<script>for (let i = 0; i < 250; i++) console.log("entry " + i)</script>`,
 	"/table": ordersTable(5000),
 	"/long": `<meta charset=utf-8><main id=m></main><script>for (let i = 0; i < 1500; i++)
 		m.insertAdjacentHTML("beforeend", "<p>Line 😀 n" + i + "; <a href=/to/" + i + ">link</a></p>")</script>`,
@@ -64,9 +65,22 @@ func TestOutlineOfARealApp(t *testing.T) {
 		p.Call(t, "browser_snapshot", `{"target":"#none"}`).Want(t, "error/not_found")
 	})
 	t.Run("frames layer by layer", func(t *testing.T) {
-		outer := snapshot(t, harness.Args{"target": snapshot(t, nil).Ref(t, "Outer")}).Shows(t, "Middle").Hides(t, "Deep")
+		// A busy machine may not count another site's frame in time, and the line then only says "cross-site".
+		harness.Until(t, "the frame's three counts", func() bool { return strings.Contains(snapshot(t, nil).Text, "1 control, 2 candidates, 1 frame") })
+		outer := snapshot(t, harness.Args{"target": snapshot(t, nil).Ref(t, "Outer")}).Shows(t, "Middle", "1 control, 0 candidates, 0 frames").Hides(t, "Deep")
 		inner := snapshot(t, harness.Args{"target": outer.Ref(t, "Inner")})
 		p.Call(t, "browser_act", harness.Args{"action": "click", "target": inner.Ref(t, "Deep"), "expect": `{"text":"Reached"}`}).Want(t, "pass")
+	})
+	t.Run("200 console entries", func(t *testing.T) {
+		p.Open(t, site.URL+"/chatty")
+		const console = `{"name":"log","read":"console"}`
+		for args, want := range map[string]int{
+			`{"values":[` + console + `],"limit":200}`: 200, `{"values":[` + console + `]}`: 50, `{"values":[{"read":"title"},` + console + `]}`: 50,
+		} {
+			if got := strings.Count(p.Call(t, "browser_read", args).Shows(t, "entry 249").Text, " entry "); got != want {
+				t.Errorf("%s: got %d entries, want %d", args, got, want)
+			}
+		}
 	})
 	t.Run("5,000 rows", func(t *testing.T) {
 		p.Open(t, site.URL+"/table")

@@ -13,8 +13,8 @@ var (
 	Outline = method[OutlineParams, OutlineResult]("outline")
 	Read    = method[ReadParams, ReadResult]("read")
 	Buttons = method[Region, ButtonsResult]("buttons")
-	// Controls counts the controls of the document.
-	Controls = method[Nothing, int]("controls")
+	// Contents says what the document holds, for the line of its iframe in an outline.
+	Contents = method[Nothing, string]("contents")
 	// Box scrolls a target into view, and gives its place in the agent's viewport.
 	Box = method[BoxParams, BoxResult]("box")
 	// Durable turns a ref into a target that holds on a later visit.

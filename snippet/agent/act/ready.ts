@@ -43,6 +43,7 @@ import {
   type Staleness,
 } from "../wire.gen";
 import { type Aim, aim, climb, hitAt, intoFrame, isMoving, scrollTo } from "./aim";
+import { closedOption } from "./options";
 import { isFocusable, moveFocus } from "./synthetic/focus";
 
 const MAX_CANDIDATES = 6;
@@ -152,7 +153,10 @@ export function pick(page: Page, intent: Intent, target: Part[], of: RefUse = "t
   const usable = shown.length ? shown : all.flatMap((hidden) => standIn(hidden, intent.action) ?? []);
   const elements = narrow(page, usable, { ...intent, target });
   const [element] = elements;
-  if (!element) return notFound(page, target, all.length);
+  if (!element) {
+    const refusal = intent.action === "click" && closedOption(page, target, all);
+    return refusal ? { refusal } : notFound(page, target, all.length);
+  }
   const candidates = (): Refusal["candidates"] =>
     elements.slice(0, MAX_CANDIDATES).map((each) => lineFor(page, each, true));
   if (intent.action in FITS && elements.some((each) => uncertain?.has(each))) {

@@ -28,6 +28,8 @@ import type { Button, ButtonsResult, Descent, Line, OutlineParams, OutlineResult
 const MAX_NAME = 80;
 const MAX_ROW = 48;
 const MAX_BUTTONS = 500;
+/** How many of a frame's elements are tested for being candidates, as each test reads styles. */
+const MAX_COUNTED = 2_000;
 const CONTEXT_ROLES = /^(heading|alert|status|dialog|alertdialog|iframe)$/;
 const LISTABLE = `${CONTROLS},h1,h2,h3,h4,h5,h6,dialog,output,iframe,frame`;
 const MAYBE_CLICKABLE = "li,div,span,a,img,svg,i,p,td,tr,label,article,[onclick],[tabindex]";
@@ -86,11 +88,20 @@ function frameStates(frame: HTMLIFrameElement): string[] {
   const address = frame.contentDocument?.location.href ?? frame.src;
   const states = address.startsWith("http") ? [quote(address, 200)] : [];
   const root = inside(frame)[0];
-  return root ? [...states, `${countControls(root)} controls`] : states;
+  return root ? [...states, contentsOf(root)] : states;
 }
 
-export const countControls = (root: Element): number =>
-  queryAll(root, CONTROLS).filter((at) => isControl(at) && isListed(at)).length;
+/** Counts what a frame holds. With no controls, it may still have a clickable <div>, or a frame that has them. */
+export function contentsOf(root: Element): string {
+  const counted = (noun: string, count: number, more = false): string =>
+    `${count}${more ? "+" : ""} ${noun}${count === 1 && !more ? "" : "s"}`;
+  const maybe = queryAll(root, MAYBE_CLICKABLE);
+  return [
+    counted("control", queryAll(root, CONTROLS).filter((at) => isControl(at) && isListed(at)).length),
+    counted("candidate", maybe.slice(0, MAX_COUNTED).filter(isCandidate).length, maybe.length > MAX_COUNTED),
+    counted("frame", queryAll(root, "iframe,frame").filter(isListed).length),
+  ].join(", ");
+}
 
 /** One element as a line. `ambiguous` asks for its row even though it has a name. */
 export function lineFor(page: Page, element: Element, ambiguous: boolean, form = false): Line {
