@@ -98,7 +98,7 @@ func TestWordKeepsItsMeaning(t *testing.T) {
 	style := func(id string) string { return `<w:pPr><w:pStyle w:val="` + id + `"/></w:pPr>` }
 	for name, c := range map[string]struct{ content, want, hint string }{
 		"symbols":         {run("5 ") + sym("Symbol", "F06D") + run("g ") + sym("Symbol", "F0A3") + sym("Wingdings", "F0FE"), "5 µg ≤☑", ""},
-		"a symbol font":   {styled(`<w:rFonts w:ascii="Symbol"/>`, "W\uf0b3\uf0e5"), "Ω≥∑", ""},
+		"a symbol font":   {styled(`<w:rFonts w:ascii="Symbol"/>`, "Wlz\uf0b3\uf0e5"), "Ωλζ≥∑", ""},
 		"unknown symbols": {run("a\ue000") + sym("Webdings", "F061") + sym("Symbol", "zz"), "a���", noteUnknown},
 		"scripts":         {run("10") + styled(up, "-") + styled(up, "6") + run(" H") + styled(down, "2") + run("O 1") + styled(up, "s") + styled(up, "t"), "10⁻⁶ H₂O 1^(st)", ""},
 		"a note's mark":   {run("a") + `<w:r><w:rPr>` + up + `</w:rPr><w:footnoteReference w:id="1"/></w:r>`, "a[footnote 1]", ""},
