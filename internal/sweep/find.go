@@ -52,7 +52,7 @@ func (r *run) listButtons(ctx context.Context) (total int, err error) {
 		ctx, cancel := context.WithTimeout(ctx, callPatience)
 		defer cancel()
 		before := total
-		r.buttons, total, err = r.tab.Buttons(ctx, r.options.Target)
+		r.buttons, total, err = r.tab.Buttons(ctx, r.target)
 		if known, ok := errors.AsType[*verify.Error](err); ok && known.Reason == verify.NotFound && r.options.JustOpened && time.Since(changed) < renderPatience/2 {
 			return false, nil
 		}
@@ -61,14 +61,14 @@ func (r *run) listButtons(ctx context.Context) (total int, err error) {
 		}
 		return !r.options.JustOpened || total > 0 && time.Since(changed) >= settled, err
 	})
-	if err != nil || r.options.Target == "" {
+	if err != nil || r.target == "" {
 		return total, err
 	}
 	// A ref would not outlive a reload.
-	if parsed, _ := verify.ParseTarget(r.options.Target); len(parsed) > 0 && parsed[0].Kind == "ref" {
-		if value, err := r.tab.Read(ctx, r.options.Target, "target", 0, 0); err == nil {
+	if parsed, _ := verify.ParseTarget(r.target); len(parsed) > 0 && parsed[0].Kind == "ref" {
+		if value, err := r.tab.Read(ctx, r.target, "target", 0, 0); err == nil {
 			if durable, ok := value.Data.(string); ok {
-				r.options.Target = durable
+				r.target = durable
 			}
 		}
 	}
@@ -82,7 +82,7 @@ func (r *run) find(ctx context.Context, i int, patience time.Duration) (button p
 		patience, r.loading = max(patience, renderPatience), false
 	}
 	err = poll(ctx, patience, func() (bool, error) {
-		now, err := r.list(ctx, r.options.Target)
+		now, err := r.list(ctx, r.target)
 		button, found = match(r.buttons, i, now)
 		return found && (!button.Disabled || r.buttons[i].Disabled), err
 	})

@@ -24,6 +24,7 @@ const (
 	reasonSkipped      = "skipped"
 	reasonUnreachable  = "unreachable"
 	reasonHeld         = "navigation_held"
+	reasonInterrupted  = "interrupted"
 	reasonUnresponsive = verify.PageUnresponsive
 )
 
@@ -34,7 +35,7 @@ func unsure(reason, detail string) Button {
 }
 
 func (r *run) skips(b page.Button) bool {
-	if r.options.IncludeRisky {
+	if r.includeRisky {
 		return false
 	}
 	// A button with no words, such as <button id="delete-row">×</button>, has only its target to

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"fmt"
 	"time"
 
 	"tabproof/verify"
@@ -27,9 +28,11 @@ type Button struct {
 	Detail string `json:"detail,omitempty"`
 
 	took time.Duration
+	// place is the button's in page order.
+	place int
 }
 
-// Report is a finished sweep, in the shape of the tool's reply.
+// Report is a sweep, or the part of one that a call made, in the shape of the tool's reply.
 type Report struct {
 	Tab     string   `json:"tab"`
 	URL     string   `json:"url"`
@@ -37,6 +40,9 @@ type Report struct {
 	Broken  int      `json:"broken"`
 	Unsure  int      `json:"unsure"`
 	Buttons []Button `json:"buttons,omitempty"`
+	// Remaining counts the buttons whose turn has not come, and NextOffset continues with them.
+	Remaining  int `json:"remaining,omitempty"`
+	NextOffset int `json:"next_offset,omitempty"`
 	// Omitted counts the buttons past the most that one sweep takes.
 	Omitted int `json:"omitted,omitempty"`
 	// Late holds errors that came after their button's verdict, from any earlier click.
@@ -81,6 +87,8 @@ func (r *Report) summarize() {
 	r.OK, r.Broken, r.Unsure = counts[OK], counts[Broken], counts[Unsure]
 	var advice hint
 	switch {
+	case r.Remaining > 0:
+		advice.tool = fmt.Sprintf("The sweep is not finished. Call browser_sweep with offset:%d to go on; without it, every button is clicked again.", r.NextOffset)
 	case len(r.Buttons) == 0:
 		advice = hintNoButtons
 	case len(r.Late) > 0:

@@ -7,7 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"tabproof/internal/page"
 	"tabproof/internal/step"
@@ -21,6 +24,9 @@ type Sweeper struct {
 	Redact verify.Redactor
 	// CloseTab closes a tab that a button opened, by its id in replies.
 	CloseTab func(ctx context.Context, id string) error
+
+	once   sync.Once
+	sweeps *lru.Cache[sweepKey, *progress] // see kept
 }
 
 // Options are the arguments of one sweep.
@@ -31,6 +37,11 @@ type Options struct {
 	IncludeRisky bool
 	// JustOpened waits for the page to stop adding buttons before it starts.
 	JustOpened bool
+	// Deadline, unless it is zero, is when the report is due. One that is cut short has a NextOffset.
+	Deadline time.Time
+	// Offset continues the client's last sweep of the tab. Buttons that have had their turn since
+	// that NextOffset was given are reported again, and not clicked again.
+	Offset int
 	// Client tells apart the agents that share a server.
 	Client string
 	// Progress is told of each button once it is judged.
@@ -40,26 +51,18 @@ type Options struct {
 // maxLate bounds the late errors in a report.
 const maxLate = 10
 
-// run is one sweep under way.
+// run is one call's part of a sweep.
 type run struct {
 	*Sweeper
 	options Options
 	tab     *page.Tab
-	// home is the address that the sweep began at.
-	home string
+	*progress
 	// pasted marks a tab that has only the page's own script to work with. A navigation would end
 	// its connection, so the sweep stops those and never reloads.
 	pasted bool
-	// buttons are those that the page had at the start.
-	buttons []page.Button
-	// onTop holds the targets of the buttons that were in an open dialog at the start.
-	onTop map[string]bool
-	// clicked is set from the first click on, and touched from any click until the page is restored.
-	clicked, touched bool
 	// loading is set after going back or reloading, while the page may still be drawing its
 	// buttons.
 	loading bool
-	late    []string
 }
 
 // Run sweeps the page in tab, and keeps the tab's turn until it is done. Its
@@ -73,11 +76,11 @@ func (s *Sweeper) Run(ctx context.Context, tab *page.Tab, options Options) (Repo
 	start := time.Now()
 	trusted := verify.Plan{Action: verify.ActionClick, Input: "trusted"}
 	r := &run{Sweeper: s, options: options, tab: tab, pasted: errors.Is(tab.Supports(&trusted), step.ErrNeedsTrusted)}
-	total, err := r.listButtons(ctx)
-	if err == nil {
-		r.home = tab.URL()
-		defer r.releasePage(ctx)
-		err = r.markStart(ctx)
+	defer r.releasePage(ctx)
+	if options.Offset > 0 {
+		err = r.resume(ctx)
+	} else {
+		err = r.begin(ctx)
 	}
 	if known, ok := errors.AsType[*verify.Error](err); ok {
 		return Report{}, verify.Errorf(known.Reason, "%s", r.text(known.Hint, maxDetail))
@@ -85,42 +88,56 @@ func (s *Sweeper) Run(ctx context.Context, tab *page.Tab, options Options) (Repo
 		return Report{}, cmp.Or(ctx.Err(), verify.Errorf(reasonUnresponsive, "the page did not answer (%v); reload it and sweep again", err))
 	}
 
-	report := Report{Tab: tab.ID(), URL: r.text(r.home, maxDetail), Omitted: total - len(r.buttons)}
-	if report.Buttons, err = r.clickAll(ctx); err != nil {
+	err = r.clickAll(ctx)
+	if r.leftAt = tab.URL(); err != nil {
 		return Report{}, err
 	}
-	report.Late = r.late
-	report.summarize()
+	report := r.report()
 	report.Cost.ElapsedMS = time.Since(start).Milliseconds()
 	return report, nil
 }
 
-// clickAll gives an outcome for every button, in page order. Once the page is
-// out of reach the rest are unsure, and what was learnt until then is kept.
-func (r *run) clickAll(ctx context.Context) ([]Button, error) {
-	outcomes := make([]Button, len(r.buttons))
+// report has the outcomes from the offset on, in page order.
+func (r *run) report() Report {
+	report := Report{Tab: r.tab.ID(), URL: r.text(r.home, maxDetail), Omitted: r.omitted, Late: slices.Clone(r.late),
+		Buttons: slices.Clone(r.outcomes[r.options.Offset:]), Remaining: len(r.buttons) - len(r.outcomes)}
+	slices.SortFunc(report.Buttons, func(a, b Button) int { return a.place - b.place })
+	if report.Remaining > 0 {
+		report.NextOffset = len(r.outcomes)
+	}
+	report.summarize()
+	return report
+}
+
+// clickAll gives an outcome to each button that has none, until the deadline, and to one at least. Once
+// the page is out of reach the rest are unsure, and what was learnt until then is kept.
+func (r *run) clickAll(ctx context.Context) error {
 	var stuck error
-	for done, i := range r.clickOrder() {
+	for turn, i := range r.clickOrder()[len(r.outcomes):] {
+		if turn > 0 && stuck == nil && r.outOfTime() {
+			break
+		}
 		start := time.Now()
 		var outcome Button
 		if stuck == nil {
 			outcome, stuck = r.try(ctx, i)
 		}
 		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		if outcome.Status == "" {
+			outcome = unsure(reasonInterrupted, "the call was cancelled at this button, which may have been clicked")
+		} else if outcome.Status == "" {
 			outcome = unsure(reasonUnreachable, fmt.Sprintf("not clicked: %v", stuck))
 		}
 		b := r.buttons[i]
 		outcome.Name, outcome.Row, outcome.Target = r.text(b.Name, maxName), r.text(b.Row, maxName), r.Redact.Secrets(b.Target)
-		outcome.Detail, outcome.took = r.text(outcome.Detail, maxDetail), time.Since(start)
-		outcomes[i] = outcome
+		outcome.Detail, outcome.took, outcome.place = r.text(outcome.Detail, maxDetail), time.Since(start), i
+		if r.outcomes = append(r.outcomes, outcome); ctx.Err() != nil {
+			return ctx.Err()
+		}
 		if r.options.Progress != nil {
-			r.options.Progress(done+1, len(outcomes), outcome)
+			r.options.Progress(len(r.outcomes), len(r.buttons), outcome)
 		}
 	}
-	return outcomes, nil
+	return nil
 }
 
 // clickOrder is page order, with two exceptions. The buttons of an open dialog, such as a cookie
