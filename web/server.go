@@ -19,9 +19,11 @@ const (
 	portTries      = 20
 	maxPort        = 65535
 	maxHeaderBytes = 64 << 10
-	headerWait     = 10 * time.Second
 	idleWait       = 2 * time.Minute
 	shutdownWait   = 500 * time.Millisecond
+	// headerWait is as long as a snippet is good for. Chromium connects, then asks the person whether the
+	// page may reach this device, and sends its request only once they have clicked Allow.
+	headerWait = 5 * time.Minute
 )
 
 // Server listens on 127.0.0.1, and answers only requests whose Host is local.

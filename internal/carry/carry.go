@@ -97,7 +97,12 @@ func fill(ctx context.Context, tab *tabs.Tab, s wire.CarriedState, address *url.
 	var loaded time.Time
 	for fields := s.Fields; ; {
 		progress, err := wire.CarryRestore.Call(ctx, tab.Call, wire.CarryRestoreParams{Origin: originOf(address), Fields: fields})
-		switch {
+		switch failure := tab.LoadFailure(); {
+		case strings.HasPrefix(failure, "net::ERR_CERT_"):
+			return refuse("managed Chrome does not trust the site's certificate (%s), and an exception made in the person's browser "+
+				"does not carry over; add the certificate to those that the system trusts", failure)
+		case failure != "":
+			return refuse("managed Chrome could not load the page (%s)", failure)
 		case ctx.Err() != nil:
 			return gaveUp(ctx)
 		case err != nil && !isTransient(err):

@@ -95,6 +95,9 @@ func (t *Tab) eventLocked(e snippet.Event) {
 			w.goneLocked(e.Frame)
 		}
 	case e.Navigation != nil:
+		if e.Frame == "" && (e.Navigation.Stage == snippet.Sent || e.Navigation.Stage == snippet.Failed) {
+			t.loadFailure = e.Navigation.Failure
+		}
 		if e.Frame == "" && e.Navigation.Stage == snippet.Committed && e.Navigation.URL != "" {
 			t.url, t.title = e.Navigation.URL, ""
 		}

@@ -53,6 +53,8 @@ type Tab struct {
 	memory     merge.Memory
 	watch      *watch
 	watches    int
+	// loadFailure is that of the top frame's last request, if it failed.
+	loadFailure string
 	// missedAt is when input last landed on another element than its target.
 	missedAt time.Time
 }

@@ -46,6 +46,9 @@ func (r *Runner) finish(tab Tab, j *job, record Record, result verify.Result) ve
 	result.Tab, result.Cost.ElapsedMS = tab.ID(), time.Since(record.At).Milliseconds()
 	result.Hint, result.Candidates, result.Fallback = mask(result.Hint), masked(result.Candidates, mask), masked(result.Fallback, mask)
 	result.Anchor = mask(result.Anchor)
+	if pasted, ok := tab.(interface{ StayAttached() string }); ok && result.Reason == verify.TabLost {
+		result.Hint = strings.TrimSpace(result.Hint + " " + pasted.StayAttached())
+	}
 	if unheard(result) {
 		result.Hint += ` The page may ignore synthetic events: if it is safe to repeat, try input:"trusted".`
 	}

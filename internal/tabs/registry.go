@@ -44,6 +44,7 @@ type Registry struct {
 	closed  bool
 	last    int
 	tabs    []*Tab
+	lost    *Tab // the last that has gone
 	ids     map[string]string              // by the ID of a cdp connection
 	current *simplelru.LRU[string, string] // tab ids, by client
 }
@@ -119,6 +120,7 @@ func (r *Registry) removeWhenGone(tab *Tab) {
 	}
 	r.mu.Lock()
 	r.tabs = slices.DeleteFunc(r.tabs, func(t *Tab) bool { return t == tab })
+	r.lost = tab
 	if r.ids[tab.connID] == tab.ID() {
 		delete(r.ids, tab.connID)
 	}
@@ -152,9 +154,9 @@ func (r *Registry) Get(id string) (*Tab, error) {
 		return open[i], nil
 	}
 	if len(open) == 0 {
-		return nil, verify.Errorf(UnknownTab, "tab %.20q is not open, nor is any other; call browser_open without tab", id)
+		return nil, verify.Errorf(UnknownTab, "tab %.20q is not open, nor is any other; call browser_open without tab%s", id, r.lostNote(id))
 	}
-	return nil, verify.Errorf(UnknownTab, "tab %.20q is not open; use %s", id, names(open))
+	return nil, verify.Errorf(UnknownTab, "tab %.20q is not open; use %s%s", id, names(open), r.lostNote(id))
 }
 
 // Current returns the tab that client used last, or nil if that has gone.
@@ -183,7 +185,7 @@ func (r *Registry) Pick(client, id string) (*Tab, error) {
 		}
 		switch open := r.List(); len(open) {
 		case 0:
-			return nil, verify.Errorf(NoTab, "no tab is open; call browser_open, or browser_tabs with action attach for a person's own tab")
+			return nil, verify.Errorf(NoTab, "no tab is open; call browser_open, or browser_tabs with action attach for a person's own tab%s", r.lostNote(""))
 		case 1:
 			id = open[0].ID()
 		default:

@@ -66,7 +66,7 @@ func (c *call) attach(keep bool) (*mcp.CallToolResult, error) {
 	// Not masked: it holds nothing of a page's, and a short password could garble it.
 	return mcp.NewToolResultText(string(mustEncode(tabsReply{Snippet: loader,
 		Hint: "ask the person to paste this in the tab's DevTools console (good once, for 5 minutes), then list tabs; " +
-			"on a site with a strict content policy they paste what `tabproof snippet` prints instead"}))), nil
+			"on a site with a strict content policy they paste what `tabproof snippet` prints instead" + pasteAdvice(keep)}))), nil
 }
 
 func (c *call) focus(ctx context.Context, id string) error {

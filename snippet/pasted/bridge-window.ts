@@ -50,7 +50,7 @@ if (opener) {
   opener.postMessage(BRIDGE_READY, "*");
 } else {
   show(
-    "This window cannot reach the tab that opened it, as that site isolates its windows. Close it, and use the " +
-      "extension (tabproof extension DIR) or let the agent open the site in managed Chrome.",
+    "This window cannot reach the tab that opened it, as that site isolates its windows. Close it. If that tab " +
+      "asks to reach this device, click Allow; if not, use the extension (tabproof extension DIR) or managed Chrome.",
   );
 }

@@ -16,30 +16,34 @@ export const SMALL_WINDOW = "popup,width=380,height=150";
 
 const REFUSED =
   "the server did not accept this snippet. A snippet works once, for five minutes, while tabproof runs: get a fresh one.";
-const WAY_OUT = "Use the extension (tabproof extension DIR), or let the agent open the site in managed Chrome.";
+const CUT_OFF =
+  "the bridge window was closed, or this site cuts off the windows that it opens (COOP). " +
+  "Use the extension (tabproof extension DIR), or let the agent open the site in managed Chrome.";
 
 export interface ConnectOwner {
   /** The relay has welcomed a channel. The listener that is returned gets that message and all later ones. */
   opened(route: Route, channel: Channel): Listener;
   /** The bridge window needs a gesture, during which `retry` must be called. */
   needsClick(retry: () => void): void;
+  /** The bridge has failed, and the browser is still asking whether the page may reach this device. */
+  needsPermission(): void;
   failed(why: string): void;
 }
 
 /** Returns the function that gives up. */
 export function connect(port: number, token: string, owner: ConnectOwner): () => void {
-  let undo: (() => void)[] = [];
+  // The two routes may be tried at once: the direct socket goes on waiting for the person's answer to the
+  // browser's question while the bridge is tried. The token works once, so only one of them is welcomed.
+  const direct = new Attempt();
+  const bridged = new Attempt();
   let bridge: Window | null = null;
-  const reset = () => {
-    for (const step of undo) step();
-    undo = [];
-  };
-  const wait = (ms: number, then: () => void) => {
-    const timer = after(then, ms);
-    undo.push(() => cancel(timer));
-  };
+  let directWaits = false;
+  let bridgeTried = false;
+  let bridgeFailure = "";
+
   const giveUp = () => {
-    reset();
+    direct.reset();
+    bridged.reset();
     if (bridge && !bridge.closed) bridge.close();
   };
   const fail = (why: string) => {
@@ -47,74 +51,115 @@ export function connect(port: number, token: string, owner: ConnectOwner): () =>
     owner.failed(why);
   };
 
-  function attempt(refused: () => void): void {
+  function open(attempt: Attempt, route: Route, refused: () => void): void {
     let heir: Listener | undefined;
-    const route = { port, bridge };
     const channel = dial(route, `token=${token}`, {
       message(text) {
         if (!heir) {
           heir = owner.opened(route, channel);
-          bridge = null;
-          reset();
+          if (route.bridge) bridge = null;
+          giveUp();
         }
         heir.message(text);
       },
       closed: (reason) => (heir ? heir.closed(reason) : refused()),
     });
-    undo.push(() => heir || channel.close(LEAVING));
+    attempt.onReset(() => heir || channel.close(LEAVING));
   }
 
-  function direct(): void {
+  function tryDirect(): void {
     const local = /^(127\.[\d.]+|\[::1\]|(.+\.)?localhost|)$/.test(location.hostname);
-    undo.push(
+    direct.onReset(
       listen<SecurityPolicyViolationEvent>(document, "securitypolicyviolation", ({ blockedURI, disposition }) => {
-        if (disposition === "enforce" && blockedURI.startsWith(`ws://127.0.0.1:${port}`)) bridged();
+        if (disposition === "enforce" && blockedURI.startsWith(`ws://127.0.0.1:${port}`)) directBlocked();
       }),
     );
+    // The browser does not say why a socket failed. On a local page it is the server's refusal, unless
+    // the browser takes that page for a public one and the person has clicked Block.
+    const refused = () =>
+      direct.wait(VIOLATION_MS, () =>
+        direct.when(permission(), (state) => (local && state !== "denied" ? fail(REFUSED) : directBlocked())),
+      );
     try {
-      // The browser does not say why a socket failed. Only a local page is sure to be free of the local-network rule.
-      attempt(() => wait(VIOLATION_MS, local ? () => fail(REFUSED) : bridged));
+      open(direct, { port, bridge: null }, refused);
     } catch {
-      bridged();
+      directBlocked();
       return;
     }
-    if (local) return;
-    const trying = undo;
-    void mayNeedPermission().then((may) => may && undo === trying && wait(PERMISSION_MS, bridged));
+    directWaits = true;
+    if (!local) direct.when(permission(), (state) => state === "prompt" && direct.wait(PERMISSION_MS, tryBridge));
   }
 
-  function bridged(): void {
-    reset();
+  function directBlocked(): void {
+    direct.reset();
+    directWaits = false;
+    if (bridgeFailure) fail(bridgeFailure);
+    else if (!bridgeTried) tryBridge();
+  }
+
+  function bridgeFailed(why: string): void {
+    bridged.reset();
+    bridgeFailure = why;
+    if (directWaits) owner.needsPermission();
+    else fail(why);
+  }
+
+  function tryBridge(): void {
+    bridged.reset();
+    bridgeTried = true;
     const opened = openWindow(relayOrigin(port) + BRIDGE_PATH, "", SMALL_WINDOW);
     if (!opened) {
-      owner.needsClick(bridged);
+      owner.needsClick(tryBridge);
       return;
     }
     bridge = opened;
-    undo.push(
+    bridged.onReset(
       listen<MessageEvent<unknown>>(window, "message", ({ source, origin, data }) => {
         if (source !== opened || origin !== relayOrigin(port) || data !== BRIDGE_READY) return;
-        reset();
-        attempt(() => fail(REFUSED));
+        bridged.reset();
+        // The direct socket may have just used the token, and its welcome be on the way.
+        open(bridged, { port, bridge: opened }, () => bridged.wait(VIOLATION_MS, () => fail(REFUSED)));
       }),
     );
-    const look = () => {
-      if (!opened.closed) wait(BRIDGE_LOOK_MS, look);
-      else fail(`the bridge window was closed, or this site cuts off the windows that it opens (COOP). ${WAY_OUT}`);
-    };
+    const look = () => (opened.closed ? bridgeFailed(CUT_OFF) : bridged.wait(BRIDGE_LOOK_MS, look));
+    bridged.wait(BRIDGE_MS, () => bridgeFailed("the bridge window did not load. Is tabproof running?"));
     look();
-    wait(BRIDGE_MS, () => fail("the bridge window did not load. Is tabproof running?"));
   }
 
-  direct();
+  tryDirect();
   return giveUp;
 }
 
-async function mayNeedPermission(): Promise<boolean> {
+/** The timers, listeners and sockets of one route, which end together. */
+class Attempt {
+  private undo: (() => void)[] = [];
+
+  onReset(step: () => void): void {
+    this.undo.push(step);
+  }
+
+  wait(ms: number, then: () => void): void {
+    const timer = after(then, ms);
+    this.onReset(() => cancel(timer));
+  }
+
+  when<T>(promise: Promise<T>, then: (value: T) => void): void {
+    const { undo } = this;
+    void promise.then((value) => undo === this.undo && then(value));
+  }
+
+  reset(): void {
+    for (const step of this.undo) step();
+    this.undo = [];
+  }
+}
+
+/** Whether this page may reach 127.0.0.1. A browser that has no such permission does not ask. */
+async function permission(): Promise<PermissionState> {
   try {
     // The older name, local-network-access, answers wrongly.
-    return (await navigator.permissions.query({ name: "loopback-network" as PermissionName })).state !== "granted";
+    return (await navigator.permissions.query({ name: "loopback-network" as PermissionName })).state;
   } catch {
-    return false;
+    return "granted";
   }
 }

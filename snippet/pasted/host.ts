@@ -107,7 +107,8 @@ export class Host implements LinkOwner {
     cancel(this.lookTimer);
     const doc = this.target.closed ? null : documentOf(this.target);
     if (!doc) {
-      this.ended(this.target.closed ? "the tab was closed" : `the tab left ${window.origin}`);
+      const left = `the tab left ${window.origin}. Only the extension follows a tab to another site`;
+      this.ended(this.target.closed ? "the tab was closed" : left);
     } else if (doc !== this.visited && !(this.anchor && doc.URL === "about:blank")) {
       this.enter(doc);
     } else if (now() < eagerUntil) {

@@ -37,6 +37,10 @@ function paste(port: number, keep: boolean, token: string): void {
         "this page may not reach the server itself, and the browser blocked the window that can. Click Connect on the badge.",
       );
     },
+    needsPermission() {
+      presence.badge.show({ text: "tabproof: click Allow in the browser's prompt", live: false, buttons: [cancelButton] });
+      presence.warn("the browser is asking whether this page may reach this device. Click Allow to attach the tab.");
+    },
     failed(why) {
       presence.remove();
       presence.warn(`not attached, as ${why}`);

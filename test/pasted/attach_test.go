@@ -177,6 +177,17 @@ func TestPastedTab(t *testing.T) {
 		p.AwaitTabs(t, 1)
 		page.Send(t, "Page.reload", nil, nil)
 		p.AwaitTabs(t, 0)
+		p.Call(t, "browser_snapshot", nil).Want(t, "error/no_tab").Shows(t, "keep:true")
+	})
+
+	t.Run("without keep a link ends it, and the hints name keep", func(t *testing.T) {
+		p.Call(t, "browser_tabs", `{"action":"attach"}`).Shows(t, "keep:true", "click Allow")
+		openPage(t, p, site.URL).Paste(t, p.Loader(t, nil))
+		id := p.AwaitTabs(t, 1)[0].ID
+		p.Call(t, "browser_act", `{"action":"click","target":"#next","expect":[{"text":"Second page"}],"timeout_ms":20000}`).
+			Want(t, "ambiguous/tab_lost").Shows(t, "keep:true")
+		p.AwaitTabs(t, 0)
+		p.Call(t, "browser_snapshot", harness.Args{"tab": id}).Want(t, "error/unknown_tab").Shows(t, "keep:true")
 	})
 
 	t.Run("keep survives until the tab leaves the site", func(t *testing.T) {
@@ -189,6 +200,7 @@ func TestPastedTab(t *testing.T) {
 		p.Call(t, "browser_act", clickSave).Want(t, "fail/page_error").Shows(t, "after the reload")
 		page.Navigate(t, site.Other)
 		p.AwaitTabs(t, 0)
+		p.Call(t, "browser_snapshot", nil).Want(t, "error/no_tab").Shows(t, "same origin", "extension").Hides(t, "keep:true")
 	})
 
 	t.Run("the badge starts keep, and the keeper goes with its tab", func(t *testing.T) {
@@ -252,4 +264,5 @@ func TestPastedSixteenTabsAtOnce(t *testing.T) {
 	if slices.ContainsFunc(p.AwaitTabs(t, tabs), func(tab harness.Tab) bool { return tab.ID == ids[5] }) {
 		t.Errorf("a seventeenth tab did not evict %s, the least recently used", ids[5])
 	}
+	p.Call(t, "browser_snapshot", harness.Args{"tab": ids[5]}).Want(t, "error/unknown_tab").Shows(t, "Only 16")
 }

@@ -82,6 +82,14 @@ func TestPastedOnAStrictPublicSite(t *testing.T) {
 		p.AwaitTabs(t, 0)
 	})
 
+	t.Run("the fallback names a certificate that managed Chrome does not trust", func(t *testing.T) {
+		site.Show(pages, nil)
+		openPage(t, p, secure.URL).Paste(t, p.Snippet(t))
+		p.AwaitTabs(t, 1)
+		p.Call(t, "browser_act", `{"action":"click","target":"#b","input":"trusted"}`).
+			Want(t, "fail/needs_trusted_input").Shows(t, "certificate", "ERR_CERT_AUTHORITY_INVALID").Hides(t, "HttpOnly")
+	})
+
 	t.Run("a keeper uses the bridge", func(t *testing.T) {
 		page := open(t, policyHeader("connect-src 'self'"))
 		page.Eval(t, p.Snippet(t, "--keep"))
