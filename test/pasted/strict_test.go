@@ -128,6 +128,16 @@ func TestPastedOnAStrictPublicSite(t *testing.T) {
 		p.AwaitTabs(t, 0)
 	})
 
+	t.Run("after Block the bridge opens, though the page's address is a local one", func(t *testing.T) {
+		site.Show(pages, nil)
+		page := openPage(t, p, secure.URL)
+		p.Browser.Send(t, "Browser.setPermission", harness.Args{"origin": secure.URL, "permission": harness.Args{"name": "loopback-network"}, "setting": "denied"}, nil)
+		page.Paste(t, p.Snippet(t))
+		p.AwaitTabs(t, 1)
+		findWindow(t, p, "tabproof bridge")
+		p.Call(t, "browser_act", clickSave).Want(t, "pass/expected")
+	})
+
 	t.Run("a site that isolates its windows is told the way out", func(t *testing.T) {
 		page := open(t, map[string]string{"Content-Security-Policy": strictPolicy, "Cross-Origin-Opener-Policy": "same-origin"})
 		page.Paste(t, p.Snippet(t))
