@@ -67,7 +67,7 @@ func TestWordText(t *testing.T) {
 		"once hidden":   {`<w:p><w:r><w:rPr><w:rPrChange><w:rPr><w:vanish/></w:rPr></w:rPrChange></w:rPr><w:t>yes</w:t></w:r></w:p>`, "yes"},
 		"field":         {`<w:p><w:r><w:instrText>PAGE</w:instrText></w:r>` + run("3") + `</w:p>`, "3"},
 		"ruby":          {`<w:p><w:r><w:ruby><w:rt>` + run("とう") + `</w:rt><w:rubyBase>` + run("東") + `</w:rubyBase></w:ruby></w:r></w:p>`, "東"},
-		"text box once": {`<w:p><mc:Choice><w:txbxContent>` + para("box") + `</w:txbxContent></mc:Choice><mc:Fallback>` + para("box") + `</mc:Fallback></w:p>`, "box"},
+		"text box once": {`<w:p><mc:AlternateContent><mc:Choice><w:txbxContent>` + para("box") + `</w:txbxContent></mc:Choice><mc:Fallback>` + para("box") + `</mc:Fallback></mc:AlternateContent></w:p>`, "box"},
 		"table":         {`<w:tbl><w:tr>` + cell("a") + cell("") + `<w:sdt>` + cell("c") + `</w:sdt></w:tr></w:tbl>`, "a |  | c"},
 		"merged cell":   {`<w:tr><w:tc><w:tcPr><w:gridSpan w:val="2"/></w:tcPr>` + para("a") + para("b") + `</w:tc>` + cell("c") + `</w:tr>`, "a b |  | c"},
 		"deleted row":   {`<w:tr><w:trPr><w:del/></w:trPr>` + cell("old") + `</w:tr><w:tr>` + cell("new") + `</w:tr>`, "new"},
@@ -91,7 +91,9 @@ func TestWordKeepsItsMeaning(t *testing.T) {
 		lists = `<w:numbering><w:abstractNum w:abstractNumId="7"><w:lvl w:ilvl="0"><w:numFmt w:val="bullet"/></w:lvl>
 			<w:lvl w:ilvl="1"><w:numFmt w:val="decimal"/></w:lvl></w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="7"/></w:num></w:numbering>`
 	)
-	sym := func(font, code string) string { return `<w:r><w:sym w:font="` + font + `" w:char="` + code + `"/></w:r>` }
+	sym := func(font, code string) string {
+		return `<w:r><w:sym w:font="` + font + `" w:char="` + code + `"/></w:r>`
+	}
 	field := func(data string) string { return `<w:r><w:fldChar><w:ffData>` + data + `</w:ffData></w:fldChar></w:r>` }
 	math := func(name, inner string) string { return "<m:" + name + ">" + inner + "</m:" + name + ">" }
 	arg := func(name, text string) string { return math(name, math("r", math("t", text))) }

@@ -40,7 +40,8 @@ var characters = map[string]string{"tab": "\t", "ptab": "\t", "br": "\n", "cr": 
 func (w *wordReader) run(ctx context.Context, out *strings.Builder) {
 	format := properties{}
 	style := w.runStyle(format, w.paragraphStyle)
-	w.children(ctx, nil, func(child xml.StartElement) {
+	var visit func(xml.StartElement)
+	visit = func(child xml.StartElement) {
 		switch name := child.Name.Local; {
 		case name == "rPr":
 			w.properties(ctx, format)
@@ -60,11 +61,14 @@ func (w *wordReader) run(ctx context.Context, out *strings.Builder) {
 				code = unknown
 			}
 			w.write(out, string(rune(code)), sign)
+		case name == "AlternateContent":
+			w.firstAlternative(ctx, out, visit)
 		default:
 			out.WriteString(characters[name])
 			w.element(ctx, child, out)
 		}
-	})
+	}
+	w.children(ctx, nil, visit)
 }
 
 func (w *wordReader) write(out *strings.Builder, text string, style runStyle) {

@@ -157,15 +157,7 @@ func (w *wordReader) element(ctx context.Context, start xml.StartElement, out *s
 	case "rt":
 		w.skip(ctx) // A ruby's reading aid.
 	case "AlternateContent":
-		// Each child holds the same thing, for readers of different ages. An emoji is text only in the last.
-		before := out.Len()
-		w.children(ctx, nil, func(xml.StartElement) {
-			if out.Len() == before {
-				w.inside(ctx, out)
-			} else {
-				w.skip(ctx)
-			}
-		})
+		w.firstAlternative(ctx, out, func(child xml.StartElement) { w.element(ctx, child, out) })
 	case "txbxContent":
 		out.WriteString("\n")
 		w.inside(ctx, out)
@@ -183,6 +175,19 @@ func (w *wordReader) element(ctx context.Context, start xml.StartElement, out *s
 	default:
 		w.other(ctx, name, out)
 	}
+}
+
+// firstAlternative visits the content of the open element's children, until one has written something. Each
+// holds the same thing, for readers of different ages: a text box is in both, and an emoji only in the last.
+func (w *wordReader) firstAlternative(ctx context.Context, out *strings.Builder, visit func(xml.StartElement)) {
+	before := out.Len()
+	w.children(ctx, nil, func(xml.StartElement) {
+		if out.Len() == before {
+			w.children(ctx, nil, visit)
+		} else {
+			w.skip(ctx)
+		}
+	})
 }
 
 func (w *wordReader) other(ctx context.Context, name string, out *strings.Builder) {

@@ -17,7 +17,7 @@ const maxKept = 32
 type progress struct {
 	// asked and includeRisky are the arguments of the call that began the sweep. target is asked, made to outlive a reload.
 	asked, target string
-	includeRisky bool
+	includeRisky  bool
 	// home is the address that the sweep began at, and leftAt the tab's when a call last ended.
 	home, leftAt string
 	// buttons are those that the page had at the start, less the omitted ones.

@@ -44,7 +44,7 @@ type Registry struct {
 	closed  bool
 	last    int
 	tabs    []*Tab
-	lost    *Tab // the last that has gone
+	lost    *Tab                           // the last that has gone
 	ids     map[string]string              // by the ID of a cdp connection
 	current *simplelru.LRU[string, string] // tab ids, by client
 }

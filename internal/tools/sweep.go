@@ -21,7 +21,7 @@ func (s *Server) addSweepTools() {
 	add(s, tool{
 		name:        "browser_sweep",
 		description: "Click every button; report ok, broken or unsure.",
-		params:      []param{text("target", "A region"), boolean("include_risky", "Also delete, pay, send"),
+		params: []param{text("target", "A region"), boolean("include_risky", "Also delete, pay, send"),
 			integer("offset", ""), integer("timeout_ms", ""), tabParam},
 	}, browserSweep)
 }

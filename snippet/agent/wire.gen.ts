@@ -86,7 +86,7 @@ export interface Methods {
   carryRestore: { params: CarryRestoreParams; result: CarryProgress };
   close: { params: StepID; result: void };
   console: { params: object; result: ConsoleResult };
-  controls: { params: object; result: number };
+  contents: { params: object; result: string };
   copyClose: { params: CopyCloseParams; result: void };
   copyLook: { params: CopyLookParams; result: CopyFacts };
   copyOpen: { params: CopyOpenParams; result: void };

@@ -27,10 +27,10 @@ var readingPages = harness.Pages{
 		<select aria-label="Native country" style="position:absolute;width:1px;height:1px;clip:rect(0 0 0 0);overflow:hidden" aria-hidden=true tabindex=-1><option>Peru</select>
 		<select aria-label="Native size" style="display:none"><option>S</select><div role=combobox aria-label=Country tabindex=0>Peru</div>
 		</main><iframe title=Outer src="{OTHER}/outer" width=500 height=300></iframe>`,
-	"/outer": `<button>Middle</button><p onclick="">One</p><p onclick="">Two</p><iframe title=Inner src=/inner></iframe>`,
-	"/inner": `<button onclick="this.textContent='Reached'">Deep</button>`,
+	"/outer":  `<button>Middle</button><p onclick="">One</p><p onclick="">Two</p><iframe title=Inner src=/inner></iframe>`,
+	"/inner":  `<button onclick="this.textContent='Reached'">Deep</button>`,
 	"/chatty": `<script>for (let i = 0; i < 250; i++) console.log("entry " + i)</script>`,
-	"/table": ordersTable(5000),
+	"/table":  ordersTable(5000),
 	"/long": `<meta charset=utf-8><main id=m></main><script>for (let i = 0; i < 1500; i++)
 		m.insertAdjacentHTML("beforeend", "<p>Line 😀 n" + i + "; <a href=/to/" + i + ">link</a></p>")</script>`,
 	"/private": `<form><input type=hidden name=csrf value=token123><input type=password value=hunter2><input id=plain value=visible>
