@@ -38,7 +38,11 @@ function paste(port: number, keep: boolean, token: string): void {
       );
     },
     needsPermission() {
-      presence.badge.show({ text: "tabproof: click Allow in the browser's prompt", live: false, buttons: [cancelButton] });
+      presence.badge.show({
+        text: "tabproof: click Allow in the browser's prompt",
+        live: false,
+        buttons: [cancelButton],
+      });
       presence.warn("the browser is asking whether this page may reach this device. Click Allow to attach the tab.");
     },
     failed(why) {

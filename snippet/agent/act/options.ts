@@ -13,7 +13,9 @@ export function closedOption(page: Page, target: Part[], matches: Element[]): Re
   const words = normalize((last?.kind === "text" ? last.value : last?.value === "option" ? last.name : "") ?? "");
   const named = (option: Element): boolean =>
     is(option, "option") && normalize(option.label).toLowerCase() === words.toLowerCase();
-  for (const option of matches.length || !words ? matches : queryAll(page.document.documentElement, "option").filter(named)) {
+  for (const option of matches.length || !words
+    ? matches
+    : queryAll(page.document.documentElement, "option").filter(named)) {
     const select = option.closest("select");
     if (!is(option, "option") || !select || !surfaceOf(select)) continue;
     const hint = `That is an option of a closed select. Use the action select on the select, with the value ${quote(option.label)}.`;
