@@ -98,7 +98,7 @@ func (t textPage) box(i int) (structs.FPDF_FS_RECTF, bool) {
 
 // markPowers raises the small digits that stand high after a number, so that 10⁶ does not read as 106.
 func (t textPage) markPowers(chars []rune) {
-	for base := 0; base < len(chars)-1; base++ {
+	for base := range len(chars) - 1 {
 		if chars[base] < '0' || chars[base] > '9' || !strings.ContainsRune(onTheLine, chars[base+1]) {
 			continue
 		}
