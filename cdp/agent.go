@@ -43,6 +43,7 @@ type contextCreation struct {
 		ID       int64  `json:"id"`
 		UniqueID string `json:"uniqueId"`
 		Origin   string `json:"origin"`
+		Name     string `json:"name"`
 		AuxData  struct {
 			IsDefault bool             `json:"isDefault"`
 			FrameID   protocol.FrameID `json:"frameId"`
@@ -73,6 +74,9 @@ func (t *Tab) frameName(id protocol.FrameID) string {
 
 func (t *Tab) onDocument(s *session, e contextCreation) {
 	c := e.Context
+	if c.AuxData.FrameID == t.top() {
+		t.onTopWorld(e)
+	}
 	if !c.AuxData.IsDefault {
 		return
 	}
@@ -137,7 +141,14 @@ func (t *Tab) dropDocuments(gone func(*document) bool) {
 }
 
 func (t *Tab) onPush(s *session, e bindingCall) {
-	if e.Name != snippet.Binding {
+	switch {
+	case e.Name == snippet.BadgeBinding:
+		t.onBadgeCall(e.Payload)
+		return
+	case e.Name != snippet.Binding:
+		return
+	case e.Payload == snippet.Touched:
+		t.onTouched()
 		return
 	}
 	for _, d := range t.documents {

@@ -2,8 +2,10 @@ package cdp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 
 	"github.com/chromedp/cdproto"
 	protocol "github.com/chromedp/cdproto/cdp"
@@ -22,9 +24,12 @@ type browser struct {
 	conn    *conn
 	root    *session
 	options Options
-	agent   string
+	// agent and badgeScript are the scripts that go into its pages.
+	agent, badgeScript string
 	// owned says that we started the browser, so its downloads are ours to place.
 	owned bool
+	// windowed says that a person may be looking: the browser is not headless.
+	windowed atomic.Bool
 
 	// The rest is guarded by the turn.
 	tabs map[target.ID]*Tab
@@ -60,8 +65,9 @@ type attachment struct {
 }
 
 func newBrowser(transport chromedp.Transport, options Options, owned bool) (*browser, error) {
-	agent, err := snippet.Agent()
-	if err != nil {
+	agent, agentErr := snippet.Agent()
+	badgeScript, badgeErr := snippet.BadgeScript()
+	if err := errors.Join(agentErr, badgeErr); err != nil {
 		_ = transport.Close()
 		return nil, err
 	}
@@ -69,12 +75,13 @@ func newBrowser(transport chromedp.Transport, options Options, owned bool) (*bro
 		options.Log = slog.New(slog.DiscardHandler)
 	}
 	b := &browser{
-		conn: newConn(transport, options.Log), options: options, agent: agent, owned: owned,
+		conn: newConn(transport, options.Log), options: options, agent: agent, badgeScript: badgeScript, owned: owned,
 		tabs:      map[target.ID]*Tab{},
 		unclaimed: map[target.ID]attachment{},
 		downloads: map[string]*download{},
 		origins:   map[protocol.BrowserContextID]map[string]bool{},
 	}
+	b.windowed.Store(!owned || !options.Headless)
 	b.root = &session{conn: b.conn, onEvent: b.onEvent, onEnd: func(*session) {}}
 	b.conn.sessions[""] = b.root
 	b.conn.start()
@@ -106,6 +113,10 @@ func (b *browser) onEvent(_ *session, method cdproto.MethodType, params jsonv2.V
 		return on(params, b.onDownloadBegun)
 	case "Browser.downloadProgress":
 		return on(params, b.onDownloadProgress)
+	case "Tabproof.stopped", "Tabproof.resumed": // These are the extension's own.
+		if b.options.OnStop != nil {
+			b.options.OnStop(method == "Tabproof.stopped")
+		}
 	}
 	return nil
 }

@@ -49,7 +49,9 @@ type Options struct {
 	// event, and of each that a person shares, with a nil opener. Like Allow,
 	// it must not block or call the browser; it may call Listen.
 	OnTab func(tab, opener *Tab)
-	Log   *slog.Logger
+	// OnStop is told when a person stops the agent in the extension, or resumes. It must not block.
+	OnStop func(stopped bool)
+	Log    *slog.Logger
 }
 
 // State describes a Chrome at one moment.

@@ -133,7 +133,7 @@ func (c *Context) Storage(ctx context.Context) (*Storage, error) {
 }
 
 func (c *Context) withStubbedTab(ctx context.Context, use func(*Tab) error) error {
-	t, err := c.browser.newTab(ctx, c.id, false)
+	t, err := c.browser.newTab(ctx, c.id, true) // In front, it would take the keys of a person who is signing in.
 	if err != nil {
 		return err
 	}

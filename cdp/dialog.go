@@ -13,12 +13,11 @@ import (
 
 const beforeUnload = "beforeunload"
 
-// dialogOpen is the reason of the error for a call that a person's dialog holds up.
-const dialogOpen = "dialog_open"
-
 // dialogs is how a tab deals with alert, confirm, prompt and beforeunload.
 type dialogs struct {
 	answer *dialogAnswer
+	// touched says that a person has clicked or typed in the tab since the last step.
+	touched bool
 	// open is a dialog that was left to the person. It freezes the page.
 	open *dialogOpening
 	// waiting holds the calls that such a dialog would hang.
@@ -39,13 +38,13 @@ type dialogOpening struct {
 
 // AnswerDialogs answers every dialog as given, until stop is called. text
 // gives the answer to a frame's prompt, and "" keeps its default. At other times
-// a dialog is dismissed and beforeunload is accepted, except in a shared tab,
-// where the person answers.
+// a dialog is dismissed and beforeunload is accepted, unless a person is using
+// the tab: then they answer.
 func (t *Tab) AnswerDialogs(accept bool, text func(frame string) string) (stop func()) {
 	answer := &dialogAnswer{accept, text}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.dialogs.answer = answer
+	t.dialogs.answer, t.dialogs.touched = answer, false
 	return func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
@@ -55,10 +54,26 @@ func (t *Tab) AnswerDialogs(accept bool, text func(frame string) string) (stop f
 	}
 }
 
+func (t *Tab) onTouched() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// The agent of a frame that has no part in a step takes that step's input for a person's.
+	if t.dialogs.answer == nil && t.HasWindow() {
+		t.dialogs.touched = true
+	}
+}
+
+// attendedLocked reports whether a person is using the tab. A window alone is no sign
+// of that, and an alert that nobody answers would hold up the agent for good.
+func (t *Tab) attendedLocked() bool {
+	shown := t.badge.shown
+	return t.shared || t.dialogs.touched || shown != nil && (shown.Stop != "" || shown.Request != "")
+}
+
 func (t *Tab) onDialog(s *session, e dialogOpening) {
 	t.mu.Lock()
 	given := t.dialogs.answer
-	if given == nil && t.shared {
+	if given == nil && t.attendedLocked() {
 		t.dialogs.open = &e
 		for _, cancel := range t.dialogs.waiting {
 			cancel(e.blocks())
@@ -90,13 +105,13 @@ func (t *Tab) reportDialog(e dialogOpening, accepted bool) {
 }
 
 func (e *dialogOpening) blocks() error {
-	return verify.Errorf(dialogOpen, "the page is showing a dialog (%s) in a person's own tab; ask them to answer it, then try again", e.Type)
+	return verify.Errorf(verify.DialogOpen, "the page is showing a dialog (%s) to the person who is using the tab; ask them to answer it, then try again", e.Type)
 }
 
 // unlessDialog returns a context that also ends while a dialog waits for the person.
 func (t *Tab) unlessDialog(ctx context.Context) (context.Context, context.CancelCauseFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	if !t.shared {
+	if !t.HasWindow() {
 		return ctx, cancel
 	}
 	t.mu.Lock()

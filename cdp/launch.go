@@ -148,6 +148,9 @@ func (i *instance) prepare(ctx context.Context) error {
 		return err
 	}
 	i.state.Running, i.state.Version = true, version.Product
+	if !b.owned {
+		b.windowed.Store(!strings.Contains(version.UserAgent, "Headless"))
+	}
 	if err := errors.Join(b.watchTabs(ctx), b.watchDownloads(ctx, "")); err != nil {
 		return err
 	}

@@ -125,17 +125,27 @@ func socketPath(ctx context.Context, client *http.Client, address url.URL) (stri
 type Tunnel struct{ browser *browser }
 
 // NewTunnel takes over a socket whose peer has proved the pairing. Of the
-// options, only Allow, OnTab and Log apply.
+// options, only Allow, OnTab, OnStop and Log apply.
 func NewTunnel(ws *websocket.Conn, options Options) (*Tunnel, error) {
-	b, err := newBrowser(newSocket(ws), Options{Allow: options.Allow, OnTab: options.OnTab, Log: options.Log}, false)
+	b, err := newBrowser(newSocket(ws), Options{Allow: options.Allow, OnTab: options.OnTab, OnStop: options.OnStop, Log: options.Log}, false)
 	if err != nil {
 		return nil, err
 	}
 	return &Tunnel{b}, nil
 }
 
+// stoppedCode is the code of the extension's error while the person has it stopped.
+const stoppedCode = -32001
+
 // NewTab opens a blank tab without taking the person's focus.
-func (t *Tunnel) NewTab(ctx context.Context) (*Tab, error) { return t.browser.newTab(ctx, "", true) }
+func (t *Tunnel) NewTab(ctx context.Context) (*Tab, error) {
+	tab, err := t.browser.newTab(ctx, "", true)
+	if refusal, ok := errors.AsType[*cdproto.Error](err); ok && refusal.Code == stoppedCode {
+		return nil, verify.Errorf(verify.StoppedByPerson, "the person has stopped all agents in their browser. "+
+			"Do not look for another way: only they can resume, with Resume in the extension's popup")
+	}
+	return tab, err
+}
 
 // Done is closed once the socket has closed and every tab has ended.
 func (t *Tunnel) Done() <-chan struct{} { return t.browser.conn.done }

@@ -42,6 +42,7 @@ func (t *Tab) startScreencast() {
 func (t *Tab) Screenshot(ctx context.Context, clip *snippet.Rect, fullPage bool) ([]byte, error) {
 	ctx, stop := t.unlessDialog(ctx)
 	defer stop(nil)
+	defer t.hideBadge(ctx)()
 	params := page.CaptureScreenshotParams{Format: "png"}
 	if clip != nil || fullPage {
 		metrics, err := call(ctx, t.session, page.GetLayoutMetrics, protocol.Empty{})

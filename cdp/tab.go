@@ -72,9 +72,10 @@ type Tab struct {
 	// size is the viewport that Resize last set.
 	size atomic.Pointer[emulation.SetDeviceMetricsOverrideParams]
 
-	mu        sync.Mutex // guards documents and dialogs; writing documents also needs the turn
+	mu        sync.Mutex // guards documents, dialogs and badge; writing documents also needs the turn
 	documents map[protocol.FrameID]*document
 	dialogs   dialogs
+	badge     badge
 
 	listening sync.Mutex // guards listener and backlog, and is held while the listener runs
 	listener  func(snippet.Event)
@@ -289,13 +290,17 @@ func (t *Tab) await(ctx context.Context, signal <-chan struct{}) error {
 	return nil
 }
 
-// Focus selects the tab and raises its window.
+// Focus selects the tab, raises its window, and gives the page the keyboard.
 func (t *Tab) Focus(ctx context.Context) error {
 	if closed(t.done) {
 		return snippet.ErrClosed
 	}
 	t.session.conn.inTurn(func() { t.browser.keepDrawing(t) })
-	return run(ctx, t.browser.root, target.ActivateTarget, target.ActivateTargetParams{TargetID: t.id})
+	if err := run(ctx, t.browser.root, target.ActivateTarget, target.ActivateTargetParams{TargetID: t.id}); err != nil {
+		return err
+	}
+	// A tab that began blank has the focus in its address bar, which sends what is typed to a search engine.
+	return run(ctx, t.session, page.BringToFront, protocol.Empty{})
 }
 
 // Resize sets the size of the viewport, in CSS pixels. The window keeps its own.

@@ -112,6 +112,8 @@ func (s *Session) take(data []byte) error {
 	case snippet.WireGone:
 		err = s.emit(snippet.Event{Gone: true})
 		s.failAll(snippet.ErrNoAgent)
+	case snippet.WirePress:
+		err = s.emit(snippet.Event{Pressed: message.Pressed})
 	case snippet.WirePush:
 		err = s.emit(snippet.Event{Origin: s.origin, Push: message.Body})
 		if message.Hello && !s.attached {

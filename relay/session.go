@@ -25,7 +25,7 @@ type farewell struct {
 }
 
 var (
-	detached  = farewell{websocket.StatusNormalClosure, "the agent let this tab go"}
+	detached  = farewell{websocket.StatusNormalClosure, snippet.Released}
 	left      = farewell{websocket.StatusNormalClosure, "the page left"}
 	stopped   = farewell{websocket.StatusGoingAway, "the server has stopped"}
 	agentless = farewell{websocket.StatusPolicyViolation, "the page never started its agent"}
@@ -68,6 +68,7 @@ type Session struct {
 	unsent                 []*call
 	sent                   map[int64]*call
 	lastCall               int64
+	badge                  *snippet.Badge
 }
 
 func newSession(relay *Relay, origin string) *Session {

@@ -106,7 +106,7 @@ func (s *Session) welcome(k *socket, used string, seen int64) (message snippet.T
 	s.failSentLocked(seen, verify.Errorf(verify.ConnectionDropped,
 		"the tab's connection dropped before this reached the page, and is back now; try again"))
 	s.previousResume, s.resume, s.heard = used, newToken(), time.Now()
-	return snippet.ToPage{Type: "welcome", Ack: s.received, Resume: s.resume, NowMS: s.heard.UnixMilli()}, true
+	return snippet.ToPage{Type: "welcome", Ack: s.received, Resume: s.resume, NowMS: s.heard.UnixMilli(), Badge: s.badge}, true
 }
 
 // write sends until the socket fails, and leaves closing it to the reader: the page's close frame,
@@ -133,9 +133,9 @@ func (s *Session) write(ctx context.Context, k *socket, welcome snippet.ToPage) 
 		case <-k.wake:
 		case <-k.ping:
 			s.mu.Lock()
-			ack := s.received
+			ack, badge := s.received, s.badge
 			s.mu.Unlock()
-			err = k.send(snippet.ToPage{Type: "ping", Ack: ack})
+			err = k.send(snippet.ToPage{Type: "ping", Ack: ack, Badge: badge})
 		}
 	}
 }

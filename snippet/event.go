@@ -44,7 +44,7 @@ var (
 )
 
 // Event is one thing that a connection reports, in the order seen. Beside
-// Frame and Origin, one field is set. A pasted tab has only Push and Gone.
+// Frame and Origin, one field is set. A pasted tab has only Push, Gone and Pressed.
 type Event struct {
 	// Frame is "" for the top document.
 	Frame string
@@ -57,6 +57,8 @@ type Event struct {
 	Gone bool
 	// Crashed says that the process of a cross-site frame has died. Gone follows.
 	Crashed bool
+	// Pressed names the button of the tab's badge that a person has pressed.
+	Pressed string
 
 	Navigation *Navigation
 	// Opening is a stage in the first load of a tab that this one opened. Frame is that tab's ID.

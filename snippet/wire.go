@@ -19,6 +19,8 @@ const (
 	BridgePath = "/bridge"
 	// HandingOver is the close code of a socket whose session another window will resume.
 	HandingOver = 4000
+	// Released is the reason of the close frame for a tab that was let go on purpose.
+	Released = "the agent let this tab go"
 )
 
 // The types of message that a page may send. All but Pong are numbered from 1,
@@ -28,6 +30,7 @@ const (
 	WireReply = "reply" // Body answers the call ID
 	WireGone  = "gone"  // the document ended, and a keeper awaits the next
 	WireKept  = "kept"  // from now on the tab survives its documents
+	WirePress = "press" // Body is the name of a button on the badge
 	WirePong  = "pong"
 )
 
@@ -43,6 +46,8 @@ type FromPage struct {
 	Hello bool `json:"-"`
 	// Reply is the decoded Body of a WireReply.
 	Reply Reply `json:"-"`
+	// Pressed is the decoded Body of a WirePress.
+	Pressed string `json:"-"`
 }
 
 // ToPage is a message to a pasted tab: a welcome, a ping or a call.
@@ -55,6 +60,8 @@ type ToPage struct {
 	// NowMS the relay's clock, by which calls expire.
 	Resume string `json:"resume,omitempty"`
 	NowMS  int64  `json:"now,omitempty"`
+	// Badge comes with a welcome or a ping.
+	Badge *Badge `json:"badge,omitempty"`
 
 	ID     int64           `json:"id,omitempty"`
 	Method string          `json:"method,omitempty"`
@@ -98,6 +105,8 @@ func (m *FromPage) check() error {
 		wellFormed = m.Seq > 0 && m.ID == 0 && m.Body == nil
 	case WireReply:
 		wellFormed = m.Seq > 0 && m.ID > 0 && decodeObject(m.Body, &m.Reply)
+	case WirePress:
+		wellFormed = m.Seq > 0 && m.ID == 0 && json.Unmarshal(m.Body, &m.Pressed) == nil && (m.Pressed == PressStop || m.Pressed == PressDone)
 	case WirePush:
 		var push struct {
 			Type string `json:"type"`

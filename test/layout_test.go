@@ -31,7 +31,7 @@ var (
 		"app",
 		"replay carry login",
 		"flow sweep tabs document settings",
-		"page program guard trace extension args junit",
+		"page program guard trace extension person args junit",
 		"page/merge",
 		"page/wire",
 		"step outline jsonfile stdio skill",

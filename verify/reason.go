@@ -52,6 +52,10 @@ const (
 	PageUnresponsive = "page_unresponsive"
 	// ConnectionDropped says that a call was not sent, because the tab's socket is down.
 	ConnectionDropped = "connection_dropped"
+	// DialogOpen says that a dialog, which is a person's to answer, holds up the page.
+	DialogOpen = "dialog_open"
+	// StoppedByPerson says that a person has stopped the agent, and that only they can resume.
+	StoppedByPerson = "stopped_by_person"
 )
 
 // hints says what to do next after each reason of the table. A pass needs none.

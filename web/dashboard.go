@@ -39,19 +39,20 @@ func (s *Server) MountDashboard(a *app.App) {
 	d := &dashboard{app: a, traces: a.Traces.Store(), instance: rand.Text()}
 	s.mountDashboardPage()
 	s.mountSignIn()
+	s.mountStop(d)
 	for route, answer := range map[string]func(*http.Request) (any, error){
 		"GET live":                           d.live,
 		"POST approvals/{id}":                d.answer,
 		"GET tabs":                           d.tabs,
 		"POST tabs/{id}/detach":              d.detach,
-		"POST tabs/{id}/sweep":               d.sweep,
+		"POST tabs/{id}/sweep":               d.unlessStopped(d.sweep),
 		"GET attach":                         d.attach,
 		"GET flows":                          d.flows,
 		"GET flows/{id}":                     d.flow,
 		"POST flows/{id}/enable":             d.enableFlow,
 		"POST flows/{id}/disable":            d.disableFlow,
 		"POST flows/{id}/delete":             d.deleteFlow,
-		"POST flows/{id}/run":                d.runFlow,
+		"POST flows/{id}/run":                d.unlessStopped(d.runFlow),
 		"GET settings":                       d.settings,
 		"POST settings":                      d.saveSettings,
 		"POST settings/trial":                d.testLaunch,

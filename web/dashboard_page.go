@@ -21,7 +21,7 @@ const dashboardPolicy = "default-src 'none'; script-src 'self'; style-src 'self'
 // An asset is made at its first use, so that a server nobody looks at pays nothing.
 type asset func() (string, error)
 
-var dashboardStyle = joined("base.css", "frame.css", "views.css")
+var dashboardStyle = joined("base.css", "frame.css", "views.css", "pause.css")
 
 func bundled(entry string) asset {
 	return sync.OnceValues(func() (string, error) { return snippet.Bundle(dashboardFiles, "dashboard/"+entry) })

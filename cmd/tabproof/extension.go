@@ -21,6 +21,7 @@ To load it, open chrome://extensions (or edge://extensions), then:
   1. Turn on "Developer mode".
   2. Click "Load unpacked".
   3. Choose that folder.
+  4. Click the puzzle piece in the toolbar, and pin tabproof.
 If it is loaded already, click its reload arrow instead.
 
 Share a tab from the extension's toolbar button, or have your agent call browser_open with via "extension".

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 
+	"tabproof/cdp"
 	"tabproof/internal/app"
 	"tabproof/internal/flow"
 	"tabproof/internal/login"
@@ -24,7 +25,7 @@ func (c loginCommand) Run(ctx context.Context, env *environment) error {
 	if _, source := env.Settings.Lookup("headless"); values.Headless && values.CDPURL == "" && source != settings.FromFlag {
 		return verify.Errorf(verify.BadArgument, "signing in needs a window; run this where there is a display, with --no-headless, and copy the file")
 	}
-	a, done, err := env.open(app.Options{Command: "login", TemporaryProfile: true})
+	a, done, err := env.open(app.Options{Command: "login", TemporaryProfile: true, Undriven: true})
 	if err != nil {
 		return err
 	}
@@ -37,18 +38,18 @@ func (c loginCommand) Run(ctx context.Context, env *environment) error {
 	if err := session.Open(ctx, c.URL, app.OpenTimeout); err != nil {
 		return err
 	}
+	var storage *cdp.Storage
 	if c.Until == "" {
 		sayf(env.Stderr, "Sign in in the browser's window, leave it open, and press Enter here.")
-		err = session.AwaitEnter(ctx, inputLines())
+		storage, err = session.AwaitEnter(ctx, inputLines(), func(line string) { sayf(env.Stderr, "%s", line) })
 	} else {
 		sayf(env.Stderr, "Sign in in the browser's window. Waiting for %q.", c.Until)
-		err = session.AwaitText(ctx, c.Until)
+		storage, err = session.AwaitText(ctx, c.Until)
 	}
 	if err != nil {
 		return err
 	}
-	storage, err := session.Save(ctx, c.File)
-	if err == nil {
+	if err = storage.Write(c.File); err == nil {
 		sayf(env.Stdout, "Saved %d cookies and the storage of %d origins. Use it with --storage-state %s, and keep it as you would a password.",
 			len(storage.Cookies), len(storage.Origins), c.File)
 	}

@@ -15,6 +15,7 @@ import (
 	"tabproof/internal/flow"
 	"tabproof/internal/guard"
 	"tabproof/internal/page"
+	"tabproof/internal/person"
 	"tabproof/internal/program"
 	"tabproof/internal/replay"
 	"tabproof/internal/settings"
@@ -40,6 +41,8 @@ type Options struct {
 	Headless bool
 	// TemporaryProfile leaves alone the profile that keeps logins.
 	TemporaryProfile bool
+	// Undriven says that the tabs are for a person to use, and so get no badge.
+	Undriven bool
 	// Log takes the debug log. Nil discards it.
 	Log *slog.Logger
 }
@@ -55,6 +58,7 @@ type App struct {
 	// Redact makes an address or a page's text fit to show.
 	Redact verify.Redactor
 	Runner *step.Runner
+	Person *person.Charge
 	Tabs   *tabs.Registry
 	Chrome *cdp.Chrome
 	// Storage is the content of --storage-state, or nil.
@@ -100,15 +104,17 @@ func New(s *settings.Settings, options Options) (a *App, err error) {
 		Guard: policy{a.Guard, options.Port}, AutoFallback: values.AutoFallback, Record: a.record, Trusted: a.copyToChrome,
 	})
 	a.Desktop.Exited = a.Runner.Forget
-	a.Tabs = tabs.New(tabs.Options{Page: page.Options{AllowEval: values.AllowEval, Redactor: a.Redact, Origins: a.Allows},
-		Gone: a.Runner.Forget})
+	a.Person = person.New(person.Options{Stoppable: options.Port != 0, Taken: a.Runner.Abandon})
+	a.Tabs = tabs.New(tabs.Options{Page: page.Options{AllowEval: values.AllowEval, Redactor: a.Redact, Origins: a.Allows, Pressed: a.Person.Pressed},
+		Added: a.tabAdded, Gone: a.tabGone})
 	a.Chrome = cdp.New(a.ChromeOptions())
 	a.Documents = document.NewReader(filepath.Join(values.Home, "cache"))
 	a.Replay = a.newReplay()
 	a.Sweeper = &sweep.Sweeper{Runner: a.Runner, CloseTab: a.CloseTab, Redact: a.Redact}
 	if options.Port != 0 {
 		a.Relay = relay.New(relay.Config{Port: options.Port, Attach: func(s *relay.Session) { a.Tabs.Attach(s, s.Close) }})
-		a.Extension = extension.New(extension.Options{Home: values.Home, Allow: a.navigationRule(), OnTab: a.adopt(tabs.Extension), Log: a.Log})
+		a.Extension = extension.New(extension.Options{Home: values.Home, Allow: a.navigationRule(), OnTab: a.adopt(tabs.Extension),
+			OnStop: a.extensionStopped, Log: a.Log})
 	}
 	return a, nil
 }

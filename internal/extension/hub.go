@@ -44,10 +44,11 @@ const (
 type Options struct {
 	// Home is the folder that holds the pairing.
 	Home string
-	// Allow and OnTab are as in cdp.Options.
-	Allow func(url string) bool
-	OnTab func(tab, opener *cdp.Tab)
-	Log   *slog.Logger
+	// Allow, OnTab and OnStop are as in cdp.Options.
+	Allow  func(url string) bool
+	OnTab  func(tab, opener *cdp.Tab)
+	OnStop func(stopped bool)
+	Log    *slog.Logger
 }
 
 // Status is what doctor reports.
@@ -180,7 +181,7 @@ func (h *Hub) greet(ws *websocket.Conn, port int) (*peer, error) {
 	if err := wsjson.Write(ctx, ws, welcome{Name: serverName()}); err != nil {
 		return nil, err
 	}
-	tunnel, err := cdp.NewTunnel(ws, cdp.Options{Allow: h.options.Allow, OnTab: h.options.OnTab, Log: h.options.Log})
+	tunnel, err := cdp.NewTunnel(ws, cdp.Options{Allow: h.options.Allow, OnTab: h.options.OnTab, OnStop: h.options.OnStop, Log: h.options.Log})
 	return &peer{tunnel, said.Browser}, err
 }
 
@@ -243,7 +244,7 @@ func (h *Hub) NewTab(ctx context.Context) (*cdp.Tab, error) {
 		return nil, verify.Errorf(notConnected, "%s", h.absence().Problem)
 	}
 	tab, err := p.NewTab(ctx)
-	if err != nil && ctx.Err() == nil {
+	if _, explained := errors.AsType[*verify.Error](err); err != nil && !explained && ctx.Err() == nil {
 		return nil, verify.Errorf(extensionFailed, "the extension could not %v; a browser policy may forbid debugging", err)
 	}
 	return tab, err

@@ -138,7 +138,7 @@ func TestSharedTab(t *testing.T) {
 
 	third := serve(t, p.home, nil)
 	shows(t, popup, "Connected to 2 servers")
-	press(t, popup, "Stop sharing")
+	press(t, popup, "Take this tab back")
 	harness.Until(t, "the tab to be unshared", tab.ended)
 	if len(third.tabs) > 0 {
 		t.Fatal("two servers had the tab")

@@ -12,6 +12,12 @@ const maxURL = 8 << 10
 
 // hear is the connection's listener.
 func (t *Tab) hear(e snippet.Event) {
+	if e.Pressed != "" {
+		if t.options.Pressed != nil {
+			t.options.Pressed(t.id, e.Pressed)
+		}
+		return
+	}
 	var push any
 	if e.Push != nil {
 		var err error

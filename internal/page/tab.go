@@ -33,6 +33,8 @@ type Options struct {
 	Redactor verify.Redactor
 	// Origins says which sites' frames may be read.
 	Origins verify.Origins
+	// Pressed, if set, is told of each button that a person presses on the tab's badge. It must not block.
+	Pressed func(tab, button string)
 }
 
 // Tab is a browser tab of any kind. It implements step.Tab, and is safe for

@@ -29,6 +29,8 @@ const maxClients = 1024
 type Options struct {
 	// Page configures every tab. Its TabID is the registry's to set.
 	Page page.Options
+	// Added, if set, is told of each tab before it is listed. It must not block.
+	Added func(*Tab)
 	// Gone, if set, is told the id of each tab that has gone.
 	Gone func(id string)
 }
@@ -101,6 +103,9 @@ func (r *Registry) add(tab *Tab) *Tab {
 
 	// The connection replays its events here, and they may ask for idOf.
 	tab.Tab = page.New(id, tab.Conn, r.options.Page)
+	if r.options.Added != nil {
+		r.options.Added(tab)
+	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -68,9 +68,9 @@ func (s *Server) addBrowserTools() {
 		params:      []param{text("target", ""), boolean("full_page", ""), tabParam},
 	}, browserScreenshot)
 	add(s, tool{name: "browser_tabs",
-		description: "Manage tabs. attach gives a snippet for the person to paste in their own tab's DevTools console.",
-		params: []param{choice("action", "", "list", "attach", "focus", "close", "resize"), tabParam,
-			boolean("keep", "Stay attached across reloads"), text("size", "WxH")},
+		description: "Manage tabs. attach gives a snippet for the person to paste in their own tab's DevTools console. handover asks them to do a captcha, code or login in the tab.",
+		params: []param{choice("action", "", "list", "attach", "focus", "close", "resize", "handover"), tabParam,
+			boolean("keep", "Stay attached across reloads"), text("size", "WxH"), text("message", ""), integer("timeout_ms", "")},
 	}, browserTabs)
 }
 

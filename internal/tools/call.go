@@ -33,6 +33,8 @@ type call struct {
 	beat     *time.Timer
 	reported progress
 	finished bool
+	// lastDone is the line of the last step that finished.
+	lastDone string
 }
 
 type progress struct {
@@ -96,6 +98,7 @@ func (c *call) finish() {
 func (c *call) progress(ctx context.Context, done, total int, message string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.lastDone = message
 	c.reportLocked(ctx, progress{float64(done), total, message})
 }
 
@@ -170,5 +173,6 @@ func (c *call) hold(ctx context.Context, tab step.Tab) (context.Context, error) 
 		return ctx, err
 	}
 	c.release = release
+	c.takeBack(tab.ID())
 	return held, nil
 }

@@ -87,6 +87,9 @@ func add[A any](s *Server, t tool, handle func(ctx context.Context, c *call, arg
 	// A tool that can name a tab or a program waits for the calls that came before it: see
 	// queue.go. Any other, such as doctor, starts at once.
 	queued := slices.ContainsFunc(t.params, func(p param) bool { return p.name == "tab" || p.name == "app" })
+	if queued {
+		run = unlessStopped(run)
+	}
 	s.mcp.AddTool(t.publish(), func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		return s.answer(ctx, request, queued, run), nil
 	})

@@ -15,6 +15,9 @@ type tabsArgs struct {
 	Tab    string `json:"tab"`
 	Keep   bool   `json:"keep"`
 	Size   string `json:"size"`
+
+	Message   string `json:"message"`
+	TimeoutMS int    `json:"timeout_ms"`
 }
 
 type tabsReply struct {
@@ -32,6 +35,8 @@ func browserTabs(ctx context.Context, c *call, a tabsArgs) (*mcp.CallToolResult,
 		c.arrival.leave()
 	case "attach":
 		return c.attach(a.Keep)
+	case "handover":
+		return c.handOver(ctx, a)
 	case "focus":
 		err = c.focus(ctx, a.Tab)
 	case "close":
@@ -39,7 +44,7 @@ func browserTabs(ctx context.Context, c *call, a tabsArgs) (*mcp.CallToolResult,
 	case "resize":
 		err = c.resize(ctx, a.Tab, a.Size)
 	default:
-		err = verify.Errorf(verify.BadArgument, "action is %q; use list, attach, focus, close or resize (browser_open makes a new tab)", a.Action)
+		err = verify.Errorf(verify.BadArgument, "action is %q; use list, attach, focus, close, resize or handover (browser_open makes a new tab)", a.Action)
 	}
 	if err != nil {
 		return nil, err
@@ -65,8 +70,17 @@ func (c *call) attach(keep bool) (*mcp.CallToolResult, error) {
 	}
 	// Not masked: it holds nothing of a page's, and a short password could garble it.
 	return mcp.NewToolResultText(string(mustEncode(tabsReply{Snippet: loader,
-		Hint: "ask the person to paste this in the tab's DevTools console (good once, for 5 minutes), then list tabs; " +
+		Hint: c.extensionOffer() + "ask the person to paste this in the tab's DevTools console (good once, for 5 minutes), then list tabs; " +
 			"on a site with a strict content policy they paste what `tabproof snippet` prints instead"}))), nil
+}
+
+// extensionOffer begins the hint of attach with the better way, if that is open.
+func (c *call) extensionOffer() string {
+	if !c.app.Extension.Status().Fits {
+		return ""
+	}
+	return `the extension is connected, which needs no paste and gives trusted input: ask the person to click its toolbar button ` +
+		`(under the puzzle piece, unless pinned) and "Share this tab", or call browser_open with via:"extension". Otherwise `
 }
 
 func (c *call) focus(ctx context.Context, id string) error {

@@ -4,7 +4,7 @@ import { outOfFrame } from "./act/aim";
 import { copyMethods } from "./copy/methods";
 import type { Win } from "./dom/tree";
 import { clip, flatParent, noteRoot } from "./dom/tree";
-import { exclude, pass } from "./dom/visible";
+import { pass } from "./dom/visible";
 import { carryMethods } from "./features/carry";
 import { downloadMethods } from "./features/download";
 import { sweepMethods } from "./features/sweep";
@@ -15,6 +15,7 @@ import { Misuse } from "./misuse";
 import { buttons, countControls, outline, regionOf } from "./read/outline";
 import { readValue } from "./read/values";
 import { Steps } from "./step/steps";
+import { reportTouches } from "./step/touches";
 import { type Options, Tracker } from "./step/tracker";
 import type { Watch } from "./step/watch";
 import { type BoxParams, type BoxResult, MAX_MESSAGE_BYTES, type Methods } from "./wire.gen";
@@ -33,8 +34,6 @@ export interface Agent {
   hello(): void;
   /** Takes in a same-origin frame before its first script runs. */
   adopt(document: Document): void;
-  /** Keeps the connection's own element out of outlines, changes and hit tests. */
-  exclude(element: Element): void;
   /** Restores all that the agent wrapped. */
   detach(): void;
 }
@@ -107,7 +106,10 @@ function unwatched<Names extends keyof Methods>(
 export function install(win: Win, options: Options): Agent {
   let tracker: Tracker<Watch> | undefined;
   const steps = new Steps(() => tracker as Tracker<Watch>);
-  const watching = new Tracker<Watch>(win, options, (realm) => steps.instrument(realm, options.pasted));
+  const watching = new Tracker<Watch>(win, options, (realm) => {
+    steps.instrument(realm, options.pasted);
+    if (!options.pasted) reportTouches(realm, () => tracker, options.push);
+  });
   tracker = watching;
   const handlers: Handlers<keyof Methods> = {
     ...steps.methods,
@@ -144,7 +146,6 @@ export function install(win: Win, options: Options): Agent {
     element: (handle) => watching.page.handles.node(handle),
     hello: () => watching.hello(),
     adopt: (document) => void noteRoot(document),
-    exclude,
     detach: () => watching.detach(),
   };
 }

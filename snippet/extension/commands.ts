@@ -1,7 +1,7 @@
 // Runs a server's CDP commands, in its own tabs only.
 import { messageOf } from "./messages";
 import type { Command, Link } from "./servers";
-import type { Driven, Tabs } from "./tabs";
+import { type Driven, Stopped, type Tabs } from "./tabs";
 
 /** All that the package cdp sends to a tab. Much of the rest of the protocol reaches beyond the tab. */
 const allowed = new Set([
@@ -25,7 +25,9 @@ const allowed = new Set([
   "Network.getCookies",
   "Network.setBypassServiceWorker",
   "Page.addScriptToEvaluateOnNewDocument",
+  "Page.bringToFront",
   "Page.captureScreenshot",
+  "Page.createIsolatedWorld",
   "Page.enable",
   "Page.getLayoutMetrics",
   "Page.getNavigationHistory",
@@ -48,6 +50,9 @@ const allowed = new Set([
 /** Events that the server never reads, and that a page can make by the thousand. */
 const unread = /^Runtime\.(console|exception)|^Network\.(?!(requestWillBeSent|responseReceived\w*|loading\w+)$)/;
 
+/** cdp/remote.go knows the stop by this code. */
+const stoppedCode = -32001;
+
 export function run(tabs: Tabs, link: Link, command: Command): void {
   const { id } = command;
   const outcome = command.sessionId ? inTab(tabs, link, command) : inBrowser(tabs, link, command);
@@ -60,6 +65,7 @@ export function run(tabs: Tabs, link: Link, command: Command): void {
 /** chrome.debugger puts a protocol error's JSON in the message of its own. */
 function protocolError(error: unknown): { code: number; message: string } {
   const message = messageOf(error);
+  if (error instanceof Stopped) return { code: stoppedCode, message };
   try {
     return { code: -32000, message: String(JSON.parse(message).message) };
   } catch {
@@ -105,6 +111,8 @@ async function inBrowser(tabs: Tabs, link: Link, { method, params }: Command): P
 }
 
 async function open(tabs: Tabs, link: Link): Promise<Driven> {
+  await tabs.settled();
+  if (tabs.stopped) throw new Stopped();
   const url = "about:blank";
   const created = await chrome.tabs
     .create({ url, active: false })

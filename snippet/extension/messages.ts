@@ -1,9 +1,8 @@
 // What the popup and the worker say to each other.
 
 export type Request =
-  | { type: "status"; tabId: number }
-  | { type: "share"; tabId: number; port: number }
-  | { type: "unshare"; tabId: number };
+  | { type: "status" | "unshare" | "stop" | "resume"; tabId: number }
+  | { type: "share"; tabId: number; port: number };
 
 export interface Server {
   port: number;
@@ -19,6 +18,8 @@ export interface Status {
   /** "waiting" is a shared tab whose server has gone. */
   tab: "free" | "shared" | "opened" | "waiting";
   owner?: Server;
+  /** The person has stopped all agents in this browser. */
+  stopped?: boolean;
   /** Why the tab cannot be shared, or why the request failed. */
   obstacle?: string;
 }

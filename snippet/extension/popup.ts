@@ -15,6 +15,7 @@ function part(id: string): HTMLElement {
 
 function describe(status: Status): string {
   const owner = status.owner ? label(status.owner) : "";
+  if (status.stopped) return "You stopped the agent, and took back every tab. It stays stopped until you resume.";
   switch (status.tab) {
     case "shared":
       return `This tab is shared with ${owner}, which can read it and act in it as you.`;
@@ -30,21 +31,25 @@ function describe(status: Status): string {
 
 function button(text: string, request: Request): HTMLElement {
   const element = Object.assign(document.createElement("button"), { textContent: text, className: request.type });
-  element.onclick = () => void ask(request);
+  // The second half of a double click on Stop would land on the button that takes its place.
+  element.onclick = ({ detail }) => void (detail < 2 && ask(request));
   return element;
 }
 
 function actions(status: Status, tabId: number): HTMLElement[] {
-  const stop = button("Stop sharing", { type: "unshare", tabId });
-  if (status.owner) return [stop];
+  const unshare = button("Take this tab back", { type: "unshare", tabId });
+  const stop = button("Stop the agent", { type: "stop", tabId });
+  if (status.owner) return [stop, unshare];
+  const share = status.stopped ? "Resume and share" : "Share";
   const shares = (status.obstacle ? [] : status.servers).map((server, _, all) =>
-    button(all.length > 1 ? `Share with ${label(server)}` : "Share this tab", {
+    button(all.length > 1 ? `${share} with ${label(server)}` : `${share} this tab`, {
       type: "share",
       tabId,
       port: server.port,
     }),
   );
-  return status.tab === "waiting" ? [...shares, stop] : shares;
+  if (status.stopped) return [button("Resume", { type: "resume", tabId }), ...shares];
+  return [...shares, ...(status.tab === "waiting" ? [unshare] : []), ...(status.servers.length ? [stop] : [])];
 }
 
 function render(status: Status, tabId: number): void {

@@ -24,6 +24,11 @@ interface Origin {
 interface Saved {
   shares?: [number, number][];
   attached?: number[];
+  stopped?: boolean;
+}
+
+export class Stopped extends Error {
+  override message = "The person has stopped all agents in this browser.";
 }
 
 const ignore = () => {};
@@ -36,6 +41,8 @@ export class Tabs {
   readonly driven = new Map<number, Driven>();
   /** The tabs that the person shares, with the port of the server that had each last. */
   readonly shares = new Map<number, number>();
+  /** No tab is driven, by any server, until the person resumes. No command of a server's can change it. */
+  stopped = false;
   private readonly gone = new WeakSet<Link>();
   /** Attaching and detaching take turns, so that a tab never has two owners. */
   private turn: Promise<unknown> = this.restore();
@@ -47,7 +54,8 @@ export class Tabs {
   }
 
   private async restore(): Promise<void> {
-    const saved: Saved = await chrome.storage.session.get(["shares", "attached"]);
+    const saved: Saved = await chrome.storage.session.get(["shares", "attached", "stopped"]);
+    this.stopped ||= saved.stopped ?? false;
     for (const [tabId, port] of saved.shares ?? []) this.shares.set(tabId, port);
     for (const tabId of saved.attached ?? []) {
       await chrome.debugger.detach({ tabId }).catch(ignore);
@@ -56,7 +64,7 @@ export class Tabs {
   }
 
   private save(): void {
-    const saved = { shares: [...this.shares], attached: [...this.driven.keys()] } satisfies Saved;
+    const saved: Saved = { shares: [...this.shares], attached: [...this.driven.keys()], stopped: this.stopped };
     chrome.storage.session.set(saved).catch(ignore);
   }
 
@@ -77,6 +85,7 @@ export class Tabs {
     if (this.driven.has(tabId)) throw new Error("A tabproof already has this tab.");
     const target = await targetOf(tabId);
     if (!target) throw new Error("The tab has closed.");
+    if (this.stopped) throw new Stopped();
     if (this.gone.has(link)) throw new Error("That tabproof has ended.");
     await chrome.debugger.attach({ tabId }, "1.3");
     const sessionId = crypto.randomUUID();
@@ -94,6 +103,28 @@ export class Tabs {
     return this.inTurn(async () => {
       this.shares.delete(tabId);
       await this.detachNow(tabId);
+    });
+  }
+
+  /** Takes every tab back, and tells these servers why, before they can find that their tabs have gone. */
+  stop(links: Iterable<Link>): Promise<void> {
+    this.stopped = true;
+    for (const link of links) link.send({ method: "Tabproof.stopped", params: {} });
+    return this.inTurn(async () => {
+      const tabIds = new Set([...this.driven.keys(), ...this.shares.keys()]);
+      this.shares.clear();
+      for (const tabId of tabIds) await this.detachNow(tabId);
+      this.showStop();
+    });
+  }
+
+  /** Lets the servers work again. The tabs that were taken back stay the person's. */
+  resume(links: Iterable<Link>): Promise<void> {
+    return this.inTurn(async () => {
+      if (!this.stopped) return;
+      this.stopped = false;
+      for (const link of links) link.send({ method: "Tabproof.resumed", params: {} });
+      this.showStop();
     });
   }
 
@@ -127,9 +158,15 @@ export class Tabs {
     await chrome.debugger.detach({ tabId }).catch(ignore);
   }
 
+  private showStop(): void {
+    chrome.action.setBadgeText({ text: this.stopped ? "stop" : "" }).catch(ignore);
+    chrome.action.setBadgeBackgroundColor({ color: "#6b7280" }).catch(ignore);
+  }
+
   showBadge(tabId: number): void {
     const driven = this.driven.has(tabId);
-    const text = driven ? "on" : this.shares.has(tabId) ? "…" : "";
+    // With no text of its own, a tab shows that of showStop.
+    const text = driven ? "on" : this.shares.has(tabId) ? "…" : undefined;
     chrome.action.setBadgeText({ tabId, text }).catch(ignore);
     chrome.action.setBadgeBackgroundColor({ tabId, color: driven ? "#15703c" : "#6b7280" }).catch(ignore);
   }

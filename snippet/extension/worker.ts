@@ -23,8 +23,11 @@ chrome.debugger.onEvent.addListener((source, method, params) => {
   const tab = tabs.driven.get(source.tabId ?? -1);
   if (tab && !downloads.take(tab, method, params)) forward(tab, source.sessionId, method, params);
 });
-// The person cancelled the debugging bar, or the tab closed or went to a page that cannot be debugged.
-chrome.debugger.onDetach.addListener(({ tabId }) => void tabs.release(tabId ?? -1));
+chrome.debugger.onDetach.addListener(({ tabId }, reason) => {
+  // Cancel on the debugging bar. Otherwise the tab closed, or went to a page that cannot be debugged.
+  if (reason === "canceled_by_user") void tabs.stop([...tabs.driven.values()].map((tab) => tab.link));
+  else void tabs.release(tabId ?? -1);
+});
 chrome.tabs.onRemoved.addListener((tabId) => {
   if (tabs.shares.has(tabId)) void tabs.release(tabId);
 });
@@ -56,6 +59,7 @@ async function share(tabId: number, port: number): Promise<string | undefined> {
   const obstacle = await obstacleTo(tabId);
   const link = servers.links.get(port);
   if (obstacle || !link) return obstacle ?? "That tabproof has ended.";
+  await tabs.resume(servers.links.values());
   return tabs.attach(tabId, link, { shared: true }).then(
     () => undefined,
     (error) => `The browser does not let this page be debugged: ${messageOf(error)}`,
@@ -65,12 +69,16 @@ async function share(tabId: number, port: number): Promise<string | undefined> {
 async function answer(request: Request): Promise<Status> {
   const { tabId } = request;
   const failure = request.type === "share" ? await share(tabId, request.port) : undefined;
-  await (request.type === "unshare" ? tabs.release(tabId) : tabs.settled());
+  if (request.type === "unshare") void tabs.release(tabId);
+  if (request.type === "stop") void tabs.stop(servers.links.values());
+  if (request.type === "resume") void tabs.resume(servers.links.values());
+  await tabs.settled();
   const driven = tabs.driven.get(tabId);
   const status: Status = {
     servers: [...servers.links.values()].map(({ port, name }) => ({ port, name })),
     problems: [...servers.problems.values()],
     tab: tabs.shares.has(tabId) ? "waiting" : "free",
+    stopped: tabs.stopped,
   };
   if (driven) {
     const { port, name } = driven.link;

@@ -2,9 +2,11 @@
 // one, whose documents come and go while this one stays.
 import { type Agent, install } from "../agent/agent";
 import type { Win } from "../agent/dom/tree";
-import type { BadgeView } from "./badge";
+import type { BadgeView } from "../badge/badge";
+import type { BadgeState } from "../badge/state";
 import type { Route } from "./channel";
 import { SMALL_WINDOW } from "./connect";
+import { Controls, sayFarewell } from "./controls";
 import { Link, type LinkOwner, type LinkState } from "./link";
 import { after, cancel, listen, now, openWindow, Pipe, post, stringify } from "./natives";
 import { Presence } from "./presence";
@@ -26,6 +28,7 @@ interface Visit {
 
 export class Host implements LinkOwner {
   readonly link: Link;
+  private readonly controls: Controls;
   private visit: Visit | null = null;
   /** The last document that had an agent. */
   private visited: Document | null = null;
@@ -44,6 +47,7 @@ export class Host implements LinkOwner {
     state?: LinkState,
   ) {
     this.link = new Link(route, this, state);
+    this.controls = new Controls(route.port, (button) => this.link.press(button));
     if (this.kept) this.becomeKeeper();
   }
 
@@ -77,8 +81,19 @@ export class Host implements LinkOwner {
     this.visit?.presence.badge.mount();
   }
 
+  told(badge: BadgeState): void {
+    if (this.controls.update(badge)) this.draw();
+  }
+
   call(method: string, params: unknown): string | Promise<string> {
     return this.visit?.agent.call(method, params) ?? NO_AGENT;
+  }
+
+  /** The server ended the session, or went away. Unlike with Detach, the person may not know. */
+  lost(why: string): void {
+    const docs = [this.visit?.presence, this.anchor].map((presence) => presence?.badge.doc);
+    this.ended(why);
+    for (const doc of docs) if (doc) sayFarewell(doc, why);
   }
 
   ended(why: string): void {
@@ -123,7 +138,6 @@ export class Host implements LinkOwner {
     const early = doc.readyState === "loading" && doc.scripts.length === 0;
     const installer = this.installer();
     const agent = installer(target, { push: (json) => link.push(json), early, pasted: true });
-    agent.exclude(presence.badge.element);
     const stops = this.kept && installer === install ? [forwardStrayErrors(target)] : [];
     stops.push(listen(target, "pagehide", (event) => event.isTrusted && this.unloaded()));
     this.visit = { agent, presence, stops };
@@ -231,9 +245,8 @@ export class Host implements LinkOwner {
     const detach = { label: "Detach", title: "Stop the agent from using this tab", run: () => this.ended("you asked") };
     const keep = { label: "Keep", title: "Stay attached across reloads", run: () => this.keep() || this.askForClick() };
     const view = (text: string, buttons: BadgeView["buttons"]): BadgeView => ({
-      text: `tabproof: ${live ? text : "reconnecting…"}`,
-      live,
-      buttons,
+      ...this.controls.view(text, buttons),
+      ...(!live && { text: "tabproof: reconnecting…", live }),
     });
     this.visit?.presence.badge.show(this.kept ? view("kept", [detach]) : view("attached", [keep, detach]));
     this.anchor?.badge.show(view("leave this tab open for its copy", [detach]));

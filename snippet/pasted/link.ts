@@ -2,6 +2,7 @@
 // so that none is lost or repeated when a socket drops.
 
 import { HANDING_OVER, MAX_MESSAGE_BYTES, WIRE_VERSION } from "../agent/wire.gen";
+import type { BadgeState, Press } from "../badge/state";
 import { type Channel, dial, type Listener, type Route } from "./channel";
 import { after, cancel, now, parse } from "./natives";
 import { type Call, type FromRelay, LEAVING } from "./wire";
@@ -32,8 +33,9 @@ export interface LinkOwner {
   connected(): void;
   interrupted(): void;
   heartbeat(): void;
+  told(badge: BadgeState): void;
   call(method: string, params: unknown): string | Promise<string>;
-  ended(why: string): void;
+  lost(why: string): void;
 }
 
 export class Link implements Listener {
@@ -78,6 +80,10 @@ export class Link implements Listener {
     this.send("kept", "");
   }
 
+  press(button: Press): void {
+    this.send("press", `,"body":"${button}"`);
+  }
+
   gone(): void {
     this.state.document++;
     this.send("gone", "");
@@ -105,6 +111,7 @@ export class Link implements Listener {
       return;
     }
     this.channel?.send(`{"v":${WIRE_VERSION},"type":"pong"}`);
+    if (message.badge) this.owner.told(message.badge);
     if (message.type === "ping") {
       this.owner.heartbeat();
       return;
@@ -160,7 +167,7 @@ export class Link implements Listener {
   private fail(why: string): void {
     if (this.finished) return;
     this.close();
-    this.owner.ended(why);
+    this.owner.lost(why);
   }
 
   private finish(code: number): void {

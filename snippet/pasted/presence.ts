@@ -1,7 +1,7 @@
 // What the snippet puts into one document besides the agent: the badge, console
 // messages, and the mark by which a second paste finds the first.
 import type { Win } from "../agent/dom/tree";
-import { Badge } from "./badge";
+import { Badge } from "../badge/badge";
 
 /** Answers a second paste. True means that it has nothing to do; false, that it may go ahead. */
 export type Repaste = (port: number, keep: boolean, token?: string) => boolean;
@@ -23,7 +23,7 @@ export class Presence {
     const { info, warn } = console;
     this.say = (text) => info.call(console, `tabproof: ${text}`);
     this.warn = (text) => warn.call(console, `tabproof: ${text}`);
-    this.badge = new Badge(win.document);
+    this.badge = new Badge(win.document, true);
     Object.defineProperty(win, MARK, { configurable: true, value: repaste });
   }
 

@@ -1,6 +1,7 @@
 // The messages between a pasted tab and the relay. ../wire.go is their other half.
 
 import { SOCKET_PATH } from "../agent/wire.gen";
+import type { BadgeState } from "../badge/state";
 
 /** The close code that ends the session. */
 export const LEAVING = 1000;
@@ -16,7 +17,9 @@ export interface Call {
 }
 
 export type FromRelay =
-  Call | { type: "welcome"; ack: number; resume: string; now: number } | { type: "ping"; ack: number };
+  | Call
+  | { type: "welcome"; ack: number; resume: string; now: number; badge?: BadgeState }
+  | { type: "ping"; ack: number; badge?: BadgeState };
 
 /** A page sends the bridge window a text to pass on, or a code to close with. */
 export type ToBridge = string | number;

@@ -6,6 +6,7 @@ import { attach } from "./attach";
 import { code, empty, fill, h, isShortcut, setText } from "./dom";
 import { flows } from "./flows";
 import { home } from "./home";
+import { pause } from "./pause";
 import { holdsSignIn, type Lock, signIn } from "./session";
 import { settings } from "./settings";
 import { Steps } from "./steps";
@@ -102,6 +103,7 @@ async function follow(): Promise<void> {
 
 function showLive(state: "Live" | "Offline", pending: Approval[], confirm?: string): void {
   setText(connection, state);
+  pause.refresh();
   connection.classList.toggle("fail", state === "Offline");
   approvals.set(pending, confirm);
   setText(waiting, pending.length > 0 ? String(pending.length) : "");
@@ -139,6 +141,7 @@ function start(): void {
     brand,
     h("nav", { "aria-label": "Views" }, ...pages.map((page) => page.link)),
     connection,
+    pause.element,
   );
   fill(document.body, bar, h("main", "stack", approvals.banner, trouble, stage), toasts);
   document.addEventListener("keydown", (event) => {

@@ -1,6 +1,6 @@
 // Where to point, so that the pointer reaches an element and nothing else.
 import { isControl, labelsOf } from "../dom/aria";
-import { closest, contains, flatParent, is, isText, windowOf } from "../dom/tree";
+import { BADGE_AIMED_AT, closest, contains, flatParent, is, isText, windowOf } from "../dom/tree";
 import { isExcluded, styleOf } from "../dom/visible";
 import type { Point } from "../wire.gen";
 
@@ -24,7 +24,9 @@ const SPOTS = [
 export function hitAt(document: Document, { x, y }: Point): Element | null {
   const pick = (root: Document | ShadowRoot): Element | null => {
     const hit = root.elementFromPoint(x, y);
-    return hit && isExcluded(hit) ? (root.elementsFromPoint(x, y).find((other) => !isExcluded(other)) ?? null) : hit;
+    if (!hit || !isExcluded(hit)) return hit;
+    hit.dispatchEvent(new (windowOf(hit).Event)(BADGE_AIMED_AT));
+    return root.elementsFromPoint(x, y).find((other) => !isExcluded(other)) ?? null;
   };
   let hit = pick(document);
   for (

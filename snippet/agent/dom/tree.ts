@@ -148,10 +148,17 @@ export function shadowsIn(scope: Element): ShadowRoot[] {
   });
 }
 
+/** The element that holds a tab's badge. It is known by its tag, since it may come from another world. */
+export const BADGE_TAG = "tabproof-badge";
+/** The event that tells a badge that the pointer is being aimed at what lies under it. */
+export const BADGE_AIMED_AT = "tabproof-aimed-at";
+
 /** Like querySelectorAll, through open shadow roots, in the order of drawing. */
 export function queryAll(scope: Element, selector: string): Element[] {
   const from = scope === scope.ownerDocument.documentElement ? scope.ownerDocument : scope;
   const light = [...from.querySelectorAll(selector)];
+  // The badge follows the body, so it is the last match if it is one.
+  if (light[light.length - 1]?.localName === BADGE_TAG) light.pop();
   const shadowed = shadowsIn(scope).flatMap((root) => [...root.querySelectorAll(selector)]);
   return shadowed.length ? inPageOrder(scope, light.concat(shadowed)) : light;
 }

@@ -1,5 +1,5 @@
 // What a person can see. Styles are cached for one pass over a page that is not changing.
-import { closest, flatParent, is, isFrame, windowOf } from "./tree";
+import { BADGE_TAG, closest, flatParent, is, isFrame, windowOf } from "./tree";
 
 export interface Look {
   /** Neither the element nor anything inside it is drawn. */
@@ -65,7 +65,7 @@ let memos = new Map<object, Map<object, unknown>>();
 
 /** Hides the agent's own element from everything that it reports. */
 export const exclude = (element: Element): void => void excluded.add(element);
-export const isExcluded = (node: Node): boolean => excluded.has(node);
+export const isExcluded = (node: Node): boolean => excluded.has(node) || (node as Element).localName === BADGE_TAG;
 
 /** Runs `work` with fresh caches. The page must not change meanwhile. */
 export function pass<T>(work: () => T): T {
@@ -108,7 +108,7 @@ function computeLook(element: Element): Look {
   const parent = flatParent(element);
   const up = parent ? look(parent) : ROOT;
   const tag = element.localName;
-  if (up.gone || (up.shut && tag !== "summary") || UNDRAWN.has(tag) || excluded.has(element)) return GONE;
+  if (up.gone || (up.shut && tag !== "summary") || UNDRAWN.has(tag) || isExcluded(element)) return GONE;
   if (!element.ownerDocument.defaultView || (parent && isFrame(parent) && !up.present)) return GONE;
   const style = styleOf(element);
   const display = style.display;

@@ -1,13 +1,10 @@
 // What synthetic input asks of elements. They may belong to any window, so none of it uses instanceof.
 
 import { isEditor } from "../../dom/text";
-import { flatParent, focusedIn, is, windowOf } from "../../dom/tree";
+import { BADGE_TAG, flatParent, focusedIn, is, windowOf } from "../../dom/tree";
 
 export type Pause = (ms: number) => Promise<void>;
 export type TextField = HTMLInputElement | HTMLTextAreaElement;
-
-/** The element that holds a pasted tab's badge. */
-export const BADGE_TAG = "tabproof-badge";
 
 const TEXT_TYPES = new Set(["text", "search", "url", "tel", "email", "password", "number"]);
 
