@@ -2,6 +2,7 @@ package login
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -53,7 +54,7 @@ func (s *Session) pageDoubt(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(ctx, pageWait)
 	defer cancel()
 	// A page that does not answer, or has no such field, is no sign either way.
-	if shown, err := s.Tab.Read(ctx, "input[type=password] >> nth=0", "visible", 0, 0); err == nil && shown.Data == true {
+	if shown, err := s.Tab.Read(ctx, "input[type=password]", "visible", 0, 0); err == nil && fmt.Sprint(shown.Data) == "true" {
 		return "the page still asks for a password"
 	}
 	return ""

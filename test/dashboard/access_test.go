@@ -45,7 +45,7 @@ func TestDashboardGuards(t *testing.T) {
 			"GET live", "GET tabs", "GET attach", "GET flows", "GET flows/sign_in", "GET settings", "GET traces", "GET traces/x",
 			"GET traces/x/export", "GET traces/x/screenshots/1.png", "POST ticket", "POST approvals/x", "POST tabs/t1/detach",
 			"POST tabs/t1/sweep", "POST flows/x/enable", "POST flows/x/disable", "POST flows/x/delete", "POST flows/x/run",
-			"POST settings", "POST settings/trial", "POST browser/restart",
+			"POST settings", "POST settings/trial", "POST browser/restart", "GET stop", "POST stop", "POST resume",
 		} {
 			route = strings.Replace(route, " ", " /api/dashboard/", 1)
 			keyless, _ := request(t, p.User, route+"?key="+key, "", "Cookie", "key="+key)

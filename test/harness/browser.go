@@ -64,6 +64,12 @@ func Chrome(t TB) string {
 // flags. It reaches only this machine, unless they give other --host-resolver-rules.
 func StartBrowser(t TB, flags ...string) *Browser {
 	t.Helper()
+	return startBrowser(t, "", flags...)
+}
+
+// startBrowser is StartBrowser with a window on that X display, unless it is empty.
+func startBrowser(t TB, display string, flags ...string) *Browser {
+	t.Helper()
 	b := &Browser{}
 	b.calls.incoming = func(m message) {
 		b.mu.Lock()
@@ -72,11 +78,14 @@ func StartBrowser(t TB, flags ...string) *Browser {
 	}
 	dir := TempDir(t)
 	args := []string{
-		"--headless", "--remote-debugging-pipe", "--user-data-dir=" + dir, "--no-first-run",
+		"--remote-debugging-pipe", "--user-data-dir=" + dir, "--no-first-run",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic",
 		"--window-size=1280,860", LoopbackOnly,
 		// These parts of the toolbar each start a renderer, which takes processor time from the test.
 		"--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI",
+	}
+	if display == "" {
+		args = append(args, "--headless")
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
@@ -84,7 +93,7 @@ func StartBrowser(t TB, flags ...string) *Browser {
 	cmd := exec.CommandContext(context.Background(), Chrome(t), append(append(args, flags...), "about:blank")...)
 	pipes := b.calls.connect(t, 0)
 	cmd.ExtraFiles = []*os.File{pipes.childIn, pipes.childOut}
-	cmd.Env = append(os.Environ(), "TMPDIR="+dir)
+	cmd.Env = append(os.Environ(), "TMPDIR="+dir, "DISPLAY="+display)
 	cmd.Stderr = io.Discard
 	b.Process = Spawn(t, cmd)
 	b.Process.quit = func() { _ = b.calls.write(context.Background(), message{ID: encode(0), Method: "Browser.close"}) }

@@ -32,6 +32,7 @@ type Options struct {
 
 	Client       ClientOptions
 	BrowserFlags []string // for the user's own browser
+	Display      string   // an X display, on which every browser then has a window
 	// Visit stands in for the user's own Chromium in Pasted mode. It opens url in
 	// a new tab of some browser, and returns that tab's console.
 	Visit func(t TB, url string) Console
@@ -68,14 +69,17 @@ func Start(t TB, options Options) *Product {
 	if p.User == nil {
 		p.User = NewUser(t, options.Env...)
 	}
+	if options.Display != "" {
+		p.Env = append(p.Env, "DISPLAY="+options.Display, "TABPROOF_HEADLESS=0")
+	}
 	p.Client, p.Process = StartMCP(t, p.Command(t, append([]string{"mcp"}, options.Flags...)...), options.Client)
 	switch {
 	case p.Mode == Extension:
 		folder := filepath.Join(p.Home, "unpacked")
 		p.Run(t, "extension", folder).Want(t, 0)
-		p.Browser = StartBrowser(t, append([]string{"--load-extension=" + folder}, options.BrowserFlags...)...)
+		p.Browser = startBrowser(t, options.Display, append([]string{"--load-extension=" + folder}, options.BrowserFlags...)...)
 	case p.Mode == Pasted && p.visit == nil:
-		p.Browser = StartBrowser(t, options.BrowserFlags...)
+		p.Browser = startBrowser(t, options.Display, options.BrowserFlags...)
 		p.visit = func(t TB, url string) Console {
 			t.Helper()
 			p.Page = p.Browser.Open(t, url)
