@@ -7,7 +7,16 @@ export interface BadgeView {
   live: boolean;
   /** It waits for the person, so it is larger, and at the top. */
   prominent?: boolean;
-  buttons: { label: string; title: string; primary?: boolean; run(): void }[];
+  buttons: BadgeButton[];
+}
+
+interface BadgeButton {
+  label: string;
+  title: string;
+  primary?: boolean;
+  /** It acts as the mouse goes down. A busy agent's own clicks would come before the release, and undo the person's. */
+  urgent?: boolean;
+  run(): void;
 }
 
 // Saved before a pasted agent wraps them, or the badge would count as part of the page.
@@ -68,10 +77,11 @@ export class Badge {
     label.title = "Move out of the way";
     this.actions.clear();
     this.actions.set(label, () => this.move());
-    for (const { label, title, primary, run } of buttons) {
+    for (const { label, title, primary, urgent, run } of buttons) {
       const button = this.make("button", `${BUTTON}background:${primary ? "#1a7f37" : "#3d444d"}`, label);
       button.title = title;
       if (!this.focusable) button.tabIndex = -1;
+      if (urgent) this.listen<MouseEvent>(button, "mousedown", (event) => isMeant(event) && !event.button && run());
       this.actions.set(button, run);
     }
     for (const [part, run] of this.actions) this.listen<MouseEvent>(part, "click", (event) => isMeant(event) && run());

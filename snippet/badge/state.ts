@@ -16,7 +16,7 @@ export function viewOf(state: BadgeState, working: string, press: (button: Press
   if (state.stop) {
     return { text: "tabproof: stopped", live: false, buttons: [button("resume", "Resume", "Let the agent go on")] };
   }
-  const stop = state.stoppable ? [button("stop", "Stop", "Stop the agent, in every tab, until you resume")] : [];
+  const stop = state.stoppable ? [{ ...button("stop", "Stop", "Stop the agent until you resume"), urgent: true }] : [];
   if (!state.request) return { text: `tabproof: ${working}`, live: true, buttons: stop };
   const done = { ...button("done", "Done", "Give the tab back to the agent"), primary: true };
   return { text: `Your agent asks: ${state.request}`, live: false, prominent: true, buttons: [done, ...stop] };

@@ -21,12 +21,9 @@ type Desktop struct {
 func StartDesktop(t TB) *Desktop {
 	t.Helper()
 	dir := TempDir(t)
-	// Without -noreset the server restarts whenever its last client leaves.
-	x := Spawn(t, exec.CommandContext(context.Background(), "Xvfb", "-displayfd", "1", "-screen", "0", "1400x1100x24", "-nolisten", "tcp", "-noreset"))
-	Until(t, "Xvfb to name its display", func() bool { return strings.HasSuffix(x.Stdout.String(), "\n") })
 	address := "unix:path=" + filepath.Join(dir, "bus")
 	d := &Desktop{Bus: address, Env: []string{
-		"DISPLAY=:" + strings.TrimSpace(x.Stdout.String()), "DBUS_SESSION_BUS_ADDRESS=" + address,
+		"DISPLAY=" + startXvfb(t), "DBUS_SESSION_BUS_ADDRESS=" + address,
 		"XDG_RUNTIME_DIR=" + dir, "XDG_CONFIG_HOME=" + dir, "XDG_DATA_HOME=" + dir, "XDG_CACHE_HOME=" + dir,
 		"LANG=C.UTF-8", "GSETTINGS_BACKEND=memory", "GIO_USE_VFS=local", "GSK_RENDERER=cairo",
 	}}
@@ -38,6 +35,15 @@ func StartDesktop(t TB) *Desktop {
 	t.Cleanup(d.StopBus)
 	Until(t, "the session bus to listen", func() bool { return d.daemon.Stdout.String() != "" })
 	return d
+}
+
+// startXvfb starts an X server, and returns its display.
+func startXvfb(t TB) string {
+	t.Helper()
+	// Without -noreset the server restarts whenever its last client leaves.
+	x := Spawn(t, exec.CommandContext(context.Background(), "Xvfb", "-displayfd", "1", "-screen", "0", "1400x1100x24", "-nolisten", "tcp", "-noreset"))
+	Until(t, "Xvfb to name its display", func() bool { return strings.HasSuffix(x.Stdout.String(), "\n") })
+	return ":" + strings.TrimSpace(x.Stdout.String())
 }
 
 // StopBus kills the session bus, and the accessibility bus with it.
