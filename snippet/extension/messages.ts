@@ -1,8 +1,7 @@
 // What the popup and the worker say to each other.
 
 export type Request =
-  | { type: "status" | "unshare" | "stop" | "resume"; tabId: number }
-  | { type: "share"; tabId: number; port: number };
+  { type: "status" | "unshare" | "stop" | "resume"; tabId: number } | { type: "share"; tabId: number; port: number };
 
 export interface Server {
   port: number;
