@@ -26,6 +26,7 @@ const XHTML = "http://www.w3.org/1999/xhtml";
 // Styles are set by property, which no content policy forbids.
 const HOST = "all:initial;position:fixed;z-index:2147483647;width:max-content;max-width:min(640px,100vw - 16px);";
 const CORNERS = ["bottom:8px;left:8px", "bottom:8px;right:8px"];
+const HIGH_CORNERS = ["top:8px;left:8px", "top:8px;right:8px"];
 const EDGES = ["top:8px;left:50%;translate:-50%", "bottom:8px;left:50%;translate:-50%"];
 const PILL =
   "display:flex;align-items:center;gap:6px;padding:4px 5px 4px 10px;border:1px solid #59636e;border-radius:16px;" +
@@ -47,6 +48,7 @@ export class Badge {
   private prominent = false;
   private moved = false;
   private passable = false;
+  private high = false;
 
   /** Where an agent's keys are trusted, `focusable` must be false, or its Tab and Enter could press a button. */
   constructor(
@@ -120,6 +122,13 @@ export class Badge {
     this.place();
   }
 
+  /** Uses the top corners, for a page whose bottom is cut off by its window. */
+  setHigh(high: boolean): void {
+    if (high === this.high) return;
+    this.high = high;
+    this.place();
+  }
+
   /** Goes to the other corner, or the other edge. */
   move(): void {
     this.moved = !this.moved;
@@ -148,7 +157,7 @@ export class Badge {
   }
 
   private place(): void {
-    const where = (this.prominent ? EDGES : CORNERS)[Number(this.moved)];
+    const where = (this.prominent ? EDGES : this.high ? HIGH_CORNERS : CORNERS)[Number(this.moved)];
     const style = `${HOST}${where};pointer-events:${this.passable ? "none" : "auto"};`;
     this.element.style.cssText = style.replaceAll(";", "!important;");
     this.root.style.cssText = this.root.popover ? style : "";

@@ -16,6 +16,9 @@ const MAX_UNANSWERED = 2;
 /** Long enough for a drag that starts in one corner and ends in the other. */
 const PASSABLE_MS = 1_000;
 
+/** The least that a window's tabs and address bar take of its height. */
+const TOOLBAR_PX = 60;
+
 const globals = globalThis as unknown as Globals;
 let badge: Badge | null = null;
 let shown = "";
@@ -47,6 +50,8 @@ function show(state: BadgeState, unseen: boolean): void {
     badge.element.addEventListener(BADGE_AIMED_AT, stepAside);
     asking = setInterval(() => (unanswered++ < MAX_UNANSWERED ? globals.tabproofPress("") : leave()), ASK_EVERY_MS);
   }
+  // Managed Chrome keeps its viewport at 1280x800 even in the smaller window of a laptop.
+  badge.setHigh(outerHeight > 0 && innerHeight > outerHeight - TOOLBAR_PX);
   // Redrawing what has not changed would take the button from under a click.
   const next = JSON.stringify(state);
   if (next === shown) badge.mount();

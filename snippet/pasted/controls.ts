@@ -3,7 +3,6 @@ import { RELEASED, RESUME_PATH } from "../agent/wire.gen";
 import { Badge, type BadgeView } from "../badge/badge";
 import { type BadgeState, type Press, viewOf } from "../badge/state";
 import { SMALL_WINDOW } from "./connect";
-import { openWindow } from "./natives";
 import { relayOrigin } from "./wire";
 
 export class Controls {
@@ -23,17 +22,18 @@ export class Controls {
     return before.stop !== state.stop || before.request !== state.request;
   }
 
-  /** `others` are the buttons that follow these. */
-  view(working: string, others: BadgeView["buttons"]): BadgeView {
-    const view = viewOf(this.state, working, (button) => this.press(button));
+  /** The view of the badge in `win`. `others` are the buttons that follow these. */
+  view(win: Window, working: string, others: BadgeView["buttons"]): BadgeView {
+    const view = viewOf(this.state, working, (button) => this.press(win, button));
     return { ...view, buttons: [...view.buttons, ...others] };
   }
 
-  private press(button: Press): void {
+  private press(win: Window, button: Press): void {
     // This code shares its world with the page, which could send any message that it can. So
     // only a click in a window of the server's own, which the page cannot script, resumes.
     if (button !== "resume") this.send(button);
-    else this.resumer = openWindow(`${relayOrigin(this.port)}${RESUME_PATH}?stop=${this.state.stop}`, "", SMALL_WINDOW);
+    // Only the window that was clicked may open another, and with keep that is not the one that this code runs in.
+    else this.resumer = win.open(`${relayOrigin(this.port)}${RESUME_PATH}?stop=${this.state.stop}`, "", SMALL_WINDOW);
   }
 }
 

@@ -244,12 +244,13 @@ export class Host implements LinkOwner {
     const live = this.link.connected;
     const detach = { label: "Detach", title: "Stop the agent from using this tab", run: () => this.ended("you asked") };
     const keep = { label: "Keep", title: "Stay attached across reloads", run: () => this.keep() || this.askForClick() };
-    const view = (text: string, buttons: BadgeView["buttons"]): BadgeView => ({
-      ...this.controls.view(text, buttons),
+    const view = (win: Window, text: string, buttons: BadgeView["buttons"]): BadgeView => ({
+      ...this.controls.view(win, text, buttons),
       ...(!live && { text: "tabproof: reconnecting…", live }),
     });
-    this.visit?.presence.badge.show(this.kept ? view("kept", [detach]) : view("attached", [keep, detach]));
-    this.anchor?.badge.show(view("leave this tab open for its copy", [detach]));
+    const { kept, target } = this;
+    this.visit?.presence.badge.show(kept ? view(target, "kept", [detach]) : view(target, "attached", [keep, detach]));
+    this.anchor?.badge.show(view(window, "leave this tab open for its copy", [detach]));
   }
 }
 

@@ -48,6 +48,12 @@ func (s *seat) onlyAPersonSeesIt(t *testing.T) {
 	s.show(t, "/framed")
 	s.firstButton(t)
 	s.Call(t, "browser_act", `{"action":"click","target":"iframe >> button","expect":[{"text":"Pressed"}]}`).Want(t, "pass/expected")
+
+	// The bottom of this viewport is beyond the window's.
+	s.Call(t, "browser_tabs", `{"action":"resize","size":"1000x1500"}`).Want(t, "reply")
+	s.show(t, "/")
+	s.firstButton(t)
+	s.Call(t, "browser_tabs", `{"action":"close"}`).Want(t, "reply")
 }
 
 func (s *seat) stopHolds(t *testing.T) {

@@ -54,7 +54,7 @@ func TestLoginTakesTheKeysAndTellsTheTruth(t *testing.T) {
 			screen.Type(t, "tea42\n")
 			harness.Until(t, "the form to be sent", asked.Load)
 			acceptDialog(t, screen, func() bool {
-				return len(harness.Patches(screen.Look(t), 0x00ffff)) > 0 || login.Stdout.String() != ""
+				return len(harness.Patches(screen.Look(t), markedColour)) > 0 || login.Stdout.String() != ""
 			})
 			_, _ = fmt.Fprintln(keyboard)
 			login.Wait(t).Want(t, 0, "Saved 2 cookies")

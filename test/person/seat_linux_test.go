@@ -12,12 +12,14 @@ import (
 )
 
 // A person finds things by how they look. These are the colours of the badge, its
-// buttons and its Done; of a primary button of the dashboard; and of what the test pages offer.
+// buttons and its Done; of the dashboard's Resume and Chromium's Cancel; and two for the tests' own use.
 const (
 	badgeColour   = 0x1f2328
 	buttonColour  = 0x3d444d
 	doneColour    = 0x1a7f37
 	primaryColour = 0x4450c9
+	cancelColour  = 0x0b57d0
+	markedColour  = 0x00ffff
 	pageColour    = 0xff00ff
 )
 

@@ -2,7 +2,6 @@ package person
 
 import (
 	"fmt"
-	"image"
 	"net/http"
 	"slices"
 	"strings"
@@ -23,6 +22,15 @@ func (s *seat) popup(t *testing.T) *harness.Page {
 		})
 		return found
 	}
+	harness.Until(t, "an earlier popup to close", func() bool {
+		return !slices.ContainsFunc(s.Browser.Targets(t), func(target harness.Target) bool {
+			open := strings.HasSuffix(target.URL, "/popup.html")
+			if open {
+				(&harness.Page{Browser: s.Browser, Target: target.ID}).Close()
+			}
+			return open
+		})
+	})
 	worker := s.Browser.Attach(t, find("/worker.js").ID)
 	worker.Until(t, `await chrome.action.openPopup().then(() => true)`)
 	return s.Browser.Attach(t, find("/popup.html").ID)
@@ -34,22 +42,21 @@ func (s *seat) press(t *testing.T, page *harness.Page, label string) {
 	button := "[...document.querySelectorAll('button')].find(b => b.textContent == `" + label + "`)"
 	page.Until(t, "!!"+button)
 	page.Eval(t, button+`.style.cssText += ";background:#0ff!important;filter:none"`)
-	s.click(t, see(t, s.screen, 0x00ffff, 1)[0])
+	s.click(t, see(t, s.screen, markedColour, 1)[0])
 }
 
 func TestCancelOnTheDebuggingBar(t *testing.T) {
 	s := sit(t, harness.Extension)
 	mine := s.Browser.Open(t, s.site.URL)
-	popup := s.popup(t)
-	s.press(t, popup, "Share this tab")
+	s.press(t, s.popup(t), "Share this tab")
 	s.AwaitTabs(t, 1)
 	s.Call(t, "browser_tabs", `{"action":"attach"}`).Shows(t, "the extension is connected", "Share this tab", "snippet")
-	s.screen.Keep(t, "popup-shared")
-	popup.Close()
 
 	reply := s.begin(t, "browser_act", `{"action":"click","target":"#hold","expect":[{"text":"Never"}],"timeout_ms":120000}`)
 	<-s.held
-	s.click(t, s.cancelButton(t))
+	s.firstButton(t)
+	s.screen.Keep(t, "debugging-bar")
+	s.click(t, see(t, s.screen, cancelColour, 1)[0])
 	reply().Want(t, "error/stopped_by_person").Shows(t, "extension's popup")
 	s.wantNoWayRound(t)
 	mine.Until(t, `!document.querySelector("tabproof-badge")`)
@@ -57,7 +64,7 @@ func TestCancelOnTheDebuggingBar(t *testing.T) {
 	// A new tabproof may work elsewhere, but not in this browser.
 	s.Process.Kill()
 	s.Client = harness.Start(t, harness.Options{User: s.User}).Client
-	popup = s.popup(t)
+	popup := s.popup(t)
 	popup.Until(t, `connection.textContent == "Connected"`)
 	s.Call(t, "browser_open", harness.Args{"url": s.site.URL, "via": "extension"}).Want(t, "error/stopped_by_person")
 	s.screen.Keep(t, "popup-stopped")
@@ -65,6 +72,8 @@ func TestCancelOnTheDebuggingBar(t *testing.T) {
 	s.press(t, popup, "Resume and share this tab")
 	s.AwaitTabs(t, 1)
 	s.Call(t, "browser_act", clickAdd).Want(t, "pass/expected")
+	s.firstButton(t)
+	popup = s.popup(t)
 	s.press(t, popup, "Stop the agent")
 	s.awaitStopped(t, true)
 	s.wantNoWayRound(t)
@@ -72,13 +81,6 @@ func TestCancelOnTheDebuggingBar(t *testing.T) {
 	s.awaitStopped(t, false)
 	s.AwaitTabs(t, 0)
 	s.Call(t, "browser_open", harness.Args{"url": s.site.URL, "via": "extension"}).Want(t, "pass")
-}
-
-func (s *seat) cancelButton(t *testing.T) image.Rectangle {
-	t.Helper()
-	s.firstButton(t)
-	s.screen.Keep(t, "debugging-bar")
-	return see(t, s.screen, 0x0b57d0, 1)[0]
 }
 
 func TestPauseInTheDashboard(t *testing.T) {
@@ -96,7 +98,7 @@ func TestPauseInTheDashboard(t *testing.T) {
 	s.awaitStopped(t, true)
 	dashboard.Until(t, `document.body.innerText.includes("The agent is stopped")`)
 	dashboard.Eval(t, `document.querySelector(".pause button").style.cssText = ""`)
-	see(t, s.screen, 0x00ffff, 0)
+	see(t, s.screen, markedColour, 0)
 	s.screen.Keep(t, "dashboard-stopped")
 	s.wantNoWayRound(t)
 	s.press(t, dashboard, "Resume")
