@@ -35,6 +35,8 @@ type Options struct {
 	Secrets Secrets
 	// Origins says which sites' frames may be read.
 	Origins verify.Origins
+	// Pressed, if set, is told of each button that a person presses on the tab's badge. It must not block.
+	Pressed func(tab, button string)
 }
 
 // Tab is a browser tab of any kind. It implements step.Tab, and is safe for
