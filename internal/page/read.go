@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"tabproof/internal/page/wire"
 	"tabproof/internal/step"
