@@ -13,11 +13,11 @@ import (
 const password = "Zq7x-tea-42"
 
 // withSecret starts the product with ${PW}, which belongs to the site's own origin.
-func withSecret(t *testing.T, site *harness.Site, mode harness.Mode, flags ...string) *harness.Product {
+func withSecret(t *testing.T, site *harness.Site, mode harness.Mode) *harness.Product {
 	t.Helper()
 	u := harness.NewUser(t)
 	secrets := u.Write(t, "secrets.json", fmt.Sprintf(`{"PW":{"value":%q,"origin":%q}}`, password, site.URL))
-	return harness.Start(t, harness.Options{Mode: mode, User: u, Flags: append([]string{"--secrets", secrets, "--timeout", "2s"}, flags...)})
+	return harness.Start(t, harness.Options{Mode: mode, User: u, Flags: []string{"--secrets", secrets, "--timeout", "2s"}})
 }
 
 func wantValue(t *testing.T, p *harness.Product, of, value string) {
