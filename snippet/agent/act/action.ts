@@ -15,7 +15,8 @@ import { ACTIONS, type ActParams, type Answer, type ArmParams, type File } from 
 import { hitAt, reaches } from "./aim";
 import type { Gate } from "./gate";
 import { isSameField, KeyGate } from "./keygate";
-import { isReadiness, type Ready, reach, type Spot } from "./ready";
+import { isReadiness, type Ready, type Spot } from "./readiness";
+import { reach } from "./ready";
 import { planScroll, type Scroll } from "./scroll";
 import { announceChange, setValue } from "./synthetic/elements";
 import { moveFocus } from "./synthetic/focus";

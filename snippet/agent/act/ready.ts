@@ -11,7 +11,6 @@ import {
   surfaceOf,
   takesText,
 } from "../dom/aria";
-import { isEditor } from "../dom/text";
 import {
   attr,
   clip,
@@ -20,69 +19,24 @@ import {
   flatParent,
   focusedIn,
   is,
-  isFrame,
   queryAll,
   quote,
   sketch,
   squeeze,
 } from "../dom/tree";
 import { isOutOfSight, look, styleOf } from "../dom/visible";
-import { durableTargets } from "../find/durable";
 import { holders, match, modalIn, type Page, stalenessOf } from "../find/target";
 import { lineFor } from "../read/outline";
 import { fieldIn, nativeOption } from "../read/read";
 import { isFileInput } from "../trace/uploads";
-import {
-  ACTIONS,
-  type ActionName,
-  type ArmParams,
-  type Descent,
-  type Part,
-  type Point,
-  type RefUse,
-  type Refusal,
-  type Staleness,
-} from "../wire.gen";
-import { type Aim, aim, climb, hitAt, intoFrame, isMoving, scrollTo } from "./aim";
+import { ACTIONS, type ActionName, type Part, type RefUse, type Refusal } from "../wire.gen";
+import { aim, isMoving, scrollTo } from "./aim";
+import { atPoint, isForeign, landing, withoutTarget, withReceiver } from "./landing";
 import { closedOption } from "./options";
+import { descend, type Intent, isReadiness, type Readiness, type Ready, refuse, type Spot, stale } from "./readiness";
 import { isFocusable, moveFocus } from "./synthetic/focus";
 
 const MAX_CANDIDATES = 6;
-
-export type Intent = Pick<ArmParams, "action" | "target" | "to" | "value" | "strict" | "follow" | "at" | "synthetic">;
-
-export type Spot = Extract<Aim, { kind: "point" }>;
-
-export interface Ready {
-  /** Null when the action goes to the page as a whole. */
-  element: Element | null;
-  /** What the input reaches, where that is something inside the element, such as its button or the focused field. */
-  receiver?: Element;
-  /** Another origin's frame that trusted input goes on into, where this agent cannot see what it sets off. */
-  foreign?: Element;
-  spot?: Spot;
-  to?: Spot;
-  /** A check or uncheck that has nothing to do. */
-  done?: boolean;
-}
-
-export type Readiness =
-  | { ready: Ready }
-  | { descend: Descent }
-  /** `final` says that waiting will not help. */
-  | { refusal: Refusal; final?: boolean }
-  /** Something was scrolled or is moving: look again after a frame. */
-  | { again: string };
-
-const refuse = (reason: Refusal["reason"], hint: string, final = false): { refusal: Refusal; final: boolean } => ({
-  refusal: { reason, hint },
-  final,
-});
-
-export const stale = (of: RefUse, why: Staleness): Readiness => ({
-  refusal: { reason: "stale_ref", hint: "", stale: { of, why } },
-  final: true,
-});
 
 const isChooser = (element: Element): boolean =>
   /^(combobox|listbox)$/.test(roleOf(element)) || element.hasAttribute("aria-haspopup");
@@ -96,10 +50,6 @@ const FITS: Partial<Record<ActionName, (element: Element) => boolean>> = {
   select: isChooser,
   upload: isFileInput,
 };
-
-function descend(page: Page, frame: Element, of: Part[], at?: Point): Readiness {
-  return { descend: { handle: page.handles.of(frame), of, at, prefix: durableTargets(page, frame, 1)[0] ?? "" } };
-}
 
 /** Of several matches, those that the action could sensibly mean. */
 function narrow(page: Page, elements: Element[], { action, target = [] }: Intent): Element[] {
@@ -174,9 +124,6 @@ export function pick(page: Page, intent: Intent, target: Part[], of: RefUse = "t
   const passing = elements.slice(0, MAX_CANDIDATES).some((each) => isMoving(each, true));
   return { refusal: { reason: "multiple_matches", hint, candidates: candidates() }, final: !passing };
 }
-
-export const isReadiness = (found: Element | Spot | Readiness): found is Readiness =>
-  !("nodeType" in found) && !("hit" in found);
 
 /** A point at which the pointer reaches `surface`, which is scrolled into view unless `strict`. */
 export function reach(page: Page, surface: Element, strict: boolean | undefined): Spot | Readiness {
@@ -253,57 +200,6 @@ function unfit(element: Element, { action, value = "" }: Intent): Readiness | nu
     return refuse("not_editable", `${what} is not a select or a combobox. Click it, then click the option.`, true);
   }
   return null;
-}
-
-function withoutTarget(page: Page, intent: Intent): Readiness {
-  const focused = ACTIONS[intent.action].keys ? focusedIn(page.document) : null;
-  if (!focused) return { ready: { element: null } };
-  return intent.synthetic && isForeign(focused)
-    ? descend(page, focused, [])
-    : withReceiver(page, intent, { element: focused });
-}
-
-const isForeign = (element: Element): boolean =>
-  (isFrame(element) || is(element, "object") || is(element, "embed")) &&
-  !(element as HTMLIFrameElement).contentDocument;
-
-/** Keys for a wrapper or a frame go to what has the focus inside it. Enter on a dialog may press its Delete button. */
-function withReceiver(page: Page, intent: Intent, ready: Ready & { element: Element }): Readiness {
-  const { element } = ready;
-  const focused = focusedIn(page.document);
-  const inFrame = isFrame(element) && element.contentDocument ? focusedIn(element.contentDocument) : null;
-  const receiver = inFrame ?? (focused && contains(element, focused) && !isEditor(focused) ? focused : element);
-  if (!isForeign(receiver)) return { ready: { ...ready, receiver } };
-  if (intent.follow) return descend(page, receiver, []);
-  return { ready: { ...ready, receiver, foreign: intent.synthetic ? undefined : receiver } };
-}
-
-/** A click on <div><iframe></div> lands on something inside the frame, which is then the step's subject. */
-function landing(page: Page, intent: Intent, element: Element, spot: Spot): Readiness {
-  const { hit, local } = spot;
-  const { keys, presses, activates } = ACTIONS[intent.action];
-  if (keys) return withReceiver(page, intent, { element, spot });
-  if (!presses) return { ready: { element, spot } };
-  const at = isFrame(hit) || isForeign(hit) ? intoFrame(hit, local) : null;
-  const inner = at && (hit as HTMLIFrameElement).contentDocument;
-  if (at && !inner && intent.follow) return descend(page, hit, [], at);
-  if (at && !inner) return { ready: { element, spot, foreign: intent.synthetic ? undefined : hit } };
-  const entered = at && inner && intent.action === "click" && atPoint(page, intent, inner, at);
-  if (entered) return entered;
-  // A wrapper that is all button, as <div id=row><button aria-label=Delete></div> is, has no other point to press.
-  const control =
-    activates || intent.action === "upload" ? closest((at && inner && hitAt(inner, at)) || hit, isControl) : null;
-  return { ready: { element, spot, receiver: control && contains(element, control) ? control : undefined } };
-}
-
-/** Readies whatever lies at a point of a document's viewport. */
-function atPoint(page: Page, intent: Intent, document: Document, at: Point): Readiness | null {
-  const hit = hitAt(document, at);
-  const spot = hit && climb(hit, at, page.document);
-  if (spot?.kind !== "point") return null;
-  const element = closest(spot.hit, (around) => around.ownerDocument === document && isControl(around)) ?? spot.hit;
-  if (isDisabled(element)) return refuse("disabled", `It would land on ${sketch(element)}, which is disabled.`);
-  return landing(page, intent, element, spot);
 }
 
 export function assess(page: Page, intent: Intent): Readiness {

@@ -8,7 +8,7 @@ import { describeRow, rowOf, rowTexts } from "../find/rows";
 import { match, type Page, shownName } from "../find/target";
 import { aliasOf, destinationOf } from "../read/outline";
 import type { ActionName, Description, Part } from "../wire.gen";
-import type { Ready } from "./ready";
+import type { Ready } from "./readiness";
 
 function rowTitle(element: Element): string | undefined {
   const row = rowOf(element);

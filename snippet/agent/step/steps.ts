@@ -3,7 +3,8 @@
 import { Action } from "../act/action";
 import { climb, hitAt, outOfFrame, scrollTo } from "../act/aim";
 import { Gate } from "../act/gate";
-import { assess, coveredBy, type Readiness, stale } from "../act/ready";
+import { type Readiness, stale } from "../act/readiness";
+import { assess, coveredBy } from "../act/ready";
 import { Shield } from "../act/shield";
 import { Subject } from "../act/subject";
 import { attr, clip, focusedIn, is } from "../dom/tree";
