@@ -47,6 +47,7 @@ func TestMask(t *testing.T) {
 		{"sk-live-9f8e7d6c5b4a39281716", "[sk-live-9f8e7d6c] or [5B4A39281716] [sk-live]", "[***] or [***] [sk-live]"},
 		{"correct-horse-battery", "CorrectHorseBat, correct horse", "***, ***"},
 		{"Tr@v!s#%", "T r @ v ! s # %", "***"},
+		{"Summer2024!", "Summer 2025, summer 2024", "Summer 2025, ***"},
 		{"Welcome2024!", "Welcome, it is 2024", "Welcome, it is 2024"},
 		{"ann@wholesale-teapots.example", "https://wholesale-teapots.example/", "https://wholesale-teapots.example/"},
 		{"https://hooks.teapots.example/T0KEN4711", "https://hooks.teapots.example/ and T0KEN4711", "https://hooks.teapots.example/ and ***"},

@@ -71,7 +71,9 @@ func (index partIndex) findIn(found []Span, text string, decoded bool) []Span {
 			for n < len(p.runes) && i+n < len(runes) && p.runes[n] == runes[i+n] {
 				n++
 			}
-			if n >= p.least {
+			// A short part that runs on into other letters or digits is chance: "Summer 2025" is no cut of "Summer2024".
+			runsOn := i > 0 && places[i-1].End == places[i].Start || i+n < len(runes) && places[i+n-1].End == places[i+n].Start
+			if n == minLetters || n >= p.least && !runsOn {
 				found = append(found, Span{places[i].Start, places[i+n-1].End})
 			}
 		}

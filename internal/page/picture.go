@@ -131,7 +131,7 @@ func (s *survey) boxes(ctx context.Context, frame string, doc document, shown wi
 	for i, piece := range shown.Texts {
 		texts[i] = piece.Text
 	}
-	for i, masked := range t.maskPieces(texts, "") {
+	for i, masked := range t.maskPieces(texts, " ") {
 		if masked != texts[i] {
 			boxes = append(boxes, shown.Texts[i].Box)
 		}

@@ -34,12 +34,17 @@ func TestTextStaysInItsField(t *testing.T) {
 		"/midway": fields + `<script>pw.oninput = () => pw.value.length == 3 && user.focus()</script>`,
 		"/gone":   fields + `<script>pw.oninput = () => { if (pw.value.length == 3) { pw.disabled = true; user.focus() } }</script>`,
 		"/timer":  fields + `<script>const steal = setInterval(() => note.value && (user.focus(), clearInterval(steal)), 1)</script>`,
+		"/select": fields + `<script>pw.onfocus = () => pw.select(); pw.oninput = () => pw.value.length == 3 && user.focus()</script>`,
+		"/own":    fields + `<script>note.oninput = () => note.value.length == 3 && setTimeout(() => user.focus())</script>`,
+		"/pin":    `<input id=a maxlength=1 oninput="type = 'password'; b.focus()"><input id=b type=password maxlength=1 oninput=c.focus()><input id=c>`,
+		"/frame":  `<input id=user autofocus><iframe srcdoc="<body onkeydown='this.document.body.append(event.key + 1)'>Keys: "></iframe>`,
 		"/boxes":  `<input id=a oninput=b.focus()><input id=b oninput=c.focus()><input id=c>`,
 	})
 	p := withSecret(t, site, harness.Managed)
 	const fill, types = `{"action":"fill","target":"#pw","value":"${PW}"}`, `{"action":"type","target":"#pw","value":"${PW}"}`
 	for _, c := range []struct{ path, step, want, pw string }{
 		{"/once", fill, "pass", "${PW}"}, {"/once", types, "pass", "${PW}"}, {"/midway", types, "pass", "${PW}"},
+		{"/select", types, "pass", "${PW}"},
 		{"/always", fill, "fail/not_editable", ""}, {"/gone", types, "ambiguous/incomplete", password[:3]},
 	} {
 		t.Run(c.path+c.step[11:15], func(t *testing.T) {
@@ -53,9 +58,17 @@ func TestTextStaysInItsField(t *testing.T) {
 	const note = "a note that is long enough for the page's timer to fire while it is typed"
 	p.Call(t, "browser_act", harness.Args{"action": "type", "target": "#note", "value": note}).Want(t, "pass")
 	wantValue(t, p, "#note", note)
-	p.Open(t, site.URL+"/boxes")
-	p.Call(t, "browser_act", `{"action":"type","target":"#a","value":"123"}`).Want(t, "pass")
-	wantValue(t, p, "#c", "3")
+	p.Open(t, site.URL+"/own")
+	p.Call(t, "browser_act", harness.Args{"action": "type", "target": "#note", "value": note}).Want(t, "ambiguous/incomplete")
+	wantValue(t, p, "#user", "")
+	for _, path := range []string{"/boxes", "/pin"} {
+		p.Open(t, site.URL+path)
+		p.Call(t, "browser_act", `{"action":"type","target":"#a","value":"123"}`).Want(t, "pass")
+		wantValue(t, p, "#c", "3")
+	}
+	p.Open(t, site.URL+"/frame")
+	p.Call(t, "browser_act", `{"steps":[{"action":"click","target":"#user"},{"action":"press","target":"iframe >> body","value":"x","expect":[{"text":"x1"}]}]}`).Want(t, "pass")
+	wantValue(t, p, "#user", "")
 
 	pasted := withSecret(t, site, harness.Pasted)
 	pasted.Open(t, site.URL+"/midway")

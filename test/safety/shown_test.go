@@ -60,8 +60,13 @@ func TestNoPartOfASecretComesBack(t *testing.T) {
 }
 
 func TestAFieldThatCutsASecretShortIsNotRead(t *testing.T) {
-	site := harness.NewSite(t, harness.Pages{"/": `<input maxlength=5>`})
+	site := harness.NewSite(t, harness.Pages{"/": `<input maxlength=5>`, "/more": `<textarea maxlength=5></textarea>
+		<p><input id=a oninput="[value, b.value] = [value.slice(0, 4), value.slice(4)]"><input id=b></p>`})
 	p := withSecret(t, site, harness.Managed)
+	p.Open(t, site.URL+"/more")
+	p.Call(t, "browser_act", `{"action":"fill","target":"textarea","value":"${PW}","timeout_ms":300}`).Hides(t, "Zq7x")
+	p.Call(t, "browser_act", `{"action":"fill","target":"#a","value":"${PW}"}`).Want(t, "pass")
+	p.Call(t, "browser_read", `{"values":[{"of":"#b","read":"value"}]}`).Shows(t, "***")
 	p.Open(t, site.URL)
 	p.Call(t, "browser_act", `{"action":"fill","target":"input","value":"${PW}","timeout_ms":300}`).Want(t, "ambiguous/value_changed").Hides(t, "Zq7x")
 	for _, read := range []string{"value", "text"} {

@@ -9,12 +9,13 @@ import { attr, clip, contains, focusedIn, is, isAttached, queryAll, quote, sketc
 import { pass } from "../dom/visible";
 import type { Page } from "../find/target";
 import { Misuse } from "../misuse";
+import { boxesFrom } from "../read/field";
 import { nativeOption, optionsOf } from "../read/read";
 import type { Causes, Scope } from "../trace/cause";
 import { ACTIONS, type ActParams, type Answer, type ArmParams, type File } from "../wire.gen";
 import { hitAt, reaches } from "./aim";
 import type { Gate } from "./gate";
-import { isSameField, KeyGate } from "./keygate";
+import { hasSelectedText, isSameField, KeyGate } from "./keygate";
 import { isReadiness, type Ready, type Spot } from "./readiness";
 import { reach } from "./ready";
 import { planScroll, type Scroll } from "./scroll";
@@ -40,9 +41,6 @@ export interface Watching {
 /** Inputs that take a whole value and no typing. */
 const isPicker = (element: Element): element is HTMLInputElement =>
   is(element, "input") && /^(date|time|month|week|datetime-local|color|range)$/.test(element.type);
-
-const hasSelectedText = (field: Element | null): boolean =>
-  !!field && (is(field, "input") || is(field, "textarea")) && field.selectionStart !== field.selectionEnd;
 
 const SCROLLING_KEYS = /^(Page|Arrow|Home$|End$| $)/;
 
@@ -104,6 +102,9 @@ export class Action {
     const { scope } = this.watch;
     const { causes } = this;
     const { action, timeout_ms } = this.params;
+    // A widget of six boxes may have spread the code that its first was given.
+    const boxes = this.secret && this.ready.element ? boxesFrom(this.ready.element) : [];
+    for (const box of boxes) if (box.value && this.params.value?.includes(box.value)) noteSecretIn(box, true);
     // The timeout of a type runs from its last key.
     if (action === "type") this.watch.deadline = causes.clock.now() + timeout_ms;
     // After Control+A, the field's "select" event comes with the next frame.
@@ -228,7 +229,10 @@ export class Action {
     const had = hasFocus();
     if (target?.length && !had) moveFocus(document, isEditor(element) ? editorRoot(element) : element);
     if (!isAttached(element)) return { missed: true };
-    if (target?.length && !hasFocus() && !is(element, "body") && !is(element, "html")) {
+    const isRoot = is(element, "body") || is(element, "html");
+    // A frame's body takes no focus, but its window does.
+    if (isRoot && !hasFocus() && document !== this.page.document) windowOf(element).focus();
+    if (target?.length && !hasFocus() && !isRoot) {
       // The target cannot be focused, so the keys would go to whichever other field has the focus.
       const other = focusedIn(this.page.document);
       if (action !== "press")

@@ -4,7 +4,7 @@
 import { isPassword, noteSecretIn } from "../dom/secrets";
 import { isEditor } from "../dom/text";
 import { contains, isAttached } from "../dom/tree";
-import { keyTarget, topDocument } from "./synthetic/elements";
+import { isEditable, isTextField, keyTarget, topDocument } from "./synthetic/elements";
 
 /** The events by which a key or a text takes effect. Cancelling any of them keeps the text out. */
 export const KEY_EVENTS = ["keydown", "keypress", "beforeinput", "textInput"];
@@ -21,10 +21,16 @@ export function stop(event: Event): void {
 export const isSameField = (a: Element, b: Element): boolean =>
   a === b || (isEditor(a) && isEditor(b) && (contains(a, b) || contains(b, a)));
 
+export const hasSelectedText = (field: Element | null): boolean =>
+  !!field && isTextField(field) && field.selectionStart !== field.selectionEnd;
+
 function isFull(field: Element): boolean {
   const { maxLength = -1, value = "" } = field as HTMLInputElement;
   return maxLength >= 0 && value.length >= maxLength;
 }
+
+/** Vue moves the focus in nextTick, some microtasks after the key's event. */
+const KEY_MICROTASKS = 50;
 
 export class KeyGate {
   /** A key has been let through. */
@@ -34,40 +40,53 @@ export class KeyGate {
 
   /** The one key or text of the step has taken effect. Where the focus goes next is its doing. */
   private over = false;
-  /** The focus was last moved by something other than this step. */
-  private stolen = false;
+  /** What last moved the focus. A window that is not in front fires no focus events, so there it is taken for a key. */
+  private mover: "key" | "background" | "unknown" = "key";
+  private lastEvent: Event | null = null;
+  private microtasks = 0;
   /** The last key was Enter, which ends a field. */
   private entered = false;
+  private takenBack = false;
+  /** The holder was a password field when the keys came to it. A box of a PIN may turn into one once it is filled. */
+  private password: boolean;
 
   constructor(
     private holder: Element,
     private readonly action: string,
     private readonly secret: boolean,
-  ) {}
+  ) {
+    this.password = isPassword(holder);
+  }
 
   /** The step can be aimed again. Typing cannot, since some of its keys may have arrived. */
   get repeatable(): boolean {
     return this.action !== "type";
   }
 
-  focusMoved(byThisStep: boolean): void {
-    this.stolen = !byThisStep;
+  focusMoved(inBackground: boolean): void {
+    const byKey = !!this.lastEvent?.eventPhase || this.microtasks > 0;
+    this.mover = byKey ? "key" : inBackground ? "background" : "unknown";
   }
 
   /** Takes an event of the step's input, and reports whether the page hears it. */
   admits(event: Event): boolean {
-    if (event.type === "input" && this.action !== "type") this.over = true;
+    if (this.action === "type") this.noteEvent(event);
+    else if (event.type === "input") this.over = true;
     if (this.over || !KEY_EVENTS.includes(event.type) || isModifier(event)) return true;
     const focused = this.focused();
-    const astray = !isSameField(this.holder, focused);
-    if (astray && this.action === "type" && !this.stopped) {
-      if (this.follows(focused)) this.holder = focused;
-      else if (this.takeBack()) {
-        // The key's text goes to the focus, but this event is already on its way to the other field.
-        event.stopImmediatePropagation();
-        return true;
-      } else this.stopped = true;
-    } else this.stopped ||= astray;
+    if (isSameField(this.holder, focused)) {
+      // <input onfocus="setTimeout(() => select())"> would have this key replace all before it.
+      this.stopped ||= this.takenBack && hasSelectedText(focused);
+    } else if (this.action !== "type" || this.stopped) {
+      this.stopped = true;
+    } else if (this.follows(focused)) {
+      [this.holder, this.password, this.takenBack] = [focused, isPassword(focused), false];
+    } else if (this.takeBack()) {
+      // The key's text goes to the focus, but this event is already on its way to the other field.
+      event.stopImmediatePropagation();
+    } else {
+      this.stopped = true;
+    }
     if (this.stopped) {
       stop(event);
       return false;
@@ -79,18 +98,41 @@ export class KeyGate {
     return true;
   }
 
+  private noteEvent(event: Event): void {
+    this.lastEvent = event;
+    if (event.isTrusted) return; // Its listeners' microtasks run while it is still being dispatched.
+    const counting = this.microtasks > 0;
+    this.microtasks = KEY_MICROTASKS;
+    const count = async (): Promise<void> => {
+      while (--this.microtasks > 0) await null;
+    };
+    if (!counting) void count();
+  }
+
   private focused(): Element {
     return keyTarget(topDocument(this.holder));
   }
 
-  /** Typing follows the focus from box to box of a one-time code, but never takes a password into the open. */
+  /** Typing goes on in the next field if the last is done with, as a box of a one-time code is. */
   private follows(next: Element): boolean {
-    if (isPassword(this.holder) && !isPassword(next) && !this.entered) return false;
-    return !this.stolen || !isAttached(this.holder) || isFull(this.holder);
+    const { holder, mover, entered } = this;
+    if (this.password && !isPassword(next)) return entered || (isFull(holder) && mover !== "background");
+    if (!isAttached(holder) || !isEditable(holder)) return true;
+    return entered || isFull(holder) || (mover === "key" && this.heard);
   }
 
   private takeBack(): boolean {
-    (this.holder as HTMLElement).focus({ preventScroll: true });
-    return this.focused() === this.holder;
+    const field = this.holder;
+    // A card number's mask may move on in a timer, and would drop the digits that it was given back.
+    const mayBeDone = isFull(field) || (this.heard && !this.password && this.mover !== "background");
+    if (!isTextField(field) || mayBeDone) return false;
+    const { selectionStart, selectionEnd } = field;
+    field.focus({ preventScroll: true });
+    if (this.focused() !== field) return false;
+    // Email and number inputs have no setSelectionRange.
+    if (selectionStart !== null) field.setSelectionRange(selectionStart, selectionEnd);
+    else field.ownerDocument.getSelection()?.modify("move", "forward", "documentboundary");
+    this.takenBack = this.heard;
+    return true;
   }
 }

@@ -18,7 +18,7 @@ export function isPassword(element: Element): boolean {
 const given = new WeakSet<Element>();
 
 export function noteSecretIn(field: Element, secret: boolean): void {
-  if (secret && is(field, "input")) given.add(field);
+  if (secret && (is(field, "input") || is(field, "textarea"))) given.add(field);
   else given.delete(field);
 }
 

@@ -4,7 +4,7 @@
 import { outOfFrame } from "../act/aim";
 import { holdsSecret, isPassword } from "../dom/secrets";
 import { drawnText } from "../dom/text";
-import { eachChild, flatParent, is, isElement, isText, knownRoots } from "../dom/tree";
+import { attr, eachChild, flatParent, is, isElement, isText, knownRoots } from "../dom/tree";
 import { look, REPLACED } from "../dom/visible";
 import type { Page } from "../find/target";
 import type { Point, Rect, ShownParams, ShownResult } from "../wire.gen";
@@ -55,10 +55,12 @@ export function shown(page: Page, params: ShownParams): ShownResult {
   };
 
   const roots = new Set([top, ...knownRoots()]);
-  for (const element of [...roots].flatMap((root) => [...root.querySelectorAll("input,iframe,frame,object,embed")])) {
+  for (const element of [...roots].flatMap((root) => [
+    ...root.querySelectorAll("input,textarea,iframe,frame,object,embed"),
+  ])) {
     if (!element.isConnected || !look(element).seen) continue;
     const { contentDocument, src, data } = element as HTMLIFrameElement & HTMLObjectElement;
-    if (is(element, "input")) {
+    if (is(element, "input") || is(element, "textarea")) {
       const open = (isPassword(element) || holdsSecret(element)) && fieldText(element) !== "";
       const box = open && place(element.getBoundingClientRect(), element.ownerDocument);
       if (box) result.fields.push(box);
@@ -78,7 +80,8 @@ export function shown(page: Page, params: ShownParams): ShownResult {
     if (gone) return;
     const document = element.ownerDocument;
     if (REPLACED.has(element.localName)) {
-      if (seen) note(fieldText(element), () => element.getBoundingClientRect(), document);
+      if (seen)
+        note(fieldText(element) || attr(element, "placeholder"), () => element.getBoundingClientRect(), document);
       return;
     }
     eachChild(element, (child) => {

@@ -6,18 +6,23 @@ const MAX_PART = 8;
 const MAX_BOXES = 16;
 const MAX_CLIMB = 3;
 
-/** The values of `field` and of the like boxes that follow it in its widget, joined. */
-export function spreadValue(field: Element): string[] | undefined {
-  if (!is(field, "input") || !field.value || field.value.length > MAX_PART) return undefined;
+/** `field` and the like boxes that follow it in its widget, or none if it is no such box. */
+export function boxesFrom(field: Element): HTMLInputElement[] {
+  if (!is(field, "input") || !field.value || field.value.length > MAX_PART) return [];
   for (let at = flatParent(field), level = 0; at && level < MAX_CLIMB; at = flatParent(at), level++) {
     const inputs = at.getElementsByTagName("input");
-    if (inputs.length > MAX_BOXES) return undefined;
+    if (inputs.length > MAX_BOXES) return [];
     const boxes = [...inputs].filter((box) => box.type === field.type && box.value.length <= MAX_PART);
     const index = boxes.indexOf(field);
-    if (boxes.length < 2 || index < 0) continue;
-    return [boxes.slice(index).reduce((joined, box) => joined + box.value, "")];
+    if (boxes.length >= 2 && index >= 0) return boxes.slice(index);
   }
-  return undefined;
+  return [];
+}
+
+/** The values of those boxes, joined. */
+export function spreadValue(field: Element): string[] | undefined {
+  const boxes = boxesFrom(field);
+  return boxes.length ? [boxes.reduce((joined, box) => joined + box.value, "")] : undefined;
 }
 
 /** Stands for a value that is too long to send: its length and its FNV-1a hash, as `digest` in verify makes them. */

@@ -65,7 +65,7 @@ export class Steps {
     Gate.listen(realm, () => watch()?.gate);
     realm.listen("focusin", () => {
       const { causes } = this.tracker();
-      watch()?.gate.keys?.focusMoved(causes.label(causes.current()) !== "background");
+      watch()?.gate.keys?.focusMoved(causes.label(causes.current()) === "background");
     });
     realm.listen("scroll", () => {
       const current = watch();
