@@ -17,7 +17,8 @@ const beforeUnload = "beforeunload"
 type dialogs struct {
 	answer *dialogAnswer
 	// touched says that a person has clicked or typed in the tab since the last step.
-	touched bool
+	// It stays false unless heedsTouches.
+	touched, heedsTouches bool
 	// open is a dialog that was left to the person. It freezes the page.
 	open *dialogOpening
 	// waiting holds the calls that such a dialog would hang.
@@ -54,11 +55,19 @@ func (t *Tab) AnswerDialogs(accept bool, text func(frame string) string) (stop f
 	}
 }
 
+// HeedTouches leaves the dialogs to a person who has clicked or typed in the tab, until the next
+// AnswerDialogs. It is for a caller that sends input only under AnswerDialogs: any other counts as a person's.
+func (t *Tab) HeedTouches() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.dialogs.heedsTouches = t.HasWindow()
+}
+
 func (t *Tab) onTouched() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	// The agent of a frame that has no part in a step takes that step's input for a person's.
-	if t.dialogs.answer == nil && t.HasWindow() {
+	if t.dialogs.answer == nil && t.dialogs.heedsTouches {
 		t.dialogs.touched = true
 	}
 }

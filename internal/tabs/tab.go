@@ -62,6 +62,7 @@ var (
 // overCDP describes a tab of managed Chrome or of the extension.
 func overCDP(kind Kind, conn *cdp.Tab) *Tab {
 	tab := &Tab{Kind: kind, Conn: conn, connID: conn.ID(), end: conn.Close}
+	conn.HeedTouches()
 	if kind == Extension {
 		tab.unshare = conn.Detach
 	}

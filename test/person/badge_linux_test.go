@@ -39,15 +39,25 @@ func (s *seat) onlyAPersonSeesIt(t *testing.T) {
 		}
 		s.firstButton(t)
 	}
-	s.Call(t, "browser_act", `{"action":"click","target":"button","strict":true,"expect":[{"text":"Pressed"}]}`).Want(t, "pass/expected").Hides(t, "tabproof")
+	s.Call(t, "browser_act", `{"action":"click","target":".corner","strict":true,"expect":[{"text":"Pressed"}]}`).Want(t, "pass/expected").Hides(t, "tabproof")
 	if s.Mode == harness.Pasted {
 		return
 	}
+	// The badge comes after this button, and the agent's keys must not reach Stop.
 	s.Call(t, "browser_act", `{"action":"press","value":"Tab"}`)
 	s.Call(t, "browser_act", `{"action":"press","value":"Enter"}`)
+	s.Call(t, "browser_snapshot", nil).Want(t, "reply")
 	s.show(t, "/framed")
 	s.firstButton(t)
 	s.Call(t, "browser_act", `{"action":"click","target":"iframe >> button","expect":[{"text":"Pressed"}]}`).Want(t, "pass/expected")
+
+	// It is also in a page that comes back from the history, and in a tab that a page opens.
+	s.Call(t, "browser_act", `{"action":"back"}`).Want(t, "pass")
+	s.firstButton(t)
+	s.Call(t, "browser_act", `{"action":"click","target":"a"}`).Want(t, "pass")
+	see(t, s.screen, pageColour, 1)
+	s.firstButton(t)
+	s.Call(t, "browser_tabs", harness.Args{"action": "close", "tab": s.AwaitTabs(t, 2)[1].ID}).Want(t, "reply")
 
 	// The bottom of this viewport is beyond the window's.
 	s.Call(t, "browser_tabs", `{"action":"resize","size":"1000x1500"}`).Want(t, "reply")

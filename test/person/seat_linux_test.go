@@ -32,7 +32,7 @@ const (
 var pages = harness.Pages{
 	"/": style + `<title>Shop</title>` + add + `<button id=hold onclick="fetch('/held', {method: 'POST'})">Hold</button>
 		<button class=mine onclick="o.textContent = 'Answer ' + confirm('Sure?')">Mine</button><p id=o></p>`,
-	"/corner": style + `<button class=corner onclick="textContent = 'Pressed'">Under</button>`,
+	"/corner": style + `<a href=/ onclick="window.open(href); return false">New</a><button class=corner onclick="textContent = 'Pressed'">Under</button>`,
 	"/framed": style + `<iframe class=corner src={OTHER}/inner></iframe>`,
 	"/inner":  `<body style=margin:0><button style="width:100%;height:40px" onclick="textContent = 'Pressed'">Under</button>`,
 	"/code":   style + `<form action=/modal><input name=code class=mine></form>`,
