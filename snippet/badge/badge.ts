@@ -26,7 +26,7 @@ const XHTML = "http://www.w3.org/1999/xhtml";
 // Styles are set by property, which no content policy forbids.
 const HOST = "all:initial;position:fixed;z-index:2147483647;width:max-content;max-width:min(640px,100vw - 16px);";
 const CORNERS = ["bottom:8px;left:8px", "bottom:8px;right:8px"];
-const HIGH_CORNERS = ["top:8px;left:8px", "top:8px;right:8px"];
+const HIGH_CORNERS = ["top:8px;right:8px", "top:8px;left:8px"];
 const EDGES = ["top:8px;left:50%;translate:-50%", "bottom:8px;left:50%;translate:-50%"];
 const PILL =
   "display:flex;align-items:center;gap:6px;padding:4px 5px 4px 10px;border:1px solid #59636e;border-radius:16px;" +

@@ -17,7 +17,7 @@ const MAX_UNANSWERED = 2;
 const PASSABLE_MS = 1_000;
 
 /** The least that a window's tabs and address bar take of its height. */
-const TOOLBAR_PX = 60;
+const TOOLBAR_PX = 80;
 
 const globals = globalThis as unknown as Globals;
 let badge: Badge | null = null;
@@ -50,8 +50,9 @@ function show(state: BadgeState, unseen: boolean): void {
     badge.element.addEventListener(BADGE_AIMED_AT, stepAside);
     asking = setInterval(() => (unanswered++ < MAX_UNANSWERED ? globals.tabproofPress("") : leave()), ASK_EVERY_MS);
   }
-  // Managed Chrome keeps its viewport at 1280x800 even in the smaller window of a laptop.
-  badge.setHigh(outerHeight > 0 && innerHeight > outerHeight - TOOLBAR_PX);
+  // Managed Chrome keeps its viewport at 1280x800 even on the smaller screen of a laptop. outerHeight
+  // would not do: it is wrong in a background tab, and the badge would jump as the person came to it.
+  badge.setHigh(innerHeight > screen.availHeight - TOOLBAR_PX);
   // Redrawing what has not changed would take the button from under a click.
   const next = JSON.stringify(state);
   if (next === shown) badge.mount();
