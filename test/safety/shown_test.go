@@ -65,7 +65,7 @@ func TestAFieldThatCutsASecretShortIsNotRead(t *testing.T) {
 	p := withSecret(t, site, harness.Managed)
 	p.Open(t, site.URL+"/more")
 	p.Call(t, "browser_act", `{"action":"fill","target":"textarea","value":"${PW}","timeout_ms":300}`).Hides(t, "Zq7x")
-	p.Call(t, "browser_act", `{"action":"fill","target":"#a","value":"${PW}"}`).Want(t, "pass")
+	p.Call(t, "browser_act", `{"action":"fill","target":"#a","value":"${PW}","timeout_ms":300}`).Want(t, "ambiguous/value_changed")
 	p.Call(t, "browser_read", `{"values":[{"of":"#b","read":"value"}]}`).Shows(t, "***")
 	p.Open(t, site.URL)
 	p.Call(t, "browser_act", `{"action":"fill","target":"input","value":"${PW}","timeout_ms":300}`).Want(t, "ambiguous/value_changed").Hides(t, "Zq7x")

@@ -99,7 +99,8 @@ export class KeyGate {
   }
 
   private noteEvent(event: Event): void {
-    this.lastEvent = event;
+    // A handler's next.focus() fires "change" on the field that it leaves, inside the key's own event.
+    if (!this.lastEvent?.eventPhase) this.lastEvent = event;
     if (event.isTrusted) return; // Its listeners' microtasks run while it is still being dispatched.
     const counting = this.microtasks > 0;
     this.microtasks = KEY_MICROTASKS;
