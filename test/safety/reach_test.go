@@ -37,7 +37,7 @@ func TestTextStaysInItsField(t *testing.T) {
 		"/select": fields + `<script>pw.onfocus = () => pw.select(); pw.oninput = () => pw.value.length == 3 && user.focus()</script>`,
 		"/own":    fields + `<script>note.oninput = () => note.value.length == 3 && setTimeout(() => user.focus())</script>`,
 		"/pin":    `<input id=a maxlength=1 oninput="type = 'password'; b.focus()"><input id=b type=password maxlength=1 oninput=c.focus()><input id=c>`,
-		"/frame":  `<input id=user autofocus><iframe srcdoc="<body onkeydown='this.document.body.append(event.key + 1)'>Keys: "></iframe>`,
+		"/frame":  `<input id=user autofocus><iframe srcdoc="<body onkeydown='document.body.append(event.key + 1)'>Keys: "></iframe>`,
 		"/boxes":  `<input id=a oninput=b.focus()><input id=b oninput=c.focus()><input id=c>`,
 	})
 	p := withSecret(t, site, harness.Managed)
