@@ -1,11 +1,13 @@
 package harness
 
 import (
+	"context"
 	"image"
 	"image/color"
 	"image/png"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -39,6 +41,19 @@ func StartScreen(t TB) *Screen {
 	check(t, "start XTEST", xtest.Init(s.conn))
 	s.info = xproto.Setup(s.conn).DefaultScreen(s.conn)
 	return s
+}
+
+// ManageWindows starts a window manager. With none, no window is ever activated, and the
+// keyboard's focus inside a browser is not where a person would find it.
+func (s *Screen) ManageWindows(t TB) {
+	t.Helper()
+	manager := exec.CommandContext(context.Background(), "openbox", "--sm-disable")
+	manager.Env = []string{"DISPLAY=" + s.Display, "HOME=" + TempDir(t)}
+	Spawn(t, manager)
+	Until(t, "the window manager", func() bool {
+		root, err := xproto.GetWindowAttributes(s.conn, s.info.Root).Reply()
+		return err == nil && root.AllEventMasks&xproto.EventMaskSubstructureRedirect != 0
+	})
 }
 
 func (s *Screen) send(t TB, kind, detail byte, at image.Point) {

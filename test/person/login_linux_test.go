@@ -34,9 +34,15 @@ func TestLoginTakesTheKeysAndTellsTheTruth(t *testing.T) {
 	for _, until := range []string{"", "Your account"} {
 		t.Run("until "+until, func(t *testing.T) {
 			screen := harness.StartScreen(t)
+			screen.ManageWindows(t)
 			site, asked := signInSite(t)
 			u := harness.NewUser(t, "DISPLAY="+screen.Display, "TABPROOF_HEADLESS=0")
-			cmd := u.Command(t, "login", site.URL+"/login", "me.json", "--until="+until)
+			// If the keys did go to the address bar, they must not reach a search engine.
+			chrome := u.Write(t, "chrome", fmt.Sprintf("#!/bin/sh\nexec %q %q \"$@\"\n", harness.Chrome(t), harness.LoopbackOnly))
+			if err := os.Chmod(chrome, 0o700); err != nil {
+				t.Fatal(err)
+			}
+			cmd := u.Command(t, "login", site.URL+"/login", "me.json", "--until="+until, "--chrome", chrome)
 			keyboard, err := cmd.StdinPipe()
 			if err != nil {
 				t.Fatal(err)
