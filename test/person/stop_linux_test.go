@@ -101,7 +101,13 @@ func TestPauseInTheDashboard(t *testing.T) {
 	see(t, s.screen, markedColour, 0)
 	s.screen.Keep(t, "dashboard-stopped")
 	s.wantNoWayRound(t)
-	s.press(t, dashboard, "Resume")
+	// The dashboard ignores a press of a button that it has only just seen, and says to press again.
+	harness.Until(t, "Resume to act", func() bool {
+		dashboard.Eval(t, `document.querySelector(".ignored")?.remove()`)
+		s.press(t, dashboard, "Resume")
+		dashboard.Until(t, `!!document.querySelector(".ignored, .pause .harmless")`)
+		return dashboard.Eval(t, `document.querySelector(".pause button").textContent`) == "Pause"
+	})
 	s.awaitStopped(t, false)
 	s.Call(t, "browser_act", clickAdd).Want(t, "pass/expected")
 

@@ -10,14 +10,15 @@ interface State {
 
 const order = new Freshest();
 const notice = h("span", { class: "stopped", role: "status" });
-const control = h("button", { type: "button" }, "Pause");
+const control = h("button", { type: "button", class: "harmless" }, "Pause");
 let stopped = false;
 
 function show(state: State): void {
   ({ stopped } = state);
   setText(notice, stopped ? "The agent is stopped" : "");
   setText(control, stopped ? "Resume" : "Pause");
-  control.className = stopped ? "primary" : "";
+  // A press of Pause is never held back, however lately the button came.
+  control.className = stopped ? "primary" : "harmless";
   control.title = stopped ? "Let the agent go on" : "Stop the agent, in every tab, until you resume";
 }
 
