@@ -40,13 +40,15 @@ func TestTheCopyInFirefox(t *testing.T) {
 	parsesAPageThatRefusesFrames(t, p)
 }
 
+// The other site's frame is slow, as across a network. In a pasted tab it is emptied only once the parser
+// has made it, and on a busy machine a frame from the loopback can have run by then: see docs/stored.md.
 func onlyReads(t *testing.T, p *harness.Product) {
 	site := harness.NewSite(t, harness.Pages{"/": addPage + `<button id=c onclick="alert('Could not save')">Refused</button>`,
 		"/worker.js": `fetch('/sink/worker', {method: 'POST'})`,
 		"/inner":     `<script>fetch('/sink/frame', {method: 'POST', body: location.hostname})</script>`,
 		"/list": `<script>fetch('/sink/first', {method: 'DELETE'}).catch(() => {})</script>
 			<p>{STORED}</p><p id=o></p><form id=f method=post action=/sink/form></form>
-			<iframe src=/inner></iframe><iframe src={OTHER}/inner></iframe><iframe src=/report.csv></iframe><script>
+			<iframe src=/inner></iframe><iframe src="{OTHER}/inner?delay=500"></iframe><iframe src=/report.csv></iframe><script>
 			const post = (path, query) => fetch(new Request(path, {method: 'POST', body: JSON.stringify({query})}))
 			post('/sink/query', '{ teapots { name } }').then(r => r.text()).then(text => o.textContent = text)
 			post('/sink/mutation', 'query A { a } mutation B { b }').catch(() => {})
