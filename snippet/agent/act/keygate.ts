@@ -9,9 +9,6 @@ import { isEditable, isTextField, keyTarget, topDocument } from "./synthetic/ele
 /** The events by which a key or a text takes effect. Cancelling any of them keeps the text out. */
 export const KEY_EVENTS = ["keydown", "keypress", "beforeinput", "textInput"];
 
-/** Control goes down ahead of the A of Control+A, and does nothing by itself. */
-export const isModifier = (event: Event): boolean => /^(Alt|Control|Meta|Shift)$/.test((event as KeyboardEvent).key);
-
 export function stop(event: Event): void {
   event.preventDefault();
   event.stopImmediatePropagation();
@@ -38,7 +35,7 @@ export class KeyGate {
   /** A key was stopped, and so are all that follow it. */
   stopped = false;
 
-  /** The one key or text of the step has taken effect. Where the focus goes next is its doing. */
+  /** The text of the step, or the first key of its chord, has arrived. Where the focus goes next is its doing. */
   private over = false;
   /** What last moved the focus. A window that is not in front fires no focus events, so there it is taken for a key. */
   private mover: "key" | "background" | "unknown" = "key";
@@ -72,7 +69,7 @@ export class KeyGate {
   admits(event: Event): boolean {
     if (this.action === "type") this.noteEvent(event);
     else if (event.type === "input") this.over = true;
-    if (this.over || !KEY_EVENTS.includes(event.type) || isModifier(event)) return true;
+    if (this.over || !KEY_EVENTS.includes(event.type)) return true;
     const focused = this.focused();
     if (isSameField(this.holder, focused)) {
       // <input onfocus="setTimeout(() => select())"> would have this key replace all before it.

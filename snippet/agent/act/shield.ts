@@ -2,7 +2,10 @@
 // the focus just then, it would otherwise be given the password.
 
 import type { Realm } from "../trace/realm";
-import { isModifier, KEY_EVENTS, stop } from "./keygate";
+import { KEY_EVENTS, stop } from "./keygate";
+
+/** Control goes down ahead of the A of Control+A, and does nothing by itself. */
+const isModifier = (event: Event): boolean => /^(Alt|Control|Meta|Shift)$/.test((event as KeyboardEvent).key);
 
 export class Shield {
   private until = 0;
