@@ -3,7 +3,7 @@
 
 import { isPassword, noteSecretIn } from "../dom/secrets";
 import { isEditor } from "../dom/text";
-import { contains, isAttached } from "../dom/tree";
+import { contains, isAttached, isElement } from "../dom/tree";
 import { isEditable, isTextField, keyTarget, topDocument } from "./synthetic/elements";
 
 /** The events by which a key or a text takes effect. Cancelling any of them keeps the text out. */
@@ -70,7 +70,9 @@ export class KeyGate {
     if (this.action === "type") this.noteEvent(event);
     else if (event.type === "input") this.over = true;
     if (this.over || !KEY_EVENTS.includes(event.type)) return true;
-    const focused = this.focused();
+    // In a page that was there before the agent, its own listeners come first, and may have moved the focus in answer to this key.
+    const target = event.composedPath()[0] as Node;
+    const focused = event.type.startsWith("key") && isElement(target) ? target : this.focused();
     if (isSameField(this.holder, focused)) {
       // <input onfocus="setTimeout(() => select())"> would have this key replace all before it.
       this.stopped ||= this.takenBack && hasSelectedText(focused);
