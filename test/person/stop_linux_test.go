@@ -1,11 +1,13 @@
 package person
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"tabproof/test/harness"
 )
@@ -22,7 +24,7 @@ func (s *seat) popup(t *testing.T) *harness.Page {
 		})
 		return found
 	}
-	harness.Until(t, "an earlier popup to close", func() bool {
+	closePopups := func() bool {
 		return !slices.ContainsFunc(s.Browser.Targets(t), func(target harness.Target) bool {
 			open := strings.HasSuffix(target.URL, "/popup.html")
 			if open {
@@ -30,9 +32,20 @@ func (s *seat) popup(t *testing.T) *harness.Page {
 			}
 			return open
 		})
+	}
+	// Just after the browser has started, openPopup may never answer. So each try has a deadline of its own.
+	harness.Until(t, "the popup to open", func() bool {
+		harness.Until(t, "an earlier popup to close", closePopups)
+		ctx, cancel := context.WithTimeout(t.Context(), 8*time.Second)
+		defer cancel()
+		var reply struct{ Result struct{ Value any } }
+		err := s.Browser.Attach(t, find("/worker.js").ID).Try(ctx, "Runtime.evaluate",
+			harness.Args{"expression": "chrome.action.openPopup().then(() => true)", "awaitPromise": true}, &reply)
+		if err != nil {
+			t.Logf("openPopup: %v", err)
+		}
+		return err == nil && reply.Result.Value == true
 	})
-	worker := s.Browser.Attach(t, find("/worker.js").ID)
-	worker.Until(t, `await chrome.action.openPopup().then(() => true)`)
 	return s.Browser.Attach(t, find("/popup.html").ID)
 }
 
