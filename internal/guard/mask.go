@@ -101,7 +101,7 @@ func (m *masker) Find(text string) (places []Span) {
 	if len(m.byFirst) == 0 {
 		return nil
 	}
-	found := m.parts.find(nil, text)
+	found := m.parts.find(text)
 	for at := range text {
 		if end := m.secretEndLocked(text, at); end > at {
 			found = append(found, Span{at, end})

@@ -50,20 +50,20 @@ func (index partIndex) add(secret string) {
 	}
 }
 
-// find appends the places in text of every part.
-func (index partIndex) find(found []Span, text string) []Span {
+// find returns the places in text of every part.
+func (index partIndex) find(text string) []Span {
 	if len(index) == 0 {
-		return found
+		return nil
 	}
-	found = index.findIn(found, text, false)
+	found := index.findIn(text, false)
 	// Read as it stands, 4242%204242 or 4242</b><b>4242 has other letters and digits in between.
 	if strings.ContainsAny(text, `%\&<`) {
-		found = index.findIn(found, text, true)
+		found = append(found, index.findIn(text, true)...)
 	}
 	return found
 }
 
-func (index partIndex) findIn(found []Span, text string, decoded bool) []Span {
+func (index partIndex) findIn(text string, decoded bool) (found []Span) {
 	runes, places := skeleton(text, decoded)
 	for i := 0; i+minWhole <= len(runes); i++ {
 		for _, p := range index[[minWhole]rune(runes[i:])] {

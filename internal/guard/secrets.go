@@ -78,11 +78,11 @@ func (g *Guard) HasSecret(name string) bool { _, ok := g.secrets[name]; return o
 // or any in capitals. Else a misspelt ${PASWORD} would be typed as it stands, and count as a failed sign-in.
 func (g *Guard) Reserves(name string) bool {
 	for known := range g.secrets {
-		if strings.EqualFold(known, name) || name == strings.ToUpper(name) && secretName.MatchString(name) {
+		if strings.EqualFold(known, name) {
 			return true
 		}
 	}
-	return false
+	return len(g.secrets) > 0 && name == strings.ToUpper(name) && secretName.MatchString(name)
 }
 
 // EscapeUnknown lets text that is data, such as a script with ${HOME} in it, come through Expand as it is.

@@ -139,7 +139,7 @@ func (r *Runner) describe(j *job, subject Subject, page string) string {
 
 // covers reports whether s, as the page shows it now, is what the person approved.
 func (a *approval) covers(s Subject, now time.Time) bool {
-	if a.questions == 0 || a.subject.RowKey != s.RowKey || a.subject.Submits != s.Submits {
+	if a.questions == 0 {
 		return false
 	}
 	// <button>Pay (28 s)</button> would never be the button that was asked about. The targets
@@ -153,7 +153,12 @@ func (a *approval) covers(s Subject, now time.Time) bool {
 			return strings.Replace(target, is, was, 1)
 		})
 	}
-	return sameSubject(&a.subject, s)
+	return sameSubject(a.subject, s)
+}
+
+func sameSubject(a, b Subject) bool {
+	return a.Role == b.Role && a.Name == b.Name && a.RowKey == b.RowKey && a.Submits == b.Submits &&
+		a.Origin == b.Origin && a.Foreign == b.Foreign && a.Href == b.Href && slices.Equal(a.Durable, b.Durable)
 }
 
 // clockFace matches what may be a number of seconds: 1:05, 28 s, 28秒 or (28). It leaves out

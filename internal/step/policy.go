@@ -3,7 +3,6 @@ package step
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"tabproof/verify"
@@ -69,9 +68,4 @@ func (r *Runner) checkSecrets(j *job, origin string) error {
 func ForeignSecret(allowed, origin string) *verify.Refusal {
 	return &verify.Refusal{Reason: verify.OriginBlocked,
 		Hint: fmt.Sprintf("That secret may be typed only into %s, and this is %q.", allowed, origin)}
-}
-
-func sameSubject(approved *Subject, s Subject) bool {
-	return approved != nil && approved.Role == s.Role && approved.Name == s.Name && approved.Origin == s.Origin &&
-		approved.Foreign == s.Foreign && approved.Href == s.Href && slices.Equal(approved.Durable, s.Durable)
 }

@@ -3,6 +3,7 @@ package step
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"tabproof/verify"
@@ -10,10 +11,8 @@ import (
 
 // CheckEval refuses js: and fetch: reads unless they are allowed.
 func CheckEval(allowed bool, probes ...verify.Probe) error {
-	for _, p := range probes {
-		if !allowed && isScript(p) {
-			return verify.Errorf("eval_not_allowed", "js: and fetch: need tabproof to be started with --allow-eval")
-		}
+	if !allowed && slices.ContainsFunc(probes, isScript) {
+		return verify.Errorf("eval_not_allowed", "js: and fetch: need tabproof to be started with --allow-eval")
 	}
 	return nil
 }
