@@ -23,8 +23,8 @@ import (
 // Decode stores data in the value that into points to, going by json tags and
 // through embedded structs. It takes a number or boolean for a string, a string
 // for a number or boolean, one item for a list, a list or object as JSON inside
-// a string, and null (or no data) as absent. Its errors are a *verify.Error
-// that names the place: "line 3, column 7" or "steps[1].expect[0]".
+// a string, a list of {name, value} for a map, and null (or no data) as absent.
+// Its errors are a *verify.Error that names the place: "line 3, column 7" or "steps[1].expect[0]".
 func Decode(data []byte, into any) error {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil
@@ -160,6 +160,11 @@ func storeObject(value any, into reflect.Value, place string) error {
 	inner, err := unwrap(value, place)
 	if err != nil {
 		return err
+	}
+	if list, isList := inner.([]any); isList && into.Kind() == reflect.Map {
+		if inner, err = byName(list, into.Type().Elem(), place); err != nil {
+			return err
+		}
 	}
 	object, ok := inner.(map[string]any)
 	if !ok {

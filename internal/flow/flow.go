@@ -64,7 +64,7 @@ type Flow struct {
 // Param says more about a ${NAME}. Using one is enough to declare it.
 type Param struct {
 	Sensitive   bool    `json:"sensitive,omitempty"`
-	Default     *string `json:"default,omitempty"`
+	Default     *string `json:"default,omitempty" is:"value"`
 	Description string  `json:"description,omitempty"`
 }
 

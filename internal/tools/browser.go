@@ -9,25 +9,6 @@ import (
 	"tabproof/verify"
 )
 
-// checksParam is the one place where the whole of a check is published.
-var checksParam = objects("expect",
-	`All must hold. {text}|{no_text} visible on the page or in of; {url} part; {request:"POST /x",status}; {dialog}|{download}|{new_tab} containing; {of (default target),read,OPERATOR}`,
-	text("text", ""), text("no_text", ""), text("url", ""), text("of", ""),
-	text("read", "text,texts,value,count,visible,enabled,checked,focused,attr:NAME,title,url,js:CODE,fetch:PATH"),
-	text("eq", ""), text("neq", ""), text("contains", ""), text("not_contains", ""), text("matches", ""),
-	text("gt", ""), text("gte", ""), text("lt", ""), text("lte", ""), boolean("exists", ""),
-	text("request", ""), integer("status", ""), text("dialog", ""), text("download", ""), text("new_tab", ""),
-	text("stored", "Path, or . for this page: read the check in a fresh load of it, to prove a save"))
-
-func browserActions() (names []string) {
-	for _, traits := range verify.Actions() {
-		if traits.InBrowser {
-			names = append(names, traits.Name)
-		}
-	}
-	return names
-}
-
 func (s *Server) addBrowserTools() {
 	add(s, tool{name: "browser_open", additive: true, evals: true,
 		description: "Open a URL; returns a verdict and the page's outline.",
@@ -37,15 +18,7 @@ func (s *Server) addBrowserTools() {
 	}, browserOpen)
 	add(s, tool{name: "browser_act",
 		description: "Act and verify in one call: pass, fail or ambiguous, with evidence.",
-		params: []param{
-			choice("action", "", browserActions()...),
-			text("target", `Ref (e4), CSS, text=, label=, placeholder=, testid=, role=button[name="X"]; >> descends; nth=0`),
-			text("value", "Text, option, key (Ctrl+A), URL, or up|down|top|bottom|pixels"),
-			checksParam, stepsParam, integer("timeout_ms", ""), text("tab", "Default: last used"),
-			choice("button", "", "left", "middle", "right"), integer("count", "2: double click"), texts("modifiers", ""),
-			text("to", "Drop target"), texts("files", ""), choice("dialog", "", "dismiss", "accept"), text("dialog_text", ""),
-			choice("input", "", "auto", "trusted", "synthetic"), boolean("strict", "No waiting for the target"),
-			boolean("snapshot", "Add the outline")},
+		params:      append(stepMembers(), objects("steps", "Each as a single call's arguments; stops at the first non-pass", undescribed(stepMembers())...)),
 	}, browserAct)
 	add(s, tool{name: "browser_expect", readOnly: true, evals: true,
 		description: "Wait for checks without acting; resumes a still_pending step.",

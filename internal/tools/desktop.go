@@ -5,6 +5,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -15,6 +16,12 @@ import (
 )
 
 func (s *Server) addDesktopTools() {
+	// What only a page has is left out. The action is no choice, since it may be blank.
+	step := append([]param{
+		text("action", strings.Join(actionsWhere(func(t verify.Traits) bool { return t.OnDesktop }), ",")),
+		text("target", "Ref, text=, label=, role=, at=X,Y"),
+		objects("expect", "", without(undescribed(checkMembers), "url", "request", "status", "dialog", "download", "new_tab", "stored")...),
+	}, without(undescribed(stepMembers()), "action", "target", "expect", "tab", "at", "to", "to_at", "values", "files", "dialog", "dialog_text")...)
 	add(s, tool{name: "desktop_snapshot", readOnly: true,
 		description: "List Linux programs, or outline one.",
 		params: []param{text("app", "Name or pid"), text("target", ""), text("query", ""),
@@ -22,10 +29,7 @@ func (s *Server) addDesktopTools() {
 	}, desktopSnapshot)
 	add(s, tool{name: "desktop_act",
 		description: "browser_act for a Linux program; expect alone waits.",
-		params: []param{text("app", "").required(),
-			text("action", "activate,click,fill,type,press,check,uncheck,select,focus,scroll"),
-			text("target", "Ref, text=, label=, role=, at=X,Y"), text("value", ""),
-			expectParam, objects("steps", "", text("action", "")), integer("timeout_ms", "")},
+		params: slices.Concat([]param{text("app", "").required()}, step, []param{objects("steps", "", undescribed(step)...)}),
 	}, desktopAct)
 }
 
@@ -66,7 +70,7 @@ func desktopAct(ctx context.Context, c *call, a desktopActArgs) (*mcp.CallToolRe
 	if a.Tab != "" || slices.ContainsFunc(a.Steps, func(s verify.Step) bool { return s.Tab != "" }) {
 		return nil, verify.Errorf(verify.BadArgument, "a program has no tab; name it with app")
 	}
-	if len(a.Steps) == 0 && reflect.DeepEqual(withoutBlanks(a.Step), withoutBlanks(a.waiting())) {
+	if len(a.Steps) == 0 && reflect.DeepEqual(a.Step, a.waiting()) {
 		return desktopExpect(ctx, c, a)
 	}
 	b, err := c.prepare(ctx, a.actArgs)

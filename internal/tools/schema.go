@@ -2,6 +2,7 @@ package tools
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/mark3labs/mcp-go/mcp"
 )
@@ -60,14 +61,26 @@ func (p param) required() param {
 	return p
 }
 
-var (
-	tabParam = text("tab", "")
-	// The whole of a check and of a step is published once, by browser_act.
-	// Elsewhere they name only their usual members: some clients refuse an object with none.
-	expectParam = objects("expect", "As in browser_act", text("text", ""))
-	stepsParam  = objects("steps", "Each as a single call's arguments; stops at the first non-pass",
-		text("action", ""), text("target", ""), text("value", ""), objects("expect", "", text("text", "")))
-)
+// pairs publishes a map, which package args also takes as an object. more are the members beside name and value.
+func pairs(name, description string, more ...param) param {
+	return objects(name, description, append([]param{text("name", ""), text("value", "")}, more...)...)
+}
+
+// undescribed returns params without their descriptions, for the places that repeat browser_act's.
+func undescribed(params []param) []param {
+	params = slices.Clone(params)
+	for i, p := range params {
+		params[i].description, params[i].members = "", undescribed(p.members)
+	}
+	return params
+}
+
+// without returns params, but for those of the given names.
+func without(params []param, names ...string) []param {
+	return slices.DeleteFunc(slices.Clone(params), func(p param) bool { return slices.Contains(names, p.name) })
+}
+
+var tabParam = text("tab", "")
 
 // schema writes p's JSON Schema with its properties in their declared order,
 // which is the order in which models fill them in.
@@ -77,16 +90,15 @@ func (p param) schema() json.RawMessage {
 		Description string          `json:"description,omitempty"`
 		Enum        []string        `json:"enum,omitempty"`
 		Items       json.RawMessage `json:"items,omitempty"`
-		Properties  *members        `json:"properties,omitempty"`
+		Properties  members         `json:"properties,omitempty"`
 		Required    []string        `json:"required,omitempty"`
 	}{Type: p.kind, Description: p.description, Enum: p.enum}
 	switch p.kind {
 	case "array":
 		published.Items = p.members[0].schema()
 	case "object":
-		published.Properties = &members{}
 		for _, m := range p.members {
-			*published.Properties = append(*published.Properties, member{m.name, m.schema()})
+			published.Properties = append(published.Properties, member{m.name, m.schema()})
 			if m.needed {
 				published.Required = append(published.Required, m.name)
 			}

@@ -84,6 +84,9 @@ func add[A any](s *Server, t tool, handle func(ctx context.Context, c *call, arg
 		if err := args.Decode(data, &arguments); err != nil {
 			return nil, err
 		}
+		if err := args.DropBlanks(&arguments); err != nil {
+			return nil, err
+		}
 		return c.traced(handle(ctx, c, arguments))
 	})
 	// A tool that can name a tab or a program waits for the calls that came before it: see

@@ -35,7 +35,7 @@ func (c *call) prepare(ctx context.Context, a actArgs) (batch, error) {
 	switch shared := (verify.Step{Tab: a.Tab, TimeoutMS: a.TimeoutMS, Snapshot: a.Snapshot}); {
 	case len(a.Steps) > maxSteps:
 		return b, verify.Errorf(verify.BadArgument, "steps has %d items; give at most %d", len(a.Steps), maxSteps)
-	case b.listed && !reflect.DeepEqual(withoutBlanks(a.Step), shared):
+	case b.listed && !reflect.DeepEqual(a.beside(), shared):
 		return b, verify.Errorf(verify.BadArgument, "beside steps give only tab, timeout_ms and snapshot; put action, expect and the rest inside each step")
 	case b.listed:
 		b.steps = a.Steps
@@ -55,13 +55,14 @@ func (c *call) prepare(ctx context.Context, a actArgs) (batch, error) {
 	return b, nil
 }
 
-// withoutBlanks drops the empty values that some clients send for every property.
-func withoutBlanks(s verify.Step) verify.Step {
-	if s.Value != nil && *s.Value == "" {
-		s.Value = nil
-	}
-	if len(s.Expect)+len(s.Modifiers)+len(s.Files) == 0 {
-		s.Expect, s.Modifiers, s.Files = nil, nil, nil
+// beside returns what was given beside a list. A client that must fill every member names an action
+// there too. One that needs a target or a value, and has neither, can only be such filling.
+func (a actArgs) beside() verify.Step {
+	s := a.Step
+	if _, incomplete := verify.Compile(verify.Step{Action: s.Action}); incomplete != nil {
+		if s.Action = ""; s.Value != nil && *s.Value == "" {
+			s.Value = nil
+		}
 	}
 	return s
 }
