@@ -30,7 +30,7 @@ func TestAgent(t *testing.T) {
 		cases []agentCase
 	}{
 		{"names", nameCases}, {"visibility", visibilityCases}, {"text", textCases}, {"large pages", largePageCases},
-		{"targets", targetCases(t)}, {"durable", durableCases}, {"reads", readCases}, {"cuts", cutCases},
+		{"targets", targetCases(t)}, {"habits", habitCases(t)}, {"durable", durableCases}, {"reads", readCases}, {"cuts", cutCases},
 		{"causes", causeCases}, {"rest", restCases}, {"steps", stepCases}, {"deadline", deadlineCases},
 	} {
 		t.Run(subject.name, func(t *testing.T) {

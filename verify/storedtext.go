@@ -2,6 +2,7 @@ package verify
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -77,12 +78,30 @@ func without(r Reading, probe Probe, message string) Reading {
 		r.Value = strike(r.Value)
 	}
 	// {"of":"text=Blue teapot","exists":true} finds the message itself.
-	if last := len(probe.Of) - 1; probe.Read != ReadOccurrences && last >= 0 && probe.Of[last].Kind == "text" &&
-		strings.Contains(strings.ToLower(message), strings.ToLower(Normalize(probe.Of[last].Value))) {
+	if last := len(probe.Of) - 1; probe.Read != ReadOccurrences && last >= 0 && probe.Of[last].seeksWordsOf(message) {
 		r.Count = max(0, r.Count-1)
 		r.Missing = r.Count == 0
 	}
 	return r
+}
+
+// soughtWords matches the words in li:has-text("Milk") and in //li[contains(., 'Milk')].
+var soughtWords = regexp.MustCompile(`(?:has-text\(|contains\((?:[^,]*,)?|(?:\.|\))\s*=)\s*(` + literal + `)`)
+
+// seeksWordsOf reports whether the part finds its elements by words that the message has too.
+func (p Part) seeksWordsOf(message string) bool {
+	switch p.Kind {
+	case "css", "xpath":
+		return slices.ContainsFunc(soughtWords.FindAllStringSubmatch(p.Value, -1), func(m []string) bool {
+			words, err := byWords("text", m[1])
+			return err == nil && words.seeksWordsOf(message)
+		})
+	case "text":
+		pattern, err := p.Regexp()
+		return p.Pattern != "" && err == nil && pattern.MatchString(message) ||
+			strings.Contains(strings.ToLower(message), strings.ToLower(Normalize(p.Value)))
+	}
+	return false
 }
 
 // newError returns an error message that c shows and known does not, or "".

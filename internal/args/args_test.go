@@ -35,6 +35,7 @@ func TestDecodeForgivesPlainSlips(t *testing.T) {
 		{`{"files":"a.txt"}`, `{"action":"","files":["a.txt"]}`},
 		{`{"files":"[draft] a.txt"}`, `{"action":"","files":["[draft] a.txt"]}`},
 		{`{"files":"[\"a\",\"b\"]"}`, `{"action":"","files":["a","b"]}`},
+		{`{"params":[{"name":"N","value":3},{"name":"E","value":""},{"name":"","value":""}]}`, `{"action":"","params":{"E":"","N":"3"}}`},
 		{`{"params":"{\"N\":3,\"GONE\":null}"}`, `{"action":"","params":{"N":"3"}}`},
 	} {
 		var into call
@@ -58,6 +59,10 @@ func TestDecodeNamesThePlaceAndTheFix(t *testing.T) {
 		{`{"steps":[{},{"expect":{"txt":"a"}}]}`, `steps[1].expect[0]: unknown field "txt"; did you mean "text"?`},
 		{`{"expect":"Saved"}`, `expect[0]: give an object such as {"text":…}, not "Saved"`},
 		{`{"expect":"[{\"text\":"}`, `expect: line 1, column 10: the JSON ends too early`},
+		{`{"params":[{"name":"N","valeu":"3"}]}`, `params[0]: unknown field "valeu"; did you mean "value"?`},
+		{`{"params":[{"name":"N","value":"3"},{"name":"N","value":"4"}]}`, `params[1]: "N" is named twice`},
+		{`{"params":[{"value":"3"}]}`, `params[0]: give name`},
+		{`{"params":["N=3"]}`, `params[0]: give an object such as {"name"`},
 		{`{"count":1.5}`, `count: give a whole number, not 1.5`},
 		{`{"count":"NaN"}`, `count: give a number`},
 		{`{"strict":"maybe"}`, `strict: give true or false`},

@@ -49,7 +49,7 @@ func dropBlanks(value reflect.Value, place string) error {
 
 // dropStepBlanks also drops a choice that is the default, since a list of choices has no blank.
 func dropStepBlanks(s *verify.Step) {
-	if isBlank(s.Value) && (!verify.TraitsOf(s.Action).NeedsValue || len(s.Values) > 0) {
+	if isBlank(s.Value) && !verify.TraitsOf(s.Action).NeedsValue {
 		s.Value = nil
 	}
 	for choice, usual := range map[*string]string{&s.Button: "left", &s.Input: "auto"} {

@@ -2,6 +2,7 @@ package outline
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -27,6 +28,7 @@ type Refs[K comparable] struct {
 type refEntry[K comparable] struct {
 	key   K
 	shown time.Time
+	line  *Line
 }
 
 // Number returns the element's ref, and renews it.
@@ -44,8 +46,29 @@ func (r *Refs[K]) Number(key K, now time.Time) int {
 		n = r.last
 		r.numbers[key] = n
 	}
-	r.entries.Add(n, refEntry[K]{key, now})
+	r.entries.Add(n, refEntry[K]{key: key, shown: now})
 	return n
+}
+
+// Note keeps the line in which a ref is shown, so that its like can be found once it is stale.
+func (r *Refs[K]) Note(line Line) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if entry, ok := r.entries.Peek(line.Ref); ok {
+		entry.line = &Line{Role: line.Role, Name: line.Name, Row: line.Row}
+		r.entries.Add(line.Ref, entry)
+	}
+}
+
+// Line returns what Note kept of ref n, or nil.
+func (r *Refs[K]) Line(n int) *Line {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.entries == nil {
+		return nil
+	}
+	entry, _ := r.entries.Peek(n)
+	return entry.line
 }
 
 // Key returns the element behind ref n, or a stale_ref refusal.
@@ -64,5 +87,15 @@ func (r *Refs[K]) Key(n int, now time.Time) (key K, err error) {
 
 // Stale is the refusal for ref n; why continues the sentence "e12 …".
 func Stale(n int, why string) *verify.Refusal {
-	return &verify.Refusal{Reason: verify.StaleRef, Hint: fmt.Sprintf("e%d %s; take a new snapshot", n, why)}
+	return &verify.Refusal{Reason: verify.StaleRef, Hint: fmt.Sprintf("e%d %s; %s", n, why, afterStale)}
+}
+
+const afterStale = "take a new snapshot"
+
+// OfferCandidates rewords the hint of a refusal that has gained candidates.
+func OfferCandidates(hint string) string {
+	if cause, stale := strings.CutSuffix(hint, afterStale); stale {
+		return cause + afterStale + ", or use the candidate that you mean"
+	}
+	return hint
 }

@@ -53,6 +53,13 @@ type sighting struct {
 // find looks for the target until it is fit to act on, or ctx ends. Questions
 // to the page last as long as patient.
 func (f *finder) find(ctx, patient context.Context) (aim, error) {
+	plan := f.watch.plan
+	found, err := f.await(ctx, patient)
+	forField := plan.Traits().Edits || plan.Action == verify.ActionSelect
+	return found, f.watch.tab.withCandidates(patient, err, forField, plan.Target, plan.To)
+}
+
+func (f *finder) await(ctx, patient context.Context) (aim, error) {
 	t, plan := f.watch.tab, f.watch.plan
 	start := time.Now()
 	deadline, _ := ctx.Deadline()

@@ -44,6 +44,7 @@ func (t *Tab) locate(target verify.Target) (place, error) {
 func (t *Tab) number(frame string, doc document, line outline.Line) outline.Line {
 	if line.Ref != 0 {
 		line.Ref = t.refs.Number(handle{frame, doc.id, line.Ref}, time.Now())
+		t.refs.Note(line)
 	}
 	return line
 }
@@ -119,6 +120,22 @@ func seek[P any, R descending](ctx context.Context, t *Tab, source string, metho
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	at, err := t.locate(target)
+	if err == nil {
+		result, frame, doc, err = descend(ctx, t, at, method, params)
+	}
+	if e, ok := errors.AsType[*verify.Error](err); ok && e.Reason == verify.NotFound && len(target) == 1 && target[0].Kind == "ref" {
+		err = outline.Stale(target[0].N, "has left the page, or is hidden")
+	}
+	if errors.Is(err, snippet.ErrNoAgent) {
+		err = errNoDocument
+	}
+	return result, frame, doc, t.namingCandidates(ctx, explain(err), target)
+}
+
+// descend calls the agent of at's frame, and then that of each frame into which the target leads.
+func descend[P any, R descending](ctx context.Context, t *Tab, at place, method wire.Method[P, R],
+	params func(verify.Target) P) (result R, frame string, doc document, err error) {
+	var none R
 	for depth := 0; err == nil; depth++ {
 		result, doc, err = ask(ctx, t, at.frame, method, params(at.target))
 		if at.frame != "" && !t.options.Origins.AllowsFrame(doc.origin) {
@@ -134,13 +151,7 @@ func seek[P any, R descending](ctx context.Context, t *Tab, source string, metho
 		at.target = into[0].Of
 		at.frame, err = t.enter(ctx, handle{at.frame, doc.id, into[0].Handle}, into[0].Prefix)
 	}
-	if e, ok := errors.AsType[*verify.Error](err); ok && e.Reason == verify.NotFound && len(target) == 1 && target[0].Kind == "ref" {
-		err = outline.Stale(target[0].N, "has left the page, or is hidden")
-	}
-	if errors.Is(err, snippet.ErrNoAgent) {
-		err = errNoDocument
-	}
-	return result, at.frame, doc, explain(err)
+	return result, at.frame, doc, err
 }
 
 // WithoutRefs turns the plan's refs into targets that hold in a copy of the page.

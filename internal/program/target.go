@@ -17,8 +17,8 @@ const maxCandidates = 8
 func checkTargets(targets ...verify.Target) error {
 	for _, part := range slices.Concat(targets...) {
 		switch part.Kind {
-		case "css", "testid":
-			return verify.Errorf(verify.BadArgument, "%q is not a target for a desktop program, which has no CSS or test ids; "+
+		case "css", "xpath", "testid":
+			return verify.Errorf(verify.BadArgument, "%q is not a target for a desktop program, which has no CSS, XPath or test ids; "+
 				"use a ref, text=, label=, placeholder= or role=", part.Value)
 		case "at":
 			return verify.Errorf(verify.BadArgument, "at=X,Y stands alone, as the target of a click")
@@ -80,7 +80,7 @@ func distinct(elements []*element) []*element {
 func match(scope []*element, part verify.Part) []*element {
 	switch part.Kind {
 	case "text":
-		matches := closest(scope, part.Value, part.Exact, func(e *element) string { return e.text })
+		matches := closest(scope, part.Value, part, func(e *element) string { return e.text })
 		for i, e := range matches {
 			if e.control != nil && !e.listed() {
 				matches[i] = e.control
@@ -90,12 +90,12 @@ func match(scope []*element, part verify.Part) []*element {
 		return prefer(distinct(matches), func(e *element) bool { return e.parent != nil })
 	case "label":
 		controls := filter(scope, func(e *element) bool { return e.has(isControl) && e.listed() })
-		matches := closest(controls, strings.TrimRight(part.Value, ":："), part.Exact, func(e *element) string { return strings.TrimRight(e.name, ":： ") })
+		matches := closest(controls, strings.TrimRight(part.Value, ":："), part, func(e *element) string { return strings.TrimRight(e.name, ":： ") })
 		// The entry of a combo box shares its label.
 		matches = filter(matches, func(e *element) bool { return !slices.Contains(matches, e.control) })
 		return prefer(matches, func(e *element) bool { return e.has(isField | isToggle) })
 	case "placeholder":
-		return closest(scope, part.Value, part.Exact, func(e *element) string { return e.Placeholder })
+		return closest(scope, part.Value, part, func(e *element) string { return e.Placeholder })
 	}
 	matches := filter(scope, func(e *element) bool {
 		return e.Role == part.Value || part.Value == "dialog" && e.Role == "alertdialog"
@@ -103,16 +103,19 @@ func match(scope []*element, part verify.Part) []*element {
 	if part.Name == nil {
 		return matches
 	}
-	return closest(matches, *part.Name, false, func(e *element) string { return e.name })
+	return closest(matches, *part.Name, part, func(e *element) string { return e.name })
 }
 
 // closest returns the elements whose words are want; else those that differ
-// only in case; else, unless exact, those in which it begins a word.
-func closest(scope []*element, want string, exact bool, words func(*element) string) []*element {
+// only in case; else, unless the part is exact, those in which it begins a word; else those that its pattern matches.
+func closest(scope []*element, want string, part verify.Part, words func(*element) string) []*element {
 	want = verify.Normalize(want)
 	tests := []func(string, string) bool{func(a, b string) bool { return a == b }, strings.EqualFold, beginsWordIn}
-	if exact || want == "" {
+	if part.Exact || want == "" {
 		tests = tests[:1]
+	}
+	if pattern, err := part.Regexp(); part.Pattern != "" && err == nil {
+		tests = append(tests, func(text, _ string) bool { return pattern.MatchString(text) })
 	}
 	for _, test := range tests {
 		if matches := filter(scope, func(e *element) bool { return test(verify.Normalize(words(e)), want) }); len(matches) > 0 {
@@ -144,15 +147,25 @@ func (p *Program) checkRef(v *view, target verify.Target) error {
 	}
 	n := target[0].N
 	key, err := p.refs.Key(n, time.Now())
+	var why string
 	switch e := v.byID[key.id]; {
 	case err != nil:
 		return err
 	case e == nil:
-		return outline.Stale(n, "is gone or hidden")
+		why = "is gone or hidden"
 	case e.key() != key:
-		return outline.Stale(n, "is now "+e.bareLine().String())
+		why = "is now " + e.bareLine().String()
+	default:
+		return nil
 	}
-	return nil
+	likes := filter(v.elements, func(e *element) bool {
+		return e.listed() && (e.ID == key.id || e.Role == key.role && e.name == key.name)
+	})
+	refusal := outline.Stale(n, why)
+	if refusal.Candidates = p.candidates(prefer(likes, func(e *element) bool { return e.row == key.row })); len(likes) > 0 {
+		refusal.Hint = outline.OfferCandidates(refusal.Hint)
+	}
+	return refusal
 }
 
 // findOne returns the one element that a target names, or a *verify.Refusal.

@@ -29,7 +29,7 @@ func (s *Server) addDesktopTools() {
 	}, desktopSnapshot)
 	add(s, tool{name: "desktop_act",
 		description: "browser_act for a Linux program; expect alone waits.",
-		params: slices.Concat([]param{text("app", "").required()}, step, []param{objects("steps", "", undescribed(step)...)}),
+		params:      slices.Concat([]param{text("app", "").required()}, step, []param{objects("steps", "", undescribed(step)...)}),
 	}, desktopAct)
 }
 

@@ -13,6 +13,7 @@ import { durableTargets } from "./find/durable";
 import { stalenessOf } from "./find/target";
 import type { Handlers, WindowHandlers } from "./methods";
 import { Misuse } from "./misuse";
+import { candidates } from "./read/candidates";
 import { buttons, contentsOf, outline, regionOf } from "./read/outline";
 import { readValue } from "./read/values";
 import { Steps } from "./step/steps";
@@ -63,7 +64,18 @@ function boxOf({ page }: Tracker, params: BoxParams): BoxResult {
 }
 
 type ReadMethod =
-  "ping" | "title" | "outline" | "durable" | "contents" | "buttons" | "box" | "shown" | "read" | "console" | "requests";
+  | "ping"
+  | "title"
+  | "outline"
+  | "candidates"
+  | "durable"
+  | "contents"
+  | "buttons"
+  | "box"
+  | "shown"
+  | "read"
+  | "console"
+  | "requests";
 
 function readMethods(tracker: Tracker): Handlers<ReadMethod> {
   const { win, page, causes, console, network } = tracker;
@@ -74,6 +86,7 @@ function readMethods(tracker: Tracker): Handlers<ReadMethod> {
       await initialData(tracker);
       return pass(() => outline(page, params));
     },
+    candidates: (params) => pass(() => candidates(page, params)),
     durable: (ref) =>
       pass(() => {
         const stale = stalenessOf(page, ref);

@@ -74,7 +74,7 @@ export const KEYS = /* @__PURE__ */ new Map<string, [string, number]>([
 export type ActionName = "" | "click" | "hover" | "fill" | "type" | "press" | "select" | "check" | "uncheck" | "clear" | "focus" | "scroll" | "drag" | "upload" | "open" | "back" | "forward" | "reload";
 export type InputMethod = "page" | "keys" | "options" | "pointer" | "wheel" | "files";
 export type Label = "action" | "background" | "unknown";
-export type PartKind = "ref" | "css" | "text" | "label" | "placeholder" | "testid" | "role" | "nth";
+export type PartKind = "ref" | "css" | "xpath" | "text" | "label" | "placeholder" | "testid" | "role" | "nth";
 export type RefUse = "target" | "to" | "check";
 export type RefusalReason = "not_found" | "multiple_matches" | "stale_ref" | "disabled" | "covered" | "not_editable" | "ambiguous_field";
 export type RequestKind = "fetch" | "beacon" | "navigation" | "stream";
@@ -85,6 +85,7 @@ export interface Methods {
   arm: { params: ArmParams; result: Answer };
   box: { params: BoxParams; result: BoxResult };
   buttons: { params: Region; result: ButtonsResult };
+  candidates: { params: CandidatesParams; result: CandidatesResult };
   carryRead: { params: CarryReadParams; result: CarryChunk };
   carryRestore: { params: CarryRestoreParams; result: CarryProgress };
   close: { params: StepID; result: void };
@@ -192,6 +193,18 @@ export interface Region {
   target?: Part[];
 }
 
+export interface CandidatesResult {
+  into?: Descent[];
+  found?: boolean;
+  lines?: Line[];
+}
+
+export interface CandidatesParams {
+  target?: Part[];
+  was?: Line;
+  for_field?: boolean;
+}
+
 export interface CarryChunk {
   chunk: string;
   total: number;
@@ -295,6 +308,8 @@ export interface Part {
   value?: string;
   name?: string;
   exact?: boolean;
+  pattern?: string;
+  flags?: string;
   n?: number;
 }
 
@@ -541,6 +556,15 @@ export interface Button {
   href?: string;
 }
 
+export interface Line {
+  role: string;
+  name?: string;
+  ref?: number;
+  states?: string[];
+  row?: string;
+  depth?: number;
+}
+
 export interface Field {
   key: string;
   values: string[];
@@ -606,15 +630,6 @@ export interface Request {
   keepalive?: boolean;
   streaming?: boolean;
   precedents?: number;
-}
-
-export interface Line {
-  role: string;
-  name?: string;
-  ref?: number;
-  states?: string[];
-  row?: string;
-  depth?: number;
 }
 
 export interface Link {

@@ -39,7 +39,7 @@ var unions = map[string][]any{
 	"Staleness":   {EarlierPage, Removed, Hidden, Renamed, OtherRow},
 	"RefusalReason": {verify.NotFound, verify.MultipleMatches, verify.StaleRef, verify.Disabled, verify.Covered,
 		verify.NotEditable, verify.AmbiguousField},
-	"PartKind":    {"ref", "css", "text", "label", "placeholder", "testid", "role", "nth"},
+	"PartKind":    {"ref", "css", "xpath", "text", "label", "placeholder", "testid", "role", "nth"},
 	"RequestKind": {"fetch", "beacon", "navigation", "stream"},
 }
 

@@ -25,7 +25,7 @@ import {
   squeeze,
 } from "../dom/tree";
 import { isOutOfSight, look, styleOf } from "../dom/visible";
-import { holders, match, modalIn, type Page, stalenessOf } from "../find/target";
+import { match, modalIn, type Page, stalenessOf } from "../find/target";
 import { lineFor } from "../read/outline";
 import { fieldIn, nativeOption } from "../read/read";
 import { isFileInput } from "../trace/uploads";
@@ -70,20 +70,13 @@ function narrow(page: Page, elements: Element[], { action, target = [] }: Intent
   return elements;
 }
 
-function notFound(page: Page, target: Part[], hidden: number): Readiness {
-  const last = target.at(-1);
-  const words = (last?.name ?? (last?.kind === "css" ? "" : last?.value) ?? "")
-    .split(/\s+/)
-    .filter((word) => word.length > 2);
-  const root = page.document.documentElement;
-  const near = words.slice(0, 3).flatMap((word) => holders(root, word).slice(0, 20));
-  const similar = new Set(
-    near.flatMap((at) => closest(at, isControl) ?? at.closest("label")?.control ?? []).filter(surfaceOf),
+function notFound(page: Page, hidden: number): Readiness {
+  if (hidden) return refuse("not_found", `${hidden} matching elements exist, but none is visible.`);
+  const framed = queryAll(page.document.documentElement, "iframe").some(surfaceOf);
+  return refuse(
+    "not_found",
+    `Nothing matches the target.${framed ? ' To look inside a frame, write "iframe >> …".' : ""}`,
   );
-  let hint = hidden ? `${hidden} matching elements exist, but none is visible.` : "Nothing matches the target.";
-  if (!hidden && queryAll(root, "iframe").some(surfaceOf)) hint += ' To look inside a frame, write "iframe >> …".';
-  const candidates = [...similar].slice(0, MAX_CANDIDATES).map((element) => lineFor(page, element, false));
-  return { refusal: { reason: "not_found", hint, candidates } };
 }
 
 /** What an action can use of a hidden element: a file input itself, or the widget that replaces a select. */
@@ -110,7 +103,7 @@ export function pick(page: Page, intent: Intent, target: Part[], of: RefUse = "t
   const [element] = elements;
   if (!element) {
     const refusal = intent.action === "click" && closedOption(page, target, all);
-    return refusal ? { refusal } : notFound(page, target, all.length);
+    return refusal ? { refusal } : notFound(page, all.length);
   }
   const candidates = (): Refusal["candidates"] =>
     elements.slice(0, MAX_CANDIDATES).map((each) => lineFor(page, each, true));

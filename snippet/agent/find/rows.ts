@@ -13,10 +13,12 @@ const isNamedRow = (element: Element): boolean =>
 
 /** Whether a sibling of `row` looks like it, and holds a look-alike of `control`. */
 function repeats(row: Element, control: Element): boolean {
-  const text = (control.textContent ?? "").trim();
+  // What is typed into an editor does not tell it from its neighbours, or filling it would lose its row.
+  const wordsOf = (element: Element): string => (isEditor(element) ? "" : (element.textContent ?? "").trim());
+  const text = wordsOf(control);
   const label = attr(control, "aria-label");
   const alike = (other: Element): boolean =>
-    (other.textContent ?? "").trim() === text && attr(other, "aria-label") === label && !other.closest("label");
+    wordsOf(other) === text && attr(other, "aria-label") === label && !other.closest("label");
   return [row.previousElementSibling, row.nextElementSibling].some(
     (sibling) =>
       sibling?.localName === row.localName &&

@@ -1,26 +1,16 @@
 // Finds the elements that a target names.
 
 import { CONTROLS, isControl, isField, nameOf, roleOf, selectorFor, surfaceOf } from "../dom/aria";
-import { search } from "../dom/search";
-import { beginsWord, endsWord, normalize, respell } from "../dom/spelling";
+import { normalize, respell } from "../dom/spelling";
 import { lineOf, textOf } from "../dom/text";
-import {
-  attr,
-  closest,
-  contains,
-  flatParent,
-  isElement,
-  isFrame,
-  noteRoot,
-  queryAll,
-  shadowsIn,
-  squeeze,
-} from "../dom/tree";
+import { attr, isFrame, noteRoot, queryAll, squeeze } from "../dom/tree";
 import { look } from "../dom/visible";
 import { inferLabel } from "../form/label";
-import { Misuse } from "../misuse";
 import type { Part, Staleness } from "../wire.gen";
+import { byCss, validateCss } from "./css";
 import type { Handles } from "./handles";
+import { closeness, fits, holders, NO_MATCH, ownText, patternHolders, patternOf, WHOLE_WORDS } from "./words";
+import { byXPath } from "./xpath";
 
 /** One document, as targets see it. */
 export interface Page {
@@ -42,16 +32,13 @@ export interface Matches {
 export const ROW_ROLES = /^(row|listitem)$/;
 export const TEST_IDS = ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa"];
 
-/** Fails for a malformed selector, before anything is looked for. */
+/** Fails for a malformed selector or pattern, before anything is looked for. */
 export function validate(page: Page, parts: Part[] | undefined): void {
-  for (const { kind, value = "" } of parts ?? []) {
-    if (kind !== "css") continue;
-    try {
-      page.document.createDocumentFragment().querySelector(value);
-    } catch {
-      const hint = `${JSON.stringify(value)} is not valid CSS; to find an element by its words, use text=, label= or role=`;
-      throw new Misuse("bad_argument", hint);
-    }
+  for (const part of parts ?? []) {
+    const value = part.value ?? "";
+    if (part.kind === "css") validateCss(page.document, value);
+    else if (part.kind === "xpath") byXPath(page.document.createElement("div"), value);
+    else if (part.pattern) patternOf(part.pattern, part.flags);
   }
 }
 
@@ -70,7 +57,8 @@ export function match(page: Page, parts: Part[]): Matches {
       const foreign = scopes.filter((scope) => isFrame(scope) && !scope.contentDocument && surfaceOf(scope));
       if (foreign.length > 1) return { all: foreign, shown: foreign };
       if (foreign[0]) return { all: [], shown: [], foreign: { frame: foreign[0], rest: parts.slice(index) } };
-      all = find(scopes.flatMap(inside), part, uncertain);
+      all = find(scopes.flatMap(inside), { ...part, pattern: undefined }, uncertain);
+      if (part.pattern && !all.some(surfaceOf)) all = find(scopes.flatMap(inside), part, uncertain);
     }
   }
   return { all, shown: all.filter(surfaceOf), uncertain };
@@ -85,12 +73,18 @@ export function inside(scope: Element): Element[] {
 
 function find(scopes: Element[], part: Part, uncertain: Set<Element>): Element[] {
   const value = part.value ?? "";
+  const pattern = part.pattern ? patternOf(part.pattern, part.flags) : null;
+  const mayFit = (name: string): ((element: Element) => boolean) => (pattern ? () => true : mayBeNamed(name));
   const within = (finder: (scope: Element) => Element[]): Element[] => [...new Set(scopes.flatMap(finder))];
   const select = (selector: string): Element[] => within((scope) => queryAll(scope, selector));
   switch (part.kind) {
+    case "xpath":
+      return within((scope) => byXPath(scope, value));
     case "testid":
       return select(TEST_IDS.map((name) => `[${name}]`).join()).filter((at) =>
-        TEST_IDS.some((name) => attr(at, name) === value),
+        TEST_IDS.some((name) =>
+          pattern ? at.hasAttribute(name) && fits(pattern, attr(at, name)) : attr(at, name) === value,
+        ),
       );
     case "placeholder": {
       const placeholder = (at: Element): string => attr(at, "placeholder") || attr(at, "aria-placeholder");
@@ -108,20 +102,20 @@ function find(scopes: Element[], part: Part, uncertain: Set<Element>): Element[]
         if (rows.length) return rows;
         return best(elements, part, part.name, (row) => [shownName(row)], WHOLE_WORDS + 1);
       }
-      return best(elements.filter(mayBeNamed(part.name)), part, part.name, (at) => [shownName(at)]);
+      return best(elements.filter(mayFit(part.name)), part, part.name, (at) => [shownName(at)]);
     }
     case "label":
       return byLabel(select(`${CONTROLS},[aria-label],[aria-labelledby],output,progress,meter`), part, uncertain);
     case "text": {
       const named = (): Element[] => select(CONTROLS).filter((at) => isControl(at) && !isField(at));
       return byText(
-        within((scope) => holders(scope, value)),
-        () => named().filter(mayBeNamed(value)),
+        within((scope) => (pattern ? patternHolders(scope, pattern) : holders(scope, value))),
+        () => named().filter(mayFit(value)),
         part,
       );
     }
     default:
-      return within((scope) => byCss(scope, value));
+      return byCss(scopes, value);
   }
 }
 
@@ -141,41 +135,6 @@ function mayBeNamed(name: string): (element: Element) => boolean {
   };
 }
 
-function byCss(scope: Element, selector: string): Element[] {
-  const found = queryAll(scope, selector);
-  if (found.length || /[,>+~("']/.test(selector) || !shadowsIn(scope).length) return found;
-  // "my-app button" may mean a button in my-app's shadow root.
-  const step = (scopes: Element[], compound: string): Element[] => [
-    ...new Set(scopes.flatMap((at) => queryAll(at, compound))),
-  ];
-  return selector.trim().split(/\s+/).reduce(step, [scope]);
-}
-
-const WHOLE_WORDS = 2;
-const WORD_START = 3;
-const NO_MATCH = 4;
-const bare = (text: string): string =>
-  normalize(text)
-    .toLowerCase()
-    .replace(/^[\s*]+|[\s*:：]+$/g, "");
-
-/** 0 for the same text, 1 but for case or spelling, 2 for whole words inside it, 3 for the start of one. */
-function closeness(text: string, wanted: string, exact: boolean | undefined): number {
-  if (text === wanted) return 0;
-  const [have, want] = [bare(text), bare(wanted) || wanted];
-  if (have === want) return 1;
-  let rank = NO_MATCH;
-  for (let at = exact || !want ? -1 : have.indexOf(want); at >= 0; at = have.indexOf(want, at + 1)) {
-    const end = at + want.length;
-    // "Subscribe" is no part of "Unsubscribe".
-    if (!beginsWord(have, at)) continue;
-    if (endsWord(have, end)) return WHOLE_WORDS;
-    // Nor is "Order 1" any part of "Order 17": that is another record.
-    if (!/\d$/.test(want) || !/^[.,]?\d/.test(have.slice(end))) rank = WORD_START;
-  }
-  return rank;
-}
-
 /** The closest matches that are shown, or else the closest of any. */
 function best(
   elements: Element[],
@@ -184,6 +143,10 @@ function best(
   spellings: (element: Element) => string[],
   tooFar = NO_MATCH,
 ): Element[] {
+  if (part.pattern) {
+    const pattern = patternOf(part.pattern, part.flags);
+    return elements.filter((element) => spellings(element).some((spelling) => fits(pattern, spelling)));
+  }
   const wanted = squeeze(text);
   const tiers: Element[][] = [[], [], [], [], []];
   for (const element of elements) {
@@ -211,22 +174,12 @@ function byLabel(elements: Element[], part: Part, uncertain: Set<Element>): Elem
   return found.length ? found : fields;
 }
 
-/** The smallest element around each occurrence of the text. */
-export function holders(scope: Element, text: string): Element[] {
-  return search(scope, text, { loose: true }).matches.flatMap(({ nodes }) => {
-    const [first, last] = [nodes[0] as Node, nodes.at(-1) as Node];
-    const holder = closest(isElement(first) ? first : (flatParent(first) as Element), (at) => contains(at, last));
-    // A slot has no box of its own.
-    return (holder && closest(holder, (at) => at.localName !== "slot")) ?? [];
-  });
-}
-
 function byText(found: Element[], controls: () => Element[], part: Part): Element[] {
   const value = part.value ?? "";
-  const spellings = (element: Element): string[] => {
-    const own = [...element.childNodes].filter((node) => node.nodeType === 3).map((node) => node.textContent);
-    return [lineOf(element, { limit: 2000, spoken: look(element).faded }), own.join("")];
-  };
+  const spellings = (element: Element): string[] => [
+    lineOf(element, { limit: 2000, spoken: look(element).faded }),
+    ownText(element),
+  ];
   const exact = best(found, { ...part, exact: true }, value, spellings);
   if (exact.some(surfaceOf)) return exact;
   // An icon button has words only in its name.

@@ -18,7 +18,8 @@ import { attr, clip, closest, contains, flatParent, inPageOrder, is, isFrame, qu
 import { isPresent, look, styleOf } from "../dom/visible";
 import { durableTargets } from "../find/durable";
 import { contextOf, rowOf } from "../find/rows";
-import { holders, inside, match, modalIn, type Page, shownName, validate } from "../find/target";
+import { inside, match, modalIn, type Page, shownName, validate } from "../find/target";
+import { holders } from "../find/words";
 import { fieldDetails } from "../form/details";
 import { inferLabel } from "../form/label";
 import { Misuse } from "../misuse";
