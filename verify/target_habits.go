@@ -57,7 +57,7 @@ func parseLine(piece string) (Target, error) {
 func parseLocator(chain string) (target Target, err error) {
 	for rest := strings.TrimRight(chain, "; "); rest != ""; {
 		m := locatorCall.FindStringSubmatch(rest)
-		if m == nil {
+		if m == nil || strings.HasPrefix(rest[len(m[0]):], "(") {
 			return nil, Errorf(BadArgument, "%.40q is not understood; %s", rest, knownLocators)
 		}
 		rest = rest[len(m[0]):]
