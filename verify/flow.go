@@ -14,6 +14,14 @@ func (r Result) AfterOthers() Result {
 	return r
 }
 
+// Unfinished returns the result of a list or a flow that stopped for lack of time, after a step
+// that passed. That pass would be read as the whole list's. goOn says how to go on.
+func (r Result) Unfinished(goOn string) Result {
+	r.Verdict, r.Reason, r.Acted = Ambiguous, Incomplete, true
+	r.Hint = "This call's time is used up, and what has run is not undone. " + goOn
+	return r
+}
+
 // Idle reports whether the action was sent, and nothing that shows came of it.
 func (r Result) Idle() bool { return r.Reason == NoEffect || r.Reason == NoVisibleEffect }
 

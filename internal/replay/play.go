@@ -26,6 +26,8 @@ type player struct {
 	// visited holds the ids of the tabs that the flow has been in, and earlier
 	// those of the tabs that were open before it began.
 	visited, earlier []string
+	// next is the index of the step that is to run.
+	next int
 }
 
 // outcome is how a flow ended.
@@ -38,13 +40,18 @@ type outcome struct {
 	healed []string
 	// last is the tab of the last step.
 	last step.Tab
+	// paused says that the call's time ran out before the steps did.
+	paused bool
 }
 
 // play opens the flow's first page if need be, and runs its steps until one
 // does not pass. An error is a *verify.Error that names the step, or that of
 // ctx; the outcome then has the steps before it.
-func (p *player) play(ctx context.Context, tab step.Tab) (out outcome, err error) {
-	firstPage := p.begin(ctx, tab)
+func (p *player) play(ctx context.Context) (out outcome, err error) {
+	tab, firstPage := p.tab, ""
+	if p.first == nil {
+		firstPage = p.begin(ctx, tab)
+	}
 	began := time.Now()
 	ctx, release, err := p.runner.Steps.Hold(ctx, tab)
 	if err != nil {
@@ -60,9 +67,17 @@ func (p *player) play(ctx context.Context, tab step.Tab) (out outcome, err error
 			return out, err
 		}
 	}
-	for i, s := range p.flow.steps {
-		out.step, p.options.FlowStep = i+1, i+1
+	for from := p.next; p.next < len(p.flow.steps); p.next++ {
+		s := p.flow.steps[p.next]
+		if (p.next > from || firstPage != "") && !p.runner.Steps.Fits(s.Step, p.options.Until) {
+			return p.pause(out), nil
+		}
+		out.step, p.options.FlowStep = p.next+1, p.next+1
 		result, note, err := p.playStep(ctx, s)
+		if errors.Is(err, errOutOfTime) {
+			out.add(s, result.Unfinished(""), note)
+			return p.pause(out), nil
+		}
 		if cause, ok := errors.AsType[*verify.Error](err); ok {
 			return out, verify.Errorf(cause.Reason, "step %d: %s", out.step, cause.Hint)
 		} else if err != nil {
@@ -72,7 +87,7 @@ func (p *player) play(ctx context.Context, tab step.Tab) (out outcome, err error
 		s.Target = p.runner.Guard.Mask(s.Target)
 		out.add(s, result, note)
 		if p.progress != nil {
-			p.progress(out.step, len(p.flow.steps), out.Steps[i])
+			p.progress(out.step, len(p.flow.steps), out.Steps[len(out.Steps)-1])
 		}
 		if out.Verdict != verify.Pass {
 			break
@@ -128,6 +143,9 @@ func (p *player) playStep(ctx context.Context, s flow.Step) (result verify.Resul
 	}
 	if s.Repeat > 0 {
 		result, rounds, err := p.repeat(ctx, s)
+		if errors.Is(err, errOutOfTime) { // What is left of the step runs in this same tab.
+			p.flow.steps[p.next].Repeat, p.flow.steps[p.next].Tab = s.Repeat-rounds, ""
+		}
 		return result, fmt.Sprintf(" (done %d of at most %d times)", rounds, s.Repeat), err
 	}
 	result, err = p.do(ctx, s)

@@ -52,7 +52,10 @@ func (p *player) rounds(ctx context.Context, s flow.Step) (result verify.Result,
 		}
 	}
 	scrolls, lastEffect := s.Action == verify.ActionScroll, time.Now()
-	for rounds < s.Repeat {
+	for first := true; rounds < s.Repeat; first = false {
+		if !first && !p.runner.Steps.Fits(s.Step, p.options.Until) {
+			return result, rounds, errOutOfTime
+		}
 		acted, err := p.do(ctx, action)
 		if err != nil {
 			return acted, rounds, err

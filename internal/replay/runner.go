@@ -22,7 +22,7 @@ import (
 	"tabproof/verify"
 )
 
-// Runner runs flows. Every field is required. It is safe for concurrent use.
+// Runner runs flows. Every exported field is required. It is safe for concurrent use.
 type Runner struct {
 	Steps *step.Runner
 	// Flows counts each saved flow's failures.
@@ -38,6 +38,8 @@ type Runner struct {
 	Allows verify.Origins
 	Traces *trace.Recorder
 	Log    *slog.Logger
+
+	paused pausedFlows
 }
 
 // Request asks for one run of one flow.
@@ -46,6 +48,9 @@ type Request struct {
 	Params map[string]string
 	// Client is who asks. Tab names where to run, and "" leaves that to the runner.
 	Client, Tab string
+	// Until, if set, is when the caller must have a reply. The flow then pauses, and Resume goes on with it.
+	Until  time.Time
+	Resume bool
 
 	// Uploads, if set, resolves a step's files in place of the runner's.
 	Uploads func(paths []string) ([]string, error)
@@ -61,6 +66,7 @@ type Request struct {
 // were healed, and the flow's warning. An error is a *verify.Error, or that of ctx.
 func (r *Runner) Run(ctx context.Context, request Request) (verify.Result, error) {
 	told := r.tellStart(request.Flow.Flow, request.Flow.Name, "", request.Client)
+	told.options.Until = request.Until
 	out, err := r.playRequest(ctx, request, told.options)
 	if r.tellEnd(told, out, err); err != nil {
 		return verify.Result{}, err
@@ -74,33 +80,51 @@ func (r *Runner) Run(ctx context.Context, request Request) (verify.Result, error
 }
 
 func (r *Runner) playRequest(ctx context.Context, request Request, options step.Options) (outcome, error) {
-	if err := checkParams(request.Flow.Flow, request.Params); err != nil {
+	p, err := r.playerFor(ctx, request)
+	if err == nil && request.Queue != nil {
+		ctx, err = request.Queue(ctx, p.tab)
+	}
+	if err != nil {
 		return outcome{}, err
+	}
+	p.options, p.progress = options, request.Progress
+	return r.play(ctx, p)
+}
+
+// playerFor returns the player that was paused, or a new one in the tab where the flow is to start.
+func (r *Runner) playerFor(ctx context.Context, request Request) (*player, error) {
+	// A run that starts again also ends the paused one, which could else repeat its steps later.
+	switch paused := r.paused.take(request.Client, request.Flow.Name); {
+	case request.Resume && paused == nil:
+		return nil, nothingToResume(request.Flow.Name)
+	case request.Resume:
+		return paused, nil
+	}
+	if err := checkParams(request.Flow.Flow, request.Params); err != nil {
+		return nil, err
 	}
 	f, err := r.prepare(request.Flow, input{params: request.Params, uploads: request.Uploads})
 	if err != nil {
-		return outcome{}, err
+		return nil, err
 	}
 	tab, err := r.chooseTab(ctx, f, request.Client, request.Tab)
-	if err == nil && request.Queue != nil {
-		ctx, err = request.Queue(ctx, tab)
-	}
-	if err != nil {
-		return outcome{}, err
-	}
-	return r.play(ctx, f, tab, options, request.Progress)
+	return &player{runner: r, flow: f, tab: tab}, err
 }
 
-// play replays a flow in tab. It leaves the client in the flow's last tab, and
+// play replays a flow. It leaves the client in the flow's last tab, and
 // counts the run if the flow is a saved one.
-func (r *Runner) play(ctx context.Context, f *prepared, tab step.Tab, options step.Options, progress func(done, total int, line string)) (outcome, error) {
-	p := player{runner: r, flow: f, progress: progress, options: options}
-	out, err := p.play(ctx, tab)
+func (r *Runner) play(ctx context.Context, p *player) (outcome, error) {
+	f, options := p.flow, p.options
+	out, err := p.play(ctx)
 	if err != nil {
 		return out, err
 	}
 	if _, err := r.Tabs.Get(out.last.ID()); err == nil && options.Client != "" {
 		r.Tabs.Use(options.Client, out.last.ID())
+	}
+	if out.paused {
+		r.paused.put(options.Client, p)
+		return out, nil
 	}
 	// A run that the person's own rules stopped does not show that the site has changed.
 	if f.ID != "" && out.Reason != verify.NotConfirmed && out.Reason != verify.OriginBlocked {

@@ -161,3 +161,35 @@ func TestOnlyAFlowsOwnFailuresMakeItSuspected(t *testing.T) {
 		})
 	}
 }
+
+// slow takes a second, and adds a dot to the page.
+func slow(t *fakeTab) {
+	time.Sleep(time.Second)
+	t.text += "."
+}
+
+func TestFlowPausesWhenItsCallMustReply(t *testing.T) {
+	const step = `{"action":"click","target":"#slow"}`
+	for name, steps := range map[string][]string{
+		"between steps":  {step, step, step, step, step},
+		"between rounds": {`{"action":"click","target":"#slow","repeat":5,"expect":[{"text":"....."}]}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tell(t, site{"#slow": slow}, func(s *story) {
+				tab := s.atCart(fakeTab{})
+				request := Request{Flow: s.flow(onShop(steps...)), Until: time.Now().Add(1500 * time.Millisecond)}
+				result := s.run(request)
+				s.wantText(string(result.Verdict)+" "+result.Reason+" "+tab.text, "ambiguous incomplete ..")
+				s.wantText(result.Hint, "resume:true")
+
+				request.Until, request.Resume = time.Now().Add(time.Minute), true
+				if result = s.run(request); result.Verdict != verify.Pass || tab.text != "....." {
+					t.Errorf("after %q, got %+v", tab.text, result)
+				}
+				request.Client = "agent"
+				_, err := s.Run(t.Context(), request)
+				s.wantError(err, verify.BadArgument, "no run of buy is waiting")
+			})
+		})
+	}
+}

@@ -68,7 +68,7 @@ func (r *Runner) playApart(ctx context.Context, m *member, folder string, progre
 	told := r.tellStart(m.entry.Flow, m.key, m.file, "")
 	tab, end, err := r.openApart(ctx, m)
 	if err == nil {
-		out, err = r.play(ctx, m.prepared, tab, told.options, progress)
+		out, err = r.play(ctx, &player{runner: r, flow: m.prepared, tab: tab, options: told.options, progress: progress})
 	}
 	if r.tellEnd(told, out, err); end == nil {
 		return out, "", err

@@ -17,9 +17,6 @@ import (
 // This file puts a step to a person, and says whether their yes still fits the page.
 
 const (
-	// callPatience is how long a question may keep a client's call open. Many clients give up after
-	// 60 s, and a yes after that would send a step that the agent takes for failed, and sends again.
-	callPatience = 45 * time.Second
 	// leastToAnswer is the least time in which a person can be expected to notice a question.
 	leastToAnswer = 10 * time.Second
 	// maxQuestions bounds how often one step is put to a person.
@@ -49,11 +46,12 @@ func WithCaller(ctx context.Context, caller Caller) context.Context {
 	return context.WithValue(ctx, callerKey{}, caller)
 }
 
-// answerBy returns when a question that is asked now must end, if the caller sets a limit.
+// answerBy returns when a question that is asked now must end, if the caller sets a limit. A yes that
+// came after the client had given up would send a step that the agent then sends again.
 func (c Caller) answerBy(now time.Time) (deadline time.Time, limited bool) {
-	if deadline = c.Since.Add(callPatience); deadline.Sub(now) < leastToAnswer {
-		// A long flow cannot end within the minute in any case, so its client must be a patient one.
-		deadline = now.Add(callPatience)
+	if deadline = c.Since.Add(CallBudget); deadline.Sub(now) < leastToAnswer {
+		// Late in a list of steps, the person still needs the time to notice it.
+		deadline = now.Add(CallBudget)
 	}
 	return deadline, !c.Since.IsZero()
 }

@@ -143,7 +143,7 @@ func (r *Runner) act(ctx context.Context, tab Tab, j *job, record *Record, deadl
 			continue
 		}
 		record.Waits.turn("the input", time.Now())
-		if err = a.send(ctx, send, r.timeout(j), deadline); err == nil {
+		if err = a.send(ctx, send, r.timeout(j), j.options.Until, deadline); err == nil {
 			return a, nil
 		}
 		a.watch.Close()
@@ -177,7 +177,7 @@ func (r *Runner) arm(ctx context.Context, tab Tab, j *job, deadline time.Time) (
 
 // send fails only with the errors by which Act says that the step is over, or may
 // be sent again. After any other the input may have arrived, so it joins the evidence.
-func (a *attempt) send(ctx context.Context, send bool, timeout time.Duration, deadline *time.Time) error {
+func (a *attempt) send(ctx context.Context, send bool, timeout time.Duration, until time.Time, deadline *time.Time) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -194,8 +194,14 @@ func (a *attempt) send(ctx context.Context, send bool, timeout time.Duration, de
 		*deadline = least
 	}
 	types, limit := a.plan.Action == verify.ActionType, *deadline
-	if types && timeout < typingLimit {
-		limit = limit.Add(typingLimit - timeout)
+	if types {
+		// Keys may take the call's whole budget, or the step's timeout if that is longer.
+		if until.IsZero() {
+			until = deadline.Add(CallBudget - timeout)
+		}
+		if until.After(limit) {
+			limit = until
+		}
 	}
 	ctx, cancel := context.WithDeadline(ctx, limit)
 	defer cancel()

@@ -58,6 +58,8 @@ type Options struct {
 	Flow, FlowStep int
 	// Anchors are a flow's other targets for the same element.
 	Anchors []string
+	// Until, if not zero, is when the budget of the call that runs the step ends.
+	Until time.Time
 	// Unrecorded keeps a step out of traces and saved flows, as for the checks that
 	// a repeated step makes after each round, which are expected to fail at first.
 	Unrecorded bool

@@ -3,12 +3,7 @@ package step
 import (
 	"fmt"
 	"regexp"
-	"time"
 )
-
-// typingLimit is how long the keys of a type may take, unless the step's timeout is longer.
-// With the default timeout after it, the call ends within 50 s.
-const typingLimit = 45 * time.Second
 
 // CutShort is the error of input that was sent in part, and whose rest never will be.
 // It is a sentence that says how far the input came.

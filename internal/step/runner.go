@@ -194,14 +194,18 @@ func (r *Runner) timeout(j *job) time.Duration {
 	if j.step.TimeoutMS > 0 {
 		return time.Duration(j.step.TimeoutMS) * time.Millisecond
 	}
+	return r.usualTimeout(j.step.Action, len(j.plan.Stored) > 0)
+}
+
+func (r *Runner) usualTimeout(action string, stored bool) time.Duration {
 	timeout := defaultTimeout
 	if r.config.Timeout != nil {
 		timeout = r.config.Timeout()
 	}
-	if j.step.Action == verify.ActionOpen {
+	if action == verify.ActionOpen {
 		return max(timeout, navigationTimeout)
 	}
-	if len(j.plan.Stored) > 0 {
+	if stored {
 		return max(timeout, storedTimeout)
 	}
 	return timeout

@@ -2,11 +2,13 @@ package tools
 
 import (
 	"context"
+	"errors"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"tabproof/internal/document"
 	"tabproof/internal/tabs"
+	"tabproof/verify"
 )
 
 func (s *Server) addDocumentTools() {
@@ -14,7 +16,7 @@ func (s *Server) addDocumentTools() {
 		name:        "browser_document",
 		description: "Text of a PDF or DOCX, fetched with the tab's cookies.",
 		params: []param{
-			text("url", "Or a download's name"), text("pages", "1-3,7"), integer("offset", ""), integer("limit", ""), tabParam,
+			text("url", "Or a download's name"), text("pages", "1-3,7"), integer("offset", ""), integer("limit", ""), integer("timeout_ms", ""), tabParam,
 		},
 		readOnly: true,
 	}, browserDocument)
@@ -22,7 +24,8 @@ func (s *Server) addDocumentTools() {
 
 type documentArgs struct {
 	document.Request
-	Tab string `json:"tab"`
+	Tab       string `json:"tab"`
+	TimeoutMS int    `json:"timeout_ms"`
 }
 
 // identifier is a connection that can tell which cookies and user agent its tab
@@ -32,6 +35,10 @@ type identifier interface {
 }
 
 func browserDocument(ctx context.Context, c *call, a documentArgs) (*mcp.CallToolResult, error) {
+	if err := checkCallTimeout(a.TimeoutMS); err != nil {
+		return nil, err
+	}
+	until := budgetEnd(a.TimeoutMS)
 	source := document.Source{Allows: c.app.Allows, Restricted: c.app.Guard.Restricts(), Redact: c.app.Redact}
 	ctx, tab, err := c.tab(ctx, a.Tab)
 	switch {
@@ -46,8 +53,13 @@ func browserDocument(ctx context.Context, c *call, a documentArgs) (*mcp.CallToo
 	default:
 		return nil, err
 	}
+	ctx, cancel := context.WithDeadline(ctx, until)
+	defer cancel()
 	excerpt, err := c.app.Documents.Read(ctx, source, a.Request)
-	if err != nil {
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return nil, verify.Errorf(reasonTimeout, "the file was not fetched and read within this call's time; "+
+			"give a longer timeout_ms, ask for fewer pages, or download it in the tab and pass its name")
+	} else if err != nil {
 		return nil, err
 	}
 	return mcp.NewToolResultText(string(mustEncode(excerpt))), nil

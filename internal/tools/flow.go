@@ -33,7 +33,7 @@ func (s *Server) addFlowTools() {
 			pairs("params", "value is the default", boolean("sensitive", ""), text("description", "")),
 			text("previous", "Flow it replaces"), integer("format", "")}}, flowSave)
 	add(s, tool{name: "flow_run", description: "Replay a flow; replies as steps do.",
-		params: []param{name, pairs("params", ""), tabParam}}, flowRun)
+		params: []param{name, pairs("params", ""), tabParam, boolean("resume", "Go on after incomplete"), integer("timeout_ms", "")}}, flowRun)
 }
 
 // listedFlow is a flow in a list.
@@ -133,16 +133,18 @@ func flowSave(ctx context.Context, c *call, a flowSaveArgs) (*mcp.CallToolResult
 }
 
 func flowRun(ctx context.Context, c *call, a struct {
-	Name   string            `json:"name"`
-	Params map[string]string `json:"params"`
-	Tab    string            `json:"tab"`
+	Name      string            `json:"name"`
+	Params    map[string]string `json:"params"`
+	Tab       string            `json:"tab"`
+	Resume    bool              `json:"resume"`
+	TimeoutMS int               `json:"timeout_ms"`
 }) (*mcp.CallToolResult, error) {
 	e, err := c.app.Flows.Enabled(a.Name)
-	if err != nil {
+	if err = cmp.Or(err, checkCallTimeout(a.TimeoutMS)); err != nil {
 		return nil, err
 	}
 	result, err := c.app.Replay.Run(ctx, replay.Request{
-		Flow: e, Params: a.Params, Client: c.client, Tab: a.Tab, Queue: c.hold,
+		Flow: e, Params: a.Params, Client: c.client, Tab: a.Tab, Queue: c.hold, Resume: a.Resume, Until: budgetEnd(a.TimeoutMS),
 		Uploads:  func(paths []string) ([]string, error) { return c.uploads(ctx, paths) },
 		Progress: func(done, total int, line string) { c.progress(ctx, done, total, line) },
 	})

@@ -10,13 +10,13 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"tabproof/internal/step"
 	"tabproof/internal/tabs"
 	"tabproof/verify"
 )
 
 const (
-	// handoverWait ends a call before the 60 s after which many clients give up on it.
-	handoverWait = 45 * time.Second
+
 	// maxRequest is what the badge has room for, in characters.
 	maxRequest = 300
 
@@ -64,7 +64,7 @@ func (c *call) handOver(ctx context.Context, a tabsArgs) (*mcp.CallToolResult, e
 	case <-done:
 		c.app.Person.TakeBack(tab.ID())
 		reply.Done = true
-	case <-time.After(cmp.Or(time.Duration(a.TimeoutMS)*time.Millisecond, handoverWait)):
+	case <-time.After(cmp.Or(time.Duration(a.TimeoutMS)*time.Millisecond, step.CallBudget)):
 		reply.Hint = "the person has not pressed Done yet, and the message stays up; tell them which tab it is in, and call handover again"
 	case <-tab.Conn.Done():
 		return nil, lostInHandover(tab)

@@ -27,11 +27,27 @@ type batch struct {
 	steps []verify.Step
 	// listed says that the caller gave a list, and gets a line for each step.
 	listed, snapshot bool
+	// until is when the call's budget ends.
+	until time.Time
+}
+
+// checkCallTimeout validates the timeout_ms of a tool that takes one for the whole call.
+func checkCallTimeout(ms int) error {
+	const most = 3_600_000
+	if ms < 0 || ms > most {
+		return verify.Errorf(verify.BadArgument, "timeout_ms is %d; give 1 to %d", ms, most)
+	}
+	return nil
+}
+
+// budgetEnd is when a call that begins now must stop starting work. Only a timeout_ms can put that off.
+func budgetEnd(timeoutMS int) time.Time {
+	return time.Now().Add(max(step.CallBudget, time.Duration(timeoutMS)*time.Millisecond))
 }
 
 // prepare checks every step before the first runs, --refs-only and --files included.
 func (c *call) prepare(ctx context.Context, a actArgs) (batch, error) {
-	b := batch{steps: []verify.Step{a.Step}, listed: len(a.Steps) > 0, snapshot: a.Snapshot}
+	b := batch{steps: []verify.Step{a.Step}, listed: len(a.Steps) > 0, snapshot: a.Snapshot, until: budgetEnd(a.TimeoutMS)}
 	switch shared := (verify.Step{Tab: a.Tab, TimeoutMS: a.TimeoutMS, Snapshot: a.Snapshot}); {
 	case len(a.Steps) > maxSteps:
 		return b, verify.Errorf(verify.BadArgument, "steps has %d items; give at most %d", len(a.Steps), maxSteps)
@@ -125,10 +141,16 @@ func (c *call) run(ctx context.Context, tab step.Tab, b batch) (*mcp.CallToolRes
 	}
 	began := time.Now()
 	var last verify.Result
+	options := c.options()
+	options.Until = b.until
 	for i, s := range b.steps {
+		if i > 0 && !c.app.Runner.Fits(s, b.until) {
+			last = last.Unfinished(fmt.Sprintf("Steps 1 to %d passed. Send the rest, from step %d, in a new call.", i, i+1))
+			break
+		}
 		var result verify.Result
 		if held, tab, err = c.moveTo(ctx, held, tab, s.Tab); err == nil {
-			result, err = c.app.Runner.Do(held, tab, s, c.options())
+			result, err = c.app.Runner.Do(held, tab, s, options)
 		}
 		if err != nil && i > 0 {
 			return nil, fmt.Errorf("step %d: %w (the %d before it passed and are not undone)", i+1, err, i)

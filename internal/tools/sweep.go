@@ -7,14 +7,9 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"tabproof/internal/step"
 	"tabproof/internal/sweep"
 	"tabproof/verify"
-)
-
-const (
-	// sweepMS is how long one call sweeps. Many clients give up on a call after 60 s, and its report would be lost.
-	sweepMS    = 45_000
-	maxSweepMS = 3_600_000
 )
 
 func (s *Server) addSweepTools() {
@@ -35,10 +30,13 @@ type sweepArgs struct {
 }
 
 func browserSweep(ctx context.Context, c *call, a sweepArgs) (*mcp.CallToolResult, error) {
-	if a.Offset < 0 || a.TimeoutMS < 0 || a.TimeoutMS > maxSweepMS {
-		return nil, verify.Errorf(verify.BadArgument, "offset cannot be negative, and timeout_ms must be from 1 to %d", maxSweepMS)
+	if a.Offset < 0 {
+		return nil, verify.Errorf(verify.BadArgument, "offset cannot be negative")
 	}
-	deadline := time.Now().Add(time.Duration(cmp.Or(a.TimeoutMS, sweepMS)) * time.Millisecond)
+	if err := checkCallTimeout(a.TimeoutMS); err != nil {
+		return nil, err
+	}
+	deadline := time.Now().Add(cmp.Or(time.Duration(a.TimeoutMS)*time.Millisecond, step.CallBudget))
 	ctx, tab, err := c.readable(ctx, a.Tab)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,8 @@
 package stress
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -42,4 +44,14 @@ func TestStressLeaksNoGoroutine(t *testing.T) {
 			}
 		})
 	}
+}
+
+// TestStressLongListRepliesInTime has 20 steps of three seconds each, which would outlast a client's minute.
+func TestStressLongListRepliesInTime(t *testing.T) {
+	site := harness.NewSite(t, harness.Pages{"/": `<button onclick="fetch('/api/200?delay=3000',{method:'POST'}).then(()=>this.append('.'))">Go</button>`})
+	p := harness.Start(t, harness.Options{})
+	p.Open(t, site.URL)
+	step := harness.Args{"action": "click", "target": "button", "expect": harness.Args{"request": "POST /api/200"}}
+	reply := p.Call(t, "browser_act", harness.Args{"steps": slices.Repeat([]harness.Args{step}, 20)}).Want(t, "ambiguous/incomplete")
+	reply.Shows(t, fmt.Sprintf("Send the rest, from step %d,", site.Writes()+1))
 }
