@@ -14,6 +14,7 @@ const (
 	ActionHover    = "hover"
 	ActionFill     = "fill"
 	ActionType     = "type"
+	ActionPaste    = "paste"
 	ActionPress    = "press"
 	ActionSelect   = "select"
 	ActionCheck    = "check"
@@ -70,6 +71,7 @@ var actions = []Traits{
 	{Name: ActionHover, InBrowser: true, NeedsTarget: true, Points: true},
 	{Name: ActionFill, InBrowser: true, OnDesktop: true, NeedsTarget: true, NeedsValue: true, Sets: "value", Keys: true, Edits: true, Replaces: true},
 	{Name: ActionType, InBrowser: true, OnDesktop: true, NeedsValue: true, Keys: true, Edits: true},
+	{Name: ActionPaste, InBrowser: true, NeedsValue: true, Keys: true, Edits: true},
 	{Name: ActionPress, InBrowser: true, OnDesktop: true, NeedsValue: true, Keys: true},
 	{Name: ActionSelect, InBrowser: true, OnDesktop: true, NeedsTarget: true, NeedsValue: true, Sets: ReadChosen, Points: true, Presses: true},
 	{Name: ActionCheck, InBrowser: true, OnDesktop: true, NeedsTarget: true, Sets: "checked", Points: true, Presses: true, Clicks: true, Activates: true},

@@ -15,6 +15,7 @@ const (
 	// maxResumedChecks bounds a step's checks with all that are added as it is resumed.
 	maxResumedChecks = 3 * maxChecks
 	maxClicks        = 3
+	maxValues        = 100
 )
 
 // Plan is a step that has been validated and parsed. With no Action
@@ -32,6 +33,10 @@ type Plan struct {
 	Count     int
 	Modifiers []string
 	Files     []string
+	// At and ToAt, if set, are the points of Step.At and Step.ToAt.
+	At, ToAt *Offset
+	// Values, if set, are all the options that a select is to have chosen. Value then lists them, for messages.
+	Values []string
 	// Accept and DialogText answer the dialogs that open during the step.
 	Accept     bool
 	DialogText string
@@ -62,12 +67,14 @@ func Compile(s Step) (Plan, error) {
 	switch {
 	case !traits.known():
 		return Plan{}, unknownAction(s.Action)
-	case traits.NeedsTarget && s.Target == "":
+	case traits.NeedsTarget && s.Target == "" && s.At == "":
 		return Plan{}, Errorf(BadArgument, "%s needs a target: a ref from the outline, CSS, text=, label= or role=", s.Action)
-	case traits.NeedsValue && s.Value == nil, s.Action == ActionScroll && s.Value == nil && s.Target == "":
+	case traits.NeedsValue && s.Value == nil && len(s.Values) == 0, s.Action == ActionScroll && s.Value == nil && s.Target == "":
 		return Plan{}, Errorf(BadArgument, "%s needs a value", s.Action)
-	case s.Action == ActionDrag && s.To == "":
-		return Plan{}, Errorf(BadArgument, "drag needs to: the target to drop on")
+	case s.Action == ActionDrag && s.To == "" && s.ToAt == "":
+		return Plan{}, Errorf(BadArgument, "drag needs to: the target to drop on, or to_at: the point")
+	case s.Action == ActionPaste && s.Value != nil && *s.Value == "":
+		return Plan{}, Errorf(BadArgument, "paste needs a value; to empty a field, use clear")
 	case s.Action == ActionUpload && len(s.Files) == 0:
 		return Plan{}, Errorf(BadArgument, "upload needs files: a list of paths")
 	case s.Value != nil && *s.Value != "" && traits.Sets == "checked":
@@ -77,7 +84,7 @@ func Compile(s Step) (Plan, error) {
 	if s.Value != nil && s.Action != ActionClear {
 		p.Value = *s.Value
 	}
-	for _, parse := range []func(Step) error{p.parseOptions, p.parseTargets, p.parseValue} {
+	for _, parse := range []func(Step) error{p.parseOptions, p.parseTargets, p.parsePoints, p.parseValues, p.parseValue} {
 		if err := parse(s); err != nil {
 			return Plan{}, err
 		}
@@ -123,10 +130,25 @@ func (p *Plan) parseTargets(s Step) (err error) {
 			return err
 		}
 	}
-	if s.Action == ActionDrag {
+	if s.Action == ActionDrag && s.To != "" {
 		p.To, err = ParseTarget(s.To)
 	}
 	return err
+}
+
+func (p *Plan) parseValues(s Step) error {
+	switch {
+	case len(s.Values) == 0:
+	case s.Action != ActionSelect:
+		return Errorf(BadArgument, "%s takes no values; only select does", s.Action)
+	case p.Value != "":
+		return Errorf(BadArgument, "give value for one option or values for several, not both")
+	case len(s.Values) > maxValues:
+		return Errorf(BadArgument, "values has %d options; give at most %d", len(s.Values), maxValues)
+	default:
+		p.Values, p.Value = s.Values, strings.Join(s.Values, ", ")
+	}
+	return nil
 }
 
 func (p *Plan) parseValue(Step) (err error) {

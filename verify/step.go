@@ -23,6 +23,12 @@ type Step struct {
 	Input      string   `json:"input,omitempty"`
 	Strict     bool     `json:"strict,omitempty"`
 	Snapshot   bool     `json:"snapshot,omitempty"`
+	// At is "X,Y", in CSS pixels from the corner of Target, or of the viewport if there is none.
+	// ToAt is where a drag ends: from the corner of To, or else from the same corner as At.
+	At   string `json:"at,omitempty"`
+	ToAt string `json:"to_at,omitempty"`
+	// Values stands in for Value in a select of several options.
+	Values []string `json:"values,omitempty"`
 }
 
 // Check is one thing that should be true, as a caller wrote it. Operands are

@@ -60,6 +60,7 @@ func (s Step) rewrite(edit func(text string, in use) string) Step {
 	default:
 		s.Value = new(edit(*s.Value, inValue))
 	}
+	s.At, s.ToAt, s.Values = edit(s.At, inOther), edit(s.ToAt, inOther), list(s.Values, inValue)
 	s.DialogText, s.Files, s.Expect = edit(s.DialogText, inValue), list(s.Files, inOther), slices.Clone(s.Expect)
 	for i, c := range s.Expect {
 		s.Expect[i] = c.Rewrite(func(kind verify.FieldKind, text string) string { return edit(text, useOf(kind)) })

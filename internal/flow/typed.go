@@ -38,6 +38,18 @@ func (r *recorder) learn(e *event) (value *string, dialogText string) {
 	return value, r.parameter("answer", s.DialogText, false)
 }
 
+// options returns the event's values as the flow stores them.
+func (r *recorder) options(e *event) (values []string) {
+	for _, value := range e.step.Values {
+		if r.secret(value) {
+			values = append(values, r.parameter(e.subject.Name, value, false))
+		} else {
+			values = append(values, r.generalize(value, inValue))
+		}
+	}
+	return values
+}
+
 // parameter returns the ${NAME} for a value typed into the field of that label.
 func (r *recorder) parameter(label, value string, password bool) string {
 	if used := names(value); value == "" || len(used) == 1 && value == "${"+used[0]+"}" && r.guard.HasSecret(used[0]) {

@@ -95,7 +95,7 @@ func (g *Guard) EscapeUnknown(text string) string {
 	})
 }
 
-// Expand replaces each ${NAME} of a known secret in the step's value, dialog
+// Expand replaces each ${NAME} of a known secret in the step's values, dialog
 // text and checks; $${NAME} gives the literal ${NAME}. If origin is not empty,
 // the step may be sent only to a page of that origin.
 func (g *Guard) Expand(s verify.Step) (expanded verify.Step, origin string, err error) {
@@ -106,7 +106,10 @@ func (g *Guard) Expand(s verify.Step) (expanded verify.Step, origin string, err 
 	if s.Value != nil {
 		s.Value = new(e.sent(*s.Value))
 	}
-	s.DialogText, s.Expect = e.sent(s.DialogText), slices.Clone(s.Expect)
+	s.DialogText, s.Values, s.Expect = e.sent(s.DialogText), slices.Clone(s.Values), slices.Clone(s.Expect)
+	for i, value := range s.Values {
+		s.Values[i] = e.sent(value)
+	}
 	for i, c := range s.Expect {
 		s.Expect[i] = c.Rewrite(e.field)
 	}

@@ -174,6 +174,8 @@ func (p *Program) Supports(plan *verify.Plan) error {
 	case len(plan.Stored) > 0:
 		return verify.Errorf(verify.Unsupported, "stored reads a fresh load of a web page, which a desktop program does not have; "+
 			"open the file or the record again in a step of its own, and check that")
+	case plan.At != nil || len(plan.Values) > 0:
+		return verify.Errorf(verify.Unsupported, "at and values are for web pages; in a desktop program click the target at=X,Y, or select one value at a time")
 	case plan.Accept || plan.DialogText != "":
 		return verify.Errorf(verify.Unsupported, "a desktop program's dialog is a window; answer it with a step of its own")
 	}

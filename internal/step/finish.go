@@ -85,7 +85,10 @@ func maskedStep(s verify.Step, subject Subject, mask func(string) string) verify
 		s.Value = new(hide(*s.Value, verify.TraitsOf(s.Action).Types() && (subject.Password || subject.Role == "")))
 	}
 	s.Target, s.To, s.DialogText = mask(s.Target), mask(s.To), mask(s.DialogText)
-	s.Expect = slices.Clone(s.Expect)
+	s.Values, s.Expect = slices.Clone(s.Values), slices.Clone(s.Expect)
+	for i, value := range s.Values {
+		s.Values[i] = mask(value)
+	}
 	for i, c := range s.Expect {
 		// The record does not say which field a check read, so {"of":"#pass","read":"value"} is taken for a password's.
 		ofPassword := c.Read == "value" && (subject.Password || strings.Contains(strings.ToLower(c.Of), "pass"))

@@ -93,6 +93,9 @@ func (c *call) admit(ctx context.Context, s *verify.Step) (err error) {
 			return verify.Errorf(reasonRefsOnly, "%q is not a ref, and this server runs with --refs-only; take a snapshot and use a ref such as e4", target)
 		}
 	}
+	if s.At != "" && s.Target == "" && c.app.Settings.Get().RefsOnly {
+		return verify.Errorf(reasonRefsOnly, "this server runs with --refs-only, so at needs a ref as its target; take a snapshot and use a ref such as e4")
+	}
 	if len(s.Files) > 0 {
 		s.Files, err = c.uploads(ctx, s.Files)
 	}

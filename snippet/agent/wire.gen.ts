@@ -27,6 +27,7 @@ export const ACTIONS: Record<ActionName, Traits> = {
   hover: {"points":true},
   fill: {"keys":true,"edits":true,"replaces":true},
   type: {"keys":true,"edits":true},
+  paste: {"keys":true,"edits":true},
   press: {"keys":true},
   select: {"points":true,"presses":true},
   check: {"points":true,"presses":true,"clicks":true,"activates":true},
@@ -71,7 +72,7 @@ export const KEYS = /* @__PURE__ */ new Map<string, [string, number]>([
   ["|", ["Backslash", 220]], ["}", ["BracketRight", 221]], ["~", ["Backquote", 192]],
 ]);
 
-export type ActionName = "" | "click" | "hover" | "fill" | "type" | "press" | "select" | "check" | "uncheck" | "clear" | "focus" | "scroll" | "drag" | "upload" | "open" | "back" | "forward" | "reload";
+export type ActionName = "" | "click" | "hover" | "fill" | "type" | "paste" | "press" | "select" | "check" | "uncheck" | "clear" | "focus" | "scroll" | "drag" | "upload" | "open" | "back" | "forward" | "reload";
 export type InputMethod = "page" | "keys" | "options" | "pointer" | "wheel" | "files";
 export type Label = "action" | "background" | "unknown";
 export type PartKind = "ref" | "css" | "xpath" | "text" | "label" | "placeholder" | "testid" | "role" | "nth";
