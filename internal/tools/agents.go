@@ -51,6 +51,9 @@ func (a *agentNames) number(client string) int {
 
 // givenName is what the client calls itself.
 func givenName(ctx context.Context) string {
+	if shell, ok := shellOf(ctx); ok {
+		return shell.name()
+	}
 	if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.ClientInfo != nil {
 		return info.ClientInfo.Name
 	}

@@ -60,6 +60,9 @@ func (s *Server) newCall(ctx context.Context, request mcp.CallToolRequest) *call
 // clientOf names the caller. The newest protocol has no sessions over HTTP, so
 // there the client's own name has to do.
 func clientOf(ctx context.Context) string {
+	if shell, ok := shellOf(ctx); ok {
+		return shell.name()
+	}
 	session, info := server.ClientSessionFromContext(ctx), server.RequestProtocolInfoFromContext(ctx)
 	if !stdio.IsSession(session) && info != nil && info.Modern {
 		if info.ClientInfo == nil {

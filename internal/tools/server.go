@@ -33,6 +33,7 @@ type Server struct {
 
 	app   *app.App
 	mcp   *server.MCPServer
+	table []tool
 	turns queue
 	// noticeGiven is the browser's notice, a string, as a reply last included it.
 	noticeGiven atomic.Value
@@ -42,14 +43,18 @@ type Server struct {
 func New(a *app.App) *Server {
 	s := &Server{app: a, mcp: server.NewMCPServer("tabproof", a.Version,
 		server.WithInstructions(instructions), server.WithToolCapabilities(false))}
+	s.addTools()
+	s.addPrompts()
+	return s
+}
+
+func (s *Server) addTools() {
 	s.addBrowserTools()
 	s.addDocumentTools()
 	s.addSweepTools()
 	s.addFlowTools()
 	s.addDesktopTools()
 	s.addDoctorTool()
-	s.addPrompts()
-	return s
 }
 
 // Handler serves streamable HTTP, where each session has its own current tab. The caller checks
@@ -75,6 +80,9 @@ type handler func(ctx context.Context, c *call) (*mcp.CallToolResult, error)
 
 // add registers a tool whose arguments are decoded into A, by package args.
 func add[A any](s *Server, t tool, handle func(ctx context.Context, c *call, arguments A) (*mcp.CallToolResult, error)) {
+	if s.table = append(s.table, t); s.app == nil {
+		return // Catalog wants only the table.
+	}
 	run := s.confirming(func(ctx context.Context, c *call) (*mcp.CallToolResult, error) {
 		var arguments A
 		data, err := json.Marshal(c.request.GetRawArguments())

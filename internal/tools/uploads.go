@@ -20,6 +20,9 @@ const rootsWait = 5 * time.Second
 // uploads resolves the files that an agent wants to give to a page, and refuses
 // any that --files, or else the client's roots, do not allow.
 func (c *call) uploads(ctx context.Context, paths []string) (resolved []string, err error) {
+	if shell, ok := shellOf(ctx); ok {
+		paths = shell.absolute(paths)
+	}
 	roots := c.app.Settings.Get().Files
 	if len(roots) == 0 {
 		if roots, err = c.clientRoots(ctx); err != nil {
@@ -31,6 +34,9 @@ func (c *call) uploads(ctx context.Context, paths []string) (resolved []string, 
 
 // clientRoots asks the client for its workspace folders, each time anew, since they may change.
 func (c *call) clientRoots(ctx context.Context) (folders []string, err error) {
+	if shell, ok := shellOf(ctx); ok {
+		return []string{shell.Dir}, nil
+	}
 	if capabilities(ctx).Roots == nil {
 		return nil, nil
 	}
