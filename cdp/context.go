@@ -47,6 +47,7 @@ func (b *browser) newContext(ctx context.Context, from *Storage) (*Context, erro
 
 // NewTab returns a blank tab.
 func (c *Context) NewTab(ctx context.Context) (*Tab, error) {
+	c.browser.dropIfHung()
 	return c.browser.newTab(ctx, c.id, false)
 }
 

@@ -38,9 +38,10 @@ type Options struct {
 // Registry numbers tabs t1, t2 and so on, and never reuses a number. A tab
 // leaves it when its connection ends. It is safe for concurrent use.
 type Registry struct {
-	options Options
-	stop    chan struct{}
-	wg      sync.WaitGroup
+	options  Options
+	stop     chan struct{}
+	wg       sync.WaitGroup
+	sessions sessions
 
 	mu      sync.Mutex // guards the rest; no connection is called under it
 	closed  bool
@@ -81,7 +82,7 @@ func (r *Registry) Adopt(kind Kind, conn, opener *cdp.Tab) *Tab {
 	tab.Personal = opener == nil
 	if opener != nil {
 		if parent, err := r.Get(r.idOf(opener.ID())); err == nil {
-			tab.Opener, tab.Personal, tab.Context = parent.ID(), parent.Personal, parent.Context
+			tab.Opener, tab.Personal, tab.Context, tab.Session = parent.ID(), parent.Personal, parent.Context, parent.Session
 		}
 	}
 	return r.add(tab)

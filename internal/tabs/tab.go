@@ -35,6 +35,8 @@ type Tab struct {
 	// Context is the throw-away context that the tab is in, if any. It ends
 	// with its last tab, or sooner by its own Close.
 	Context *cdp.Context
+	// Session is the name of the session whose cookies and storage the tab has, or "" for the profile's.
+	Session string
 
 	// connID is the browser's name for the tab, which its events use. A pasted tab has none.
 	connID string
@@ -126,10 +128,11 @@ func (t *Tab) Resize(ctx context.Context, width, height int) error {
 
 // Info describes a tab. Its URL is whole, and nothing in it is masked.
 type Info struct {
-	ID    string `json:"id"`
-	Kind  Kind   `json:"kind"`
-	URL   string `json:"url,omitempty"`
-	Title string `json:"title,omitempty"`
+	ID      string `json:"id"`
+	Kind    Kind   `json:"kind"`
+	Session string `json:"session,omitempty"`
+	URL     string `json:"url,omitempty"`
+	Title   string `json:"title,omitempty"`
 }
 
 // Describe lists the open tabs. A frozen page delays it by a second at most.
@@ -140,7 +143,9 @@ func (r *Registry) Describe(ctx context.Context) []Info {
 	infos := make([]Info, len(open))
 	var wg sync.WaitGroup
 	for i, tab := range open {
-		wg.Go(func() { infos[i] = Info{ID: tab.ID(), Kind: tab.Kind, Title: tab.Title(ctx), URL: tab.URL()} })
+		wg.Go(func() {
+			infos[i] = Info{ID: tab.ID(), Kind: tab.Kind, Session: tab.Session, Title: tab.Title(ctx), URL: tab.URL()}
+		})
 	}
 	wg.Wait()
 	return infos

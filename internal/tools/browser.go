@@ -13,6 +13,7 @@ func (s *Server) addBrowserTools() {
 	add(s, tool{name: "browser_open", additive: true, evals: true,
 		description: "Open a URL; returns a verdict and the page's outline.",
 		params: []param{text("url", "").required(), boolean("new_tab", ""),
+			text("session", "A name: own cookies, to be another user"),
 			choice("via", "extension: the person's browser", "managed", "extension"),
 			expectParam, integer("timeout_ms", ""), boolean("snapshot", "Default true"), tabParam},
 	}, browserOpen)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -20,9 +21,12 @@ import (
 // its tab. Chrome would make the navigation wait for the page.
 const frozenAfter = 2 * time.Second
 
+var sessionName = regexp.MustCompile(`^[\pL\pM\pN _.@+-]{0,64}$`)
+
 type openArgs struct {
 	URL       string         `json:"url"`
 	NewTab    bool           `json:"new_tab"`
+	Session   string         `json:"session"`
 	Via       tabs.Kind      `json:"via"`
 	Expect    []verify.Check `json:"expect"`
 	Snapshot  *bool          `json:"snapshot"`
@@ -38,6 +42,10 @@ func (a openArgs) check() error {
 		return verify.Errorf(verify.BadArgument, "via is %q; use managed or extension", a.Via)
 	case a.NewTab && a.Tab != "":
 		return verify.Errorf(verify.BadArgument, "give tab to reuse one, or new_tab, but not both")
+	case !sessionName.MatchString(a.Session):
+		return verify.Errorf(verify.BadArgument, "session is %.80q; give a name of up to 64 letters, digits, spaces and _.@+-, such as alice", a.Session)
+	case a.Session != "" && a.Via == tabs.Extension:
+		return verify.Errorf(verify.Unsupported, "the tabs of the person's browser all share its cookies; leave out via, and the session opens in managed Chrome")
 	}
 	return nil
 }
@@ -47,7 +55,7 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 	if err := cmp.Or(a.check(), c.app.Runner.Validate(s)); err != nil {
 		return nil, err
 	}
-	held, tab, err := c.tabToReuse(ctx, a)
+	held, tab, err := c.tabToReuse(ctx, &a)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +64,7 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 		if strings.ContainsAny(strings.TrimSpace(a.URL)[:1], "/#?") {
 			return nil, verify.Errorf(verify.BadArgument, "%q is only part of an address, and a new tab has no page to complete it; give the whole URL", a.URL)
 		}
-		if tab, err = c.newTab(ctx, a.Via); err != nil {
+		if tab, err = c.tabFor(ctx, a); err != nil {
 			return nil, err
 		}
 		if held, err = c.hold(ctx, tab.Tab); err != nil {
@@ -82,7 +90,7 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 	if isDocument(result) {
 		result.Hint, wantsOutline = document.OpenHint, false
 	}
-	for _, note := range []string{c.flowsHint(tab.URL()), c.server.browserNotice(tab)} {
+	for _, note := range []string{a.sessionNote(tab), c.flowsHint(tab.URL()), c.server.browserNotice(tab)} {
 		if note != "" {
 			result.Hint = strings.TrimPrefix(result.Hint+"; "+c.app.Redact.Secrets(note), "; ")
 		}
@@ -104,15 +112,22 @@ func isDocument(result verify.Result) bool {
 
 // tabToReuse holds the tab whose page is to be replaced, or gives nil if a new
 // one is needed. Unless it is named, that is never a person's or another client's.
-func (c *call) tabToReuse(ctx context.Context, a openArgs) (context.Context, *tabs.Tab, error) {
-	if a.Tab == "" {
+// If it closes a frozen tab, it sets a.Session to that tab's, for the one that replaces it.
+func (c *call) tabToReuse(ctx context.Context, a *openArgs) (context.Context, *tabs.Tab, error) {
+	id := a.Tab
+	if id == "" {
 		current := c.app.Tabs.Current(c.client)
+		if a.Session != "" && (current == nil || current.Session != a.Session) {
+			current = c.app.Tabs.InSession(a.Session)
+		}
 		if a.NewTab || current == nil || current.Personal || a.Via != "" && a.Via != current.Kind {
 			return ctx, nil, nil
 		}
-		a.Tab = current.ID()
+		id = current.ID()
+	} else if named, err := c.app.Tabs.Get(id); err == nil && a.Session != "" && named.Session != a.Session {
+		return ctx, nil, verify.Errorf(verify.BadArgument, "%s is not in session %q, and a tab cannot change its session; leave out tab", id, a.Session)
 	}
-	held, tab, err := c.tab(ctx, a.Tab)
+	held, tab, err := c.tab(ctx, id)
 	if err != nil || tab.Kind != tabs.Managed || responds(held, tab) {
 		return held, tab, err
 	}
@@ -120,6 +135,7 @@ func (c *call) tabToReuse(ctx context.Context, a openArgs) (context.Context, *ta
 	if err := tab.Close(ctx); err != nil {
 		c.app.Log.Warn("a frozen tab did not close", "tab", tab.ID(), "error", err)
 	}
+	a.Session = tab.Session
 	return ctx, nil, ctx.Err()
 }
 
@@ -144,6 +160,26 @@ func (c *call) newTab(ctx context.Context, via tabs.Kind) (*tabs.Tab, error) {
 		c.app.Tabs.Use(c.client, tab.ID())
 	}
 	return tab, err
+}
+
+// tabFor is newTab, in the session that a names if it names one.
+func (c *call) tabFor(ctx context.Context, a openArgs) (*tabs.Tab, error) {
+	if a.Session == "" {
+		return c.newTab(ctx, a.Via)
+	}
+	tab, err := c.app.NewTabInSession(ctx, a.Session)
+	if err == nil {
+		c.app.Tabs.Use(c.client, tab.ID())
+	}
+	return tab, err
+}
+
+// sessionNote tells a caller who named neither a session nor a tab whose cookies the page was opened with.
+func (a openArgs) sessionNote(tab *tabs.Tab) string {
+	if tab.Session == "" || a.Session != "" || a.Tab != "" {
+		return ""
+	}
+	return "this tab is in session " + tab.Session + "; new_tab opens one outside it"
 }
 
 // browserNotice gives, once, what a person should know about managed Chrome.
