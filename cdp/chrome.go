@@ -31,9 +31,13 @@ type Options struct {
 	// Path is the browser's program; empty takes the first of Installed.
 	Path string
 	// URL, if set, is the http:// or ws:// address of a browser that runs
-	// elsewhere. Path, Headless, Profile and Downloads then do not apply.
-	URL      string
+	// elsewhere. Path, Args, Headless, Profile and Downloads then do not apply.
+	URL string
+	// Args are further switches for the browser, which win over our own.
+	Args     []string
 	Headless bool
+	// Notice is added to that of each launch's State.
+	Notice string
 	// Profile is the folder that keeps logins; empty means a temporary one.
 	Profile string
 	// Downloads is the folder where downloads are saved; empty means one in the profile.
@@ -224,7 +228,7 @@ func (c *Chrome) Close() error {
 // It starts a headless browser in a throw-away profile, or connects to the
 // one at options.URL, opens a tab, and returns the browser's version.
 func Trial(ctx context.Context, options Options) (string, error) {
-	c := New(Options{Path: options.Path, URL: options.URL, Headless: true, Log: options.Log})
+	c := New(Options{Path: options.Path, URL: options.URL, Args: options.Args, Headless: true, Log: options.Log})
 	_, err := c.NewTab(ctx)
 	version := c.State().Version
 	_ = c.Close()

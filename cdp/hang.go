@@ -33,7 +33,7 @@ func (l *launch) hung() bool { return l.err == nil && errors.Is(l.browser.conn.f
 
 // notify adds to what a person should know about the browser.
 func (s *State) notify(notice string) {
-	if s.Notice != "" {
+	if s.Notice != "" && notice != "" {
 		s.Notice += " "
 	}
 	s.Notice += notice

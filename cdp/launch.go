@@ -24,42 +24,9 @@ const (
 	// The browser of a tabproof that was just killed needs a moment to let go of the profile.
 	profileTries = 4
 	profilePause = 500 * time.Millisecond
-	// toolbarHeight is about what a window adds to its viewport, in pixels.
-	toolbarHeight = 140
 )
 
 var errProfileBusy = errors.New("another browser is using the profile")
-
-var quietFlags = []string{
-	// With no window of its own the browser opens only the tabs that we ask
-	// for, and outlives the last of them.
-	"--no-startup-window",
-	"--no-first-run", "--no-default-browser-check", "--disable-search-engine-choice-screen",
-	"--hide-crash-restore-bubble", "--disable-default-apps", "--disable-breakpad",
-	"--password-store=basic", "--use-mock-keychain", // The system's keyring would ask for a password.
-
-	// No traffic but the pages'.
-	"--disable-background-networking", "--disable-component-update", "--disable-sync",
-	"--disable-client-side-phishing-detection", "--disable-domain-reliability", "--metrics-recording-only",
-	"--disable-component-extensions-with-background-pages", "--disable-field-trial-config",
-
-	// Nothing waits for a tab to be seen, and nothing reloads or prompts by itself.
-	"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows",
-	"--disable-renderer-backgrounding", "--disable-ipc-flooding-protection", "--allow-pre-commit-input",
-	"--disable-smooth-scrolling", "--disable-hang-monitor", "--disable-prompt-on-repost",
-	"--disable-auto-reload", "--disable-back-forward-cache",
-
-	"--disable-features=" + strings.Join([]string{
-		// It holds a page's tasks until the next frame, which adds 16 ms to every verdict.
-		"DeferRendererTasksAfterInput",
-		// With it, a dialog that opens while a page is being left cannot be answered.
-		"RenderDocument",
-		"PaintHolding", "DestroyProfileOnBrowserClose", "HttpsUpgrades",
-		"Translate", "MediaRouter", "OptimizationHints", "AutofillServerCommunication", "NetworkTimeServiceQuerying",
-		// Parts of the toolbar that each start a renderer.
-		"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI",
-	}, ","),
-}
 
 // instance is a browser that answers, with what must be cleaned up after it.
 type instance struct {
@@ -95,30 +62,13 @@ func start(ctx context.Context, options Options) (*instance, error) {
 	}
 }
 
-func flags(options Options, profile string) []string {
-	width, height := cmp.Or(options.Width, defaultWidth), cmp.Or(options.Height, defaultHeight)
-	all := append([]string{
-		"--remote-debugging-pipe", "--user-data-dir=" + profile,
-		fmt.Sprintf("--window-size=%d,%d", width, height+toolbarHeight),
-	}, quietFlags...)
-	if options.Headless {
-		// A headless browser may find no mouse, and pages would then hide what hovers.
-		all = append(all, "--headless", "--mute-audio",
-			"--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4")
-	}
-	if os.Geteuid() == 0 {
-		all = append(all, "--no-sandbox") // Chrome refuses to sandbox root.
-	}
-	return all
-}
-
 // spawn starts the browser on a profile, which it releases on failure.
 func spawn(ctx context.Context, options Options, p *profile) (*instance, error) {
 	began := time.Now()
 	i := &instance{profile: p, state: State{Headless: options.Headless, Path: options.Path, Profile: p.dir, Notice: p.notice}}
 	var err error
 	if options.Downloads, err = filepath.Abs(cmp.Or(options.Downloads, filepath.Join(p.dir, "Downloads"))); err == nil {
-		i.process, err = startProcess(options.Path, flags(options, p.dir))
+		i.process, err = startProcess(options.Path, flags(options, p.dir, os.Geteuid() == 0))
 	}
 	if err != nil {
 		p.release()
@@ -143,6 +93,7 @@ func spawn(ctx context.Context, options Options, p *profile) (*instance, error) 
 
 func (i *instance) prepare(ctx context.Context) error {
 	b := i.browser
+	i.state.notify(b.options.Notice)
 	version, err := call(ctx, b.root, cdpbrowser.GetVersion, protocol.Empty{})
 	if err != nil {
 		return err

@@ -59,7 +59,7 @@ func (d *dashboard) testLaunch(r *http.Request) (any, error) {
 	}
 	started := time.Now()
 	version, err := tryLaunch(r.Context(), cdp.Options{
-		Path: values.Chrome, URL: values.CDPURL, Headless: values.Headless,
+		Path: values.Chrome, URL: values.CDPURL, Args: d.app.ChromeOptions().Args, Headless: values.Headless,
 		Width: values.Viewport.Width, Height: values.Viewport.Height, Log: d.app.Log,
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -32,6 +33,10 @@ type flags struct {
 	Viewport     string `name:"viewport" group:"browser" placeholder:"1280x800" help:"Size of a managed tab."`
 	StorageState string `name:"storage-state" group:"browser" placeholder:"FILE" help:"Cookies and storage to start from, in Playwright's format."`
 
+	ChromeArg         switches `name:"chrome-arg" group:"browser" placeholder:"--SWITCH" help:"A further switch for Chrome. Repeatable."`
+	Proxy             string   `name:"proxy" group:"browser" placeholder:"URL" help:"Send Chrome's requests through this http, https or socks5 proxy."`
+	IgnoreHTTPSErrors *bool    `name:"ignore-https-errors" group:"browser" help:"Accept any certificate, such as a development server's."`
+
 	AllowEval   *bool    `name:"allow-eval" group:"safety" help:"Permit js: and fetch: reads."`
 	RefsOnly    *bool    `name:"refs-only" group:"safety" help:"An agent's actions take only refs."`
 	FullURLs    *bool    `name:"full-urls" group:"safety" help:"Keep queries and fragments in replies."`
@@ -41,6 +46,20 @@ type flags struct {
 	Secrets     string   `name:"secrets" group:"safety" placeholder:"FILE" help:"Values for $${NAME}, typed only into their own origin and masked in replies."`
 }
 
+// switches is a list whose items begin with dashes. As a plain list, kong would take the
+// second word of "--chrome-arg --no-sandbox" for a flag of ours.
+type switches []string
+
+// Decode takes the next word, whatever it looks like.
+func (s *switches) Decode(ctx *kong.DecodeContext) error {
+	word := ctx.Scan.Pop()
+	if word.IsEOL() {
+		return errors.New("give one of Chrome's switches, such as --chrome-arg=--lang=de")
+	}
+	*s = append(*s, fmt.Sprint(word.Value))
+	return nil
+}
+
 // given lists the flags that were given.
 func (f flags) given() settings.Given {
 	given := settings.Given{}
@@ -48,8 +67,10 @@ func (f flags) given() settings.Given {
 		if value.IsZero() {
 			continue
 		}
-		if list, ok := value.Interface().([]string); ok {
-			given[field.Tag.Get("name")] = list
+		if value.Kind() == reflect.Slice {
+			for _, item := range value.Seq2() {
+				given[field.Tag.Get("name")] = append(given[field.Tag.Get("name")], item.String())
+			}
 		} else {
 			given[field.Tag.Get("name")] = []string{fmt.Sprint(reflect.Indirect(value))}
 		}

@@ -17,7 +17,8 @@ func TestEveryFlagReachesItsSetting(t *testing.T) {
 	_, err := kong.Must(&line, kong.Vars{"version": ""}).Parse([]string{"doctor", "--home", home, "--port=0", "--timeout=2s",
 		"--ignore-request=a,b", "--fallback=auto", "--no-traces", "--debug", "--no-headless", "--chrome=edge",
 		"--cdp-url=ws://127.0.0.1:1", "--viewport=640x480", "--storage-state", home, "--allow-eval", "--refs-only", "--full-urls",
-		"--files", home, "--allow-origin=http://a,http://b", "--confirm=risky", "--secrets", home})
+		"--files", home, "--allow-origin=http://a,http://b", "--confirm=risky", "--secrets", home,
+		"--chrome-arg", "--mute-audio", "--chrome-arg=--disable-features=A,B", "--proxy=localhost:8080/", "--ignore-https-errors"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,7 +28,8 @@ func TestEveryFlagReachesItsSetting(t *testing.T) {
 	}
 	want := settings.Values{Home: home, Timeout: 2e9, IgnoreRequests: []string{"a,b"}, AutoFallback: true, Debug: true, Chrome: "edge",
 		CDPURL: "ws://127.0.0.1:1", Viewport: settings.Size{Width: 640, Height: 480}, StorageState: home, AllowEval: true, RefsOnly: true,
-		FullURLs: true, Files: []string{home}, AllowOrigins: []string{"http://a", "http://b"}, Confirm: "risky", Secrets: home}
+		FullURLs: true, Files: []string{home}, AllowOrigins: []string{"http://a", "http://b"}, Confirm: "risky", Secrets: home,
+		ChromeArgs: []string{"--mute-audio", "--disable-features=A,B"}, Proxy: "http://localhost:8080", IgnoreHTTPSErrors: true}
 	if got := s.Get(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}

@@ -18,7 +18,7 @@ const notServing = "not_serving"
 func (a *App) ChromeOptions() cdp.Options {
 	values := a.Settings.Get()
 	options := cdp.Options{
-		Path: values.Chrome, URL: values.CDPURL, Headless: values.Headless,
+		Path: values.Chrome, URL: values.CDPURL, Args: chromeArgs(values), Headless: values.Headless,
 		Width: values.Viewport.Width, Height: values.Viewport.Height,
 		Downloads: filepath.Join(values.Home, "downloads"), Storage: a.Storage,
 		Allow: a.navigationRule(), OnTab: a.adopt(tabs.Managed), Log: a.Log,
@@ -29,7 +29,28 @@ func (a *App) ChromeOptions() cdp.Options {
 	if !a.options.TemporaryProfile {
 		options.Profile = filepath.Join(values.Home, "profile")
 	}
+	switch {
+	case options.URL != "" && len(options.Args) > 0:
+		options.Notice = "--proxy, --ignore-https-errors and --chrome-arg do not reach a browser at --cdp-url; give it those switches where it is started."
+	case options.URL == "" && values.NoDisplay && !a.options.Headless:
+		options.Notice = noWindow
+	}
 	return options
+}
+
+const noWindow = "The browser has no window, because tabproof got no DISPLAY or WAYLAND_DISPLAY; many MCP clients drop them. " +
+	"For a window, have the client's settings pass them on, with XAUTHORITY, XDG_RUNTIME_DIR and XDG_CONFIG_HOME. --headless omits this note."
+
+// chromeArgs turns the launch settings into Chrome's switches. The person's own come last, and so win.
+func chromeArgs(values settings.Values) (args []string) {
+	if values.Proxy != "" {
+		// By itself Chrome goes round a proxy for localhost, where the app under test usually is.
+		args = append(args, "--proxy-server="+values.Proxy, "--proxy-bypass-list=<-loopback>")
+	}
+	if values.IgnoreHTTPSErrors {
+		args = append(args, "--ignore-certificate-errors")
+	}
+	return append(args, values.ChromeArgs...)
 }
 
 // navigationRule is nil unless origins are restricted, as asking before each

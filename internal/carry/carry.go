@@ -100,7 +100,7 @@ func fill(ctx context.Context, tab *tabs.Tab, s wire.CarriedState, address *url.
 		switch failure := tab.LoadFailure(); {
 		case strings.HasPrefix(failure, "net::ERR_CERT_"):
 			return refuse("managed Chrome does not trust the site's certificate (%s), and an exception made in the person's browser "+
-				"does not carry over; add the certificate to those that the system trusts", failure)
+				"does not carry over; add the certificate to those that the system trusts, or start tabproof with --ignore-https-errors", failure)
 		case failure != "":
 			return refuse("managed Chrome could not load the page (%s)", failure)
 		case ctx.Err() != nil:

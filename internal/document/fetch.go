@@ -3,6 +3,7 @@ package document
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
@@ -56,6 +57,10 @@ func (s Source) load(parent context.Context, where place) ([]byte, error) {
 	}
 	if known, ok := errors.AsType[*verify.Error](err); ok {
 		return nil, known
+	}
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return nil, verify.Errorf(reasonFetch, "the site's certificate is not trusted (%v); if that is expected, start tabproof with "+
+			"--ignore-https-errors and use a managed tab, or download the file in the tab and pass its name", untrusted.Err)
 	}
 	// The wrapper quotes the whole URL, with whatever token its query holds.
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
@@ -157,10 +162,7 @@ func (s Source) fetch(ctx context.Context, address string) (response, error) {
 		return response{}, err
 	}
 	client := http.Client{
-		Jar: jar,
-		Transport: tabTransport{s, &http.Transport{
-			Proxy: http.ProxyFromEnvironment, DialContext: dial, DisableKeepAlives: true, ForceAttemptHTTP2: true,
-		}},
+		Jar: jar, Transport: tabTransport{s, s.transport()},
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			if len(via) > maxRedirects {
 				return errors.New("it redirects too many times")
@@ -174,6 +176,18 @@ func (s Source) fetch(ctx context.Context, address string) (response, error) {
 		return response{}, err
 	}
 	return response{answer.StatusCode, answer.ContentLength, answer.Body}, nil
+}
+
+// transport reaches a site in the way that the tab does.
+func (s Source) transport() *http.Transport {
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DialContext: dial, DisableKeepAlives: true, ForceAttemptHTTP2: true,
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: s.IgnoreHTTPSErrors}, //nolint:gosec // Only under --ignore-https-errors.
+	}
+	if s.Proxy != "" {
+		transport.Proxy = func(*http.Request) (*url.URL, error) { return url.Parse(s.Proxy) }
+	}
+	return transport
 }
 
 // tabTransport adds the tab's cookies to those that earlier hops have set.

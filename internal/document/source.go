@@ -30,6 +30,9 @@ type Source struct {
 	Restricted bool
 	// Redact masks the text before it is paged, since paging could cut a secret in two.
 	Redact verify.Redactor
+	// Proxy and IgnoreHTTPSErrors are the settings of those names, for what this process fetches.
+	Proxy             string
+	IgnoreHTTPSErrors bool
 }
 
 // place is where a file is: at an address, or in a download's path.

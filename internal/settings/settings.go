@@ -51,9 +51,13 @@ type state struct {
 func Load(flags Given) (*Settings, error) {
 	s := &Settings{flags: flags, environment: Given{}}
 	for _, setting := range table {
-		if text := os.Getenv(variable(setting.name)); text != "" && setting.separator != "" {
+		switch text := os.Getenv(variable(setting.name)); {
+		case text == "":
+		case setting.split != nil:
+			s.environment[setting.name] = setting.split(text)
+		case setting.separator != "":
 			s.environment[setting.name] = strings.Split(text, setting.separator)
-		} else if text != "" {
+		default:
 			s.environment[setting.name] = []string{text}
 		}
 	}
@@ -124,6 +128,9 @@ func (s *Settings) resolve(file Given) (*state, error) {
 				continue
 			}
 			if err := setting.apply(&next.values, item); err != nil {
+				if setting.address {
+					item = withoutLogin(item)
+				}
 				return nil, verify.Errorf(BadSetting, "%s is %q; %v", s.place(setting.name, source), item, err)
 			}
 		}

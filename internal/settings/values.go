@@ -21,10 +21,16 @@ type Values struct {
 	Home string
 	Port int
 	// Headless has had "auto" decided by whether there is a display.
-	Headless       bool
+	Headless bool
+	// NoDisplay says that "auto" found no display, so nobody asked for Headless.
+	NoDisplay      bool
 	Chrome, CDPURL string
-	Viewport       Size
-	Timeout        time.Duration
+	ChromeArgs     []string
+	// Proxy is empty or scheme://host:port, and holds no password.
+	Proxy             string
+	IgnoreHTTPSErrors bool
+	Viewport          Size
+	Timeout           time.Duration
 
 	AllowEval, RefsOnly, FullURLs bool
 	Files, AllowOrigins           []string
@@ -58,6 +64,10 @@ type setting struct {
 	name, fallback string
 	// separator splits the variable of a setting that is a list.
 	separator string
+	// split, if set, does so in its place, for items that may hold the separator.
+	split func(text string) []string
+	// address says that the value may hold a password, which an error must not repeat.
+	address bool
 	// apply is called for the value, or for each item of a list, but never for "".
 	apply func(v *Values, text string) error
 }
@@ -71,7 +81,10 @@ var table = []setting{
 		}
 		return err
 	}},
-	{name: "cdp-url", apply: func(v *Values, text string) error {
+	{name: "chrome-arg", separator: " ", split: splitSwitches, address: true, apply: parseChromeArg},
+	{name: "proxy", address: true, apply: parseProxy},
+	{name: "ignore-https-errors", apply: func(v *Values, text string) error { return parseSwitch(text, &v.IgnoreHTTPSErrors) }},
+	{name: "cdp-url", address: true, apply: func(v *Values, text string) error {
 		v.CDPURL = text
 		if u, err := url.Parse(text); err != nil || u.Host == "" || !slices.Contains([]string{"http", "https", "ws", "wss"}, u.Scheme) {
 			return errors.New("give an http or ws URL, such as http://127.0.0.1:9222")
@@ -140,7 +153,7 @@ func parseHeadless(v *Values, text string) error {
 		return parseSwitch(text, &v.Headless)
 	}
 	hasDisplay := runtime.GOOS == "darwin" || runtime.GOOS == "windows" || os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") != ""
-	v.Headless = !hasDisplay
+	v.Headless, v.NoDisplay = !hasDisplay, !hasDisplay
 	return nil
 }
 

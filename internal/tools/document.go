@@ -53,6 +53,10 @@ func browserDocument(ctx context.Context, c *call, a documentArgs) (*mcp.CallToo
 	default:
 		return nil, err
 	}
+	// The launch settings are not those of a person's own browser.
+	if values := c.app.Settings.Get(); tab == nil || tab.Kind == tabs.Managed {
+		source.Proxy, source.IgnoreHTTPSErrors = values.Proxy, values.IgnoreHTTPSErrors
+	}
 	ctx, cancel := context.WithDeadline(ctx, until)
 	defer cancel()
 	excerpt, err := c.app.Documents.Read(ctx, source, a.Request)
