@@ -1,5 +1,6 @@
 // Roles, accessible names and states: the parts of ARIA that an agent needs.
 
+import { faceOf, hasEditContext } from "./face";
 import { drawnText, isEditor, lineOf } from "./text";
 import { attr, clip, closest, flatParent, is, isFrame, quote, type Root, squeeze } from "./tree";
 import { isPresent, look, perPass } from "./visible";
@@ -61,7 +62,7 @@ const INPUT_ROLES: Record<string, string> = {
 };
 
 /** Matches every element that may be a control. */
-export const CONTROLS = "a,area,button,input,select,textarea,summary,[role],[contenteditable]";
+export const CONTROLS = "a,area,button,input,select,textarea,summary,[role],[contenteditable],[aria-haspopup]";
 
 /** Matches every element that may have `role`. */
 export function selectorFor(role: string): string {
@@ -77,14 +78,21 @@ export function roleOf(element: Element): string {
   if (is(element, "input")) return INPUT_ROLES[element.type] ?? (element.hasAttribute("list") ? "combobox" : "textbox");
   if (is(element, "select")) return element.multiple || element.size > 1 ? "listbox" : "combobox";
   if (tag === "a" || tag === "area") return element.hasAttribute("href") ? "link" : "";
-  if (element.hasAttribute("contenteditable") && isEditor(element)) return "textbox";
+  if ((element.hasAttribute("contenteditable") && isEditor(element)) || hasEditContext(element)) return "textbox";
   return TAG_ROLES.get(tag) ?? (/^h[1-6]$/.test(tag) ? "heading" : "");
 }
 
 export const isFieldRole = (role: string): boolean => FIELD_ROLES.has(role);
 export const isControlRole = (role: string): boolean => FIELD_ROLES.has(role) || CONTENT_ROLES.has(role);
 export const isField = (element: Element): boolean => FIELD_ROLES.has(roleOf(element));
-export const isControl = (element: Element): boolean => isControlRole(roleOf(element));
+export const isControl = (element: Element): boolean => isControlRole(roleOf(element)) || isOpener(element);
+
+/** Whether it opens a popup, whatever its role: <div role=menu tabindex=0 aria-haspopup=menu> is its own button. */
+export function isOpener(element: Element): boolean {
+  if (!/^\d/.test(attr(element, "tabindex"))) return false;
+  const isMenu = attr(element, "role") === "menu" && element.hasAttribute("aria-expanded");
+  return isMenu || !/^(false)?$/.test(attr(element, "aria-haspopup"));
+}
 
 export const isToggle = (element: Element): element is HTMLInputElement =>
   is(element, "input") && (element.type === "checkbox" || element.type === "radio");
@@ -210,9 +218,9 @@ export function statesOf(element: Element, role: string): string[] {
   return states;
 }
 
-/** Where a person points to use the element: itself, or a hidden toggle's label. Null if nowhere. */
+/** Where a person points to use the element: itself, a hidden toggle's label, or its face. Null if nowhere. */
 export function surfaceOf(element: Element): Element | null {
-  if (isPresent(element)) return element;
-  const standsIn = isToggle(element) || (is(element, "input") && element.type === "file");
-  return (standsIn && labelsOf(element).find(isPresent)) || null;
+  const labelled = isToggle(element) || (is(element, "input") && element.type === "file");
+  const label = labelled && !isPresent(element) && labelsOf(element).find(isPresent);
+  return label || (faceOf(element) ?? (isPresent(element) ? element : null));
 }

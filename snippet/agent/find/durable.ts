@@ -12,7 +12,7 @@ const MAX_NAME = 80;
 const LARGE_PAGE = 4000;
 
 /** Frameworks make up ids such as ":r3:" and "mui-4821", which differ on the next visit. */
-const isStableId = (id: string): boolean =>
+export const isStableId = (id: string): boolean =>
   /^[a-zA-Z][\w-]*$/.test(id) &&
   !/\d{4,}|[0-9a-f]{8,}|^(radix|headlessui|mui|react|reka|base-ui|rc|ember|v|mat|cdk|el)[-_\d]/.test(id);
 

@@ -1,6 +1,7 @@
 // Finds the elements that a target names.
 
 import { CONTROLS, isControl, isField, nameOf, roleOf, selectorFor, surfaceOf } from "../dom/aria";
+import { isInMeasuringCopy } from "../dom/face";
 import { normalize, respell } from "../dom/spelling";
 import { lineOf, textOf } from "../dom/text";
 import { attr, isFrame, noteRoot, queryAll, squeeze } from "../dom/tree";
@@ -61,7 +62,9 @@ export function match(page: Page, parts: Part[]): Matches {
       if (part.pattern && !all.some(surfaceOf)) all = find(scopes.flatMap(inside), part, uncertain);
     }
   }
-  return { all, shown: all.filter(surfaceOf), uncertain };
+  const shown = all.filter(surfaceOf);
+  const originals = shown.length > 1 ? shown.filter((element) => !isInMeasuringCopy(element)) : [];
+  return { all, shown: originals.length ? originals : shown, uncertain };
 }
 
 /** The element to search for a scope: itself, or a same-origin frame's root. */

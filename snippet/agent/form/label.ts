@@ -2,7 +2,7 @@
 import { isField, nameOf, roleOf } from "../dom/aria";
 import { attr, clip, closest, contains, flatParent, is, queryAll, squeeze } from "../dom/tree";
 import { isPresent, perPass, styleOf } from "../dom/visible";
-import { around, boxOf, type Item, isAnothers, isNote, placeOf, rectOf, type Side } from "./layout";
+import { around, boxOf, FIELDS, type Item, isAnothers, isNote, placeOf, rectOf, type Side } from "./layout";
 import { cellOf, headingsOf } from "./table";
 
 /** A label for a field that has no accessible name. */
@@ -12,7 +12,7 @@ export interface Inferred {
   confidence: "high" | "medium" | "low";
   /** The readings that tie with text. With any, the field is ambiguous. */
   rivals: string[];
-  /** Where `text` is a placeholder or a legend, the words that are drawn beside the field. A target may use either. */
+  /** The words beside a field that a placeholder or a legend names, or the legend around its table. A target may use either. */
   beside?: string;
 }
 
@@ -46,11 +46,12 @@ export const inferLabel = perPass((field: Element): Inferred | null => {
   const group = groupOf(field);
   const legend = group ? nameOf(group) : "";
   const toggle = /^(checkbox|radio|switch)$/.test(roleOf(field));
-  const declared =
-    (EXAMPLE.test(placeholder) ? null : reading(placeholder, "placeholder", "high")) ??
-    (group && !toggle && fieldCount(group) === 1 ? reading(legend, "legend", "high") : null);
+  const prompt = EXAMPLE.test(placeholder) ? null : reading(placeholder, "placeholder", "high");
+  const declared = prompt ?? (group && !toggle && fieldCount(group) === 1 ? reading(legend, "legend", "high") : null);
   const nearby = (toggle ? byToggleText(field) : null) ?? byTable(field) ?? byPrecedingText(field) ?? byPosition(field);
   if (!declared) return nearby ?? reading(placeholder, "placeholder", "low") ?? reading(legend, "legend", "low");
+  // A legend around a table names the table, even while that has one row with one field.
+  if (!prompt && nearby?.source.endsWith("column")) return { ...nearby, beside: declared.text };
   const sure = nearby && nearby.confidence !== "low" && nearby.text !== declared.text;
   return sure ? { ...declared, beside: nearby.text } : declared;
 });
@@ -169,6 +170,8 @@ function byPosition(field: Element): Inferred | null {
 
 /** Words under a field, as under a line to sign on, if a wrapper holds just the two. */
 function byCaption(field: Element): Inferred | null {
+  // A drawn picker has words of its own, and what stands under it is more often what was picked.
+  if (!field.matches(FIELDS) && field.textContent?.trim()) return null;
   const [next] = around(field).after;
   if (!isLabel(next) || placeOf(rectOf(next), boxOf(field))?.side !== "below") return null;
   const wrapper = closest(field, (at) => contains(at, next.element));

@@ -48,6 +48,11 @@ function kindOf(element: Element): Item["kind"] | undefined {
   return kind && !is(element, "label") && !element.querySelector(FIELDS) ? kind : undefined;
 }
 
+/** A line between two sections. The words above it are no label of a field below it. */
+const isDivider = (element: Element): boolean =>
+  is(element, "hr") ||
+  (!element.firstChild && /\b(divider|separator)\b/.test(`${attr(element, "role")} ${attr(element, "class")}`));
+
 const itemsIn = perPass((scope: Element): { items: Item[]; places: Map<Element, number> } => {
   const items: Item[] = [];
   const places = new Map<Element, number>();
@@ -63,6 +68,10 @@ const itemsIn = perPass((scope: Element): { items: Item[]; places: Map<Element, 
       // A combobox may be a wrapper around its own input.
       if (!field || REPLACED.has(element.localName) || !element.querySelector("input")) return;
     }
+    // The line under a heading, as in <h2>Notes</h2><hr><textarea>, parts it from nothing.
+    const last = items.at(-1);
+    if (isDivider(element) && last && !last.element.closest("h1,h2,h3,h4,h5,h6,label"))
+      items.push({ text: "", element, nodes: [], kind: "other" });
     const kind = kindOf(element) ?? outer;
     const apart = box === element || kind !== outer || is(element, "br") || is(element, "label");
     if (apart) open = undefined;

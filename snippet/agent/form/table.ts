@@ -39,7 +39,7 @@ const headOf = perPass((table: Element): Element[][] => {
     )
       break;
     // One cell across the table is its title.
-    if (cells.length > 1) head.push(cells);
+    if (cells.length > 1 || (marked && [...rows].every((other) => cellsOf(other).length < 2))) head.push(cells);
   }
   return head;
 });

@@ -7,11 +7,13 @@ import {
   isDisabled,
   isField,
   isFieldRole,
+  isOpener,
   nameOf,
   roleOf,
   statesOf,
   surfaceOf,
 } from "../dom/aria";
+import { isInMeasuringCopy, isSliver } from "../dom/face";
 import { normalize } from "../dom/spelling";
 import { lineOf } from "../dom/text";
 import { attr, clip, closest, contains, flatParent, inPageOrder, is, isFrame, queryAll, quote } from "../dom/tree";
@@ -25,6 +27,7 @@ import { inferLabel } from "../form/label";
 import { Misuse } from "../misuse";
 import { hasHandler } from "../trace/handlers";
 import type { Button, ButtonsResult, Descent, Line, OutlineParams, OutlineResult, Part } from "../wire.gen";
+import { hintOf } from "./hint";
 
 const MAX_NAME = 80;
 const MAX_ROW = 48;
@@ -65,7 +68,7 @@ function mayList(element: Element, form: boolean): boolean {
   const role = roleOf(element);
   const wanted = form
     ? isFieldRole(role) || /^(button|heading|alert|iframe)$/.test(role)
-    : isControlRole(role) || CONTEXT_ROLES.test(role);
+    : isControl(element) || CONTEXT_ROLES.test(role);
   if (!wanted || is(element, "option")) return false;
   return (
     is(element, "input") ||
@@ -76,13 +79,20 @@ function mayList(element: Element, form: boolean): boolean {
 
 function isListed(element: Element): boolean {
   const role = roleOf(element);
-  if (!surfaceOf(element) && role !== "file") return false;
+  const surface = surfaceOf(element);
+  if (!surface && role !== "file") return false;
   if (role === "file")
     return !look(flatParent(element) ?? element).gone && !element.closest("[aria-hidden=true][tabindex='-1']");
   if (/^(heading|alert|status)$/.test(role)) return look(element).seen && nameOf(element) !== "";
-  // Widgets keep a native field behind themselves, for forms and autofill.
-  const decoy = attr(element, "aria-hidden") === "true" || (attr(element, "tabindex") === "-1" && !look(element).seen);
-  return !(decoy && isField(element)) && !element.closest("[inert]");
+  return !(isField(element) && isDecoy(element, surface)) && !isInMeasuringCopy(element) && !element.closest("[inert]");
+}
+
+/** Widgets keep a native field behind themselves for autofill, and forms keep one that only a robot would fill. */
+function isDecoy(field: Element, surface: Element | null): boolean {
+  if (attr(field, "aria-hidden") === "true") return true;
+  // Of a group of radios, only the checked one is reached by Tab.
+  if (look(field).seen || roleOf(field) === "radio") return false;
+  return attr(field, "tabindex") === "-1" || (surface === field && roleOf(field) === "textbox" && isSliver(field));
 }
 
 function frameStates(frame: HTMLIFrameElement): string[] {
@@ -107,8 +117,8 @@ export function contentsOf(root: Element): string {
 /** One element as a line. `ambiguous` asks for its row even though it has a name. */
 export function lineFor(page: Page, element: Element, ambiguous: boolean, form = false): Line {
   const own = roleOf(element);
-  const known = isControlRole(own) || CONTEXT_ROLES.test(own);
-  const role = known ? own : isCandidate(element) ? "clickable" : "text";
+  const known = (own !== "" && isControl(element)) || CONTEXT_ROLES.test(own);
+  const role = known ? own : isOpener(element) || isCandidate(element) ? "clickable" : "text";
   const inferred = isFieldRole(role) && !nameOf(element) ? inferLabel(element) : null;
   const name = inferred?.text ?? (nameOf(element) || (known ? "" : lineOf(element, { limit: MAX_NAME })));
   const line: Line = { role, name: clip(name, /^(alert|status|text)$/.test(role) ? 2 * MAX_NAME : MAX_NAME) };
@@ -119,7 +129,11 @@ export function lineFor(page: Page, element: Element, ambiguous: boolean, form =
   if (form && inferred) line.states.push(`label-from ${inferred.source} ${inferred.confidence}`);
   if (inferred?.rivals.length)
     line.states.push(`ambiguous, or ${inferred.rivals.map((rival) => quote(rival, 40)).join(" or ")}`);
-  if ((!name || ambiguous) && !CONTEXT_ROLES.test(role)) line.row = clip(contextOf(element), MAX_ROW);
+  if (CONTEXT_ROLES.test(role)) return line;
+  const hint = name ? undefined : hintOf(element);
+  if (hint) line.states.unshift(hint);
+  // Outside a row, the words near a nameless icon are another control's, and would be taken for its own.
+  if (name ? ambiguous : rowOf(element)) line.row = clip(contextOf(element), MAX_ROW);
   return line;
 }
 
@@ -136,8 +150,8 @@ function byQuery(root: Element, elements: Element[], query: string): Element[] {
   }
   for (const element of elements) {
     const unwritten = isField(element) || !element.textContent?.trim() || element.hasAttribute("aria-label");
-    const name = unwritten ? `${nameOf(element)} ${attr(element, "placeholder")}` : "";
-    if (normalize(name).toLowerCase().includes(wanted)) found.add(element);
+    const name = unwritten ? `${shownName(element) || (hintOf(element) ?? "")} ${attr(element, "placeholder")}` : "";
+    if (roleOf(element) === wanted || normalize(name).toLowerCase().includes(wanted)) found.add(element);
   }
   return [...found];
 }

@@ -1,0 +1,47 @@
+// What an outline says of a control that has no name: something of the control's own markup.
+import { attr, is, queryAll, quote } from "../dom/tree";
+import { isStableId } from "../find/durable";
+import { TEST_IDS } from "../find/target";
+
+const MAX_HINT = 40;
+/** How many of a control's descendants are looked at for an icon. */
+const MAX_INNER = 6;
+
+/** The classes by which icon sets name a picture: "fa-trash", "lucide-x", "icon-close", "jp-RunIcon". */
+const ICON_CLASS =
+  /^(?:fa|bi|mdi|ri|ti|pi|ph|bx|la|lucide|octicon|codicon|glyphicon|dashicons|anticon|feather|(?:[\w-]+-)?icon)[-_]+([a-z][\w-]*)$|^([\w-]+?)[-_]?Icon$|^([\w-]+)-icon$/;
+/** Words in that place which give a size or a style, and not the picture. */
+const ICON_STYLE =
+  /^(solid|regular|light|brands|fw|xs|sm|md|lg|xl|small|medium|large|only|button|btn|wrapper|container|left|right|svg|icon)$/i;
+
+const fileName = (address: string): string =>
+  /^(data|blob):/.test(address) ? "" : (/([^/]+?)(\.\w+)?$/.exec(address.replace(/[?#].*/s, ""))?.[1] ?? "");
+
+function iconName(element: Element): string {
+  if (element.localName === "use") return (attr(element, "href") || attr(element, "xlink:href")).split("#")[1] ?? "";
+  const stated = attr(element, "data-icon") || attr(element, "data-lucide") || attr(element, "icon");
+  if (stated) return stated;
+  if (element.localName.endsWith("-icon")) return attr(element, "name");
+  const classes = attr(element, "class")
+    .split(/\s+/)
+    .map((name) => ICON_CLASS.exec(name)?.slice(1).find(Boolean));
+  const named = classes.find((name) => name && !ICON_STYLE.test(name));
+  if (element.localName === "svg") return attr(element, "data-testid") || (named ?? "");
+  return named ?? (is(element, "img") ? fileName(attr(element, "src")) : "");
+}
+
+/** A state such as `id "toggle-theme"` or `icon "trash"`. It follows the ref, where no name stands. */
+export function hintOf(control: Element): string | undefined {
+  const id = attr(control, "id");
+  const hints = {
+    id: isStableId(id) ? id : "",
+    testid: TEST_IDS.map((name) => attr(control, name)).find(Boolean),
+    icon: [...queryAll(control, "*").slice(0, MAX_INNER).reverse(), control].map(iconName).find(Boolean),
+    // The query may hold a token, and a path says enough.
+    href: is(control, "a") && /^https?:/.test(control.href) && attr(control, "href")[0] !== "#" ? control.pathname : "",
+    field: attr(control, "name"),
+    class: attr(control, "class").split(/\s+/).filter(isStableId).slice(0, 2).join(" "),
+  };
+  const [kind, text] = Object.entries(hints).find(([, value]) => value) ?? [];
+  return text && `${kind} ${quote(text, MAX_HINT)}`;
+}
