@@ -26,12 +26,13 @@ var layers = map[string]int{"cmd": 0, "web": 1, "internal": 2, "relay": 3, "cdp"
 // docs/architecture.md has the same tables, with each one's job.
 var (
 	internalLayers = []string{
+		"shell",
 		"tools",
 		"doctor",
 		"app",
 		"replay carry login",
 		"flow sweep tabs document settings",
-		"page program guard trace extension person args junit",
+		"page program guard trace extension person args junit daemon",
 		"page/merge",
 		"page/wire",
 		"step outline jsonfile stdio skill",

@@ -11,6 +11,8 @@ import (
 )
 
 var flagGroups = []kong.Group{
+	{Key: shellGroup, Title: "Drive a browser from a shell:"},
+	{Key: "checks", Title: "Checks (all must hold, and each is repeatable):"},
 	{Key: "general", Title: "Settings (each is also TABPROOF_<NAME>, and a key of settings.json in the home folder):"},
 	{Key: "browser", Title: "Browser:"},
 	{Key: "safety", Title: "Safety:"},

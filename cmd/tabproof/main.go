@@ -36,39 +36,49 @@ type commands struct {
 	Flags   flags            `embed:""`
 	Version kong.VersionFlag `help:"Print the version."`
 
-	MCP       mcpCommand        `cmd:"" name:"mcp" help:"Serve MCP on standard input and output, with the relay and the dashboard."`
-	Serve     serveCommand      `cmd:"" help:"Serve MCP over HTTP at /mcp for several agents, with the relay and the dashboard."`
-	Snippet   snippetCommands   `embed:""`
-	Dashboard dashboardCommands `embed:""`
-	Extension extensionCommands `embed:""`
-	Sweep     sweepCommands     `embed:""`
-	Replay    runCommands       `embed:""`
-	Flow      flowCommands      `embed:""`
-	Trace     traceCommands     `embed:""`
-	Skill     skillCommands     `embed:""`
-	Demo      demoCommand       `cmd:"" help:"Drive a built-in shop that has planted bugs, and show each verdict."`
-	Doctor    doctorCommand     `cmd:"" help:"Say what works here, and the fix for what does not."`
+	MCP       mcpCommand         `cmd:"" name:"mcp" help:"Serve MCP on standard input and output, with the relay and the dashboard."`
+	Serve     serveCommand       `cmd:"" help:"Serve MCP over HTTP at /mcp for several agents, with the relay and the dashboard."`
+	Snippet   snippetCommands    `embed:""`
+	Dashboard dashboardCommands  `embed:""`
+	Extension extensionCommands  `embed:""`
+	Sweep     sweepCommands      `embed:""`
+	Replay    runCommands        `embed:""`
+	Flow      flowCommands       `embed:""`
+	Trace     traceCommands      `embed:""`
+	Skill     skillCommands      `embed:""`
+	Complete  completionCommands `embed:""`
+	Demo      demoCommand        `cmd:"" help:"Drive a built-in shop that has planted bugs, and show each verdict."`
+	Doctor    doctorCommand      `cmd:"" help:"Say what works here, and the fix for what does not."`
 }
 
 const description = `Verified browser actions for agents: each gets pass, fail or ambiguous, with evidence.
 
-Try "tabproof demo", then add "tabproof mcp" to your agent's MCP servers.`
+Try "tabproof demo", then add "tabproof mcp" to your agent's MCP servers, or start from a shell with "tabproof open URL".`
 
 func main() { os.Exit(int(execute(os.Args[1:]))) }
 
 func execute(arguments []string) exitStatus {
-	var line commands
-	parser := kong.Must(&line, kong.Name("tabproof"), kong.Description(description),
-		kong.Vars{"version": "tabproof " + buildVersion()}, kong.ExplicitGroups(flagGroups),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, NoExpandSubcommands: true}))
 	if len(arguments) == 0 {
 		arguments = []string{"--help"}
 	} else if arguments[0] == "help" {
 		arguments = append(arguments[1:], "--help")
 	}
+	var line commands
+	shellLines, options := newShellLines(arguments[0])
+	var grammar any = &line
+	if len(shellLines) == 1 {
+		grammar = &line.Flags // The other commands would cost a millisecond to build.
+	}
+	parser := kong.Must(grammar, append(options, kong.Name("tabproof"), kong.Description(description),
+		kong.Vars{"version": "tabproof " + buildVersion()}, kong.ExplicitGroups(flagGroups), kong.Help(shellLines.help),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, NoExpandSubcommands: true}))...)
+	if arguments[0] == completeCommand {
+		complete(os.Stdout, parser.Model, arguments[1:])
+		return 0
+	}
 	parsed, err := parser.Parse(arguments)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "tabproof: %v\nSee \"tabproof --help\".\n", err)
+		fmt.Fprintf(os.Stderr, "tabproof: %v\n%s\n", err, shellLines.advice(arguments[0]))
 		return exitBadInput
 	}
 
@@ -82,7 +92,9 @@ func execute(arguments []string) exitStatus {
 	context.AfterFunc(ctx, stop)
 	parsed.BindTo(ctx, (*context.Context)(nil))
 	env, err := newEnvironment(line.Flags)
-	if err == nil {
+	if command, ok := shellLines.selected(parsed); ok && err == nil {
+		err = runShell(ctx, env, command)
+	} else if err == nil {
 		err = parsed.Run(env)
 	}
 	return report(ctx, err)

@@ -68,6 +68,9 @@ func (a *App) adopt(kind tabs.Kind) func(tab, opener *cdp.Tab) {
 
 // NewTab opens a blank tab: managed, which may launch Chrome, or through the extension.
 func (a *App) NewTab(ctx context.Context, kind tabs.Kind) (*tabs.Tab, error) {
+	if session := tabs.SessionOf(ctx); session != "" && kind == tabs.Managed {
+		return a.NewTabInSession(ctx, session)
+	}
 	ctx, cancel := context.WithTimeout(ctx, OpenTimeout)
 	defer cancel()
 	if kind == tabs.Managed {

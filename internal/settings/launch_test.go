@@ -23,7 +23,7 @@ func TestProxySpellings(t *testing.T) {
 	for text, want := range map[string]string{
 		"proxy.example:3128": "http://proxy.example:3128", "HTTPS://proxy.example/": "https://proxy.example:443",
 		"socks5://[::1]": "socks5://[::1]:1080",
-		"ftp://a:21": "", "http://": "", "a:0": "", "a:99999": "", "a:b": "", "a:1:2": "", "http://a/proxy.pac": "", "a;b": "", "a b": "",
+		"ftp://a:21":     "", "http://": "", "a:0": "", "a:99999": "", "a:b": "", "a:1:2": "", "http://a/proxy.pac": "", "a;b": "", "a b": "",
 	} {
 		var v Values
 		if err := parseProxy(&v, text); v.Proxy != want || (err != nil) != (want == "") {

@@ -50,6 +50,8 @@ type Registry struct {
 	lost    *Tab                           // the last that has gone
 	ids     map[string]string              // by the ID of a cdp connection
 	current *simplelru.LRU[string, string] // tab ids, by client
+	// confined has the session of each client that keeps to one.
+	confined *simplelru.LRU[string, string]
 }
 
 // New returns an empty Registry.
@@ -58,6 +60,7 @@ func New(options Options) *Registry {
 	r.options.Page.TabID = r.idOf
 	// NewLRU fails only for a size below one.
 	r.current, _ = simplelru.NewLRU[string, string](maxClients, nil)
+	r.confined, _ = simplelru.NewLRU[string, string](maxClients, nil)
 	return r
 }
 
@@ -189,7 +192,7 @@ func (r *Registry) Pick(client, id string) (*Tab, error) {
 		if tab := r.Current(client); tab != nil {
 			return tab, nil
 		}
-		switch open := r.List(); len(open) {
+		switch open := r.defaultsFor(client); len(open) {
 		case 0:
 			return nil, verify.Errorf(NoTab, "no tab is open; call browser_open, or browser_tabs with action attach for a person's own tab%s", r.lostNote(""))
 		case 1:

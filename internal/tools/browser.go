@@ -6,6 +6,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"tabproof/internal/tabs"
 	"tabproof/verify"
 )
 
@@ -54,7 +55,7 @@ func browserAct(ctx context.Context, c *call, a actArgs) (*mcp.CallToolResult, e
 		return nil, err
 	}
 	tab, err := c.app.Tabs.Pick(c.client, cmp.Or(b.steps[0].Tab, a.Tab))
-	if err != nil && b.steps[0].Action == verify.ActionOpen && b.steps[0].Tab+a.Tab == "" && len(c.app.Tabs.List()) == 0 {
+	if err != nil && b.steps[0].Action == verify.ActionOpen && explain(err).Reason == tabs.NoTab {
 		tab, err = c.newTab(ctx, "")
 	}
 	if err != nil {

@@ -55,6 +55,9 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 	if err := cmp.Or(a.check(), c.app.Runner.Validate(s)); err != nil {
 		return nil, err
 	}
+	if a.Session == "" && a.Tab == "" && a.Via != tabs.Extension {
+		a.Session = tabs.SessionOf(ctx)
+	}
 	held, tab, err := c.tabToReuse(ctx, &a)
 	if err != nil {
 		return nil, err
