@@ -163,7 +163,7 @@ func TestCandidates(t *testing.T) {
 		return map[string]string{"HOME": "/Users/a", "ProgramFiles(x86)": `C:\P`}[name]
 	}
 	for system, want := range map[string]string{
-		"linux":   "chromium",
+		"linux":   "/Users/a/.local/share/flatpak/exports/bin/org.chromium.Chromium",
 		"darwin":  "/Users/a/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 		"windows": `C:\P\Microsoft\Edge\Application\msedge.exe`,
 	} {

@@ -1,6 +1,7 @@
 package cdp
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -45,12 +46,18 @@ func candidates(system string, getenv func(string) string) (paths []string) {
 		return append(paths, "chrome.exe", "msedge.exe")
 	}
 	// An MCP client may start us with a bare PATH, hence the whole paths.
-	return []string{
+	paths = []string{
 		"google-chrome-stable", "google-chrome", "/opt/google/chrome/chrome",
 		"chromium", "chromium-browser", "/usr/bin/chromium", "/usr/bin/chromium-browser", "/snap/bin/chromium",
 		"microsoft-edge-stable", "microsoft-edge", "/opt/microsoft/msedge/msedge",
 		"google-chrome-beta", "google-chrome-unstable",
 	}
+	for _, id := range []string{"com.google.Chrome", "org.chromium.Chromium", "com.microsoft.Edge"} {
+		for _, root := range []string{cmp.Or(getenv("XDG_DATA_HOME"), getenv("HOME")+"/.local/share"), "/var/lib"} {
+			paths = append(paths, root+"/flatpak/exports/bin/"+id)
+		}
+	}
+	return paths
 }
 
 // locate returns the program that the caller named, or else the best installed.

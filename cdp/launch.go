@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -26,8 +25,6 @@ const (
 	profilePause = 500 * time.Millisecond
 )
 
-var errProfileBusy = errors.New("another browser is using the profile")
-
 // instance is a browser that answers, with what must be cleaned up after it.
 type instance struct {
 	browser *browser
@@ -45,14 +42,20 @@ func start(ctx context.Context, options Options) (*instance, error) {
 	if options.Path, err = locate(options.Path); err != nil {
 		return nil, err
 	}
+	temporary := fitToSnap(&options)
+	var unusable error
 	for try := 1; ; try++ {
-		p, err := openProfile(options.Profile, try > profileTries)
+		p, err := openProfile(options.Profile, temporary, unusable)
 		if err != nil {
 			return nil, verify.Errorf(browserFailed, "cannot prepare the browser's profile: %v; check that --home can be written", err)
 		}
 		i, err := spawn(ctx, options, p)
-		if !errors.Is(err, errProfileBusy) {
+		if !errors.Is(err, errProfileBusy) && !errors.Is(err, errProfileUnwritable) {
 			return i, err
+		}
+		if errors.Is(err, errProfileUnwritable) || try == profileTries {
+			unusable = err
+			continue
 		}
 		select {
 		case <-time.After(profilePause):
@@ -68,7 +71,7 @@ func spawn(ctx context.Context, options Options, p *profile) (*instance, error) 
 	i := &instance{profile: p, state: State{Headless: options.Headless, Path: options.Path, Profile: p.dir, Notice: p.notice}}
 	var err error
 	if options.Downloads, err = filepath.Abs(cmp.Or(options.Downloads, filepath.Join(p.dir, "Downloads"))); err == nil {
-		i.process, err = startProcess(options.Path, flags(options, p.dir, os.Geteuid() == 0))
+		i.process, err = startProcess(command(options, p.dir))
 	}
 	if err != nil {
 		p.release()
@@ -99,6 +102,9 @@ func (i *instance) prepare(ctx context.Context) error {
 		return err
 	}
 	i.state.Running, i.state.Version = true, version.Product
+	if err := checkVersion(version.Product); err != nil {
+		i.state.notify(err.Error() + ".")
+	}
 	if !b.owned {
 		b.windowed.Store(!strings.Contains(version.UserAgent, "Headless"))
 	}
@@ -126,38 +132,6 @@ func (i *instance) loadStorage(ctx context.Context) error {
 		b.options.Log.Warn(notice)
 	}
 	return err
-}
-
-// explain turns a failed launch into an error with Chrome's own words. The
-// process must have ended.
-func (i *instance) explain(err error) error {
-	if _, explained := errors.AsType[*verify.Error](err); explained {
-		return err
-	}
-	// Chrome hands over to the browser that has the profile, and exits with one of these.
-	const handedOver, profileInUse, notified = 0, 21, 24
-	what := err.Error()
-	switch code := i.process.cmd.ProcessState.ExitCode(); {
-	case errors.Is(err, context.DeadlineExceeded):
-		what = "it did not answer in " + launchTimeout.String()
-	case !errors.Is(err, snippet.ErrClosed), i.browser.conn.fault() != nil:
-	case !i.profile.temporary && (code == handedOver || code == profileInUse || code == notified):
-		return errProfileBusy
-	default:
-		what = "it ended with " + i.process.cmd.ProcessState.String()
-	}
-	said := i.process.output.String()
-	advice := "name another browser with --chrome, or run `tabproof doctor`"
-	switch {
-	case strings.Contains(said, "X server") || strings.Contains(said, "$DISPLAY"):
-		advice = "there is no display to show it on, so use --headless"
-	case strings.Contains(said, "sandbox"):
-		advice = "its sandbox needs user namespaces or the chromium-sandbox package"
-	}
-	if said != "" {
-		what += ", saying: " + said
-	}
-	return verify.Errorf(browserFailed, "%s did not start (%s); %s", i.state.Path, what, advice)
 }
 
 // stop ends the browser cleanly, if it still runs, and cleans up.

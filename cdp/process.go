@@ -4,17 +4,21 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/chromedp/chromedp"
+
+	"tabproof/verify"
 )
 
 const (
-	maxOutputBytes = 4096
+	maxOutputBytes = 16 << 10
 	maxOutputLines = 5
+	maxShownOutput = 4000
 	// outputWait bounds the wait for helpers that outlive the browser and hold its output open.
 	outputWait = 200 * time.Millisecond
 )
@@ -88,16 +92,22 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// String gives the last lines as one, less the complaints about a missing
-// D-Bus and the stack frames that would crowd out the cause.
-func (t *tail) String() string {
+func (t *tail) all() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	return strings.ToValidUTF8(string(t.data), "")
+}
+
+// noise matches complaints about a missing D-Bus, and a crash's stack frames and registers.
+var noise = regexp.MustCompile(`dbus/|^#|^\w+: [0-9a-f]{16}|^\[end of stack trace`)
+
+// String gives the last lines as one, less the noise that would crowd out the cause.
+func (t *tail) String() string {
 	var lines []string
-	for line := range strings.Lines(strings.ToValidUTF8(string(t.data), "")) {
-		if line = strings.TrimSpace(line); line != "" && !strings.Contains(line, "dbus/") && line[0] != '#' {
+	for line := range strings.Lines(t.all()) {
+		if line = strings.TrimSpace(line); line != "" && !noise.MatchString(line) {
 			lines = append(lines, line)
 		}
 	}
-	return strings.Join(lines[max(0, len(lines)-maxOutputLines):], " | ")
+	return verify.Clip(strings.Join(lines[max(0, len(lines)-maxOutputLines):], " | "), maxShownOutput)
 }

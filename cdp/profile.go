@@ -33,6 +33,11 @@ const (
 		`"download_bubble":{"partial_view_enabled":false}}`
 )
 
+var (
+	errProfileBusy       = errors.New("another browser is using the profile")
+	errProfileUnwritable = errors.New("it may not write there")
+)
+
 // profile is a browser's data folder, locked against other tabproof processes.
 type profile struct {
 	dir       string
@@ -42,20 +47,25 @@ type profile struct {
 	// used says that our browser ran on it. Only then may we remove the socket that
 	// the profile links to: otherwise it may belong to a browser that still runs.
 	used bool
+	// wasHeld says that a browser's lock was in it before our browser started.
+	wasHeld bool
 	// foreign says that the session file is a later version's, and must stay.
 	foreign bool
 }
 
-// openProfile locks dir. If dir is empty, locked or known to be busy, it makes
-// a temporary profile.
-func openProfile(dir string, busy bool) (*profile, error) {
-	removeStaleProfiles(os.TempDir(), time.Now())
-	if dir != "" && !busy {
+// openProfile locks dir. If dir is empty or locked, or a launch has found it unusable,
+// it makes a temporary profile in parent.
+func openProfile(dir, parent string, unusable error) (*profile, error) {
+	removeStaleProfiles(parent, time.Now())
+	if dir != "" && unusable == nil {
 		if p, err := lockProfile(dir); !errors.Is(err, errProfileBusy) {
 			return p, err
 		}
 	}
-	temporary, err := os.MkdirTemp("", temporaryPrefix)
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return nil, err
+	}
+	temporary, err := os.MkdirTemp(parent, temporaryPrefix)
 	if err != nil {
 		return nil, err
 	}
@@ -65,9 +75,12 @@ func openProfile(dir string, busy bool) (*profile, error) {
 	}
 	p.temporary = true
 	const consequence = ", so this one has a temporary profile: it starts signed out, and keeps no logins."
-	if busy {
-		p.notice = "Another browser holds " + dir + ", or the browser may not use it" + consequence
-	} else if dir != "" {
+	switch {
+	case errors.Is(unusable, errProfileBusy):
+		p.notice = "Another browser holds " + dir + consequence
+	case unusable != nil:
+		p.notice = "The browser may not write in " + dir + consequence + " Run `tabproof doctor`."
+	case dir != "":
 		p.notice = "Another tabproof is using the browser profile" + consequence
 	}
 	return p, nil
@@ -93,7 +106,17 @@ func lockProfile(dir string) (*profile, error) {
 			return nil, errors.Join(err, p.lock.Unlock())
 		}
 	}
+	p.wasHeld = p.heldByBrowser()
 	return p, nil
+}
+
+// heldByBrowser reports whether the profile has Chrome's own lock, or had it at our start: a browser
+// that is exiting can turn ours away and be gone a moment later. The second name is that on Windows.
+func (p *profile) heldByBrowser() bool {
+	return !p.temporary && (p.wasHeld || slices.ContainsFunc([]string{"SingletonLock", "lockfile"}, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(p.dir, name))
+		return err == nil
+	}))
 }
 
 func (p *profile) release() {

@@ -8,13 +8,11 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 
-	"tabproof/cdp"
 	"tabproof/internal/app"
 	"tabproof/internal/extension"
+	"tabproof/internal/settings"
 	"tabproof/snippet"
 )
 
@@ -67,8 +65,7 @@ func Run(ctx context.Context, a *app.App, server Server) Report {
 		name string
 		run  func() (Status, string)
 	}{
-		{"home", func() (Status, string) { return checkHome(a.Settings.Get().Home) }},
-		{"browser", func() (Status, string) { return checkBrowser(ctx, a) }},
+		{"home", func() (Status, string) { return checkHome(a.Settings) }},
 		{"agent", checkAgent},
 		{"relay", server.checkRelay},
 		{"extension", server.checkExtension},
@@ -82,12 +79,15 @@ func Run(ctx context.Context, a *app.App, server Server) Report {
 			report.Checks[i] = Check{Name: check.name, Status: status, Detail: detail}
 		})
 	}
+	browser, folders := checkBrowser(ctx, a)
 	wg.Wait()
+	report.Checks = slices.Insert(report.Checks, 1, append([]Check{browser}, folders...)...)
 	report.OK = !slices.ContainsFunc(report.Checks, func(c Check) bool { return c.Status == Failed })
 	return report
 }
 
-func checkHome(home string) (Status, string) {
+func checkHome(s *settings.Settings) (Status, string) {
+	home := s.Get().Home
 	err := os.MkdirAll(home, 0o700)
 	if err == nil {
 		var probe string
@@ -98,28 +98,11 @@ func checkHome(home string) (Status, string) {
 	if err != nil {
 		return Failed, fmt.Sprintf("%v; make %s writable, or give another folder with --home", err, home)
 	}
+	if other := s.HomeWithoutXDG(); other != home {
+		return OK, fmt.Sprintf("%s; many MCP clients drop XDG_CONFIG_HOME, and their server would then miss these settings and logins and use %s, "+
+			"so give it --home %[1]s", home, other)
+	}
 	return OK, home
-}
-
-func checkBrowser(ctx context.Context, a *app.App) (Status, string) {
-	options, began := a.ChromeOptions(), time.Now()
-	version, err := cdp.Trial(ctx, options)
-	if err != nil {
-		return Failed, err.Error()
-	}
-	took := time.Since(began).Round(10 * time.Millisecond)
-	if options.URL != "" {
-		return OK, fmt.Sprintf("%s answered at %s in %v", version, a.Redact.URL(options.URL), took)
-	}
-	if found := cdp.Installed(); options.Path == "" && len(found) > 0 {
-		options.Path = found[0]
-	}
-	window := "with a window"
-	if options.Headless {
-		window = "headless"
-	}
-	detail := fmt.Sprintf("%s (%s, %s) started and closed in %v; %s", version, options.Path, window, took, a.Chrome.State().Notice)
-	return OK, strings.TrimSuffix(detail, "; ")
 }
 
 func checkAgent() (Status, string) {

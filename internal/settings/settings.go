@@ -89,6 +89,16 @@ func findHome(flag string) (string, error) {
 	return filepath.Join(config, "tabproof"), err
 }
 
+// HomeWithoutXDG is the home that this command would have with XDG_CONFIG_HOME unset.
+func (s *Settings) HomeWithoutXDG() string {
+	user, err := os.UserHomeDir()
+	named := strings.Join(s.flags["home"], "")+os.Getenv(variable("home")) != ""
+	if err != nil || named || s.home != filepath.Join(os.Getenv("XDG_CONFIG_HOME"), "tabproof") {
+		return s.home
+	}
+	return filepath.Join(user, ".config", "tabproof")
+}
+
 // Get returns the values now. Call it at each use, to follow Save.
 func (s *Settings) Get() Values { return s.current.Load().values }
 
