@@ -172,8 +172,8 @@ func TestTheAgentHasNoImportCycle(t *testing.T) {
 func TestVerifyAndMergeDoNoIO(t *testing.T) {
 	productImports(t, func(file, imported string) {
 		impure := slices.Contains([]string{"os", "net", "log", "syscall", "context", "sync"}, topFolder(imported)) && imported != "net/url"
-		// Its long patterns are compiled at their first use, which keeps that out of the program's start.
-		impure = impure && (file != "verify/phrases.go" || imported != "sync")
+		// Its patterns are compiled at their first use, which keeps that out of the program's start.
+		impure = impure && (file != "verify/phrases.go" && file != "verify/lazy.go" || imported != "sync")
 		if folder := path.Dir(file); impure && (folder == "verify" || folder == "internal/page/merge") {
 			t.Errorf("%s imports %s, but %s is pure", file, imported, folder)
 		}

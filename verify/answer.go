@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -139,8 +138,8 @@ func (r Request) refusal(read bodyOf) string {
 }
 
 var (
-	signInPattern  = regexp.MustCompile(`(?i)/(log|sign)[-_]?(in|on)(\.\w+)?/?$`)
-	sessionPattern = regexp.MustCompile(`(?i)(log|sign)[-_]?(in|on|out|off|up)|auth|session|password|register`)
+	signInPattern  = lazily(`(?i)/(log|sign)[-_]?(in|on)(\.\w+)?/?$`)
+	sessionPattern = lazily(`(?i)(log|sign)[-_]?(in|on|out|off|up)|auth|session|password|register`)
 )
 
 // bounced reports whether a write ended at a sign-in page, as it does once a

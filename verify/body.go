@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"html"
 	"net/url"
-	"regexp"
 	"strings"
 )
 
@@ -33,10 +32,10 @@ func bodyError(body string) string { return ofWrite.refusal(body) }
 
 var (
 	// guardPrefix matches what keeps JSON from being run as a script, and a JSONP call.
-	guardPrefix = regexp.MustCompile(`^(\)\]\}'?,?|(while ?\(1\)|for ?\(;;\));|\{\} ?&&|/\*-secure-|\*/|(/\*\*/ ?)?[\w$.]+\()\s*`)
+	guardPrefix = lazily(`^(\)\]\}'?,?|(while ?\(1\)|for ?\(;;\));|\{\} ?&&|/\*-secure-|\*/|(/\*\*/ ?)?[\w$.]+\()\s*`)
 	// framePrefix matches what stands before the JSON of one frame: "data:" in an event stream, a row's
 	// number in a server action, a packet's type in socket.io, SockJS's "a", and a binary length.
-	framePrefix = regexp.MustCompile(`^(data: ?|[0-9a-f]{1,6}:|\d+(/[\w/-]*,\d*)?|a|[\x00-\x02]\x00.{0,3}?)?[{\[]`)
+	framePrefix = lazily(`^(data: ?|[0-9a-f]{1,6}:|\d+(/[\w/-]*,\d*)?|a|[\x00-\x02]\x00.{0,3}?)?[{\[]`)
 )
 
 // refusal returns the words with which a body says no, or "".
@@ -110,34 +109,34 @@ func closes(decoder *json.Decoder) bool {
 }
 
 // textRefusals match a refusal that is not JSON. The last group that matched holds its words.
-var textRefusals = []*regexp.Regexp{
-	regexp.MustCompile(`(?i)^((?:error|err|fail|failed|failure|exception|forbidden|unauthori[sz]ed|access denied)(?:[:!|] ?.*|\.?))$`),
-	regexp.MustCompile(`(?s)^(ERROR)\r?\n(?:.*?\bmessage:([^\n]+))?`),                          // STOMP
-	regexp.MustCompile(`(?m)^event: ?(error|failed|failure)\r?\n(?:id:.*\n)?(?:data: ?(.+))?`), // an event stream
-	regexp.MustCompile(`(?m)^[0-9a-f]{1,6}:E(\{.*)`),                                           // a server action that threw
-	regexp.MustCompile(`^44(?:/[\w/-]*,)?(\{.*)`),                                              // socket.io refuses to connect
-	regexp.MustCompile(`^\d+\|(error)\|\d*\|([^|]+)?`),                                         // an ASP.NET partial postback
-	regexp.MustCompile(`^//(EX)\[`),                                                            // GWT
-	regexp.MustCompile(`<b>(?:Fatal|Parse) error</b>: +(.+)`),                                  // PHP
+var textRefusals = []lazyRegexp{
+	lazily(`(?i)^((?:error|err|fail|failed|failure|exception|forbidden|unauthori[sz]ed|access denied)(?:[:!|] ?.*|\.?))$`),
+	lazily(`(?s)^(ERROR)\r?\n(?:.*?\bmessage:([^\n]+))?`),                          // STOMP
+	lazily(`(?m)^event: ?(error|failed|failure)\r?\n(?:id:.*\n)?(?:data: ?(.+))?`), // an event stream
+	lazily(`(?m)^[0-9a-f]{1,6}:E(\{.*)`),                                           // a server action that threw
+	lazily(`^44(?:/[\w/-]*,)?(\{.*)`),                                              // socket.io refuses to connect
+	lazily(`^\d+\|(error)\|\d*\|([^|]+)?`),                                         // an ASP.NET partial postback
+	lazily(`^//(EX)\[`),                                                            // GWT
+	lazily(`<b>(?:Fatal|Parse) error</b>: +(.+)`),                                  // PHP
 }
 
 // xmlRefusals are the same for XML: XML-RPC, SOAP, WordPress, JSF, and the plain kinds.
-var xmlRefusals = []*regexp.Regexp{
-	regexp.MustCompile(`(?is)<(?:[\w-]+:)?(fault)[ >](?:.*?(?:faultstring|reason)\b[^>]*>(?:\s*<[^!>]*>)*\s*(?:<!\[CDATA\[)?([^<\]]+))?`),
-	regexp.MustCompile(`(?i)<(?:wp_error|errors?)(?: [^>/]*)?>(?:\s*<[^!/>]*>)*\s*(?:<!\[CDATA\[)?([^<\]\s][^<\]]*)`),
-	regexp.MustCompile(`(?i)<(?:status|result|return_code)>(?:<!\[CDATA\[)?(error|fail|failed|failure)[<\]]`),
-	regexp.MustCompile(`(?i)\b(success>false|stat(?:us)?="(?:fail|error)"|validationFailed":true)`),
+var xmlRefusals = []lazyRegexp{
+	lazily(`(?is)<(?:[\w-]+:)?(fault)[ >](?:.*?(?:faultstring|reason)\b[^>]*>(?:\s*<[^!>]*>)*\s*(?:<!\[CDATA\[)?([^<\]]+))?`),
+	lazily(`(?i)<(?:wp_error|errors?)(?: [^>/]*)?>(?:\s*<[^!/>]*>)*\s*(?:<!\[CDATA\[)?([^<\]\s][^<\]]*)`),
+	lazily(`(?i)<(?:status|result|return_code)>(?:<!\[CDATA\[)?(error|fail|failed|failure)[<\]]`),
+	lazily(`(?i)\b(success>false|stat(?:us)?="(?:fail|error)"|validationFailed":true)`),
 }
 
 var (
-	xmlStart = regexp.MustCompile(`(?i)^<(\?xml|[\w-]+:\w|methodResponse|response|result|errors?\b|xml>|rsp\b)`)
+	xmlStart = lazily(`(?i)^<(\?xml|[\w-]+:\w|methodResponse|response|result|errors?\b|xml>|rsp\b)`)
 	// notRefusals are sent as errors, and steer the client: a redirect, or a request for the query's whole text.
-	notRefusals = regexp.MustCompile(`NEXT_REDIRECT|BAILOUT_TO_CLIENT|(?i)persisted_?query_?not_?found`)
+	notRefusals = lazily(`NEXT_REDIRECT|BAILOUT_TO_CLIENT|(?i)persisted_?query_?not_?found`)
 
-	grpcStatus  = regexp.MustCompile(`(?i)grpc-status: ?([1-9]\d*)`)
-	grpcMessage = regexp.MustCompile(`(?i)grpc-message: ?([^\r\n]+)`)
+	grpcStatus  = lazily(`(?i)grpc-status: ?([1-9]\d*)`)
+	grpcMessage = lazily(`(?i)grpc-message: ?([^\r\n]+)`)
 	// grpcText matches the base64 of a gRPC-web trailer, which is the last frame.
-	grpcText = regexp.MustCompile(`gAAA[A-Za-z0-9+/]+=*$`)
+	grpcText = lazily(`gAAA[A-Za-z0-9+/]+=*$`)
 )
 
 func (of bodyOf) textRefusal(body string) string {
@@ -185,7 +184,7 @@ func grpcRefusal(body string) string {
 }
 
 // secretField matches a JSON or form field whose value is not to be shown, up to the end of that value.
-var secretField = regexp.MustCompile(`(?i)((?:token|secret|password|passwd|api_?key|authorization|cookie|session_?id|nonce)"?(?:=|": ?"))[^"&\s][^"&]*`)
+var secretField = lazily(`(?i)((?:token|secret|password|passwd|api_?key|authorization|cookie|session_?id|nonce)"?(?:=|": ?"))[^"&\s][^"&]*`)
 
 // detailOf returns what a person would want to read of a body: the message of JSON that has one, or else its start.
 func detailOf(body string) string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +16,7 @@ var (
 	errorKeys = strings.Fields(`errors error err errormessage errormessages errormsg errordescription exception exc exctype
 		fault servererror odataerror haserror haserrors iserror raiseexception`)
 	// fieldErrorKey matches the lists of a form's errors, which mean the same at any depth.
-	fieldErrorKey = regexp.MustCompile(`^(\w*user|validation|field|form)?errors$`)
+	fieldErrorKey = lazily(`^(\w*user|validation|field|form)?errors$`)
 	flagKeys      = strings.Fields(`ok success succeeded successful issuccess issuccessful wassuccessful`)
 	statusKeys    = strings.Fields(`status state type result outcome stat event msg code resultcode returncode`)
 	errorCodeKeys = strings.Fields(`errcode errno errorcode errorno retcode`)
@@ -30,7 +29,7 @@ var (
 	batchKeys = wordSet(`actions responses results components compositeresponse servermessages`)
 
 	// noticesKey matches the lists of notices that come beside a write's result, as SAP's RETURN table does.
-	noticesKey = regexp.MustCompile(`(messages|notices|flashes|alerts|issues|return)$`)
+	noticesKey = lazily(`(messages|notices|flashes|alerts|issues|return)$`)
 
 	idKeys = strings.Fields(`id uuid pk`)
 	// recordKeys name a thing or date it, or mark a row of a log.
@@ -44,17 +43,17 @@ var (
 
 var (
 	// failingStatus leaves out "rejected", "declined" and "cancelled": they are what a Reject button is for.
-	failingStatus = regexp.MustCompile(`(?i)^((\w+[-_.: ])*(error|fail|failed|failure|exception)|errored|err|fatal|fault|ko|nok|ng|invalid|` +
+	failingStatus = lazily(`(?i)^((\w+[-_.: ])*(error|fail|failed|failure|exception)|errored|err|fatal|fault|ko|nok|ng|invalid|` +
 		`forbidden|unauthori[sz]ed|unauthenticated|(access|permission)[-_ ]denied|not[-_ ]?ok)$`)
-	failingSeverity = regexp.MustCompile(`(?i)^(e|error|fatal|danger|critical)$`)
-	noError         = regexp.MustCompile(`(?i)^(0+|200|ok|okay|none|null|nil|false|no[-_ ]?errors?|success|succeeded|successful|` +
+	failingSeverity = lazily(`(?i)^(e|error|fatal|danger|critical)$`)
+	noError         = lazily(`(?i)^(0+|200|ok|okay|none|null|nil|false|no[-_ ]?errors?|success|succeeded|successful|` +
 		`\$undefined|\w+:ok|(操作|请求)?成功)?[.!]?$`)
-	failingWords = regexp.MustCompile(`(?i)error|fail|invalid|denied|forbidden|unauth|unsuccess|unable|expired|exceeded|required|` +
+	failingWords = lazily(`(?i)error|fail|invalid|denied|forbidden|unauth|unsuccess|unable|expired|exceeded|required|` +
 		`\bcannot|n't\b|(\b|_)not(\b|_)|already|失败|失敗|错误|异常|无效|过期|不能|不存在|不足|已存在|未|无权|ошибк|не удал`)
-	succeedingWords = regexp.MustCompile(`(?i)success|succeed|\b(ok|done|saved|created|updated|deleted|added|removed|sent)\b|成功|успе[шх]`)
+	succeedingWords = lazily(`(?i)success|succeed|\b(ok|done|saved|created|updated|deleted|added|removed|sent)\b|成功|успе[шх]`)
 	// successCode matches the codes that some servers give to a success: 0, 200, 1000, 20000.
-	successCode = regexp.MustCompile(`^(0+|20\d|[12]0{2,})$`)
-	httpFailure = regexp.MustCompile(`^[45]\d\d$`)
+	successCode = lazily(`^(0+|20\d|[12]0{2,})$`)
+	httpFailure = lazily(`^[45]\d\d$`)
 
 	keyMarks = strings.NewReplacer("_", "", "-", "", ".", "", "@", "")
 )

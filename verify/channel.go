@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -51,21 +50,21 @@ const (
 
 var (
 	// heartbeat matches a frame that only keeps a connection alive: plain, or of socket.io, SockJS, STOMP, SignalR or Phoenix.
-	heartbeat = regexp.MustCompile(`(?i)^(\W*(ping|pong|heartbeat|keep-?alive|hb)\W*\d*\W*|[23h]|\s+|:.*\s*|\{\}|\{"type": ?6\}\x1e|\[null,"\d+","phoenix",.*)$|` +
+	heartbeat = lazily(`(?i)^(\W*(ping|pong|heartbeat|keep-?alive|hb)\W*\d*\W*|[23h]|\s+|:.*\s*|\{\}|\{"type": ?6\}\x1e|\[null,"\d+","phoenix",.*)$|` +
 		`^(data: ?)?\{.{0,40}"(type|msg|event|op|action|method)": ?"(\w+[:._])?(ping|pong|heartbeat|keep_?alive|ka)"|^event: ?(ping|heartbeat|keep-?alive)\n`)
 	// notice matches a message to which servers do not answer: that somebody is typing, or wants to hear of a topic.
-	notice = regexp.MustCompile(`(?i)^.{0,40}\b(\w+_)?(typing|presence|cursor|awareness|mousemove|ack)(_\w+)?"|^typing\b|` +
+	notice = lazily(`(?i)^.{0,40}\b(\w+_)?(typing|presence|cursor|awareness|mousemove|ack)(_\w+)?"|^typing\b|` +
 		`"(type|command|action|op|event|method)": ?"(\w+:)?(un)?subscribe"|^\{"id":"[^"]*","type":"complete"\}|^(\[")?(UN)?SUBSCRIBE(\n|\\n)`)
 	// greeting matches the same for a socket that has just been opened.
-	greeting = regexp.MustCompile(`(?i)^.{0,40}\b(hello|join|init|auth\w*|identify|register|subscribe|token)\b`)
+	greeting = lazily(`(?i)^.{0,40}\b(hello|join|init|auth\w*|identify|register|subscribe|token)\b`)
 	// progress matches a frame which says that the outcome is still to come.
-	progress = regexp.MustCompile(`(?i)("(status|state|type|msg|event|step|stage|phase)": ?"(\w+[-_.:])?|^(data: ?)?)` +
+	progress = lazily(`(?i)("(status|state|type|msg|event|step|stage|phase)": ?"(\w+[-_.:])?|^(data: ?)?)` +
 		`(queued|pending|accepted|processing|(in[-_ ]?)?progress|running|working|begun|started|starts|estimation|generating)("|[.…]*$)`)
 	// reloadAddress matches the sockets and streams on which development servers push new code.
-	reloadAddress = regexp.MustCompile(`(?i)webpack[-_]hmr|/_next/hmr|livereload|live_reload|browser-sync|__vite|/sockjs-node|/ng-cli-ws|__reload__`)
+	reloadAddress = lazily(`(?i)webpack[-_]hmr|/_next/hmr|livereload|live_reload|browser-sync|__vite|/sockjs-node|/ng-cli-ws|__reload__`)
 	// reloadGreeting matches the first frames of those whose address is the page's own: Vite's and webpack's.
-	reloadGreeting = regexp.MustCompile(`^\{"type":"(connected|hot|liveReload|hash)"(\}|,"data":"\w+"\})$`)
-	frameWord      = regexp.MustCompile(`[A-Za-z_]{2,}`)
+	reloadGreeting = lazily(`^\{"type":"(connected|hot|liveReload|hash)"(\}|,"data":"\w+"\})$`)
+	frameWord      = lazily(`[A-Za-z_]{2,}`)
 )
 
 // channel is the history of one Channel.

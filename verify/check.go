@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -155,7 +154,7 @@ func (p *Plan) addURL(pattern *string) error {
 	return nil
 }
 
-var methodPattern = regexp.MustCompile(`(?i)^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)(?:\s+|$)`)
+var methodPattern = lazily(`(?i)^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)(?:\s+|$)`)
 
 func (p *Plan) addRequest(c Check) error {
 	switch {

@@ -181,8 +181,8 @@ func sameList(values []string, operand string) bool {
 }
 
 var (
-	digitsPattern = regexp.MustCompile(`([-−]\p{Sc}?|^[-−]\s+\p{Sc}?)?(\.?\d(?:[\d.,]*\d)?)([kKMB万亿](?:$|[^a-zA-Z]))?`)
-	plainNumber   = regexp.MustCompile(`^(\d{1,3}(,\d{3})+|\d*)(\.\d+)?$`)
+	digitsPattern = lazily(`([-−]\p{Sc}?|^[-−]\s+\p{Sc}?)?(\.?\d(?:[\d.,]*\d)?)([kKMB万亿](?:$|[^a-zA-Z]))?`)
+	plainNumber   = lazily(`^(\d{1,3}(,\d{3})+|\d*)(\.\d+)?$`)
 )
 
 // number reads the one number in s, such as "$1,250.50" or "3 items". Text

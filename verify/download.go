@@ -2,7 +2,6 @@ package verify
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -44,7 +43,7 @@ var (
 	image = []string{"PNG", "\xff\xd8\xff", "GIF8", "WEBP", "ftyp"}
 
 	dataFiles = wordSet(".csv .tsv .json .xml .ics .vcf .sql .yaml .yml")
-	htmlStart = regexp.MustCompile(`(?i)^\W*<(!doctype html|html)`)
+	htmlStart = lazily(`(?i)^\W*<(!doctype html|html)`)
 )
 
 // mismatch says how a saved file is not what its name promises, as when a page saves an error as users.xlsx.

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -76,23 +75,23 @@ const (
 
 var (
 	// clauseEnd leaves the marks inside "1.0" and "10:00" alone.
-	clauseEnd = regexp.MustCompile(`[.,:](?:\s|$)|[;!?()\[\]|•·—–。，、；：！？（）]|\s[-/]\s`)
-	word      = regexp.MustCompile(`\d+(?:[.,:]\d+)+|[\p{L}\p{M}\p{N}]+`)
+	clauseEnd = lazily(`[.,:](?:\s|$)|[;!?()\[\]|•·—–。，、；：！？（）]|\s[-/]\s`)
+	word      = lazily(`\d+(?:[.,:]\d+)+|[\p{L}\p{M}\p{N}]+`)
 
 	// Each of these has the negation as its first group that matches.
-	negatedBefore = regexp.MustCompile(`(` + chineseNot + `)(?:能|被|会|會|可以?|曾|予|再|成功|完全|正确|正確)*$` +
+	negatedBefore = lazily(`(` + chineseNot + `)(?:能|被|会|會|可以?|曾|予|再|成功|完全|正确|正確)*$` +
 		`|(?:^|\s)(안|못) ?$` +
 		// A prefix: contains finds "saved" in "unsaved".
 		`|(?:^|[^\p{L}])(un-?|non-?|in|im|dis|dés?|des?|не|[비미불무])$`)
-	negatedAfter = regexp.MustCompile(`^(失败|失敗|不成功|未成功|未完成|不了|不可|出错|出錯)` +
+	negatedAfter = lazily(`^(失败|失敗|不成功|未成功|未完成|不了|不可|出错|出錯)` +
 		`|^[はがにをも]?(?:完了|成功)?(?:され|し|でき|出来|られ)?(?:てい|て|ており)?(` + japaneseNot + `)` +
 		`|^(されず|できず|せず|[にが]失敗)` +
 		`|^[이가을를은는에]? ?(?:되어 있|[되하할될])? ?(` + koreanNot + `)` +
 		// A label with its answer: "Paid: no".
 		`|^ ?[:：] ?(no|never|false|non|jamais|nein|nie|nunca|não|mai|нет|никогда|否|いいえ|아니요) ?(?:$|[.,;)])`)
 	// In 没有保存成功 the verb stands between the negation and its result. 未读 and 未来 are words of their own.
-	negatedResult = regexp.MustCompile(`(未能|没有?|沒有?|无法|無法|不能|未)[^\P{Han}读讀来來]\p{Han}{0,2}$`)
-	unspacedNot   = regexp.MustCompile(`未|没|沒|无法|無法|不能|失败|失敗|` + japaneseNot + `|` + koreanNot)
+	negatedResult = lazily(`(未能|没有?|沒有?|无法|無法|不能|未)[^\P{Han}读讀来來]\p{Han}{0,2}$`)
+	unspacedNot   = lazily(`未|没|沒|无法|無法|不能|失败|失敗|` + japaneseNot + `|` + koreanNot)
 )
 
 func wordSet(list string) map[string]bool {
@@ -131,7 +130,7 @@ func negationOf(words string, o Occurrence) string {
 	return governor(wordsOf(clauses[len(clauses)-1]), words, o.Lang)
 }
 
-func groups(pattern *regexp.Regexp, text string) []string {
+func groups(pattern lazyRegexp, text string) []string {
 	if match := pattern.FindStringSubmatch(text); match != nil {
 		return match[1:]
 	}

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -37,9 +36,9 @@ var telemetryPaths = []string{"/cdn-cgi/rum", "/_vercel/insights/", "/_vercel/sp
 // The ends of the paths of a site's own tracking calls, and of its long polls. A name alone proves
 // nothing, since POST /parcels/track and POST /api/poll may each be what a button is for.
 var (
-	trackingPath = regexp.MustCompile(`(?i)/(analytics|collect|track|tracking|telemetry|beacon|rum|page-?views?|(web-)?vitals|impressions?|` +
+	trackingPath = lazily(`(?i)/(analytics|collect|track|tracking|telemetry|beacon|rum|page-?views?|(web-)?vitals|impressions?|` +
 		`(analytics|telemetry|tracking|track|ahoy|stats|metrics)(/v\d+)?/(events?|batch|logs?|hits?|visits?|clicks?))(\.\w+)?/?$`)
-	longPollPath = regexp.MustCompile(`(?i)/((long[-_]?)?poll(ing)?|comet|cometd/connect|xhr_streaming|(long[-_]?poll(ing)?)/\w+)(\.\w+)?/?$`)
+	longPollPath = lazily(`(?i)/((long[-_]?)?poll(ing)?|comet|cometd/connect|xhr_streaming|(long[-_]?poll(ing)?)/\w+)(\.\w+)?/?$`)
 )
 
 // isNoise reports whether a request is never an error, an effect or work to wait for.

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"regexp"
 	"strconv"
 )
 
@@ -11,7 +10,7 @@ type Offset struct {
 	Y float64 `json:"y"`
 }
 
-var offsetPattern = regexp.MustCompile(`^\s*(\d{1,7}(?:\.\d+)?)(?:px)?\s*,\s*(\d{1,7}(?:\.\d+)?)(?:px)?\s*$`)
+var offsetPattern = lazily(`^\s*(\d{1,7}(?:\.\d+)?)(?:px)?\s*,\s*(\d{1,7}(?:\.\d+)?)(?:px)?\s*$`)
 
 // parsePoints takes the step's at and to_at.
 func (p *Plan) parsePoints(s Step) (err error) {

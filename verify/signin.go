@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -13,7 +12,7 @@ import (
 // This file says where an action has really led: to a sign-in page, or to the page that it began on.
 
 // signInPath matches the plainWords of the end of a sign-in page's address.
-var signInPath = regexp.MustCompile(` ((log|sign) ?(in|on)|sessions? new|sso|authorize|auth|connexion|anmelden)( (php|aspx?|html?|jsp|do|action))? $`)
+var signInPath = lazily(` ((log|sign) ?(in|on)|sessions? new|sso|authorize|auth|connexion|anmelden)( (php|aspx?|html?|jsp|do|action))? $`)
 
 // pathOf returns an address without its query. A "#/route" counts as part of the path.
 func pathOf(address string) string {

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -86,7 +85,7 @@ func without(r Reading, probe Probe, message string) Reading {
 }
 
 // soughtWords matches the words in li:has-text("Milk") and in //li[contains(., 'Milk')].
-var soughtWords = regexp.MustCompile(`(?:has-text\(|contains\((?:[^,]*,)?|(?:\.|\))\s*=)\s*(` + literal + `)`)
+var soughtWords = lazily(`(?:has-text\(|contains\((?:[^,]*,)?|(?:\.|\))\s*=)\s*(` + literal + `)`)
 
 // seeksWordsOf reports whether the part finds its elements by words that the message has too.
 func (p Part) seeksWordsOf(message string) bool {

@@ -29,15 +29,15 @@ type Part struct {
 }
 
 var (
-	refPattern    = regexp.MustCompile(`^(?:\[?(?:ref=)?|@)e(\d{1,9})\]?$`)
-	enginePattern = regexp.MustCompile(`(?s)^([a-zA-Z][\w-]*)\s*=\s*(.*)$`)
-	rolePattern   = regexp.MustCompile(`(?s)^([a-zA-Z]+)\s*(?:\[\s*name\s*=\s*(.*?)\s*\])?$`)
-	slashed       = regexp.MustCompile(`(?s)^/(.+)/([gimsu]*)$`)
-	xpathStart    = regexp.MustCompile(`^\(*(?:\.{0,2}/|\.\.$)`)
+	refPattern    = lazily(`^(?:\[?(?:ref=)?|@)e(\d{1,9})\]?$`)
+	enginePattern = lazily(`(?s)^([a-zA-Z][\w-]*)\s*=\s*(.*)$`)
+	rolePattern   = lazily(`(?s)^([a-zA-Z]+)\s*(?:\[\s*name\s*=\s*(.*?)\s*\])?$`)
+	slashed       = lazily(`(?s)^/(.+)/([gimsu]*)$`)
+	xpathStart    = lazily(`^\(*(?:\.{0,2}/|\.\.$)`)
 	// quotedName matches the "Save" of [name="Save"], with Playwright's i for any case or s for exact.
-	quotedName = regexp.MustCompile(`(?s)^(` + quotedText + `)\s*([is]?)$`)
+	quotedName = lazily(`(?s)^(` + quotedText + `)\s*([is]?)$`)
 	// wordsEngine matches the start of a part whose value is a person's words, in which a quote may be a letter.
-	wordsEngine = regexp.MustCompile(`(?i)^\s*(?:text|label|placeholder|testid|role)\s*=`)
+	wordsEngine = lazily(`(?i)^\s*(?:text|label|placeholder|testid|role)\s*=`)
 )
 
 // roles holds ARIA's, and then those that outlines add. A misspelt role would

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -18,11 +17,11 @@ const (
 
 var (
 	// outlineLine matches `button "Save" [e4] disabled`, also after the sign that it has in changes.
-	outlineLine = regexp.MustCompile(`(?s)^(?:[-+~] )?([a-z]+)(?: (` + literal + `))?(?: \[(?:ref=)?e(\d{1,9})\])?( .*)?$`)
+	outlineLine = lazily(`(?s)^(?:[-+~] )?([a-z]+)(?: (` + literal + `))?(?: \[(?:ref=)?e(\d{1,9})\])?( .*)?$`)
 
-	locatorStart  = regexp.MustCompile(`^(?:await\s+)?(?:page\.)?((?:getBy|get_by_|locator\(|frameLocator\(|frame_locator\().*)`)
-	locatorCall   = regexp.MustCompile(`(?s)^\s*\.?(\w+)(?:\(\s*(` + literal + `|-?\d+)?((?:` + literal + `|[^)])*)\))?`)
-	locatorOption = regexp.MustCompile(`(?s)^[\s,{]*(\w+)\s*[:=]\s*(` + literal + `|\w+)[\s,}]*`)
+	locatorStart  = lazily(`^(?:await\s+)?(?:page\.)?((?:getBy|get_by_|locator\(|frameLocator\(|frame_locator\().*)`)
+	locatorCall   = lazily(`(?s)^\s*\.?(\w+)(?:\(\s*(` + literal + `|-?\d+)?((?:` + literal + `|[^)])*)\))?`)
+	locatorOption = lazily(`(?s)^[\s,{]*(\w+)\s*[:=]\s*(` + literal + `|\w+)[\s,}]*`)
 )
 
 // parseLine reads a line of an outline. A piece that is none gives no part, and no error.

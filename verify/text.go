@@ -3,7 +3,6 @@ package verify
 import (
 	"iter"
 	"net/url"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -86,9 +85,9 @@ func indexes(text, part string) iter.Seq[int] {
 }
 
 var (
-	queryPattern       = regexp.MustCompile(`\?[^#]*`)
-	credentialsPattern = regexp.MustCompile(`^(\w+://)[^/?#]*@`)
-	urlPattern         = regexp.MustCompile(`\b(?:https?|wss?)://[^\s"'<>)\\]+|\B/[\w./%-]*\?[\w%.-]+=[^\s"'<>)\\]*`)
+	queryPattern       = lazily(`\?[^#]*`)
+	credentialsPattern = lazily(`^(\w+://)[^/?#]*@`)
+	urlPattern         = lazily(`\b(?:https?|wss?)://[^\s"'<>)\\]+|\B/[\w./%-]*\?[\w%.-]+=[^\s"'<>)\\]*`)
 )
 
 // ShortURL drops a URL's credentials and, unless full, its query and fragment,

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -21,7 +22,12 @@ import (
 // its tab. Chrome would make the navigation wait for the page.
 const frozenAfter = 2 * time.Second
 
-var sessionName = regexp.MustCompile(`^[\pL\pM\pN _.@+-]{0,64}$`)
+// isSessionName uses no pattern, since one that counts letters of any script takes 2 ms to compile, at the start of every shell command.
+func isSessionName(name string) bool {
+	return utf8.RuneCountInString(name) <= 64 && !strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.M, unicode.N) && !strings.ContainsRune(" _.@+-", r)
+	})
+}
 
 type openArgs struct {
 	URL       string         `json:"url"`
@@ -42,7 +48,7 @@ func (a openArgs) check() error {
 		return verify.Errorf(verify.BadArgument, "via is %q; use managed or extension", a.Via)
 	case a.NewTab && a.Tab != "":
 		return verify.Errorf(verify.BadArgument, "give tab to reuse one, or new_tab, but not both")
-	case !sessionName.MatchString(a.Session):
+	case !isSessionName(a.Session):
 		return verify.Errorf(verify.BadArgument, "session is %.80q; give a name of up to 64 letters, digits, spaces and _.@+-, such as alice", a.Session)
 	case a.Session != "" && a.Via == tabs.Extension:
 		return verify.Errorf(verify.Unsupported, "the tabs of the person's browser all share its cookies; leave out via, and the session opens in managed Chrome")

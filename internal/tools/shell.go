@@ -33,7 +33,7 @@ func (s *Server) Call(ctx context.Context, from Shell, name string, arguments js
 	if registered == nil {
 		return nil, verify.Errorf(verify.BadArgument, "there is no tool %q", name)
 	}
-	if !sessionName.MatchString(from.Session) {
+	if !isSessionName(from.Session) {
 		return nil, verify.Errorf(verify.BadArgument, "--session is %.80q; give a name of up to 64 letters, digits, spaces and _.@+-, such as alice", from.Session)
 	}
 	ctx = s.app.Tabs.Confine(ctx, from.name(), from.Session)
