@@ -1,4 +1,4 @@
-// The flat tree: the page as it is drawn, through open shadow roots, slots and
+// The flat tree: the page as it is drawn, through shadow roots, slots and
 // same-origin frames. Nodes come from many windows, so nothing here may use
 // instanceof or a bare `document`.
 
@@ -59,9 +59,43 @@ export const observerIn = (win: Win, callback: MutationCallback): MutationObserv
 // A form's field named "parentNode" shadows the property, and would make a loop of every climb.
 const parentNode = Object.getOwnPropertyDescriptor(Node.prototype, "parentNode")?.get as (this: Node) => Node | null;
 
+/** The closed shadow roots that were attached while the agent was there. The page has no way to this map. */
+const closedRoots = new WeakMap<Node, ShadowRoot>();
+
+/** An element's shadow root, open or closed. Use it in place of `element.shadowRoot`. */
+export const shadowOf = (element: Element): ShadowRoot | null => element.shadowRoot ?? closedRoots.get(element) ?? null;
+
+/** The slot that draws a node. `assignedSlot` is null for the slots of a closed root. */
+export function slotOf(node: Node, parent = parentNode.call(node)): HTMLSlotElement | null {
+  const root = parent && closedRoots.get(parent);
+  if (!root) return (node as Element).assignedSlot ?? null;
+  const name = isElement(node) ? attr(node, "slot") : "";
+  const takes = (slot: HTMLSlotElement): boolean =>
+    root.slotAssignment === "manual" ? slot.assignedNodes().includes(node) : slot.name === name;
+  return [...root.querySelectorAll("slot")].find(takes) ?? null;
+}
+
+/**
+ * The node that an event was sent to. Heard on the window, an event names only the host of a closed root,
+ * so inside that root it is found again: under the pointer, or else where the focus is.
+ */
+export function eventTarget(event: Event): Node {
+  let target = event.composedPath()[0] as Node;
+  const { clientX, clientY, pointerId } = event as PointerEvent;
+  // The click that Enter or element.click() makes has no pointer.
+  const pointed = clientX !== undefined && pointerId !== -1;
+  for (let root = closedRoots.get(target) ?? null; root; root = shadowOf(target as Element)) {
+    const inner = pointed ? root.elementFromPoint(clientX, clientY) : root.activeElement;
+    if (!inner || !root.contains(inner)) break;
+    target = inner;
+  }
+  return target;
+}
+
 /** The element that a node is drawn in, which for a frame's root is the frame. */
 export function flatParent(node: Node): Element | null {
-  const parent = (node as Element).assignedSlot ?? parentNode.call(node);
+  const above = parentNode.call(node);
+  const parent = slotOf(node, above) ?? above;
   if (!parent)
     return (node as ShadowRoot).host?.nodeType === 1 && node.nodeType === 11 ? (node as ShadowRoot).host : null;
   if (isElement(parent)) return parent;
@@ -83,8 +117,9 @@ export const isAttached = (node: Node): boolean => node.isConnected && !!node.ow
 /** Visits the children that are drawn inside `element`; a same-origin frame's is its root. */
 export function eachChild(element: Element, visit: (child: Node) => void): void {
   let parent: Node = element;
-  if (element.shadowRoot) {
-    parent = noteRoot(element.shadowRoot);
+  const shadow = shadowOf(element);
+  if (shadow) {
+    parent = noteRoot(shadow);
   } else if (is(element, "slot")) {
     const assigned = element.assignedNodes();
     for (const node of assigned) visit(node);
@@ -105,6 +140,8 @@ const rootListeners = new Set<(root: Root) => void>();
 export function noteRoot<T extends Root>(root: T): T {
   if (!noted.has(root)) {
     noted.add(root);
+    if (root.nodeType === 11 && (root as ShadowRoot).mode === "closed")
+      closedRoots.set((root as ShadowRoot).host, root as ShadowRoot);
     roots.add(new WeakRef(root));
     if (roots.size % 1024 === 0) knownRoots();
     for (const listener of rootListeners) listener(root);
@@ -134,12 +171,12 @@ export const animationsIn = (document: Document): Animation[] =>
 /** Finds the roots that were made before the agent came, or by the parser. */
 export function discoverRoots(root: Root): void {
   for (const element of root.querySelectorAll("*")) {
-    const inner = element.shadowRoot ?? (isFrame(element) ? element.contentDocument : null);
+    const inner = shadowOf(element) ?? (isFrame(element) ? element.contentDocument : null);
     if (inner) discoverRoots(noteRoot(inner));
   }
 }
 
-/** The open shadow roots at any depth inside `scope`, in its own document. */
+/** The shadow roots at any depth inside `scope`, in its own document. */
 export function shadowsIn(scope: Element): ShadowRoot[] {
   const top = scope === scope.ownerDocument.documentElement;
   return knownRoots().filter((root): root is ShadowRoot => {
@@ -153,7 +190,7 @@ export const BADGE_TAG = "tabproof-badge";
 /** The event that tells a badge that the pointer is being aimed at what lies under it. */
 export const BADGE_AIMED_AT = "tabproof-aimed-at";
 
-/** Like querySelectorAll, through open shadow roots, in the order of drawing. */
+/** Like querySelectorAll, through shadow roots, in the order of drawing. */
 export function queryAll(scope: Element, selector: string): Element[] {
   const from = scope === scope.ownerDocument.documentElement ? scope.ownerDocument : scope;
   const light = [...from.querySelectorAll(selector)];
@@ -179,7 +216,7 @@ export function inPageOrder(scope: Element, elements: Element[]): Element[] {
 /** The focused element, inside shadow roots and same-origin frames too. */
 export function focusedIn(root: Root): Element | null {
   const active = root.activeElement;
-  const inner = active && (active.shadowRoot ?? (isFrame(active) ? active.contentDocument : null));
+  const inner = active && (shadowOf(active) ?? (isFrame(active) ? active.contentDocument : null));
   return (inner && focusedIn(inner)) ?? active;
 }
 
