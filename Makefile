@@ -78,17 +78,19 @@ stress:
 dist:
 	@.ci/setup zip
 	rm -rf dist
-	@set -e; for system in $(SYSTEMS); do \
-		os=$${system%/*} arch=$${system#*/}; name=tabproof-$(VERSION)-$$os-$$arch; \
+	@set -e; binaries=; for system in $(SYSTEMS); do \
+		os=$${system%/*} arch=$${system#*/}; name=tabproof-$(subst /,-,$(VERSION))-$$os-$$arch; \
 		echo "building $$name"; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' \
 			-o dist/$$name/ ./cmd/tabproof; \
+		binaries="$$binaries $$system=$$(echo dist/$$name/tabproof*)"; \
 		cp -R README.md LICENSE docs dist/$$name; \
 		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); \
 		else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
-		rm -r dist/$$name; \
-	done
-	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) tabproof-* > SHA256SUMS
+	done; \
+	go run ./internal/npmpack '$(VERSION)' dist/npm $$binaries
+	rm -r dist/tabproof-*/
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) tabproof-* npm/* > SHA256SUMS
 
 clean:
 	rm -rf tabproof dist .tools test/.build snippet/node_modules test/*/node_modules

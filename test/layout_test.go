@@ -26,7 +26,7 @@ var layers = map[string]int{"cmd": 0, "web": 1, "internal": 2, "relay": 3, "cdp"
 // docs/architecture.md has the same tables, with each one's job.
 var (
 	internalLayers = []string{
-		"shell",
+		"shell npmpack",
 		"tools",
 		"doctor",
 		"app",

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -55,7 +56,14 @@ const description = `Verified browser actions for agents: each gets pass, fail o
 
 Try "tabproof demo", then add "tabproof mcp" to your agent's MCP servers, or start from a shell with "tabproof open URL".`
 
-func main() { os.Exit(int(execute(os.Args[1:]))) }
+// signalEcho is how long a repeat of a signal counts as the same one. A Ctrl+C reaches us from the
+// terminal, and again from each launcher that passes it on, such as npx.
+const signalEcho = 500 * time.Millisecond
+
+func main() {
+	endWithLauncher()
+	os.Exit(int(execute(os.Args[1:])))
+}
 
 func execute(arguments []string) exitStatus {
 	if len(arguments) == 0 {
@@ -89,7 +97,7 @@ func execute(arguments []string) exitStatus {
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	defer stop()
 	// After the first signal, a second one ends the process at once.
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() { time.AfterFunc(signalEcho, stop) })
 	parsed.BindTo(ctx, (*context.Context)(nil))
 	env, err := newEnvironment(line.Flags)
 	if command, ok := shellLines.selected(parsed); ok && err == nil {
