@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"tabproof/internal/args"
@@ -138,13 +139,13 @@ func stepError(index int, err error) error {
 }
 
 var (
-	safeName = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`)
+	safeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`) })
 	// Windows gives these names to devices, in every folder.
 	deviceName = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)$`)
 )
 
 func checkName(name string) error {
-	if utf8.RuneCountInString(name) > maxName || !safeName.MatchString(name) || deviceName.MatchString(name) {
+	if utf8.RuneCountInString(name) > maxName || !safeName().MatchString(name) || deviceName.MatchString(name) {
 		return verify.Errorf(verify.BadArgument, "name %.80q is not safe as a file's name; use up to %d letters, digits, _ and -, such as shop_checkout",
 			name, maxName)
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"tabproof/internal/guard"
@@ -27,8 +28,10 @@ var errFrozen = errors.New("the page stopped answering")
 
 // closerPattern matches whole names only, and leaves out "OK": the button that
 // ends a dialog must not be one that agrees to it.
-var closerPattern = regexp.MustCompile(`(?i)^\s*(?:[×✕✖✗x]\s*)?(?:[×✕✖✗x]|close(?: (?:this |the )?(?:dialog|modal|menu|window|panel|popup|drawer))?|` +
-	`cancel|dismiss|no,? thanks|not now|got it|fermer|annuler|schließen|abbrechen|cerrar|cancelar|关\s?闭|關\s?閉|取\s?消|閉じる|キャンセル|닫기|취소)\s*[×✕✖]?\s*$`)
+var closerPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^\s*(?:[×✕✖✗x]\s*)?(?:[×✕✖✗x]|close(?: (?:this |the )?(?:dialog|modal|menu|window|panel|popup|drawer))?|` +
+		`cancel|dismiss|no,? thanks|not now|got it|fermer|annuler|schließen|abbrechen|cerrar|cancelar|关\s?闭|關\s?閉|取\s?消|閉じる|キャンセル|닫기|취소)\s*[×✕✖]?\s*$`)
+})
 
 func (r *run) ask(ctx context.Context, method wire.Method[wire.SweepParams, wire.SweepState]) (state wire.SweepState, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callPatience)
@@ -143,7 +146,7 @@ func (r *run) clickCloser(ctx context.Context, overlays []string) error {
 		if err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(inside, func(b page.Button) bool { return !b.Disabled && closerPattern.MatchString(b.Name) }); i >= 0 {
+		if i := slices.IndexFunc(inside, func(b page.Button) bool { return !b.Disabled && closerPattern().MatchString(b.Name) }); i >= 0 {
 			_, _ = r.do(ctx, verify.Step{Action: verify.ActionClick, Target: inside[i].Target}) // shut asks the page whether it worked.
 			break
 		}

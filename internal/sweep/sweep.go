@@ -150,7 +150,7 @@ func (r *run) clickOrder() []int {
 		if r.onTop[b.Target] {
 			rank = 0
 		}
-		if b.Submits || b.Role == "tab" || closerPattern.MatchString(b.Name) {
+		if b.Submits || b.Role == "tab" || closerPattern().MatchString(b.Name) {
 			rank++
 		}
 		ranks[rank] = append(ranks[rank], i)

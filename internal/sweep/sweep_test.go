@@ -40,7 +40,7 @@ func TestOnlyHarmlessNamesCloseADialog(t *testing.T) {
 		"Close": true, "×": true, "Close dialog": true, "取 消": true, "Annuler": true,
 		"OK": false, "Close account": false, "Cancel order": false, "取消订单": false, "": false,
 	} {
-		if closerPattern.MatchString(name) != want {
+		if closerPattern().MatchString(name) != want {
 			t.Errorf("%q: want %v", name, want)
 		}
 	}

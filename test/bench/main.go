@@ -1,4 +1,4 @@
-// Bench measures tabproof beside its peers, through MCP and on the same pages,
+// Bench measures tabproof beside its peers, through MCP or a shell and on the same pages,
 // and prints a Markdown table. docs/performance.md explains the method.
 package main
 
@@ -24,6 +24,7 @@ var rows = []row{
 	{"django", func(b *bench, t harness.TB) { b.task(t, djangoTask) }},
 	{"start", (*bench).start},
 	{"click", (*bench).click},
+	{"shell", (*bench).shell},
 	{"post", (*bench).post},
 	{"table", (*bench).table},
 	{"tree", (*bench).tree},

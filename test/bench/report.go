@@ -24,6 +24,9 @@ type figure struct {
 	text  string
 }
 
+// notMeasured fills the cell of a tool that a row is not for.
+var notMeasured = figure{text: "–"}
+
 func median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
@@ -89,7 +92,7 @@ func (b *bench) judge(measure string, figures []figure, target string, met bool)
 
 // compare prints a line whose target is to beat the best peer by a factor.
 func (b *bench) compare(measure string, figures []figure, target string, factor float64) {
-	peers := slices.DeleteFunc(slices.Clone(figures[1:]), func(f figure) bool { return f.text == "" })
+	peers := slices.DeleteFunc(slices.Clone(figures[1:]), func(f figure) bool { return f.text == "" || f == notMeasured })
 	if len(peers) == 0 {
 		b.print(measure, figures, target, "no peer measured")
 		return

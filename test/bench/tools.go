@@ -37,6 +37,8 @@ type tool struct {
 	// click clicks and then, unless text is empty, waits for it.
 	click func(target, text string, patience time.Duration) []call
 	close *call // for a server whose browser outlives it
+	// shell is nil for a tool whose command line is not measured.
+	shell *commandLine
 }
 
 var tools = []tool{
@@ -58,6 +60,15 @@ var tools = []tool{
 				step["expect"] = []args{{"text": text}}
 			}
 			return []call{{"browser_act", step}}
+		},
+		shell: &commandLine{
+			base: func(t harness.TB, user *harness.User) *exec.Cmd {
+				cmd := user.Command(t)
+				cmd.Env = append(cmd.Env, "TABPROOF_CHROME="+application.LoopbackChrome(t, user))
+				return cmd
+			},
+			click: func(target, text string) [][]string { return [][]string{{"act", "click", target, "--text", text}} },
+			stop:  "stop",
 		},
 	},
 	{
@@ -98,13 +109,7 @@ var tools = []tool{
 	{
 		name: "agent-browser",
 		command: func(t harness.TB, user *harness.User, _ time.Duration) *exec.Cmd {
-			// Its own binary, since the launcher would add Node's start to each figure.
-			arch := strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-			cmd := peer(t, user, "agent-browser/bin/agent-browser-"+runtime.GOOS+"-"+arch, "mcp")
-			cmd.Env = append(cmd.Env, "AGENT_BROWSER_EXECUTABLE_PATH="+application.LoopbackChrome(t, user), "AGENT_BROWSER_NO_VERSION_CHECK=1",
-				"AGENT_BROWSER_SOCKET_DIR="+user.Tmp, "AGENT_BROWSER_IDLE_TIMEOUT_MS=120000")
-			cmd.Env = append(cmd.Env, asRoot("AGENT_BROWSER_ARGS=--no-sandbox")...)
-			return cmd
+			return agentBrowser(t, user, "mcp")
 		},
 		selectors: true,
 		ref:       `\bref=(e\d+)`,
@@ -118,7 +123,22 @@ var tools = []tool{
 				call{"agent_browser_wait_for_text", args{"text": text, "waitTimeoutMs": patience.Milliseconds()}})
 		},
 		close: &call{"agent_browser_close", nil},
+		shell: &commandLine{
+			base:  func(t harness.TB, user *harness.User) *exec.Cmd { return agentBrowser(t, user) },
+			click: func(target, text string) [][]string { return [][]string{{"click", target}, {"wait", "--text", text}} },
+			stop:  "close",
+		},
 	},
+}
+
+func agentBrowser(t harness.TB, user *harness.User, arguments ...string) *exec.Cmd {
+	// Its own binary, since the launcher would add Node's start to each figure.
+	arch := strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+	cmd := peer(t, user, "agent-browser/bin/agent-browser-"+runtime.GOOS+"-"+arch, arguments...)
+	cmd.Env = append(cmd.Env, "AGENT_BROWSER_EXECUTABLE_PATH="+application.LoopbackChrome(t, user), "AGENT_BROWSER_NO_VERSION_CHECK=1",
+		"AGENT_BROWSER_SOCKET_DIR="+user.Tmp, "AGENT_BROWSER_IDLE_TIMEOUT_MS=120000")
+	cmd.Env = append(cmd.Env, asRoot("AGENT_BROWSER_ARGS=--no-sandbox")...)
+	return cmd
 }
 
 func thenWait(text string, click, wait call) []call {
