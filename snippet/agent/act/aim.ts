@@ -1,6 +1,6 @@
 // Where to point, so that the pointer reaches an element and nothing else.
 import { isControl, labelsOf } from "../dom/aria";
-import { BADGE_AIMED_AT, closest, contains, flatParent, is, isText, windowOf } from "../dom/tree";
+import { BADGE_AIMED_AT, closest, contains, flatParent, is, isText, shadowOf, slotOf, windowOf } from "../dom/tree";
 import { isExcluded, styleOf } from "../dom/visible";
 import type { Point } from "../wire.gen";
 
@@ -29,23 +29,22 @@ export function hitAt(document: Document, { x, y }: Point): Element | null {
     return root.elementsFromPoint(x, y).find((other) => !isExcluded(other)) ?? null;
   };
   let hit = pick(document);
-  for (
-    let inner = hit?.shadowRoot && pick(hit.shadowRoot);
-    inner && inner !== hit;
-    inner = hit.shadowRoot && pick(hit.shadowRoot)
-  )
+  for (let root = hit && shadowOf(hit); hit && root; root = shadowOf(hit)) {
+    const inner = pick(root);
+    if (!inner || inner === hit) return slotAt(hit, x, y) ?? hit;
     hit = inner;
-  return (hit?.shadowRoot && slotAt(hit, x, y)) ?? hit;
+  }
+  return hit;
 }
 
 /** Text that a host puts in a slot is hit as the host, though its events go through the slot. */
 function slotAt(host: Element, x: number, y: number): Element | null {
   const range = host.ownerDocument.createRange();
   for (const node of host.childNodes) {
-    if (!isText(node) || !node.assignedSlot) continue;
+    if (!isText(node) || !slotOf(node)) continue;
     range.selectNode(node);
     const { left, right, top, bottom } = range.getBoundingClientRect();
-    if (x >= left && x <= right && y >= top && y <= bottom) return node.assignedSlot;
+    if (x >= left && x <= right && y >= top && y <= bottom) return slotOf(node);
   }
   return null;
 }
@@ -54,7 +53,7 @@ function slotAt(host: Element, x: number, y: number): Element | null {
 export function reaches(hit: Element, element: Element): boolean {
   if (contains(element, hit)) return true;
   // A button in a shadow root is hit through its slotted text, which belongs to the host.
-  if (hit.shadowRoot?.contains(element) && element.querySelector("slot")) return true;
+  if (shadowOf(hit)?.contains(element) && element.querySelector("slot")) return true;
   // In a card whose link has `::after {position:absolute; inset:0}`, a click on the title hits that link, as it should.
   const card = is(hit, "a") && !closest(element, isControl) ? hit.offsetParent : null;
   if (
@@ -111,7 +110,7 @@ function boxesOf(element: Element): DOMRect[] {
   const own = sized(element.getClientRects());
   if (own.length) return own;
   const range = element.ownerDocument.createRange();
-  range.selectNodeContents(element.shadowRoot ?? element);
+  range.selectNodeContents(shadowOf(element) ?? element);
   return sized(range.getClientRects());
 }
 

@@ -1,7 +1,6 @@
 // Keeps the copy of a page from acting: on the server, on the person, or on the tab that it is a copy for.
 
-import type { Win } from "../dom/tree";
-import { attr } from "../dom/tree";
+import { attr, eventTarget, type Win } from "../dom/tree";
 import { isQuery } from "../trace/body";
 import { apply, type Realm } from "../trace/realm";
 import { READ_METHODS } from "../wire.gen";
@@ -86,7 +85,7 @@ export function stopInterruptions(realm: Realm, stops: Stops): void {
   realm.wrap(win, "open", stop("a new tab", null));
   realm.wrap(win.Notification, "requestPermission", () => win.Promise.resolve("default"));
   realm.listen<MouseEvent>("click", (event) => {
-    const link = (event.composedPath()[0] as Element).closest?.("a[href],area[href]");
+    const link = (eventTarget(event) as Element).closest?.("a[href],area[href]");
     if (link && leavesTab(link, stops)) event.preventDefault();
   });
   // A link that is not in the document can be clicked too, and its event reaches no window.

@@ -4,7 +4,7 @@
 import { Haystack, type Word } from "./needle";
 import { changedSince, currentRevision } from "./revisions";
 import { respell } from "./spelling";
-import { isElement, shadowsIn } from "./tree";
+import { isElement, shadowOf, shadowsIn } from "./tree";
 
 const LONG = 200;
 
@@ -22,7 +22,7 @@ const kept = new WeakMap<Element, { list: List; revision: number }>();
 
 /** childElementCount counts one by one, so a list that was long before is asked only for its 200th child. */
 export const isLong = (element: Element): boolean =>
-  (kept.has(element) ? !!element.children.item(LONG - 1) : element.childElementCount >= LONG) && !element.shadowRoot;
+  (kept.has(element) ? !!element.children.item(LONG - 1) : element.childElementCount >= LONG) && !shadowOf(element);
 
 /** The same object is returned for as long as nothing in the list has changed. */
 export function listOf(element: Element): List {

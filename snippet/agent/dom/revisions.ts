@@ -1,6 +1,17 @@
 // Tells whether a part of the page has changed since some earlier moment, so that what was read of it can be kept.
 
-import { closest, flatParent, is, isElement, knownRoots, observerIn, onRoot, type Root, windowOf } from "./tree";
+import {
+  closest,
+  flatParent,
+  is,
+  isElement,
+  knownRoots,
+  observerIn,
+  onRoot,
+  type Root,
+  shadowOf,
+  windowOf,
+} from "./tree";
 
 const OPTIONS: MutationObserverInit = { subtree: true, childList: true, attributes: true, characterData: true };
 /** After this many mutations with no question asked, watching stops and all counts as changed. A busy page then pays no more. */
@@ -32,7 +43,7 @@ function note({ type, target, attributeName, addedNodes, removedNodes }: Mutatio
   if (!element) return;
   markChanged(element);
   // A shadow host's children are drawn in its slots, which no mutation names.
-  if (element.shadowRoot && type === "childList") placed.set(element, revision);
+  if (shadowOf(element) && type === "childList") placed.set(element, revision);
   if (attributeName === "slot") placed.set(element.parentNode ?? element, revision);
   for (const node of addedNodes) placed.set(node, revision);
   if (type === "attributes") restyled.set(element, revision);

@@ -7,7 +7,7 @@ import { GAP, Haystack, Needle } from "./needle";
 import { beginsWord, endsWord, respell } from "./spelling";
 import { type Spot, type Strand, surroundings } from "./surroundings";
 import { drawnText, isEditor } from "./text";
-import { eachChild, flatParent, is, isElement, isFrame, isText, squeeze } from "./tree";
+import { eachChild, flatParent, is, isElement, isFrame, isText, shadowOf, squeeze } from "./tree";
 import { isExcluded, isLegible, look, REPLACED, styleOf, UNDRAWN } from "./visible";
 import { type Parts, Walk } from "./walk";
 
@@ -131,7 +131,7 @@ export function search(root: Element, text: string, options: SearchOptions = {})
       const parent = isElement(node) ? node : flatParent(node);
       if (!parent) return null;
       const { seen, present, shut } = look(parent);
-      const slotted = !parent.shadowRoot || node.parentNode !== parent;
+      const slotted = !shadowOf(parent) || node.parentNode !== parent;
       if (!(loose ? present : seen) || shut || !slotted) return null;
       const typed = !named && (isEditor(parent) || (is(node, "textarea") && !!texts[index]?.trim()));
       anyEditable ||= typed;

@@ -1,5 +1,5 @@
 // What a person can see. Styles are cached for one pass over a page that is not changing.
-import { BADGE_TAG, closest, flatParent, is, isFrame, windowOf } from "./tree";
+import { BADGE_TAG, closest, flatParent, is, isFrame, shadowOf, windowOf } from "./tree";
 
 export interface Look {
   /** Neither the element nor anything inside it is drawn. */
@@ -157,7 +157,7 @@ export function hasArea(element: Element): boolean {
   const rect = element.getBoundingClientRect();
   if (rect.width > 0 && rect.height > 0) return true;
   const range = element.ownerDocument.createRange();
-  range.selectNodeContents(element.shadowRoot ?? element);
+  range.selectNodeContents(shadowOf(element) ?? element);
   const inner = range.getBoundingClientRect();
   if (inner.width > 0 && inner.height > 0) return true;
   for (let child = element.firstElementChild; child; child = child.nextElementSibling)

@@ -1,8 +1,7 @@
 // Moves a page's state from a pasted tab to managed Chrome: read in the one, restored in the other.
 
 import { announceChange, setValue } from "../act/synthetic/elements";
-import type { Win } from "../dom/tree";
-import { is } from "../dom/tree";
+import { is, shadowOf, type Win } from "../dom/tree";
 import type { WindowHandlers } from "../methods";
 import type { CarriedState, CarryChunk, CarryProgress, CarryReadParams, CarryRestoreParams, Field } from "../wire.gen";
 
@@ -97,7 +96,7 @@ function controls(win: Win): Map<string, Control> {
   const kinds = new Map<string, Control[]>();
   const visit = (root: ParentNode) => {
     for (const element of root.querySelectorAll("*")) {
-      const inner = element.shadowRoot ?? (is(element, "iframe") ? element.contentDocument : null);
+      const inner = shadowOf(element) ?? (is(element, "iframe") ? element.contentDocument : null);
       if (inner) visit(inner);
       if (!(is(element, "input") || is(element, "textarea") || is(element, "select"))) continue;
       if (LEFT_BEHIND.test(element.type)) continue;

@@ -1,6 +1,6 @@
 // Where an upload's files end up. A button may open the chooser of an input that
 // is hidden or not in the page at all, and pages often empty it once they have read it.
-import { is } from "../dom/tree";
+import { eventTarget, is } from "../dom/tree";
 import type { Reading } from "../wire.gen";
 import { apply, type Realm } from "./realm";
 
@@ -36,7 +36,7 @@ interface Recipient {
  */
 export function trackUploads(realm: Realm, uploading: () => Recipient | null, heard: (event: Event) => void): void {
   const changed = (event: Event): void => {
-    const input = event.composedPath()[0] as Element;
+    const input = eventTarget(event) as Element;
     if (!isFileInput(input) || !input.files?.length) return;
     uploading()?.become(input);
     handed.set(input, namesOf(input.files));

@@ -1,5 +1,5 @@
 // Giving files to a file input, to a button that opens a chooser, or to a drop zone.
-import { is, windowOf } from "../../dom/tree";
+import { eventTarget, is, windowOf } from "../../dom/tree";
 import { isFileInput } from "../../trace/uploads";
 import { Transfer } from "./drag";
 import { announceChange, type Pause, withMethods } from "./elements";
@@ -42,7 +42,7 @@ async function chooserOpenedBy(spot: Spot, pause: Pause): Promise<HTMLInputEleme
   const view = windowOf(spot.element);
   let opened: HTMLInputElement | undefined;
   const intercept = (event: Event) => {
-    const [target] = event.composedPath() as Element[];
+    const target = eventTarget(event) as Element;
     if (!target || !isFileInput(target)) return;
     opened = target;
     event.preventDefault();
