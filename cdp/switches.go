@@ -56,6 +56,9 @@ func flags(options Options, profile string, root bool) []string {
 		all = append(all, "--headless", "--mute-audio",
 			"--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4")
 	}
+	if lacksSharedMemory("/dev/shm") {
+		all = append(all, "--disable-dev-shm-usage")
+	}
 	if root {
 		all = append(all, "--no-sandbox") // Chrome refuses to sandbox root.
 	}

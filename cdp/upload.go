@@ -54,6 +54,10 @@ func (t *Tab) ChooseFiles(ctx context.Context, paths []string, open func() error
 		if err := decode(chooser.params, &e); err != nil {
 			return fmt.Errorf("decode the file chooser: %w", err)
 		}
+		if e.BackendNodeID == 0 {
+			return verify.Errorf(noFileChooser, "the page asks for files with showOpenFilePicker(), which no program can answer; "+
+				"upload to a file input if it has one, or ask the person to choose the file")
+		}
 		if e.Mode == "selectSingle" && len(paths) > 1 {
 			return verify.Errorf(verify.BadArgument, "this file chooser takes one file, not %d", len(paths))
 		}

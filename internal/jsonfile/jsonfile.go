@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"unicode/utf8"
 
+	"github.com/rogpeppe/go-internal/robustio"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -160,5 +161,6 @@ func Write(path string, data []byte, mode fs.FileMode) error {
 	if err := errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
-	return os.Rename(temp.Name(), path)
+	// On Windows a plain rename fails while another process reads the file, as the extension does each second.
+	return robustio.Rename(temp.Name(), path)
 }

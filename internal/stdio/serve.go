@@ -71,7 +71,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 			open = false
 		case line, more := <-lines:
 			if open = more; more {
-				d.dispatch(ctx, line)
+				d.receive(ctx, line)
 			}
 		}
 	}
@@ -141,41 +141,44 @@ type envelope struct {
 	Error  json.RawMessage `json:"error"`
 }
 
-// dispatch is called for one message at a time, in order.
-func (d *dispatcher) dispatch(ctx context.Context, message []byte) {
+// dispatch is called for one message at a time, in order. It calls answer exactly once, now or
+// later: with the reply, or with nil if there is none.
+func (d *dispatcher) dispatch(ctx context.Context, message []byte, answer func(reply any)) {
 	var e envelope
 	switch err := json.Unmarshal(message, &e); {
 	case message == nil:
-		d.reject(nil, mcp.INVALID_REQUEST, "the message is longer than 16 MiB")
+		answer(d.rejection(nil, mcp.INVALID_REQUEST, "the message is longer than 16 MiB"))
 	case err != nil && !json.Valid(message):
-		d.reject(nil, mcp.PARSE_ERROR, "the line is not valid JSON")
+		answer(d.rejection(nil, mcp.PARSE_ERROR, "the line is not valid JSON"))
 	case err != nil:
-		d.reject(e.ID, mcp.INVALID_REQUEST, "send one JSON-RPC object a line")
+		answer(d.rejection(e.ID, mcp.INVALID_REQUEST, "send one JSON-RPC object a line"))
 	case e.Method == "" && (e.Result != nil || e.Error != nil):
 		d.session.deliver(e)
+		answer(nil)
 	case e.Method == "notifications/cancelled":
 		d.cancel(message)
+		answer(nil)
 	case e.ID == nil || e.Method == string(mcp.MethodInitialize):
 		// Notifications and initialize are handled in place: a request that follows may depend on
 		// them, and they are quick.
-		d.session.write(d.Server.HandleMessage(ctx, message))
+		answer(d.Server.HandleMessage(ctx, message))
 	default:
-		d.start(ctx, e, message)
+		d.start(ctx, e, message, answer)
 	}
 }
 
-func (d *dispatcher) start(ctx context.Context, e envelope, message []byte) {
+func (d *dispatcher) start(ctx context.Context, e envelope, message []byte, answer func(reply any)) {
 	d.mu.Lock()
 	_, taken := d.running[string(e.ID)]
 	full := len(d.running) >= maxInFlight
 	d.mu.Unlock()
 	if taken {
 		// The error has no id, or the client would take it for the answer to the first request.
-		d.reject(nil, mcp.INVALID_REQUEST, "that request id is in use")
+		answer(d.rejection(nil, mcp.INVALID_REQUEST, "that request id is in use"))
 		return
 	}
 	if full {
-		d.reject(e.ID, mcp.INTERNAL_ERROR, "too many requests are under way; wait for their replies")
+		answer(d.rejection(e.ID, mcp.INTERNAL_ERROR, "too many requests are under way; wait for their replies"))
 		return
 	}
 	// This waits only while the client is not reading its replies. No more input is taken
@@ -183,6 +186,7 @@ func (d *dispatcher) start(ctx context.Context, e envelope, message []byte) {
 	select {
 	case d.unanswered <- struct{}{}:
 	case <-ctx.Done():
+		answer(nil)
 		return
 	}
 	done := func() {}
@@ -201,9 +205,10 @@ func (d *dispatcher) start(ctx context.Context, e envelope, message []byte) {
 		d.mu.Lock()
 		delete(d.running, string(e.ID))
 		d.mu.Unlock()
-		if ctx.Err() == nil { // The protocol wants no reply to a cancelled request.
-			d.session.write(reply)
+		if ctx.Err() != nil {
+			reply = nil // The protocol wants no reply to a cancelled request.
 		}
+		answer(reply)
 	})
 }
 
@@ -223,6 +228,16 @@ func (d *dispatcher) cancel(message []byte) {
 	}
 }
 
-func (d *dispatcher) reject(id json.RawMessage, code int, message string) {
-	d.session.write(map[string]any{"jsonrpc": mcp.JSONRPC_VERSION, "id": id, "error": map[string]any{"code": code, "message": message}})
+func (d *dispatcher) rejection(id json.RawMessage, code int, message string) any {
+	return Rejection(d.session.ProtocolVersion(), id, code, message)
+}
+
+// Rejection is a JSON-RPC error under a version of MCP. An id that is unknown is null in JSON-RPC,
+// but from version 2025-11-25 it must be left out.
+func Rejection(version string, id json.RawMessage, code int, message string) any {
+	reply := map[string]any{"jsonrpc": mcp.JSONRPC_VERSION, "error": map[string]any{"code": code, "message": message}}
+	if id != nil || version < mcp.ProtocolVersion20251125 {
+		reply["id"] = id
+	}
+	return reply
 }

@@ -73,6 +73,8 @@ type pausedCall struct {
 	asked   chan *mcp.CallToolResult
 	answers chan bool
 	done    chan struct{}
+	// question is the latest one, and is guarded by the mutex of pausedCalls.
+	question string
 	// reply and err may be read once done is closed.
 	reply *mcp.CallToolResult
 	err   error
@@ -80,11 +82,14 @@ type pausedCall struct {
 
 func (p *pausedCalls) handle(ctx context.Context, c *call, next handler) (*mcp.CallToolResult, error) {
 	var running *pausedCall
+	answer := server.ElicitationResponse(c.request.Params.InputResponses, approvalID)
 	if token := c.request.Params.RequestState; token == "" {
 		running = p.start(ctx, c, next)
+	} else if question := p.question(token, c.client); question != nil && answer == nil {
+		return question, nil // No answer is not a no, so the person is asked again.
 	} else if running = p.take(token, c.client); running != nil {
 		c.arrival.leave()
-		running.answers <- approves(server.ElicitationResponse(c.request.Params.InputResponses, approvalID))
+		running.answers <- approves(answer)
 	} else {
 		refusal := verify.Refusal{Reason: verify.NotConfirmed, Hint: "the question had expired, so its step was not sent; steps before it are not undone"}
 		return c.result(refusal.Result())
@@ -126,10 +131,10 @@ func (p *pausedCalls) start(ctx context.Context, c *call, next handler) *pausedC
 func (p *pausedCalls) ask(ctx context.Context, running *pausedCall, question string) bool {
 	token := rand.Text()
 	p.mu.Lock()
-	p.byToken[token] = running
+	p.byToken[token], running.question = running, question
 	p.mu.Unlock()
 	select {
-	case running.asked <- server.NewInputRequestBuilder(token).Elicit(approvalID, approvalForm(question)).ToolResult():
+	case running.asked <- approvalRequest(token, question):
 	case <-ctx.Done():
 	}
 	select {
@@ -141,6 +146,20 @@ func (p *pausedCalls) ask(ctx context.Context, running *pausedCall, question str
 		p.take(token, running.client)
 		return false
 	}
+}
+
+func approvalRequest(token, question string) *mcp.CallToolResult {
+	return server.NewInputRequestBuilder(token).Elicit(approvalID, approvalForm(question)).ToolResult()
+}
+
+// question repeats the question that came with token, or is nil if it is no longer open.
+func (p *pausedCalls) question(token, client string) *mcp.CallToolResult {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if running := p.byToken[token]; running != nil && running.client == client {
+		return approvalRequest(token, running.question)
+	}
+	return nil
 }
 
 // take returns, once, the call that waits for the answer to token.

@@ -62,7 +62,7 @@ func (s *Server) addTools() {
 func (s *Server) Handler() (handler http.Handler, stop func(context.Context) error) {
 	h := server.NewStreamableHTTPServer(s.mcp, server.WithStateful(true), server.WithSessionIdleTTL(sessionIdle),
 		server.WithMaxRequestBodyBytes(stdio.MaxMessage), server.WithStreamableHTTPLogger(s.app.Log))
-	return h, h.Shutdown
+	return screened(h), h.Shutdown
 }
 
 // ServeStdio speaks MCP on a pair of streams until in ends, out breaks or ctx ends.

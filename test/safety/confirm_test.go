@@ -71,9 +71,13 @@ func TestConfirmingByRoundTripSendsEachStepOnce(t *testing.T) {
 			RequestState string
 			Content      []struct{ Text string }
 		}
+		answers := harness.Args{}
+		if action != "" {
+			answers["approval"] = harness.Args{"action": action, "content": harness.Args{"approve": true}}
+		}
 		p.RPC(t, "tools/call", harness.Args{"name": "browser_act",
 			"arguments":    harness.Args{"steps": `[{"action":"click","target":"text=Like"},{"action":"click","target":"text=Delete"},{"action":"click","target":"text=Payer"}]`},
-			"requestState": state, "inputResponses": harness.Args{"approval": harness.Args{"action": action, "content": harness.Args{"approve": true}}},
+			"requestState": state, "inputResponses": answers,
 			"_meta": harness.Args{"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientInfo": harness.Args{"name": "test", "version": "1"},
 				"io.modelcontextprotocol/clientCapabilities": harness.Args{"elicitation": harness.Args{}}}}, &reply)
 		return reply.RequestState, fmt.Sprint(reply.Content)
@@ -81,6 +85,10 @@ func TestConfirmingByRoundTripSendsEachStepOnce(t *testing.T) {
 	// An answer that comes before its question counts for nothing.
 	first, _ := call("", "accept")
 	wantWrites(t, site, 1)
+	if again, text := call(first, ""); again != first {
+		t.Errorf("a repeat with no answer was not asked again: %s", text)
+	}
+	wantWrites(t, site, 0)
 	second, _ := call(first, "accept")
 	wantWrites(t, site, 1)
 	for _, state := range []string{first, "made-up"} {
