@@ -33,7 +33,7 @@ var (
 		"replay carry login",
 		"flow sweep tabs document settings",
 		"page program guard trace extension person args junit daemon",
-		"page/merge",
+		"page/merge setup traffic",
 		"page/wire",
 		"step outline jsonfile stdio skill",
 	}

@@ -42,6 +42,11 @@ type Request struct {
 	Streaming bool `json:"streaming,omitempty"`
 	// Precedents is how often the page had sent a write like it by itself.
 	Precedents int `json:"precedents,omitempty"`
+	// Mocked marks one that a mock answered, or that failed because the tab was set offline.
+	Mocked bool `json:"mocked,omitempty"`
+	// BeganMS is when the page sent it, in Unix time by the page's clock. Number is the tab's name for it, as in request:7.
+	BeganMS int64 `json:"began_ms,omitempty"`
+	Number  int   `json:"-"`
 	// ByWorker marks a write that a worker sent. A service worker's may be the page's own, passed on.
 	ByWorker bool `json:"-"`
 }

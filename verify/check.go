@@ -168,12 +168,12 @@ func (p *Plan) addRequest(c Check) error {
 		return Errorf(BadArgument, "status %d is not an HTTP status", c.Status)
 	}
 	source := strings.TrimSpace(*c.Request)
-	method := methodPattern.FindString(source)
+	method, pattern := splitRequest(source)
 	label := "request " + source
 	if c.Status != 0 {
 		label += fmt.Sprintf(" status %d", c.Status)
 	}
 	p.checks = append(p.checks, check{label: label, probe: -1, event: "request", status: c.Status,
-		method: strings.ToUpper(strings.TrimSpace(method)), pattern: source[len(method):]})
+		method: method, pattern: pattern})
 	return nil
 }

@@ -34,6 +34,7 @@ func (t *Trial) Judge(now time.Time) Result {
 	}
 	r.Changes = shown(&r, "changes", t.changeLines(), shownChanges, t.omitted)
 	r.Requests = shown(&r, "requests", t.requestResults(o), shownRequests, t.omitted)
+	r.Hint += detailsHint(r)
 	r.Console = shown(&r, "console_delta", t.logResults(), shownLogs, t.omitted)
 	r.Late = shown(&r, "late", each(t.late, func(line string) string { return t.text(line, maxMessage) }), shownEvents, nil)
 	r.Dialogs = shown(&r, "dialogs", each(t.dialogs, func(d Dialog) Dialog {

@@ -23,6 +23,10 @@ type RequestResult struct {
 	Detail  string `json:"detail,omitempty"`
 	Pending bool   `json:"pending,omitempty"`
 	Cause   Cause  `json:"cause,omitempty"`
+	// Mocked says that no server gave this outcome.
+	Mocked bool `json:"mocked,omitempty"`
+	// ID is given of a request that failed, whose details are read as request:ID.
+	ID int `json:"id,omitempty"`
 }
 
 // requestResults lists errors first, then writes. A pass needs no reads as
@@ -30,10 +34,12 @@ type RequestResult struct {
 func (t *Trial) requestResults(o outcome) []RequestResult {
 	rank := func(r request) int {
 		switch {
-		case r.Cause == Background || t.passedOn(r):
+		case r.Cause == Background && !(r.Mocked && t.meetsACheck(r)) || t.passedOn(r):
 			return -1
 		case t.blame(r) != "":
 			return 0
+		case r.Mocked && !r.noise: // Even a read is listed, since a pass then vouches for no server.
+			return 1
 		case r.noise && o.verdict == Pass:
 			return -1
 		case r.noise:
@@ -54,7 +60,10 @@ func (t *Trial) requestResults(o outcome) []RequestResult {
 				continue
 			}
 			result := RequestResult{Method: Clip(r.Method, 12), URL: t.path(r.URL), Status: r.Status,
-				Error: t.text(r.problem, maxActual), Pending: !r.noise && r.open()}
+				Error: t.text(r.problem, maxActual), Pending: !r.noise && r.open(), Mocked: r.Mocked}
+			if (r.failed || r.Status >= 400) && !r.Mocked {
+				result.ID = r.Number
+			}
 			// The same error page, six times over, would tell nothing more.
 			if detail := t.text(r.detail, shownDetail); want == 0 || o.verdict != Pass && !r.noise && !r.Loading {
 				if !slices.ContainsFunc(results, func(earlier RequestResult) bool { return earlier.Detail == detail }) {
@@ -70,10 +79,26 @@ func (t *Trial) requestResults(o outcome) []RequestResult {
 	return results
 }
 
+func (t *Trial) meetsACheck(r request) bool {
+	return slices.ContainsFunc(t.plan.checks, func(c check) bool { return c.metBy(r.Request) })
+}
+
+// detailsHint says how to see all of the first request that failed, unless the step passed.
+func detailsHint(r Result) string {
+	i := slices.IndexFunc(r.Requests, func(request RequestResult) bool { return request.ID != 0 })
+	if i < 0 || r.Verdict == Pass {
+		return ""
+	}
+	return fmt.Sprintf(" For its headers and bodies, give browser_read the read request:%d.", r.Requests[i].ID)
+}
+
 func (t *Trial) requestLine(r request) string {
 	line := r.Method + " " + t.path(r.URL)
 	if r.Status != 0 {
 		line += fmt.Sprintf(" %d", r.Status)
+	}
+	if r.Mocked {
+		line += " mocked:true"
 	}
 	return strings.TrimSpace(line + " " + cmp.Or(r.problem, r.detail))
 }

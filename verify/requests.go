@@ -128,12 +128,8 @@ func (t *Trial) blame(r request) Cause {
 		return ""
 	}
 	asked := r.Status >= 400 && slices.ContainsFunc(t.plan.checks, func(c check) bool { return c.status != 0 && c.metBy(r.Request) })
-	retried := slices.ContainsFunc(t.requests, func(again request) bool {
-		return again.started >= r.answered && again.ID != r.ID && again.Method == r.Method && again.URL == r.URL &&
-			again.Key == r.Key && again.Answered && again.Status >= 200 && again.Status < 400 && !again.failed
-	})
 	switch {
-	case asked || retried:
+	case asked || t.retried(r) || r.Mocked && t.ownsUp():
 		return ""
 	case r.bounced() && urlContains(cmp.Or(t.url, t.rules.PageURL), r.Redirect):
 		return "" // The tab went to the sign-in page too, so the checks see it for themselves.
@@ -143,6 +139,14 @@ func (t *Trial) blame(r request) Cause {
 		return ByAction
 	}
 	return Unknown
+}
+
+// retried reports whether the same request was sent again, and then worked.
+func (t *Trial) retried(r request) bool {
+	return slices.ContainsFunc(t.requests, func(again request) bool {
+		return again.started >= r.answered && again.ID != r.ID && again.Method == r.Method && again.URL == r.URL &&
+			again.Key == r.Key && again.Answered && again.Status >= 200 && again.Status < 400 && !again.failed
+	})
 }
 
 // isCertain reports whether the failure of the action's request shows that the action failed.

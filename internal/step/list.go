@@ -21,6 +21,9 @@ func Summary(number int, s verify.Step, result verify.Result) string {
 	if len(result.Fallback) > 0 {
 		line += " (" + strings.Join(result.Fallback, "; ") + ")"
 	}
+	if slices.ContainsFunc(result.Requests, func(r verify.RequestResult) bool { return r.Mocked }) {
+		line += "; mocked:true"
+	}
 	if len(result.Late) > 0 {
 		line += "; late: " + strings.Join(result.Late, "; ")
 	}

@@ -631,6 +631,8 @@ export interface Request {
   keepalive?: boolean;
   streaming?: boolean;
   precedents?: number;
+  mocked?: boolean;
+  began_ms?: number;
 }
 
 export interface Link {
@@ -659,6 +661,8 @@ export interface TimedRequest {
   keepalive?: boolean;
   streaming?: boolean;
   precedents?: number;
+  mocked?: boolean;
+  began_ms?: number;
   at_ms: number;
   ms?: number;
 }
