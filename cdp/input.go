@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	goruntime "runtime"
 	"slices"
 	"strings"
 	"time"
@@ -22,10 +21,6 @@ var (
 	modifierBits = map[string]int64{"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
 	modifierKeys = map[string]int64{"Alt": 18, "Control": 17, "Meta": 91, "Shift": 16}
 	buttonBits   = map[string]int64{"left": 1, "right": 2, "middle": 4}
-
-	// macCommands holds the shortcuts that macOS leaves to the menu bar, which
-	// injected keys never reach.
-	macCommands = map[string]string{"a": "selectAll", "c": "copy", "x": "cut", "v": "paste", "z": "undo", "Z": "redo"}
 )
 
 // pressure is what a mouse without a sensor reports while a button is down.
@@ -77,6 +72,7 @@ func (t *Tab) Click(ctx context.Context, at snippet.Point, button string, count 
 	if buttonBits[button] == 0 {
 		return verify.Errorf(verify.BadArgument, "%q is not a button; use left, right or middle", button)
 	}
+	modifiers, _ = t.systemModifiers(ctx, modifiers)
 	down, up, held := hold(modifiers)
 	var events []mouseEvent
 	// Skip the move if the pointer is already there from the last click on this
@@ -151,16 +147,18 @@ func stroke(chord verify.Chord, held int64) []keyEvent {
 	if chord.Text != "" {
 		down.Type, down.Text, down.UnmodifiedText = "keyDown", chord.Text, chord.Text
 	}
-	if command := macCommands[chord.Key]; command != "" && goruntime.GOOS == "darwin" && held&modifierBits["Meta"] != 0 {
-		down.Commands = []string{command}
-	}
 	return []keyEvent{down, up}
 }
 
 // Press presses and releases a key, with its modifiers around it.
 func (t *Tab) Press(ctx context.Context, chord verify.Chord) error {
-	down, up, held := hold(chord.Modifiers)
-	return dispatch(ctx, t, input.DispatchKeyEvent, slices.Concat(down, stroke(chord, held), up)...)
+	modifiers, mac := t.systemModifiers(ctx, chord.Modifiers)
+	down, up, held := hold(modifiers)
+	key := stroke(chord, held)
+	if mac {
+		key[0].Commands = macCommand(modifiers, chord.Key)
+	}
+	return dispatch(ctx, t, input.DispatchKeyEvent, slices.Concat(down, key, up)...)
 }
 
 // Type sends a key for each character. It waits for each, so that a page that

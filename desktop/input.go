@@ -24,7 +24,7 @@ const (
 	unlockModifiers uint32 = 6
 )
 
-var modifierMasks = map[string]int32{"Shift": 1, "Control": 4, "Alt": 8, "Meta": 64}
+var modifierMasks = map[string]int32{"Shift": 1, "Control": 4, verify.Mod: 4, "Alt": 8, "Meta": 64}
 
 var keysyms = map[string]int32{
 	"Backspace": 0xff08, "Tab": 0xff09, "\t": 0xff09, "Enter": 0xff0d, "Pause": 0xff13, "Escape": 0xff1b,

@@ -34,6 +34,7 @@ type course struct {
 }
 
 func (t *Trial) addSample(s Sample, now time.Time) {
+	t.samplePaste(s)
 	allHeld := t.holds()
 	for i, c := range t.plan.checks {
 		if i == len(t.courses) {

@@ -127,9 +127,9 @@ func (t *Trial) decideChecked() outcome {
 	case holds:
 		return outcome{verdict: Pass, reason: Expected}
 	case effect || doubtful:
-		return outcome{verdict: Ambiguous, reason: UnexpectedChange}
+		return outcome{verdict: Ambiguous, reason: UnexpectedChange, hint: t.keysHint()}
 	}
-	return outcome{verdict: Fail, reason: NoEffect}
+	return outcome{verdict: Fail, reason: NoEffect, hint: t.keysHint()}
 }
 
 func (t *Trial) decideUnchecked() outcome {
@@ -141,12 +141,15 @@ func (t *Trial) decideUnchecked() outcome {
 		return outcome{verdict: Fail, reason: PageError}
 	case dismissed || t.blocked != "":
 		return outcome{verdict: Ambiguous, reason: Blocked}
-	case t.reloadedOnly() && len(t.downloads)+len(t.newTabs)+len(t.dialogs) == 0:
+	case t.reloadedOnly() && t.plan.Chord.Key != "F5" && len(t.downloads)+len(t.newTabs)+len(t.dialogs) == 0:
 		return outcome{verdict: Ambiguous, reason: NoVisibleEffect,
 			hint: "The same page was loaded again, and it reads as it did. " + toBeSure}
 	case visible && doubtful:
 		return outcome{verdict: Ambiguous, reason: MetWithErrors}
 	case visible:
+		if o, doubted := t.doubtPaste(); doubted {
+			return o
+		}
 		return outcome{verdict: Pass, reason: Changed}
 	case effect || doubtful:
 		return outcome{verdict: Ambiguous, reason: NoVisibleEffect}

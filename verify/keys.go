@@ -10,7 +10,7 @@ import (
 
 // Chord is one key with its modifiers, on a US keyboard.
 type Chord struct {
-	// Modifiers holds Alt, Control, Meta and Shift.
+	// Modifiers holds Alt, Control, Meta, Mod and Shift.
 	Modifiers []string `json:"modifiers,omitempty"`
 	// Key, Code and KeyCode are those of a KeyboardEvent. A character that the
 	// keyboard lacks has only Key and Text.
@@ -21,7 +21,12 @@ type Chord struct {
 	Text string `json:"text,omitempty"`
 }
 
+// Mod is the modifier of a system's shortcuts: Meta on macOS, and Control elsewhere.
+// It stays unresolved in a Chord, since only the browser knows which system it is on.
+const Mod = "Mod"
+
 var modifierNames = map[string]string{
+	"mod": Mod, "controlormeta": Mod, "cmdorctrl": Mod, "commandorcontrol": Mod,
 	"alt": "Alt", "option": "Alt", "opt": "Alt", "shift": "Shift",
 	"control": "Control", "ctrl": "Control", "ctl": "Control",
 	"meta": "Meta", "cmd": "Meta", "command": "Meta", "super": "Meta", "win": "Meta",
@@ -54,12 +59,12 @@ var symbolKeys = []struct {
 	{`\|`, "Backslash", 220}, {"]}", "BracketRight", 221}, {`'"`, "Quote", 222},
 }
 
-// ParseChord parses a key such as "Enter", "ctrl+a" or "Shift+Tab". Names
+// ParseChord parses a key such as "Enter", "ctrl+a", "ctrl-a" or "Shift+Tab". Names
 // ignore case, and so does a letter that is held with a modifier.
 func ParseChord(source string) (Chord, error) {
 	name, held := source, []string(nil)
 	if len(source) > 1 {
-		name = strings.TrimSpace(source)
+		name = withPluses(strings.TrimSpace(source))
 		if i := strings.LastIndex(strings.TrimSuffix(name, "+"), "+"); i > 0 {
 			name, held = strings.TrimSpace(name[i+1:]), strings.Split(name[:i], "+")
 		}
@@ -71,7 +76,7 @@ func ParseChord(source string) (Chord, error) {
 	chord, ok := namedKey(name, modifiers)
 	if !ok {
 		return Chord{}, Errorf(BadArgument, "%q is not a key; press takes one key or chord, such as "+
-			"Enter, ArrowDown or Control+A, and the action type enters text", source)
+			"Enter, ArrowDown or Mod+A, and the action type enters text", source)
 	}
 	chord.Modifiers = modifiers
 	if slices.ContainsFunc(modifiers, func(m string) bool { return m != "Shift" }) {
@@ -80,12 +85,21 @@ func ParseChord(source string) (Chord, error) {
 	return chord, nil
 }
 
+// withPluses turns the hyphen after each modifier into a plus. In "ctrl--", the second is the key.
+func withPluses(chord string) string {
+	i := strings.IndexAny(chord, "+-")
+	if i < 0 || i == len(chord)-1 || modifierNames[strings.ToLower(strings.TrimSpace(chord[:i]))] == "" {
+		return chord
+	}
+	return chord[:i] + "+" + withPluses(chord[i+1:])
+}
+
 func namedKey(name string, modifiers []string) (Chord, bool) {
 	if utf8.RuneCountInString(name) != 1 {
 		name = strings.ToLower(strings.NewReplacer("_", "", " ", "").Replace(name))
 		if alias, ok := keyAliases[name]; ok {
 			name = alias
-		} else if modifier, ok := modifierNames[name]; ok {
+		} else if modifier, ok := modifierNames[name]; ok && modifier != Mod {
 			return Chord{Key: modifier, Code: modifier + "Left", KeyCode: keyCodes[modifier]}, true
 		}
 	}
@@ -153,7 +167,7 @@ func parseModifiers(names []string) ([]string, error) {
 	for _, name := range names {
 		modifier, ok := modifierNames[strings.ToLower(strings.TrimSpace(name))]
 		if !ok {
-			return nil, Errorf(BadArgument, "%q is not a modifier; use Control, Shift, Alt or Meta", name)
+			return nil, Errorf(BadArgument, "%q is not a modifier; use Mod, Control, Shift, Alt or Meta", name)
 		}
 		modifiers = append(modifiers, modifier)
 	}

@@ -209,7 +209,7 @@ func (t *Trial) messages() []message {
 	}
 	before := t.before()
 	// Only words of failure need striking out. A title "not" would otherwise turn "Could not save" into "Could save".
-	echoes := slices.DeleteFunc(each(append([]string{t.plan.Value, w.subject.Name}, before.Typed...), plainWords),
+	echoes := slices.DeleteFunc(each(slices.Concat([]string{t.plan.Value, w.subject.Name}, t.plan.Values, before.Typed), plainWords),
 		func(echo string) bool { return failureIn(echo) == noFailure })
 	for _, m := range facts {
 		m.Standing = m.Standing || m.Place != "dialog" && slices.Contains(before.Messages, m.Text)

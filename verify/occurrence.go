@@ -78,7 +78,7 @@ func (r Reading) withEditors() Reading {
 // opensEditors reports whether an editor's text is the page's own, and cannot be what someone typed. first is
 // the reading before the action: a refused form comes back with the text that its editor held then.
 func (t *Trial) opensEditors(first Reading) bool {
-	types := t.plan.Traits().Sets != "" || t.plan.Action == ActionType
+	types := t.plan.Traits().Sets != "" || t.plan.Traits().Edits
 	return t.work.Navigated && !t.plan.OnlyWaits() && (t.plan.Navigates() || !types && !t.reloaded() && len(first.Editable) == 0)
 }
 

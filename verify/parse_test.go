@@ -60,7 +60,7 @@ func TestBadSteps(t *testing.T) {
 		`{"action":"scroll","value":"far"}`:                   "pixels",
 		`{"action":"open","value":"file:///etc/hosts"}`:       "http or https",
 		`{"action":"open","value":"javascript:alert(1)"}`:     "http or https",
-		`{"action":"click","target":"link=a"}`:             "link= is not known",
+		`{"action":"click","target":"link=a"}`:                "link= is not known",
 		`{"action":"click","target":"li >>"}`:                 "empty",
 		`{"action":"click","target":"a","timeout_ms":120001}`: "timeout_ms",
 		click + `{}]}`:                           "empty",

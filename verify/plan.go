@@ -93,6 +93,7 @@ func Compile(s Step) (Plan, error) {
 		return Plan{}, err
 	}
 	p.addOwnCheck()
+	p.addPasteProbe()
 	return p, nil
 }
 

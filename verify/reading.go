@@ -44,6 +44,10 @@ type Reading struct {
 	Secret bool `json:"secret,omitempty"`
 	// Problem says why there is no value, such as several matches.
 	Problem string `json:"problem,omitempty"`
+	// Partial says that the problem is an editor which shows only a part of its text.
+	Partial bool `json:"partial,omitempty"`
+	// Chosen counts the options that a list of several is seen to have chosen, for ReadChosen.
+	Chosen int `json:"chosen,omitempty"`
 }
 
 // Bounds on what a reading says of occurrences.

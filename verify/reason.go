@@ -92,7 +92,9 @@ var (
 		"{proof}", "read the evidence first")
 )
 
-func (t *Trial) hint(o outcome) string { return strings.TrimSpace(o.quote + t.advice(o) + t.connectionHint()) }
+func (t *Trial) hint(o outcome) string {
+	return strings.TrimSpace(o.quote + t.advice(o) + t.connectionHint())
+}
 
 func (t *Trial) advice(o outcome) string {
 	words := browserWords

@@ -53,6 +53,7 @@ type Trial struct {
 	sight     sight
 	words     words
 	stored    storedChecks
+	paste     pasteCourse
 
 	// evicted holds the IDs of the open requests that there was no room for, and
 	// whether each is an unanswered write. evictedError says that an error went too.

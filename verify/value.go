@@ -33,10 +33,16 @@ func (p *Plan) addOwnCheck() {
 			return fieldText(r.Value) == want || checked && want != "" && (laidOut(r.Value) || slices.ContainsFunc(r.Values, laidOut))
 		}
 	case ActionSelect:
-		want := Normalize(p.Value)
+		wanted := p.Values
+		if wanted == nil {
+			wanted = []string{p.Value}
+		}
 		c.label = fmt.Sprintf("selected %q", p.Value)
 		holds = func(r Reading) bool {
-			return slices.ContainsFunc(r.Values, func(v string) bool { return strings.EqualFold(Normalize(v), want) })
+			lacks := func(want string) bool {
+				return !slices.ContainsFunc(r.Values, func(v string) bool { return strings.EqualFold(Normalize(v), Normalize(want)) })
+			}
+			return !slices.ContainsFunc(wanted, lacks) && (p.Values == nil || r.Chosen <= len(p.Values))
 		}
 	case ActionUpload:
 		names := baseNames(p.Files)
@@ -109,15 +115,33 @@ func (t *Trial) decideValue() (outcome, bool) {
 	answered := visible || t.work.Messaged || t.anyRequest(func(r request) bool { return r.Cause == ByAction })
 	switch {
 	case own.last.Problem != "":
-		o.hint = "The field's value could not be compared with what was asked. Read it before you repeat the action."
+		o.hint = notCompared
 	case !own.kept() || t.plan.Action == ActionUpload && effect && !failed: // Pages often take a file and then empty the input.
 	case answered && !failed:
 		o.hint = "The field does not hold the value, but the {page} reacted, and may have taken it: read the evidence before you repeat it. " +
 			`For a field that is meant to reset, add a check of its value, such as {"read":"value","eq":""}.`
 	case asked == 0 || met < asked || t.alreadyTrue():
-		o = outcome{verdict: Fail, reason: ValueRejected}
+		o = outcome{verdict: Fail, reason: ValueRejected, hint: t.keysHint()}
 	}
 	return o, true
+}
+
+const notCompared = "The field's value could not be compared with what was asked. Read it before you repeat the action."
+
+// keysHint is the hint for a fill to which the page did not react, and otherwise "".
+// <input onkeyup="filter()"> never hears of a fill, and a mask that wants keys puts its old value back.
+func (t *Trial) keysHint() string {
+	if t.plan.Action != ActionFill || len(t.changes) > 1 || t.work.Navigated || t.work.Messaged || t.work.Untracked || t.blocked != "" ||
+		t.anyRequest(func(r request) bool { return r.Cause == ByAction }) {
+		return ""
+	}
+	what := "The field took the value, and nothing else followed."
+	if own := t.ownCourse(); own != nil && !own.ok {
+		what = hints[ValueRejected]
+	} else if len(t.changes) == 0 {
+		what = hints[NoEffect]
+	}
+	return what + " fill presses no keys: if the {page} listens for them, clear the field and use type."
 }
 
 // kept reports whether the field reads as it did before the action.

@@ -154,6 +154,11 @@ func (s Step) withSamples(sample string) Step {
 			s.Expect[i].Eq, s.Expect[i].Neq = new("true"), nil
 		}
 	}
+	for _, point := range []*string{&s.At, &s.ToAt} {
+		if len(names(*point)) > 0 {
+			*point = "1,1"
+		}
+	}
 	return s.rewrite(func(text string, in use) string {
 		if in == inAddress && len(names(text)) > 0 {
 			return "/"

@@ -90,6 +90,7 @@ func (r *recorder) add(e *event) (err error) {
 	}
 	s.Value, s.DialogText = r.learn(e)
 	s.Values = r.options(e)
+	s.Step = portableKeys(s.Step, e.subject.Mod)
 	for _, part := range []*event{e, e.resumed} {
 		if part != nil {
 			s.Expect = append(s.Expect, r.checks(part.startingAt(e.url), e.step.Target, s.Target)...)

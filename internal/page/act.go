@@ -29,8 +29,9 @@ type sender struct {
 	tab   *Tab
 	plan  *verify.Plan
 	aim   aim
-	// partlySent says that a combobox has had input, though no option is chosen yet.
+	// partlySent says that a combobox has had input, and chosen counts the options that were clicked.
 	partlySent bool
+	chosen     int
 }
 
 // Act implements step.Watch.

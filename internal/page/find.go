@@ -192,7 +192,7 @@ func (f *finder) lookIn(ctx context.Context, target verify.Target, follow bool) 
 func (f *finder) aimAt(frame string) (params wire.ArmParams, loaded bool) {
 	w, plan := f.watch, f.watch.plan
 	params = wire.ArmParams{Chord: plan.Chord, Button: plan.Button, Count: plan.Count, Modifiers: plan.Modifiers,
-		Strict: plan.Strict, Synthetic: w.synthetic()}
+		Strict: plan.Strict, Synthetic: w.synthetic(), Offset: plan.At, ToOffset: plan.ToAt}
 	// A line break in typed text is Enter, and the guard must know if that submits a form.
 	if plan.Action == verify.ActionType && strings.ContainsAny(plan.Value, "\r\n") {
 		params.Chord = verify.KeyFor('\n')
@@ -203,7 +203,9 @@ func (f *finder) aimAt(frame string) (params wire.ArmParams, loaded bool) {
 		w.evidence.Aim(frame)
 		params.WatchParams, loaded = w.paramsLocked(frame, w.prober.assign()), frame == "" || w.tab.tree.has(frame)
 		if plan.Action == verify.ActionSelect || plan.Action == verify.ActionScroll {
-			params.Value = w.prober.told(frame, plan.Value)
+			if params.Value = w.prober.told(frame, plan.Value); params.Value == plan.Value {
+				params.Values = plan.Values
+			}
 		}
 	})
 	return params, loaded
@@ -254,7 +256,7 @@ func (f *finder) sighted(ctx context.Context, frame string, doc document, probes
 	}
 	found.aim.Answer = a
 	found.aim.subject = step.Subject{Role: s.Role, Name: s.Name, Alias: s.Alias, Origin: doc.origin, Href: s.Href,
-		Row: s.Row, RowKey: s.RowKey,
+		Row: s.Row, RowKey: s.RowKey, Mod: a.Mod,
 		Password: s.Password, Submits: s.Submits, Durable: s.Durable}
 	if s.Foreign != nil {
 		_, found.aim.subject.Foreign = t.originBehind(ctx, handle{frame, doc.id, s.Foreign.Handle}, s.Foreign.Address)

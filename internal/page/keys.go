@@ -24,7 +24,10 @@ func (s *sender) actThenPress(ctx context.Context) (done bool, err error) {
 		lower = s.shield(ctx)
 		defer lower()
 	}
-	if a, err := s.actInPage(ctx); err != nil || a.Done || s.watch.synthetic() {
+	switch a, err := s.actInPage(ctx); {
+	case a.Unsent > 0:
+		return false, step.CutShort("The list moves only by the wheel, and had not come to its end when the time ran out.")
+	case err != nil || a.Done || s.watch.synthetic():
 		return err == nil, err
 	}
 	switch input, plan := s.tab.input, s.plan; {

@@ -63,6 +63,8 @@ type Subject struct {
 	Row, RowKey string
 	// Input is "trusted" or "synthetic": how the action will be sent.
 	Input string
+	// Mod is what verify.Mod means in the element's browser, "Meta" or "Control", if the step holds a modifier.
+	Mod string
 	// Fallback lists the recovery that was used, such as "anchor text=Pay".
 	Fallback []string
 	// Anchor is the spare target that found it, if the step's own did not.

@@ -139,6 +139,8 @@ export interface Answer {
   input?: InputMethod;
   at?: Point;
   to?: Point;
+  modifiers?: string[];
+  mod?: string;
   handle?: number;
   subject?: Description;
   report?: Report;
@@ -164,12 +166,15 @@ export interface ArmParams {
   target?: Part[];
   to?: Part[];
   value?: string;
+  values?: string[];
   chord?: Chord;
   button?: "left" | "middle" | "right";
   count?: number;
   modifiers?: string[];
   strict?: boolean;
   synthetic?: boolean;
+  offset?: Offset;
+  to_offset?: Offset;
   follow?: boolean;
   at?: Point;
 }
@@ -323,6 +328,7 @@ export interface NavigateParams {
 export interface OptionParams {
   watch: number;
   opened: boolean;
+  index: number;
 }
 
 export interface OutlineResult {
@@ -539,6 +545,11 @@ export interface Chord {
   text?: string;
 }
 
+export interface Offset {
+  x: number;
+  y: number;
+}
+
 export interface Rect {
   x: number;
   y: number;
@@ -595,6 +606,8 @@ export interface PlainReading {
   editable?: Occurrence[];
   secret?: boolean;
   problem?: string;
+  partial?: boolean;
+  chosen?: number;
 }
 
 export interface Message {
@@ -775,6 +788,8 @@ export interface Reading {
   editable?: Occurrence[];
   secret?: boolean;
   problem?: string;
+  partial?: boolean;
+  chosen?: number;
   into?: Descent[];
 }
 

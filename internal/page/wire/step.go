@@ -64,12 +64,16 @@ type ArmParams struct {
 	// Value is an option or a distance. Text to type may be a secret, so it waits
 	// for Act, by when the guard has seen which origin would get it.
 	Value     string       `json:"value,omitempty"`
+	Values    []string     `json:"values,omitempty"`
 	Chord     verify.Chord `json:"chord,omitzero"`
 	Button    string       `json:"button,omitempty"`
 	Count     int          `json:"count,omitempty"`
 	Modifiers []string     `json:"modifiers,omitempty"`
 	Strict    bool         `json:"strict,omitempty"`
 	Synthetic bool         `json:"synthetic,omitempty"`
+	// Offset and ToOffset are the step's at and to_at.
+	Offset   *verify.Offset `json:"offset,omitempty"`
+	ToOffset *verify.Offset `json:"to_offset,omitempty"`
 	// Follow asks for a Descent if the input would land in another origin's frame.
 	// At stands in for Target in that frame: it is where a click lands.
 	Follow bool           `json:"follow,omitempty"`
@@ -94,13 +98,17 @@ type Answer struct {
 	Strayed bool `json:"strayed,omitempty"`
 	// Done says that there is nothing left to send.
 	Done bool `json:"done,omitempty"`
-	// Unsent counts the keys that were left when ActParams.LimitMS ran out.
+	// Unsent counts the keys that were left when ActParams.LimitMS ran out. After a scroll, it is 1 if the list had not ended.
 	Unsent int `json:"unsent,omitempty"`
 
 	Input InputMethod `json:"input,omitempty"`
-	// At is where to point. To is where a drag ends, or how far the wheel turns.
+	// At is where to point. To is where a drag ends, how far the wheel turns, or where a closed combobox opens.
 	At *snippet.Point `json:"at,omitempty"`
 	To *snippet.Point `json:"to,omitempty"`
+	// Modifiers are to be held while an option is clicked.
+	Modifiers []string `json:"modifiers,omitempty"`
+	// Mod is what verify.Mod means in this browser. It is given for a step that holds a modifier.
+	Mod string `json:"mod,omitempty"`
 	// Handle is the file input, for ByFiles.
 	Handle  int         `json:"handle,omitempty"`
 	Subject Description `json:"subject,omitzero"`
@@ -226,6 +234,8 @@ type File struct {
 type OptionParams struct {
 	StepID
 	Opened bool `json:"opened"`
+	// Index says which of ArmParams.Values is meant. Past the last, it asks for an option that is chosen and should not be.
+	Index int `json:"index"`
 }
 
 // NavigateParams give a move through the history, or else a URL, or else ask for a reload.

@@ -1,25 +1,26 @@
 // The page's side of an action: all of it with synthetic input, and with trusted
 // input what must be done before the browser sends the events.
 
-import { fieldValue, nameOf, referenced, surfaceOf, takesText } from "../dom/aria";
-import { noteSecretIn } from "../dom/secrets";
-import { normalize } from "../dom/spelling";
-import { isEditor, textOf } from "../dom/text";
-import { attr, clip, contains, focusedIn, is, isAttached, queryAll, quote, sketch, windowOf } from "../dom/tree";
+import { fieldValue, referenced, surfaceOf, takesText } from "../dom/aria";
+import { holdsSecret, noteSecretIn } from "../dom/secrets";
+import { isEditor } from "../dom/text";
+import { attr, contains, focusedIn, is, isAttached, isFrame, sketch, windowOf } from "../dom/tree";
 import { pass } from "../dom/visible";
 import type { Page } from "../find/target";
 import { Misuse } from "../misuse";
 import { boxesFrom } from "../read/field";
-import { nativeOption, optionsOf } from "../read/read";
 import type { Causes, Scope } from "../trace/cause";
-import { ACTIONS, type ActParams, type Answer, type ArmParams, type File } from "../wire.gen";
+import { ACTIONS, type ActParams, type Answer, type ArmParams, type File, type OptionParams } from "../wire.gen";
 import { hitAt, reaches } from "./aim";
+import { chooseNative, isPlainList, nextOfSeveral, optionFor, shownOptions } from "./choose";
 import type { Gate } from "./gate";
 import { hasSelectedText, isSameField, KeyGate } from "./keygate";
+import { controlAt } from "./point";
 import { isReadiness, type Ready, type Spot } from "./readiness";
 import { reach } from "./ready";
-import { planScroll, type Scroll } from "./scroll";
-import { announceChange, setValue } from "./synthetic/elements";
+import { planScroll, type Scroll, scrollInPage } from "./scroll";
+import { offerPaste } from "./synthetic/edit";
+import { announceChange, type Pause, setValue, systemModifier } from "./synthetic/elements";
 import { moveFocus } from "./synthetic/focus";
 import { perform, type Synthetic } from "./synthetic/perform";
 
@@ -30,6 +31,8 @@ export interface Watching {
   /** Whether `begin` has been called. */
   readonly begun: boolean;
   deadline: number;
+  /** Why the page refused the action, if the browser did so on its behalf. */
+  blocked: string;
   /** Pictures the page as it is before the action. */
   begin(): void;
   /** The last of the input has been dispatched. */
@@ -52,6 +55,8 @@ export class Action {
   private typesUntil = Infinity;
   /** The text to type is a secret. */
   private secret = false;
+  /** The option that is being chosen from a popup. */
+  private wanted = "";
 
   constructor(
     private readonly page: Page,
@@ -61,25 +66,47 @@ export class Action {
     private readonly ready: Ready,
   ) {
     this.spot = ready.spot;
-    this.scroll =
-      params.action === "scroll" && params.value ? planScroll(page.document, ready.element, params.value) : null;
+    const { action, value, chord, modifiers } = params;
+    this.scroll = action === "scroll" && value ? planScroll(page.document, ready.element, value, ready.spot) : null;
+    const resolve = (held: string[]): string[] => [
+      ...new Set(held.map((name) => (name === "Mod" ? systemModifier(page.document) : name))),
+    ];
+    params.modifiers = modifiers && resolve(modifiers);
+    if (chord?.modifiers) chord.modifiers = resolve(chord.modifiers);
     watch.gate.synthetic = !!params.synthetic;
   }
 
   /** Opens the gate for the input to come, and says how to send it. */
-  inputMethod(): Pick<Answer, "input" | "at" | "to" | "handle"> {
-    const { action, synthetic, count = 1 } = this.params;
-    const { element, spot, to } = this.ready;
-    const { clicks, presses, points, keys } = ACTIONS[action];
+  inputMethod(): Answer {
+    this.openGate();
+    const holds = this.params.modifiers?.length || this.params.chord?.modifiers?.length;
+    return { ...this.method(), mod: holds ? systemModifier(this.page.document) : undefined };
+  }
+
+  private openGate(): void {
+    const { action, synthetic, count = 1, offset } = this.params;
+    const { element, spot } = this.ready;
+    const { clicks, presses } = ACTIONS[action];
     this.watch.gate.presses = !!spot && !!presses;
     this.watch.gate.expect(element && (surfaceOf(element) ?? element), clicks && !synthetic ? count : 0);
     // A styled checkbox may lie under the <span> that draws it. The press then lands on that span, and is no miss.
     if (spot && element && !reaches(spot.hit, surfaceOf(element) ?? element))
       this.watch.gate.expect(spot.hit, clicks && !synthetic ? count : 0);
+    // A row may draw a Delete button under the point as the pointer arrives, which the guard has not seen.
+    if (spot && offset && !isFrame(spot.hit)) {
+      const control = controlAt(spot.hit);
+      this.watch.gate.accepts = (hit) => controlAt(hit) === control;
+    }
+  }
+
+  private method(): Pick<Answer, "input" | "at" | "to" | "handle"> {
+    const { action, synthetic } = this.params;
+    const { element, spot, to } = this.ready;
+    const { points, keys } = ACTIONS[action];
     if (action === "select" && element && !is(element, "select")) return { input: "options", at: spot?.at };
     if (synthetic) return { input: "page" };
-    if (this.scroll?.wheel)
-      return { input: "wheel", at: this.scroll.wheel, to: { x: this.scroll.dx, y: this.scroll.dy } };
+    if (this.scroll?.wheel && !this.scroll.toEnd)
+      return { input: "wheel", at: this.scroll.wheel.at, to: { x: this.scroll.dx, y: this.scroll.dy } };
     if (action === "upload" && element && !spot) return { input: "files", handle: this.page.handles.of(element) };
     // A native select's popup is no part of the page, so its option is set by script.
     if (points && action !== "select") return { input: "pointer", at: spot?.at, to: to?.at };
@@ -107,6 +134,9 @@ export class Action {
     for (const box of boxes) if (box.value && this.params.value?.includes(box.value)) noteSecretIn(box, true);
     // The timeout of a type runs from its last key.
     if (action === "type") this.watch.deadline = causes.clock.now() + timeout_ms;
+    const { keys } = this.watch.gate;
+    this.watch.blocked ||= keys?.drops.describe() ?? "";
+    if (keys?.key?.key === "F5" && !keys.key.defaultPrevented && !keys.stopped) this.reload();
     // After Control+A, the field's "select" event comes with the next frame.
     if (action === "press" && hasSelectedText(focusedIn(this.page.document)))
       causes.expectFollowUp(scope.action, "a selection");
@@ -118,6 +148,13 @@ export class Action {
       });
     }
     this.watch.mark();
+  }
+
+  /** F5 is the browser's shortcut, which neither injected nor synthetic keys reach. Another origin's frame may not reload the tab. */
+  private reload(): void {
+    const win = windowOf(this.page.document);
+    this.enter();
+    if (win.top === win) win.location.reload();
   }
 
   /** Ends any typing, whose keys would otherwise go on into the next step. */
@@ -142,14 +179,14 @@ export class Action {
   }
 
   private async dispatch(element: Element | null, files: File[]): Promise<Answer> {
-    const { action, value = "" } = this.params;
+    const { action, value = "", values = [value] } = this.params;
     const { spot, to } = this.ready;
     if (ACTIONS[action].keys) return this.keys(element ?? this.page.document.documentElement);
     if (this.watch.begun) this.enter();
     const at = (where: Spot) => ({ element: where.hit, ...where.local });
-    if (action === "scroll") this.scrollBy(element);
-    else if (action === "focus" && element) moveFocus(element.ownerDocument, element);
-    else if (action === "select" && element && is(element, "select")) this.choose(element, value);
+    if (action === "scroll") return { done: true, unsent: (await this.scrollBy(element)) ? undefined : 1 };
+    if (action === "focus" && element) moveFocus(element.ownerDocument, element);
+    else if (action === "select" && element && is(element, "select")) chooseNative(element, values);
     else if (action === "upload" && element) await this.perform({ kind: "upload", element, files });
     else if (action === "hover" && spot) await this.perform({ kind: "hover", ...at(spot) });
     else if (action === "drag" && spot && to) await this.perform({ kind: "drag", ...at(spot), to: at(to) });
@@ -162,23 +199,23 @@ export class Action {
     this.causes.enter(this.watch.scope.action);
   }
 
+  private readonly pause: Pause = (ms) =>
+    new Promise((resolve) => {
+      const { clock } = this.causes;
+      const until = clock.now() + ms;
+      // A hidden tab's timers take a second or more.
+      const wait = (): void => {
+        if (clock.now() >= until) {
+          if (this.watch.begun) this.enter();
+          resolve();
+        } else if (this.page.document.hidden) clock.hop(wait);
+        else clock.after(until - clock.now(), wait);
+      };
+      clock.hop(wait);
+    });
+
   private perform(action: Synthetic): Promise<void> {
-    const { page } = this;
-    const { clock } = this.causes;
-    const pause = (ms: number): Promise<void> =>
-      new Promise((resolve) => {
-        const until = clock.now() + ms;
-        // A hidden tab's timers take a second or more.
-        const wait = (): void => {
-          if (clock.now() >= until) {
-            if (this.watch.begun) this.enter();
-            resolve();
-          } else if (page.document.hidden) clock.hop(wait);
-          else clock.after(until - clock.now(), wait);
-        };
-        clock.hop(wait);
-      });
-    return perform(action, pause);
+    return perform(action, this.pause);
   }
 
   /** Clicks the last spot that was aimed at, with synthetic events. */
@@ -188,29 +225,24 @@ export class Action {
       await this.perform({ kind: "click", element: this.spot.hit, ...this.spot.local, button, count, modifiers });
   }
 
-  /** Closes a popup that turned out to lack the wanted option. */
+  /** Closes a popup that turned out to lack the wanted option, or that stays open for more. */
   async escape(): Promise<void> {
+    // With no popup open, Escape would close the dialog around the list.
+    if (this.params.values && attr(this.ready.element as Element, "aria-expanded") !== "true") return;
+    if (this.params.values) this.enter();
     const element = focusedIn(this.page.document) ?? this.ready.element;
     if (element) await this.perform({ kind: "press", element, chord: { key: "Escape", code: "Escape", key_code: 27 } });
   }
 
-  private scrollBy(element: Element | null): void {
-    const { scroll } = this;
-    if (scroll) {
-      scroll.scroller.scrollBy({ left: scroll.dx, top: scroll.dy, behavior: "instant" });
-      return;
-    }
+  /** Reports whether it went all the way. */
+  private async scrollBy(element: Element | null): Promise<boolean> {
+    const { clock } = this.causes;
+    const until = (clock.now() + this.watch.deadline) / 2;
+    if (this.scroll) return scrollInPage(this.scroll, this.pause, () => clock.now() < Math.min(until, this.typesUntil));
     element?.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
     // A target that was in view already fires no scroll event, and the step would be no_effect.
     this.watch.scrolled();
-  }
-
-  private choose(select: HTMLSelectElement, value: string): void {
-    const chosen = nativeOption(select, value);
-    moveFocus(select.ownerDocument, select);
-    if (!chosen || (chosen.selected && select.selectedOptions.length === 1)) return;
-    for (const option of select.options) option.selected = option === chosen;
-    announceChange(select);
+    return true;
   }
 
   private async keys(element: Element): Promise<Answer> {
@@ -247,15 +279,21 @@ export class Action {
     if (within && !isSameField(holder, this.ready.receiver ?? element)) return { missed: true };
     if (replaces) noteSecretIn(element, this.secret);
     if (replaces && isPicker(element)) return this.pick(element, value);
-    if (replaces || (action === "type" && !had && takesText(element))) select(element, replaces);
+    if (replaces || (action !== "press" && !had && takesText(element))) select(element, replaces);
     if (replaces && value === "" && !fieldValue(element) && !(element as HTMLInputElement).validity?.badInput)
       return { done: true };
     this.watch.begin();
     this.watch.scope.scrolls = SCROLLING_KEYS.test(chord?.key ?? "") && !takesText(element);
     const keys = new KeyGate(holder, action, this.secret);
     this.watch.gate.keys = keys;
+    if (action === "paste") {
+      noteSecretIn(holder, this.secret || holdsSecret(holder));
+      if (!offerPaste(holder, value)) return { done: true };
+    }
     if (!synthetic) return {};
     this.enter();
+    // <input onfocus="queueMicrotask(openDialog)"> must have its turn first, or the first key would seem to have moved the focus.
+    if (action === "type" && !had) await this.pause(0);
     const focused = focusedIn(document) ?? element;
     let unsent = 0;
     const stop = (left: number): boolean => {
@@ -263,7 +301,7 @@ export class Action {
       return unsent > 0;
     };
     if (action === "press" && chord) await this.perform({ kind: "press", element: focused, chord });
-    else if (replaces) await this.perform({ kind: "insert", element: focused, text: value });
+    else if (action !== "type") await this.perform({ kind: "insert", element: focused, text: value });
     else await this.perform({ kind: "type", element: focused, text: value, stop });
     return this.watch.gate.missed ? { missed: true } : { done: true, unsent, strayed: keys.stopped };
   }
@@ -292,46 +330,35 @@ export class Action {
     select(focused, true);
     this.watch.gate.keys = new KeyGate(focused, "fill", false);
     if (!this.params.synthetic) return {};
-    await this.perform({ kind: "insert", element: focused, text: this.params.value ?? "" });
+    await this.perform({ kind: "insert", element: focused, text: this.wanted });
     return { done: true };
   }
 
-  /** Aims at the wanted option of a combobox. Once it is `opened`, any option on the page may be its. */
-  option(opened: boolean): Answer {
+  /** Aims at an option of a combobox or a listbox. */
+  option({ opened, index }: OptionParams): Answer {
     return pass(() => {
-      const { page } = this;
       const box = this.ready.element as Element;
-      const wanted = normalize(this.params.value ?? "").toLowerCase();
-      // A closed combobox may draw its present choice with role=option, and a click on that would only open it.
-      let options = !opened && attr(box, "aria-expanded") === "false" ? [] : optionsOf(box).filter(surfaceOf);
-      if (!options.length && (opened || attr(box, "aria-expanded") === "true")) {
-        options = queryAll(
-          box.ownerDocument.documentElement,
-          "[role=option],[role=menuitemradio],[role=menuitem]",
-        ).filter(surfaceOf);
+      const { value = "", values } = this.params;
+      this.wanted = values?.[index] ?? value;
+      const options = shownOptions(box, opened);
+      const option = values ? nextOfSeveral(box, options, values, index) : optionFor(options, value);
+      if (!option) return { done: true };
+      if ("reason" in option) {
+        const reopens = index > 0 && !opened && !options.length;
+        return { refusal: option, to: reopens ? this.aimAt(surfaceOf(box) ?? box).at : undefined };
       }
-      const spellings = [
-        nameOf,
-        (at: Element) => textOf(at).split(/[\n\t]/)[0] ?? "",
-        (at: Element) => attr(at, "data-value"),
-      ];
-      const option = spellings
-        .map((spell) => options.find((at) => normalize(spell(at)).toLowerCase() === wanted))
-        .find(Boolean);
-      if (!option) {
-        const candidates = options.slice(0, 20).map((at) => ({ role: "option", name: clip(nameOf(at), 60) }));
-        return {
-          refusal: { reason: "not_found", hint: `It shows no option ${quote(this.params.value ?? "")}.`, candidates },
-        };
-      }
-      if (attr(option, "aria-disabled") === "true")
-        return { refusal: { reason: "disabled", hint: `The option ${quote(this.params.value ?? "")} is disabled.` } };
-      const spot = reach(page, option, false);
-      if (isReadiness(spot)) return "refusal" in spot ? { refusal: spot.refusal } : { missed: true };
-      this.spot = spot;
-      this.watch.gate.expect(option, 0);
-      return { at: spot.at };
+      // In some lists a plain click clears the other options. With the key held, it does so in none.
+      if (values && isPlainList(box)) this.params.modifiers = [systemModifier(this.page.document)];
+      return { ...this.aimAt(option), modifiers: values && this.params.modifiers };
     });
+  }
+
+  private aimAt(element: Element): Answer {
+    const spot = reach(this.page, element, false);
+    if (isReadiness(spot)) return "refusal" in spot ? { refusal: spot.refusal } : { missed: true };
+    this.spot = spot;
+    this.watch.gate.expect(element, 0);
+    return { at: spot.at };
   }
 }
 

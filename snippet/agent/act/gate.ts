@@ -30,6 +30,9 @@ export class Gate {
   /** The step presses a button of the pointer. If not, a press is a person's: it is no miss, and is let through. */
   presses = true;
 
+  /** A further test of what a press lands on. */
+  accepts: (hit: Element) => boolean = () => true;
+
   private open = false;
   private element: Element | null = null;
   private releases = 0;
@@ -63,7 +66,7 @@ export class Gate {
     const { type } = event;
     const lands = (): boolean => {
       const hit = event.composedPath()[0] as Node | undefined;
-      return !!hit && !!this.element && isElement(hit) && reaches(hit, this.element);
+      return !!hit && !!this.element && isElement(hit) && reaches(hit, this.element) && this.accepts(hit);
     };
     if (MOVES.includes(type)) {
       this.hovered ||= lands();

@@ -4,6 +4,7 @@
 import { isPassword, noteSecretIn } from "../dom/secrets";
 import { isEditor } from "../dom/text";
 import { contains, isAttached, isElement } from "../dom/tree";
+import { Drops } from "./drops";
 import { isEditable, isTextField, keyTarget, topDocument } from "./synthetic/elements";
 
 /** The events by which a key or a text takes effect. Cancelling any of them keeps the text out. */
@@ -35,12 +36,18 @@ export class KeyGate {
   /** A key was stopped, and so are all that follow it. */
   stopped = false;
 
+  /** The last key that went down, which the page may have cancelled. */
+  key: KeyboardEvent | null = null;
+  readonly drops = new Drops();
+
   /** The text of the step, or the first key of its chord, has arrived. Where the focus goes next is its doing. */
   private over = false;
-  /** What last moved the focus. A window that is not in front fires no focus events, so there it is taken for a key. */
+  /** What last moved the focus. A window that is not in front fires no focus events, so there `afterKey` tells. */
   private mover: "key" | "background" | "unknown" = "key";
   private lastEvent: Event | null = null;
   private microtasks = 0;
+  /** What had the focus when the last synthetic key's microtasks were over. */
+  private afterKey: Element | null = null;
   /** The last key was Enter, which ends a field. */
   private entered = false;
   private takenBack = false;
@@ -67,6 +74,7 @@ export class KeyGate {
 
   /** Takes an event of the step's input, and reports whether the page hears it. */
   admits(event: Event): boolean {
+    if (event.type === "keydown") this.key = event as KeyboardEvent;
     if (this.action === "type") this.noteEvent(event);
     else if (event.type === "input") this.over = true;
     if (this.over || !KEY_EVENTS.includes(event.type)) return true;
@@ -98,6 +106,9 @@ export class KeyGate {
   }
 
   private noteEvent(event: Event): void {
+    this.drops.see(event);
+    if (this.afterKey && this.afterKey !== this.focused() && this.mover === "key") this.mover = "unknown";
+    this.afterKey = null;
     // A handler's next.focus() fires "change" on the field that it leaves, inside the key's own event.
     if (!this.lastEvent?.eventPhase) this.lastEvent = event;
     if (event.isTrusted) return; // Its listeners' microtasks run while it is still being dispatched.
@@ -105,6 +116,7 @@ export class KeyGate {
     this.microtasks = KEY_MICROTASKS;
     const count = async (): Promise<void> => {
       while (--this.microtasks > 0) await null;
+      this.afterKey = this.focused();
     };
     if (!counting) void count();
   }

@@ -5,7 +5,7 @@ import type { Page } from "../find/target";
 import type { ArmParams, Descent, Part, Point, RefUse, Refusal, Staleness } from "../wire.gen";
 import type { Aim } from "./aim";
 
-export type Intent = Pick<ArmParams, "action" | "target" | "to" | "value" | "strict" | "follow" | "at" | "synthetic">;
+export type Intent = Omit<ArmParams, "watch" | "probes" | "timeout_ms">;
 
 export type Spot = Extract<Aim, { kind: "point" }>;
 

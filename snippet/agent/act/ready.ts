@@ -11,32 +11,25 @@ import {
   surfaceOf,
   takesText,
 } from "../dom/aria";
-import {
-  attr,
-  clip,
-  closest,
-  contains,
-  flatParent,
-  focusedIn,
-  is,
-  queryAll,
-  quote,
-  sketch,
-  squeeze,
-} from "../dom/tree";
+import { attr, closest, contains, flatParent, focusedIn, is, queryAll, sketch } from "../dom/tree";
 import { isOutOfSight, look, styleOf } from "../dom/visible";
 import { match, modalIn, type Page, stalenessOf } from "../find/target";
 import { lineFor } from "../read/outline";
-import { fieldIn, nativeOption } from "../read/read";
+import { fieldIn } from "../read/read";
 import { isFileInput } from "../trace/uploads";
-import { ACTIONS, type ActionName, type Part, type RefUse, type Refusal } from "../wire.gen";
+import { ACTIONS, type ActionName, type Offset, type Part, type RefUse, type Refusal } from "../wire.gen";
 import { aim, isMoving, scrollTo } from "./aim";
+import { unfitOptions } from "./choose";
+import { coveredBy, needsHover } from "./covered";
 import { atPoint, isForeign, landing, withoutTarget, withReceiver } from "./landing";
 import { closedOption } from "./options";
+import { reachPoint, readyAt } from "./point";
 import { descend, type Intent, isReadiness, type Readiness, type Ready, refuse, type Spot, stale } from "./readiness";
+import { mayTakeWheel } from "./scroll";
 import { isFocusable, moveFocus } from "./synthetic/focus";
 
 const MAX_CANDIDATES = 6;
+const APART = "The two ends of the drag do not fit in the window together.";
 
 const isChooser = (element: Element): boolean =>
   /^(combobox|listbox)$/.test(roleOf(element)) || element.hasAttribute("aria-haspopup");
@@ -45,6 +38,7 @@ const FITS: Partial<Record<ActionName, (element: Element) => boolean>> = {
   fill: takesText,
   clear: takesText,
   type: takesText,
+  paste: takesText,
   check: (element) => checkedOf(element) !== null,
   uncheck: (element) => checkedOf(element) !== null,
   select: isChooser,
@@ -103,7 +97,8 @@ export function pick(page: Page, intent: Intent, target: Part[], of: RefUse = "t
   const [element] = elements;
   if (!element) {
     const refusal = intent.action === "click" && closedOption(page, target, all);
-    return refusal ? { refusal } : notFound(page, all.length);
+    if (refusal) return { refusal };
+    return (all[0] && needsHover(all[0], intent.synthetic, "not_found")) || notFound(page, all.length);
   }
   const candidates = (): Refusal["candidates"] =>
     elements.slice(0, MAX_CANDIDATES).map((each) => lineFor(page, each, true));
@@ -144,16 +139,7 @@ export function reach(page: Page, surface: Element, strict: boolean | undefined)
   return coveredBy(found.by, surface);
 }
 
-export function coveredBy(hit: Element, surface: Element): { refusal: Refusal } {
-  // Name the banner or dialog that has to be closed, not the <span> inside it that was hit.
-  const floating = (at: Element): boolean =>
-    !contains(at, surface) && /fixed|sticky|absolute/.test(styleOf(at).position);
-  const modal = modalIn(surface.ownerDocument);
-  const layer = modal && !contains(modal, surface) ? modal : (closest(hit, floating) ?? hit);
-  return refuse("covered", `It is covered by ${sketch(layer)}. Close that first.`);
-}
-
-function unfit(element: Element, { action, value = "" }: Intent): Readiness | null {
+function unfit(element: Element, { action, value = "", values }: Intent): Readiness | null {
   const what = sketch(element).split(" ")[0];
   if (ACTIONS[action].edits) {
     if (isReadOnly(element)) return refuse("not_editable", `${what} is read-only.`);
@@ -171,25 +157,8 @@ function unfit(element: Element, { action, value = "" }: Intent): Readiness | nu
       return refuse("not_editable", `${what} is mixed, and a click would do the opposite. Click it first.`, true);
     if (action === "uncheck" && roleOf(element) === "radio")
       return refuse("not_editable", "A radio is cleared by checking another.", true);
-  } else if (action === "select" && is(element, "select")) {
-    const option = nativeOption(element, value);
-    if (option && isDisabled(option)) return refuse("disabled", `The option ${quote(value)} is disabled.`);
-    const twins = [...element.options].filter(({ label, hidden }) => !hidden && label === option?.label);
-    if (squeeze(value) === squeeze(option?.label ?? "") && twins.some((twin) => twin.value !== option?.value)) {
-      const candidates = twins.slice(0, MAX_CANDIDATES).map((twin) => ({
-        role: "option",
-        name: clip(twin.value, 60),
-        states: [quote(twin.closest("optgroup")?.label ?? twin.label)],
-      }));
-      const hint = `${twins.length} options have that label. Give the value of the one that you mean.`;
-      return { refusal: { reason: "multiple_matches", hint, candidates }, final: true };
-    }
-    const candidates = [...element.options]
-      .slice(0, 20)
-      .map(({ label }) => ({ role: "option", name: clip(label, 60) }));
-    if (!option || (option.hidden && !option.selected))
-      return { refusal: { reason: "not_found", hint: `It has no option ${quote(value)}.`, candidates } };
-  } else if (action === "select" && !isChooser(element)) {
+  } else if (action === "select") {
+    if (is(element, "select") || isChooser(element)) return unfitOptions(element, values ?? [value]);
     return refuse("not_editable", `${what} is not a select or a combobox. Click it, then click the option.`, true);
   }
   return null;
@@ -202,16 +171,22 @@ export function assess(page: Page, intent: Intent): Readiness {
       atPoint(page, intent, page.document, intent.at) ??
       refuse("not_found", "The click would land in a frame that shows nothing there.")
     );
-  if (!target?.length) return withoutTarget(page, intent);
+  if (!target?.length)
+    return intent.offset ? assessPoint(page, intent, null, intent.offset) : withoutTarget(page, intent);
   const picked = pick(page, intent, target);
   if (isReadiness(picked)) return picked;
+  if (intent.offset) return assessPoint(page, intent, picked, intent.offset);
   const fits = FITS[action];
   let element = fits ? fieldIn(picked, fits) : picked;
   if (action === "upload" && !isFileInput(element)) element = queryAll(picked, "input[type=file]")[0] ?? picked;
   if (action === "focus" || action === "press") element = closest(element, isControl) ?? fieldIn(element, isField);
   const wanted = action === "check" ? "true" : action === "uncheck" ? "false" : undefined;
   if (checkedOf(element) === wanted) return { ready: { element, done: true } };
-  if (action === "scroll") return { ready: { element } };
+  if (action === "scroll") {
+    // The wheel cannot be turned over a list that is out of view.
+    const away = intent.value && mayTakeWheel(element) && aim(element, page.document).kind === "away";
+    return away && scrollTo(element, page.document).kind === "point" ? { again: "" } : { ready: { element } };
+  }
   if (action !== "hover" && isDisabled(element)) return refuse("disabled", `${sketch(element)} is disabled.`);
   const problem = unfit(element, intent);
   if (problem) return problem;
@@ -224,6 +199,8 @@ export function assess(page: Page, intent: Intent): Readiness {
     const cover = aim(surface, page.document);
     if (cover.kind === "away" && action === "click" && !strict && revealByFocus(page, element))
       return { again: "focused it to bring it into view" };
+    const hidden = cover.kind === "away" && needsHover(surface, intent.synthetic, "covered");
+    if (hidden) return hidden;
     const by = cover.kind === "covered" ? cover.by : null;
     // Keys need no clear point: a field can be filled under its own floating label, or under a popup
     // while it has the focus. A toggle or a select under the element that draws it is clicked there.
@@ -235,6 +212,12 @@ export function assess(page: Page, intent: Intent): Readiness {
   if (isReadiness(spot)) return spot;
   const landed = landing(page, intent, element, spot);
   return action === "drag" && "ready" in landed ? withDestination(page, intent, landed.ready) : landed;
+}
+
+function assessPoint(page: Page, intent: Intent, target: Element | null, offset: Offset): Readiness {
+  const spot = reachPoint(page, target, offset, "at", true);
+  const found = isReadiness(spot) ? spot : readyAt(page, intent, target, spot);
+  return intent.action === "drag" && "ready" in found ? withDestination(page, intent, found.ready) : found;
 }
 
 /**
@@ -268,22 +251,28 @@ function isFaceOf(cover: Element, field: Element): boolean {
 }
 
 function withDestination(page: Page, intent: Intent, ready: Ready): Readiness {
-  const destination = pick(page, intent, intent.to ?? [], "to");
-  if (isReadiness(destination)) {
+  const source = intent.target?.length ? ready.element : null;
+  const destination = intent.to?.length ? pick(page, intent, intent.to, "to") : source;
+  if (destination && isReadiness(destination)) {
     if ("descend" in destination) return refuse("not_found", "A drag cannot cross into another site's frame.", true);
     return "refusal" in destination
       ? { ...destination, refusal: { ...destination.refusal, hint: `to: ${destination.refusal.hint}` } }
       : destination;
   }
-  const to = aim(destination, page.document);
-  if (to.kind === "point") {
+  const aimEnd = (element: Element | null, offset: Offset | undefined, name: "at" | "to_at"): Spot | Readiness => {
+    if (offset) return reachPoint(page, element, offset, name, false);
+    const found = aim(element as Element, page.document);
+    if (found.kind === "point") return found;
+    return found.kind === "covered" ? coveredBy(found.by, element as Element) : refuse("covered", APART, true);
+  };
+  const to = aimEnd(destination, intent.to_offset, "to_at");
+  if (!isReadiness(to)) {
     const foreign = ready.foreign ?? (isForeign(to.hit) && !intent.synthetic ? to.hit : undefined);
     return { ready: { ...ready, to, foreign } };
   }
+  // Scrolling would put something else under a point of the viewport.
+  if (!source || !destination) return to;
   destination.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-  const both = [destination, ready.element as Element].every((end) => aim(end, page.document).kind === "point");
-  if (both) return { again: "" };
-  return to.kind === "covered"
-    ? coveredBy(to.by, destination)
-    : refuse("covered", "The two ends of the drag do not fit in the window together.", true);
+  const ends = [aimEnd(source, intent.offset, "at"), aimEnd(destination, intent.to_offset, "to_at")];
+  return ends.some(isReadiness) ? to : { again: "" };
 }

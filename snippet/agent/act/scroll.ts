@@ -1,20 +1,31 @@
 // The scroll action.
 
+import { surfaceOf } from "../dom/aria";
 import { closest, isFrame, windowOf } from "../dom/tree";
 import { styleOf } from "../dom/visible";
 import { inside, modalIn } from "../find/target";
-import type { Point } from "../wire.gen";
 import { climb, hitAt, spotsOf } from "./aim";
+import type { Spot } from "./readiness";
+import type { Pause } from "./synthetic/elements";
+import { wheel } from "./synthetic/wheel";
 
 /** A page of scrolling keeps a little of the last in view. */
 const PAGE = 0.85;
+
+/** A box that is lower than this is a row or a label, and no list. */
+const MIN_LIST = 48;
+const FAR = 1_000_000;
+/** How long a list is given to draw after a turn of the wheel. */
+const DRAW_MS = 50;
 
 export interface Scroll {
   scroller: Element;
   dx: number;
   dy: number;
   /** Where a wheel would turn this scroller and no other, if that suits the move. */
-  wheel?: Point;
+  wheel?: Spot;
+  /** The wheel must turn until the list stops, since its script alone knows where its end is. */
+  toEnd?: boolean;
 }
 
 function scrollerAt(element: Element, sideways: boolean): Element | null {
@@ -26,6 +37,12 @@ function scrollerAt(element: Element, sideways: boolean): Element | null {
       at === at.ownerDocument.body && styleOf(at.ownerDocument.documentElement).overflow === "visible";
     return room > 1 && /auto|scroll/.test(overflow) && !bodyScrollsViewport;
   });
+}
+
+/** Whether the element may be a list that moves its own rows on wheel events, as a grid or a code editor does. */
+export function mayTakeWheel(element: Element): boolean {
+  const cuts = (at: Element | null): boolean => !!at && /hidden|clip/.test(styleOf(at).overflowY);
+  return element.clientHeight >= MIN_LIST && [element, ...element.children].slice(0, 4).some(cuts);
 }
 
 /** An application often scrolls a pane, while its document stays put. */
@@ -41,30 +58,56 @@ function mainScroller(document: Document, sideways: boolean): Element | null {
   return own;
 }
 
-export function planScroll(top: Document, target: Element | null, value: string): Scroll {
+export function planScroll(top: Document, target: Element | null, value: string, at?: Spot): Scroll {
   const sideways = value === "left" || value === "right";
-  const start = target && (isFrame(target) ? (inside(target)[0] ?? target) : target);
+  const over = at?.hit ?? (target && (surfaceOf(target) ?? target));
+  const start = over && (isFrame(over) ? (inside(over)[0] ?? over) : over);
   const found = start ? scrollerAt(start, sideways) : mainScroller(top, sideways);
   const element = found ?? start ?? top.documentElement;
   const isPage = element === element.ownerDocument.documentElement;
   const scroller = (isPage && element.ownerDocument.scrollingElement) || element;
   const win = windowOf(element);
-  const size = sideways
-    ? Math.min(scroller.clientWidth, win.innerWidth)
-    : Math.min(scroller.clientHeight, win.innerHeight);
+  // A box between the target and its scroller may take the wheel for itself.
+  const box = start && closest(start, (around) => around === found || mayTakeWheel(around));
+  const list = box && box !== found && (at || box === start || !found) ? box : null;
+  const { clientWidth, clientHeight } = list ?? scroller;
+  const size = sideways ? Math.min(clientWidth, win.innerWidth) : Math.min(clientHeight, win.innerHeight);
   const ends: Record<string, number> = { top: -scroller.scrollHeight, bottom: scroller.scrollHeight };
   const pages: Record<string, number> = { up: -1, left: -1, down: 1, right: 1 };
   const distance = ends[value] ?? (value in pages ? Math.round((pages[value] ?? 0) * size * PAGE) : Number(value));
   const scroll: Scroll = { scroller, dx: sideways ? distance : 0, dy: sideways ? 0 : distance };
-  if (value in ends) return scroll;
+  const spotOn = (area: Element): Spot | undefined => {
+    for (const spot of spotsOf(area)) {
+      const hit = hitAt(area.ownerDocument, spot);
+      const aimed = hit && !isFrame(hit) && scrollerAt(hit, sideways) === found && climb(hit, spot, top);
+      if (aimed && aimed.kind === "point") return aimed;
+    }
+    return undefined;
+  };
+  const overList = at ?? (list ? spotOn(list) : undefined);
+  if (value in ends) return list && overList ? { ...scroll, wheel: overList, toEnd: true } : scroll;
+  if (overList) return { ...scroll, wheel: overList };
   const position = sideways ? scroller.scrollLeft : scroller.scrollTop;
   const most = sideways ? scroller.scrollWidth - scroller.clientWidth : scroller.scrollHeight - scroller.clientHeight;
   // A wheel at the end of a pane would turn the page around it.
   if (found && !isPage && (distance > 0 ? position >= most - 1 : position <= 0)) return scroll;
-  for (const spot of spotsOf(isPage ? (element.ownerDocument.body ?? element) : element)) {
-    const hit = hitAt(element.ownerDocument, spot);
-    const aimed = hit && !isFrame(hit) && scrollerAt(hit, sideways) === found && climb(hit, spot, top);
-    if (aimed && aimed.kind === "point") return { ...scroll, wheel: aimed.at };
+  return { ...scroll, wheel: spotOn(isPage ? (element.ownerDocument.body ?? element) : element) };
+}
+
+/** Scrolls with no trusted input. It reports false if a list was still moving when `hasTime` said no. */
+export async function scrollInPage(scroll: Scroll, pause: Pause, hasTime: () => boolean): Promise<boolean> {
+  const { scroller, dx, dy, wheel: spot, toEnd } = scroll;
+  const list = spot && toEnd ? closest(spot.hit, mayTakeWheel) : null;
+  const turn = (over: Spot): boolean =>
+    wheel(hitAt(over.hit.ownerDocument, over.local) ?? over.hit, over.local, dx, toEnd ? (dy < 0 ? -FAR : FAR) : dy);
+  let moved = false;
+  while (spot && list) {
+    const before = list.innerHTML;
+    moved = !turn(spot) || moved;
+    await pause(DRAW_MS);
+    if (list.innerHTML === before || !moved) break;
+    if (!hasTime()) return false;
   }
-  return scroll;
+  if (list ? !moved : !spot || turn(spot)) scroller.scrollBy({ left: dx, top: dy, behavior: "instant" });
+  return true;
 }

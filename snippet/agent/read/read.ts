@@ -191,13 +191,14 @@ export const optionsOf = (select: Element): Element[] =>
     queryAll(list, "[role=option]"),
   );
 
-function chosen(element: Element): Reading {
+export function chosen(element: Element): Reading {
   const files = filesOf(element);
   if (files) return files;
   if (is(element, "select")) {
     const options = [...element.selectedOptions];
     return {
       value: options.map(({ label }) => label).join(", "),
+      chosen: options.length,
       values: options.flatMap(({ label, value }) =>
         nativeOption(element, value)?.selected ? [label, value] : [label],
       ),
@@ -227,5 +228,6 @@ function chosen(element: Element): Reading {
   if (is(element, "input") && element.value && attr(element, "aria-expanded") === "true")
     return { value: shown, values };
   values.push(shown, ...shown.split(/[\n\t]|, /), shown.replace(/^\P{L}+\s|\s\P{L}+$/gu, ""));
-  return { value: squeeze(shown) || values.join(" ").trim(), values };
+  const several = selected.filter((option) => option.closest("[aria-multiselectable=true]")).length;
+  return { value: squeeze(shown) || values.join(" ").trim(), values, chosen: several || undefined };
 }

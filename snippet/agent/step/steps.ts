@@ -2,9 +2,10 @@
 
 import { Action } from "../act/action";
 import { climb, hitAt, outOfFrame, scrollTo } from "../act/aim";
+import { coveredBy } from "../act/covered";
 import { Gate } from "../act/gate";
 import { type Readiness, stale } from "../act/readiness";
-import { assess, coveredBy } from "../act/ready";
+import { assess } from "../act/ready";
 import { Shield } from "../act/shield";
 import { Subject } from "../act/subject";
 import { attr, clip, focusedIn, is } from "../dom/tree";
@@ -250,7 +251,7 @@ export class Steps {
     watch: (params) => this.watch(params),
     through: (params) => this.through(params),
     act: (params) => this.acting(params).act(params),
-    option: (params) => this.acting(params).option(params.opened),
+    option: (params) => this.acting(params).option(params),
     filter: (params) => this.acting(params).filter(),
     tap: (params) =>
       this.acting(params)

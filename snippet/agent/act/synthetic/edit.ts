@@ -86,14 +86,25 @@ export function selectAll(element: Element): void {
   announceSelection(element);
 }
 
-export function clipboard(element: Element, type: "copy" | "cut" | "paste"): void {
+/** Fires a clipboard event that holds `formats`. `allowed` says that the page left the rest to the browser. */
+export function fireClipboard(element: Element, type: string, formats: Iterable<[string, string]>, bubbles = true) {
   const view = windowOf(element);
-  const doc = element.ownerDocument;
   const data = new view.DataTransfer();
-  if (type === "paste") for (const [format, text] of copied.get(doc) ?? []) data.setData(format, text);
-  const event = new view.ClipboardEvent(type, { bubbles: true, cancelable: true, composed: true });
+  for (const [format, text] of formats) data.setData(format, text);
+  const event = new view.ClipboardEvent(type, { bubbles, cancelable: true, composed: true });
   Object.defineProperty(event, "clipboardData", { value: data });
-  const allowed = element.dispatchEvent(event);
+  return { allowed: element.dispatchEvent(event), data };
+}
+
+/** Gives text to the page's paste handlers, and reports whether it is still to be inserted. */
+export function offerPaste(element: Element, text: string): boolean {
+  if (isEditor(element)) announceSelection(element);
+  return fireClipboard(element, "paste", [["text/plain", text]]).allowed;
+}
+
+export function clipboard(element: Element, type: "copy" | "cut" | "paste"): void {
+  const doc = element.ownerDocument;
+  const { allowed, data } = fireClipboard(element, type, (type === "paste" && copied.get(doc)) || []);
   if (type === "paste") {
     const text = data.getData("text/plain");
     if (allowed && text) edit(element, "insertFromPaste", text);

@@ -42,6 +42,10 @@ export function elementAt(doc: Document, x: number, y: number): Element | undefi
   }
 }
 
+/** The key that Mod is on this browser's system. */
+export const systemModifier = (doc: Document): string =>
+  /^(Mac|iP)/.test(windowOf(doc).navigator.platform) ? "Meta" : "Control";
+
 export function modifierState(modifiers: readonly string[]): EventModifierInit {
   return {
     altKey: modifiers.includes("Alt"),
