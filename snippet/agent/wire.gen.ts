@@ -77,7 +77,7 @@ export type InputMethod = "page" | "keys" | "options" | "pointer" | "wheel" | "f
 export type Label = "action" | "background" | "unknown";
 export type PartKind = "ref" | "css" | "xpath" | "text" | "label" | "placeholder" | "testid" | "role" | "nth";
 export type RefUse = "target" | "to" | "check";
-export type RefusalReason = "not_found" | "multiple_matches" | "stale_ref" | "disabled" | "covered" | "not_editable" | "ambiguous_field";
+export type RefusalReason = "not_found" | "multiple_matches" | "stale_ref" | "disabled" | "covered" | "not_editable" | "ambiguous_field" | "needs_trusted_input";
 export type RequestKind = "fetch" | "beacon" | "navigation" | "stream";
 export type Staleness = "earlier_page" | "removed" | "hidden" | "renamed" | "other_row";
 

@@ -38,7 +38,7 @@ var unions = map[string][]any{
 	"RefUse":      {OfTarget, OfDestination, OfCheck},
 	"Staleness":   {EarlierPage, Removed, Hidden, Renamed, OtherRow},
 	"RefusalReason": {verify.NotFound, verify.MultipleMatches, verify.StaleRef, verify.Disabled, verify.Covered,
-		verify.NotEditable, verify.AmbiguousField},
+		verify.NotEditable, verify.AmbiguousField, verify.NeedsTrustedInput},
 	"PartKind":    {"ref", "css", "xpath", "text", "label", "placeholder", "testid", "role", "nth"},
 	"RequestKind": {"fetch", "beacon", "navigation", "stream"},
 }

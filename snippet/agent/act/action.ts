@@ -2,17 +2,19 @@
 // input what must be done before the browser sends the events.
 
 import { fieldValue, referenced, surfaceOf, takesText } from "../dom/aria";
-import { holdsSecret, noteSecretIn } from "../dom/secrets";
+import { noteSecretIn } from "../dom/secrets";
 import { isEditor } from "../dom/text";
 import { attr, contains, focusedIn, is, isAttached, isFrame, sketch, windowOf } from "../dom/tree";
 import { pass } from "../dom/visible";
 import type { Page } from "../find/target";
 import { Misuse } from "../misuse";
+import { codeOf, forgetCode, isCodeInput } from "../read/code";
 import { boxesFrom } from "../read/field";
 import type { Causes, Scope } from "../trace/cause";
 import { ACTIONS, type ActParams, type Answer, type ArmParams, type File, type OptionParams } from "../wire.gen";
 import { hitAt, reaches } from "./aim";
 import { chooseNative, isPlainList, nextOfSeveral, optionFor, shownOptions } from "./choose";
+import { noteSelectedCode, selectCode, writeCode } from "./code";
 import type { Gate } from "./gate";
 import { hasSelectedText, isSameField, KeyGate } from "./keygate";
 import { controlAt } from "./point";
@@ -74,6 +76,7 @@ export class Action {
     params.modifiers = modifiers && resolve(modifiers);
     if (chord?.modifiers) chord.modifiers = resolve(chord.modifiers);
     watch.gate.synthetic = !!params.synthetic;
+    forgetCode();
   }
 
   /** Opens the gate for the input to come, and says how to send it. */
@@ -136,7 +139,7 @@ export class Action {
     if (action === "type") this.watch.deadline = causes.clock.now() + timeout_ms;
     const { keys } = this.watch.gate;
     this.watch.blocked ||= keys?.drops.describe() ?? "";
-    if (keys?.key?.key === "F5" && !keys.key.defaultPrevented && !keys.stopped) this.reload();
+    if (action === "press" && keys?.key && !keys.stopped) this.afterKey(keys.key);
     // After Control+A, the field's "select" event comes with the next frame.
     if (action === "press" && hasSelectedText(focusedIn(this.page.document)))
       causes.expectFollowUp(scope.action, "a selection");
@@ -150,11 +153,16 @@ export class Action {
     this.watch.mark();
   }
 
-  /** F5 is the browser's shortcut, which neither injected nor synthetic keys reach. Another origin's frame may not reload the tab. */
-  private reload(): void {
+  private afterKey({ key, ctrlKey, metaKey, defaultPrevented }: KeyboardEvent): void {
     const win = windowOf(this.page.document);
-    this.enter();
-    if (win.top === win) win.location.reload();
+    const focused = focusedIn(this.page.document);
+    // F5 is the browser's shortcut, which our keys never reach. Another origin's frame may not reload the tab.
+    if (key === "F5" && !defaultPrevented && win.top === win) {
+      this.enter();
+      win.location.reload();
+    }
+    const selectedAll = key === "a" && (ctrlKey || metaKey) && defaultPrevented;
+    if (selectedAll && focused && pass(() => isCodeInput(focused))) noteSelectedCode(focused);
   }
 
   /** Ends any typing, whose keys would otherwise go on into the next step. */
@@ -267,6 +275,7 @@ export class Action {
     if (target?.length && !hasFocus() && !isRoot) {
       // The target cannot be focused, so the keys would go to whichever other field has the focus.
       const other = focusedIn(this.page.document);
+      if (action === "paste" && !takesText(element)) return this.pasteOn(element, value);
       if (action !== "press")
         return {
           refusal: { reason: "not_editable", hint: `${sketch(element)} does not take the focus. Click it, then type.` },
@@ -279,17 +288,23 @@ export class Action {
     if (within && !isSameField(holder, this.ready.receiver ?? element)) return { missed: true };
     if (replaces) noteSecretIn(element, this.secret);
     if (replaces && isPicker(element)) return this.pick(element, value);
-    if (replaces || (action !== "press" && !had && takesText(element))) select(element, replaces);
-    if (replaces && value === "" && !fieldValue(element) && !(element as HTMLInputElement).validity?.badInput)
+    const code = action !== "press" && pass(() => isCodeInput(element));
+    const placesCaret = replaces || (action !== "press" && !had && takesText(element));
+    if (placesCaret) (code ? selectCode : select)(element, replaces);
+    const held = code ? pass(() => codeOf(element)) : (fieldValue(element) ?? "");
+    if (replaces && value === "" && held === "" && !(element as HTMLInputElement).validity?.badInput)
       return { done: true };
     this.watch.begin();
     this.watch.scope.scrolls = SCROLLING_KEYS.test(chord?.key ?? "") && !takesText(element);
     const keys = new KeyGate(holder, action, this.secret);
     this.watch.gate.keys = keys;
     if (action === "paste") {
-      noteSecretIn(holder, this.secret || holdsSecret(holder));
-      if (!offerPaste(holder, value)) return { done: true };
+      keys.heard = true;
+      if (this.secret) noteSecretIn(holder, true);
     }
+    if (code && action !== "type") {
+      if (await writeCode(element, value, placesCaret, this.pause)) return { done: true };
+    } else if (action === "paste" && !offerPaste(holder, value)) return { done: true };
     if (!synthetic) return {};
     this.enter();
     // <input onfocus="queueMicrotask(openDialog)"> must have its turn first, or the first key would seem to have moved the focus.
@@ -304,6 +319,12 @@ export class Action {
     else if (action !== "type") await this.perform({ kind: "insert", element: focused, text: value });
     else await this.perform({ kind: "type", element: focused, text: value, stop });
     return this.watch.gate.missed ? { missed: true } : { done: true, unsent, strayed: keys.stopped };
+  }
+
+  /** A drop zone takes no focus, and no text but what its handlers make of a paste. */
+  private pasteOn(element: Element, text: string): Answer {
+    offerPaste(element, text);
+    return { done: true };
   }
 
   /** A malformed date would empty the field, so it is tried on a copy first. */

@@ -62,9 +62,9 @@ export class KeyGate {
     this.password = isPassword(holder);
   }
 
-  /** The step can be aimed again. Typing cannot, since some of its keys may have arrived. */
+  /** The step can be aimed again. Typing cannot, since some of its keys may have arrived, nor a paste that the page has heard. */
   get repeatable(): boolean {
-    return this.action !== "type";
+    return this.action !== "type" && this.action !== "paste";
   }
 
   focusMoved(inBackground: boolean): void {

@@ -100,7 +100,7 @@ export const isToggle = (element: Element): element is HTMLInputElement =>
 /** Whether the element takes typed text. */
 export function takesText(element: Element): boolean {
   if (is(element, "input")) return !/^(button|checkbox|file|hidden|image|radio|reset|submit)$/.test(element.type);
-  return is(element, "textarea") || isEditor(element);
+  return is(element, "textarea") || isEditor(element) || hasEditContext(element);
 }
 
 // An element's own `labels` walks the whole document, for each field.

@@ -19,6 +19,7 @@ import { isOutOfSight, isTransparent, isVisible, look } from "../dom/visible";
 import { inside, match, type Page } from "../find/target";
 import { filesOf } from "../trace/uploads";
 import { MAX_LISTED, type Probe, type Reading } from "../wire.gen";
+import { codeInputAround, codeOf, drawnCode, isCodeInput, PARTIAL } from "./code";
 import { digest, spreadValue } from "./field";
 
 /** Past this many, one more occurrence proves nothing. */
@@ -95,6 +96,13 @@ function occurrences(page: Page, scopes: Element[], text: string): Reading {
       ? scopes
       : scopes.filter((scope) => !scopes.some((other) => other !== scope && contains(other, scope)));
   for (const scope of outermost) {
+    if (isCodeInput(scope)) {
+      const code = codeOf(scope);
+      const count = normalize(code ?? drawnCode(scope)).split(normalize(text)).length - 1;
+      if (code === null && !count) return PARTIAL;
+      reading.count += count;
+      continue;
+    }
     if (is(scope, "input") || is(scope, "textarea")) {
       reading.count += hasSecretValue(scope) ? 0 : normalize(scope.value).split(normalize(text)).length - 1;
       continue;
@@ -117,6 +125,7 @@ function listed(matches: Match[]): Reading["found"] {
 }
 
 function shownText(element: Element, limit: number): string {
+  if (isCodeInput(element)) return codeOf(element) ?? drawnCode(element);
   const typed = (is(element, "input") || is(element, "textarea")) && takesText(element);
   if (typed) return hasSecretValue(element) ? "" : element.value;
   if (!element.firstElementChild && isTransparent(element)) return "";
@@ -128,8 +137,10 @@ export function fieldIn(element: Element, fits: (field: Element) => boolean): El
   if (fits(element)) return element;
   const labelled = element.closest("label")?.control;
   if (labelled && fits(labelled)) return labelled;
+  const code = codeInputAround(element);
+  if (code && fits(code)) return code;
   const inner = queryAll(element, "input,textarea,select,[role],[contenteditable]").filter(
-    (field) => fits(field) && surfaceOf(field),
+    (field) => fits(field) && surfaceOf(field) && !field.matches("[readonly][aria-hidden=true]"),
   );
   return inner.length === 1 ? (inner[0] as Element) : element;
 }
@@ -138,7 +149,9 @@ function readElement(element: Element, read: string, arg: string): Reading {
   switch (read) {
     case "value": {
       const field = fieldIn(element, isField);
-      const value = fieldValue(field) ?? (isField(field) ? lineOf(field) : null);
+      const code = isCodeInput(field) ? codeOf(field) : undefined;
+      if (code === null) return PARTIAL;
+      const value = code ?? fieldValue(field) ?? (isField(field) ? lineOf(field) : null);
       if (value === null) return { problem: "it is not a field; read its text" };
       const values = value.length > MAX_VALUE ? [digest(value)] : spreadValue(field);
       return { ...bounded(value, hasSecretValue(field) || holdsSecret(field)), values };
@@ -162,6 +175,7 @@ function readElement(element: Element, read: string, arg: string): Reading {
     case "chosen":
       return chosen(element);
     default:
+      if (isCodeInput(element) && codeOf(element) === null) return PARTIAL;
       return bounded(shownText(element, MAX_VALUE), holdsSecret(element));
   }
 }

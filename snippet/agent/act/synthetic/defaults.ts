@@ -1,5 +1,6 @@
 // What the browser does for a real key that the page does not cancel.
 
+import { hasEditContext } from "../../dom/face";
 import { isEditor } from "../../dom/text";
 import { is, windowOf } from "../../dom/tree";
 import type { Chord } from "../../wire.gen";
@@ -34,7 +35,7 @@ const MOVES: Record<string, Move> = {
 };
 
 const holds = (chord: Chord, ...names: string[]) => names.some((name) => chord.modifiers?.includes(name));
-const takesText = (element: Element) => isTextField(element) || isEditor(element);
+const takesText = (element: Element) => isTextField(element) || isEditor(element) || hasEditContext(element);
 
 /** For a key that types nothing. */
 export function onKeyDown(element: Element, chord: Chord): void {
@@ -69,7 +70,8 @@ function activate(element: Element, chord: Chord): void {
 
 function enter(element: Element, chord: Chord): void {
   if (is(element, "textarea")) edit(element, "insertLineBreak");
-  else if (isEditor(element)) edit(element, holds(chord, "Shift") ? "insertLineBreak" : "insertParagraph");
+  else if (isEditor(element) || hasEditContext(element))
+    edit(element, holds(chord, "Shift") ? "insertLineBreak" : "insertParagraph");
   else if (element.matches(`${BUTTONS}, a[href], area[href]`)) activate(element, chord);
   else if (is(element, "input")) {
     commit(element);

@@ -3,6 +3,7 @@
 
 import { isEditor } from "../../dom/text";
 import { windowOf } from "../../dom/tree";
+import { editContextOf, updateContext } from "./context";
 import { isEditable, isTextField, keyTarget, type Pause, setValue, type TextField } from "./elements";
 import { beginEdit } from "./focus";
 
@@ -35,7 +36,7 @@ export async function insert(element: Element, text: string, pause: Pause): Prom
     await pause(0);
   }
   if (text !== "") edit(element, "insertText", text);
-  else if (isEditor(element) || (isTextField(element) && (element.value !== "" || element.validity.badInput))) {
+  else if (!isTextField(element) || element.value !== "" || element.validity.badInput) {
     edit(element, "deleteContentBackward");
   }
 }
@@ -56,7 +57,9 @@ export function edit(element: Element, inputType: InputType, data: string | null
   if (!element.dispatchEvent(new view.InputEvent("beforeinput", { ...init, cancelable: true, targetRanges }))) return;
 
   if (!isTextField(element)) {
-    doc.execCommand(COMMANDS[inputType], false, data ?? undefined);
+    const context = editContextOf(element);
+    if (context) updateContext(element, context, inputType, data ?? "");
+    else doc.execCommand(COMMANDS[inputType], false, data ?? undefined);
     return;
   }
   beginEdit(element);

@@ -1,5 +1,6 @@
 // What synthetic input asks of elements. They may belong to any window, so none of it uses instanceof.
 
+import { hasEditContext } from "../../dom/face";
 import { isEditor } from "../../dom/text";
 import { BADGE_TAG, flatParent, focusedIn, is, windowOf } from "../../dom/tree";
 
@@ -13,7 +14,7 @@ export function isTextField(element: Element): element is TextField {
 }
 
 export function isEditable(element: Element): boolean {
-  return isTextField(element) ? !element.readOnly && !element.disabled : isEditor(element);
+  return isTextField(element) ? !element.readOnly && !element.disabled : isEditor(element) || hasEditContext(element);
 }
 
 /** The element and its ancestors as they are drawn, through slots and shadow roots. */

@@ -1,5 +1,6 @@
 // Moving the focus, with the events that go with it.
 
+import { hasEditContext } from "../../dom/face";
 import { isEditor } from "../../dom/text";
 import { is, windowOf } from "../../dom/tree";
 import { ancestry, isTextField, keyTarget, type TextField, topDocument } from "./elements";
@@ -71,7 +72,7 @@ function fireFocus(element: Element, plain: string, bubbling: string, relatedTar
 
 export function isFocusable(element: Element): boolean {
   const editingHost = isEditor(element) && !(element.parentElement && isEditor(element.parentElement));
-  return (editingHost || element.matches(FOCUSABLE)) && !element.matches(":disabled");
+  return (editingHost || hasEditContext(element) || element.matches(FOCUSABLE)) && !element.matches(":disabled");
 }
 
 /** What Tab does: the next stop in the page, or with `backwards` the one before. */

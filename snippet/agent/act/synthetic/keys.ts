@@ -64,6 +64,13 @@ export async function press(element: Element, chord: Chord, pause: Pause): Promi
   }
 }
 
+/** Gives a key to the page's handlers alone, and reports whether they left it to the browser. */
+export function offerKey(element: Element, chord: Chord): boolean {
+  const allowed = fire(element, "keydown", chord, chord.modifiers ?? []);
+  fire(element, "keyup", chord, []);
+  return allowed;
+}
+
 function fire(element: Element, type: string, chord: Chord, held: string[]): boolean {
   const view = element.ownerDocument.defaultView;
   if (!view) return false;
