@@ -131,8 +131,8 @@ const notCompared = "The field's value could not be compared with what was asked
 // keysHint is the hint for a fill to which the page did not react, and otherwise "".
 // <input onkeyup="filter()"> never hears of a fill, and a mask that wants keys puts its old value back.
 func (t *Trial) keysHint() string {
-	if t.plan.Action != ActionFill || len(t.changes) > 1 || t.work.Navigated || t.work.Messaged || t.work.Untracked || t.blocked != "" ||
-		t.anyRequest(func(r request) bool { return r.Cause == ByAction }) {
+	if t.plan.Action != ActionFill || len(t.changes) > 1 || t.work.Navigated || t.work.Messaged || t.work.Untracked ||
+		t.blocked != "" || t.inputError != "" || t.anyRequest(func(r request) bool { return r.Cause == ByAction }) {
 		return ""
 	}
 	what := "The field took the value, and nothing else followed."

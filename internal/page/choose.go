@@ -87,10 +87,10 @@ func (s *sender) chooseOne(ctx context.Context, index int, value string) (clicke
 // armed with may be that choice's Remove button, so the agent has aimed again.
 func (s *sender) open(ctx context.Context, a wire.Answer) (err error) {
 	switch {
-	case s.chosen == 0:
-		err = s.tap(ctx, s.aim.At, nil)
 	case a.To != nil:
 		err = s.click(ctx, a.To, nil)
+	case s.chosen == 0:
+		err = s.tap(ctx, s.aim.At, nil)
 	}
 	s.partlySent = s.partlySent || err == nil
 	return err

@@ -13,7 +13,7 @@ import { boxesFrom } from "../read/field";
 import type { Causes, Scope } from "../trace/cause";
 import { ACTIONS, type ActParams, type Answer, type ArmParams, type File, type OptionParams } from "../wire.gen";
 import { hitAt, reaches } from "./aim";
-import { chooseNative, isPlainList, nextOfSeveral, optionFor, shownOptions } from "./choose";
+import { chooseNative, isPlainList, optionFor, Several, shownOptions } from "./choose";
 import { noteSelectedCode, selectCode, writeCode } from "./code";
 import type { Gate } from "./gate";
 import { hasSelectedText, isSameField, KeyGate } from "./keygate";
@@ -59,6 +59,7 @@ export class Action {
   private secret = false;
   /** The option that is being chosen from a popup. */
   private wanted = "";
+  private several: Several | undefined;
 
   constructor(
     private readonly page: Page,
@@ -362,7 +363,8 @@ export class Action {
       const { value = "", values } = this.params;
       this.wanted = values?.[index] ?? value;
       const options = shownOptions(box, opened);
-      const option = values ? nextOfSeveral(box, options, values, index) : optionFor(options, value);
+      this.several ??= values && new Several(box, values);
+      const option = this.several ? this.several.next(options, index) : optionFor(options, value);
       if (!option) return { done: true };
       if ("reason" in option) {
         const reopens = index > 0 && !opened && !options.length;

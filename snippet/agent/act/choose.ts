@@ -88,19 +88,42 @@ export function optionFor(options: Element[], value: string): Element | Refusal 
   return option ?? { reason: "not_found", hint: `It shows no option ${quote(value)}.`, candidates };
 }
 
-/**
- * The option to click for the `index`th of several values, or null if it is chosen already, when a
- * click would clear it. Past the last value, it is an option that is chosen and should not be.
- */
-export function nextOfSeveral(box: Element, options: Element[], values: string[], index: number) {
-  const value = values[index];
-  if (value === undefined) {
-    const wanted = values.map((each) => optionNamed(options, each));
-    return options.find((option) => isTicked(option) && !wanted.includes(option)) ?? null;
+/** How many looks an opened list is given to show its options. One that leaves out those that are chosen may have none. */
+const MAX_EMPTY_LOOKS = 8;
+
+/** Leads a list of ARIA roles to have just `values` chosen, one click at a time. */
+export class Several {
+  /** The options that were chosen and should not be, when the list was last open. */
+  private unwanted: Element[] = [];
+  private clearing: Element | undefined;
+  private emptyLooks = 0;
+
+  constructor(
+    private readonly box: Element,
+    private readonly values: string[],
+  ) {}
+
+  /**
+   * The option to click for the `index`th value, or null if it is chosen already, when a click would
+   * clear it. Past the last value, it is an unwanted one. A refusal with no candidates has the list opened.
+   */
+  next(options: Element[], index: number): Element | Refusal | null {
+    const value = this.values[index];
+    this.emptyLooks = options.length ? 0 : this.emptyLooks + 1;
+    if (options.length) {
+      const wanted = this.values.map((each) => optionNamed(options, each));
+      this.unwanted = options.filter((option) => isTicked(option) && !wanted.includes(option));
+    }
+    if (value === undefined) {
+      if (options.length) this.clearing = this.unwanted[0];
+      const left = this.unwanted.find((option) => option !== this.clearing);
+      if (options.length || !left) return (options.length && this.clearing) || null;
+      return { reason: "not_found", hint: "It no longer shows the other options that are chosen." };
+    }
+    const option = optionNamed(options, value);
+    const shows = chosen(this.box).values?.some((shown) => fold(shown) === fold(value));
+    // Only the options tell what else is chosen, so even a value that is shown waits for them.
+    const known = options.length > 0 || this.emptyLooks > MAX_EMPTY_LOOKS;
+    return known && (shows || (option && isTicked(option))) ? null : optionFor(options, value);
   }
-  // A closed list is opened first, since only its options tell what else is chosen.
-  if (!options.length) return optionFor(options, value);
-  const option = optionNamed(options, value);
-  const has = (option && isTicked(option)) || chosen(box).values?.some((shown) => fold(shown) === fold(value));
-  return has ? null : optionFor(options, value);
 }

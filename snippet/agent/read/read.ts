@@ -242,6 +242,6 @@ export function chosen(element: Element): Reading {
   if (is(element, "input") && element.value && attr(element, "aria-expanded") === "true")
     return { value: shown, values };
   values.push(shown, ...shown.split(/[\n\t]|, /), shown.replace(/^\P{L}+\s|\s\P{L}+$/gu, ""));
-  const several = selected.filter((option) => option.closest("[aria-multiselectable=true]")).length;
-  return { value: squeeze(shown) || values.join(" ").trim(), values, chosen: several || undefined };
+  const several = optionsOf(element).filter((at) => at.matches("[aria-multiselectable=true] [aria-selected=true]"));
+  return { value: squeeze(shown) || values.join(" ").trim(), values, chosen: new Set(several).size || undefined };
 }
