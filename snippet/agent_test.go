@@ -17,19 +17,14 @@ type agentCase struct{ name, html, script, want string }
 
 // TestAgent runs the page agent's unit tests, all in one tab.
 func TestAgent(t *testing.T) {
-	built := api.Build(api.BuildOptions{
-		EntryPoints: []string{"testdata/verbs.ts"}, Bundle: true, GlobalName: "verbs", MinifyWhitespace: true,
-	})
-	if len(built.Errors) > 0 {
-		t.Fatal(built.Errors)
-	}
+	verbs := bundleVerbs(t)
 	site := harness.NewSite(t, nil)
 	tab := harness.StartBrowser(t).Open(t, site.URL+"/blank")
 	for _, subject := range []struct {
 		name  string
 		cases []agentCase
 	}{
-		{"names", nameCases}, {"visibility", visibilityCases}, {"text", textCases}, {"large pages", largePageCases},
+		{"names", nameCases}, {"naming", namingCases(t)}, {"visibility", visibilityCases}, {"text", textCases}, {"large pages", largePageCases},
 		{"targets", targetCases(t)}, {"habits", habitCases(t)}, {"durable", durableCases}, {"reads", readCases}, {"cuts", cutCases},
 		{"causes", causeCases}, {"rest", restCases}, {"steps", stepCases}, {"deadline", deadlineCases},
 	} {
@@ -40,7 +35,7 @@ func TestAgent(t *testing.T) {
 					tab.Navigate(t, site.URL)
 					got := tab.Eval(t, fmt.Sprintf(
 						"await (async () => {%s; Object.assign(window, verbs); return String(await (async () => {%s})().catch(e => e) ?? log)})()",
-						built.OutputFiles[0].Contents, c.script))
+						verbs, c.script))
 					if got != c.want {
 						t.Errorf("got %q, want %q", got, c.want)
 					}
@@ -48,6 +43,18 @@ func TestAgent(t *testing.T) {
 			}
 		})
 	}
+}
+
+// bundleVerbs gives a script that declares `verbs`.
+func bundleVerbs(t *testing.T) string {
+	t.Helper()
+	built := api.Build(api.BuildOptions{
+		EntryPoints: []string{"testdata/verbs.ts"}, Bundle: true, GlobalName: "verbs", MinifyWhitespace: true,
+	})
+	if len(built.Errors) > 0 {
+		t.Fatal(built.Errors)
+	}
+	return string(built.OutputFiles[0].Contents)
 }
 
 // finds is a case in which target matches the visible elements with these ids.

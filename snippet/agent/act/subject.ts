@@ -1,6 +1,7 @@
 // The element that a step acts on, which the page may draw anew as it reacts.
 
-import { isField, nameOf, roleOf } from "../dom/aria";
+import { isField, roleOf } from "../dom/aria";
+import { plainName } from "../dom/name";
 import { isPassword } from "../dom/secrets";
 import { attr, clip, closest, is, isAttached } from "../dom/tree";
 import { durableTargets } from "../find/durable";
@@ -27,7 +28,7 @@ export class Subject {
     private readonly target: Part[],
   ) {
     this.role = current ? roleOf(current) : "";
-    this.name = current && isField(current) ? nameOf(current) : "";
+    this.name = current && isField(current) ? plainName(current) : "";
     this.row = current ? rowTitle(current) : undefined;
   }
 
@@ -56,7 +57,7 @@ export class Subject {
   private fits(element: Element): boolean {
     return (
       roleOf(element) === this.role &&
-      (!this.name || nameOf(element) === this.name) &&
+      (!this.name || plainName(element) === this.name) &&
       (!this.row || rowTitle(element) === this.row)
     );
   }

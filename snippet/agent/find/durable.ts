@@ -4,7 +4,7 @@ import { lineOf } from "../dom/text";
 import { attr, flatParent, is, type Root, windowOf } from "../dom/tree";
 import type { Part } from "../wire.gen";
 import { rowOf, rowTexts } from "./rows";
-import { match, type Page, ROW_ROLES, shownName, TEST_IDS } from "./target";
+import { lastingName, match, type Page, ROW_ROLES, shownName, TEST_IDS } from "./target";
 
 const MAX_TARGETS = 4;
 const MAX_NAME = 80;
@@ -31,7 +31,7 @@ function cheapParts(element: Element): Part[] {
 function namedParts(element: Element): Part[] {
   const parts: Part[] = [];
   const role = roleOf(element);
-  const name = shownName(element);
+  const name = lastingName(element) || shownName(element);
   if (name && name.length <= MAX_NAME) {
     if (isField(element)) parts.push({ kind: "label", value: name, exact: true });
     else if (/^[a-z]+$/.test(role)) parts.push({ kind: "role", value: role, name });

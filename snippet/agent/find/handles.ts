@@ -1,6 +1,7 @@
 // Numbers that stand for elements in messages. The server turns them into refs.
 
-import { nameOf, roleOf, surfaceOf } from "../dom/aria";
+import { roleOf, surfaceOf } from "../dom/aria";
+import { plainName } from "../dom/name";
 import { isAttached } from "../dom/tree";
 import type { Staleness } from "../wire.gen";
 import { identityOf, isSameRow, type RowIdentity } from "./rows";
@@ -29,7 +30,7 @@ export class Handles {
       binding = {
         element: new WeakRef(element),
         role: roleOf(element),
-        name: nameOf(element),
+        name: plainName(element),
         row: identityOf(element),
       };
       this.numbers.set(element, handle);
@@ -55,7 +56,7 @@ export class Handles {
   }
 
   private mismatch(binding: Binding, element: Element): Staleness | undefined {
-    if (roleOf(element) !== binding.role || nameOf(element) !== binding.name) return "renamed";
+    if (roleOf(element) !== binding.role || plainName(element) !== binding.name) return "renamed";
     return isSameRow(binding.row, identityOf(element)) ? undefined : "other_row";
   }
 }

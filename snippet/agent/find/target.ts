@@ -1,6 +1,8 @@
 // Finds the elements that a target names.
 
-import { CONTROLS, isControl, isField, nameOf, roleOf, selectorFor, surfaceOf } from "../dom/aria";
+import { surfaceOf } from "../dom/aria";
+import { nameOf, plainName } from "../dom/name";
+import { answersTo, CONTROLS, isControl, isField, roleNamed, roleOf, selectorFor } from "../dom/roles";
 import { isInMeasuringCopy } from "../dom/face";
 import { normalize, respell } from "../dom/spelling";
 import { lineOf, textOf } from "../dom/text";
@@ -31,6 +33,8 @@ export interface Matches {
 }
 
 export const ROW_ROLES = /^(row|listitem)$/;
+/** Among more elements than this, only likely ones are asked for the text that CSS draws on them. */
+const MANY_NAMES = 200;
 export const TEST_IDS = ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa"];
 
 /** Fails for a malformed selector or pattern, before anything is looked for. */
@@ -62,9 +66,16 @@ export function match(page: Page, parts: Part[]): Matches {
       if (part.pattern && !all.some(surfaceOf)) all = find(scopes.flatMap(inside), part, uncertain);
     }
   }
-  const shown = all.filter(surfaceOf);
-  const originals = shown.length > 1 ? shown.filter((element) => !isInMeasuringCopy(element)) : [];
-  return { all, shown: originals.length ? originals : shown, uncertain };
+  const shown = preferring(all.filter(surfaceOf), (element) => !isInMeasuringCopy(element));
+  // role=banner means the page's <header>, and those of its articles only if it has none.
+  const last = parts.at(-1);
+  const placed = last?.kind === "role" && last.value !== "button" ? roleNamed(last.value ?? "") : "";
+  return { all, shown: placed ? preferring(shown, (element) => roleOf(element) === placed) : shown, uncertain };
+}
+
+function preferring(elements: Element[], test: (element: Element) => boolean): Element[] {
+  const kept = elements.length > 1 ? elements.filter(test) : [];
+  return kept.length ? kept : elements;
 }
 
 /** The element to search for a scope: itself, or a same-origin frame's root. */
@@ -77,7 +88,6 @@ export function inside(scope: Element): Element[] {
 function find(scopes: Element[], part: Part, uncertain: Set<Element>): Element[] {
   const value = part.value ?? "";
   const pattern = part.pattern ? patternOf(part.pattern, part.flags) : null;
-  const mayFit = (name: string): ((element: Element) => boolean) => (pattern ? () => true : mayBeNamed(name));
   const within = (finder: (scope: Element) => Element[]): Element[] => [...new Set(scopes.flatMap(finder))];
   const select = (selector: string): Element[] => within((scope) => queryAll(scope, selector));
   switch (part.kind) {
@@ -94,18 +104,17 @@ function find(scopes: Element[], part: Part, uncertain: Set<Element>): Element[]
       return best(select("[placeholder],[aria-placeholder]"), part, value, (at) => [placeholder(at)]);
     }
     case "role": {
-      const wanted = value === "image" ? "img" : value;
-      const similar = (role: string): boolean => role === wanted || (wanted === "button" && role === "file");
-      const elements = select(selectorFor(wanted)).filter((at) => similar(roleOf(at)));
+      const wanted = roleNamed(value);
+      const elements = select(selectorFor(wanted)).filter((at) => answersTo(at, wanted));
       if (part.name === undefined) return elements;
       if (ROW_ROLES.test(wanted)) {
         // A row goes by any one of its cells or lines, and "Bob" is not the row of "Bobby".
         const lines = (row: Element): string[] => textOf(row, { limit: 400 }).split(/[\n\t]/);
-        const rows = best(elements, { ...part, exact: true }, part.name, (row) => [shownName(row), ...lines(row)]);
+        const rows = best(elements, { ...part, exact: true }, part.name, (row) => [plainName(row), ...lines(row)]);
         if (rows.length) return rows;
-        return best(elements, part, part.name, (row) => [shownName(row)], WHOLE_WORDS + 1);
+        return best(elements, part, part.name, (row) => [plainName(row)], WHOLE_WORDS + 1);
       }
-      return best(elements.filter(mayFit(part.name)), part, part.name, (at) => [shownName(at)]);
+      return byName(elements, part, part.name, (at) => [lastingName(at)]);
     }
     case "label":
       return byLabel(select(`${CONTROLS},[aria-label],[aria-labelledby],output,progress,meter`), part, uncertain);
@@ -113,7 +122,7 @@ function find(scopes: Element[], part: Part, uncertain: Set<Element>): Element[]
       const named = (): Element[] => select(CONTROLS).filter((at) => isControl(at) && !isField(at));
       return byText(
         within((scope) => (pattern ? patternHolders(scope, pattern) : holders(scope, value))),
-        () => named().filter(mayFit(value)),
+        named,
         part,
       );
     }
@@ -123,18 +132,37 @@ function find(scopes: Element[], part: Part, uncertain: Set<Element>): Element[]
 }
 
 /** The name that an outline shows: the accessible one, else what the form suggests. */
-export const shownName = (element: Element): string =>
-  nameOf(element) || (isField(element) ? (inferLabel(element)?.text ?? "") : "");
+export const shownName = (element: Element): string => nameOf(element) || inferredName(element);
+
+/** The name that a stored target gives an element, since no style and no other field's value changes it. */
+export const lastingName = (element: Element): string => plainName(element) || inferredName(element);
+
+const inferredName = (element: Element): string => (isField(element) ? (inferLabel(element)?.text ?? "") : "");
+
+/** The closest matches by the accessible name, or by the `plain` spellings, which are cheaper. */
+function byName(elements: Element[], part: Part, name: string, plain: (element: Element) => string[]): Element[] {
+  const both = (element: Element): string[] => [...plain(element), nameOf(element)];
+  if (part.pattern) return best(elements, part, name, elements.length > MANY_NAMES ? plain : both);
+  const wanted = normalize(name).toLowerCase();
+  // The accessible name is the plain one with words added, such as those of ::after.
+  const isRelated = (spelling: string): boolean =>
+    wanted.includes(normalize(spelling).toLowerCase()) || closeness(squeeze(spelling), squeeze(name), false) < NO_MATCH;
+  const related = elements.filter(mayBeNamed(wanted)).filter((element) => plain(element).some(isRelated));
+  const own = (element: Element): string[] => (nameOf(element) ? [nameOf(element)] : plain(element));
+  const exactly = { ...part, exact: true };
+  const exact = best(related, exactly, name, related.length > MANY_NAMES ? plain : own);
+  return exact.some(surfaceOf) ? exact : best(elements.length > MANY_NAMES ? related : elements, part, name, both);
+}
 
 /** A cheap test that spares a long page the computing of every name. */
-function mayBeNamed(name: string): (element: Element) => boolean {
-  const words = normalize(name).toLowerCase().split(" ");
+function mayBeNamed(wanted: string): (element: Element) => boolean {
+  const words = wanted.split(" ");
   return (element) => {
     const plain =
       !element.firstElementChild && !element.shadowRoot && !isField(element) && element.localName !== "input";
     if (!plain || element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby")) return true;
     const text = respell(element.textContent ?? "").toLowerCase();
-    return !text.trim() || words.every((word) => text.includes(word));
+    return wanted.includes(text.trim()) || words.every((word) => text.includes(word));
   };
 }
 
@@ -165,15 +193,15 @@ function byLabel(elements: Element[], part: Part, uncertain: Set<Element>): Elem
     (at) => isField(at) || !isControl(at) || at.matches("[aria-label],[aria-labelledby]"),
   );
   const spellings = (element: Element): string[] => {
-    const name = nameOf(element);
+    const name = plainName(element);
     const inferred = !name && isField(element) && surfaceOf(element) ? inferLabel(element) : null;
-    if (inferred?.rivals.length) uncertain.add(element);
+    if (inferred?.rivals.length && !nameOf(element)) uncertain.add(element);
     return inferred ? [inferred.text, ...inferred.rivals, ...(inferred.beside ? [inferred.beside] : [])] : [name];
   };
-  const fields = best(labelled.filter(isField), part, part.value ?? "", spellings);
+  const fields = byName(labelled.filter(isField), part, part.value ?? "", spellings);
   if (fields.some(surfaceOf)) return fields;
   const others = labelled.filter((at) => at.matches("[aria-label],[aria-labelledby],output,progress,meter"));
-  const found = best(others, part, part.value ?? "", spellings);
+  const found = byName(others, part, part.value ?? "", spellings);
   return found.length ? found : fields;
 }
 
@@ -186,15 +214,14 @@ function byText(found: Element[], controls: () => Element[], part: Part): Elemen
   const exact = best(found, { ...part, exact: true }, value, spellings);
   if (exact.some(surfaceOf)) return exact;
   // An icon button has words only in its name.
-  const byName = (spell: (name: string) => string): Element[] =>
-    best(controls(), { ...part, exact: true }, value, (at) => [spell(nameOf(at))]);
-  const named = byName((name) => name);
+  const exactly = { ...part, exact: true };
+  const named = byName(controls(), exactly, value, (at) => [plainName(at)]);
   if (named.some(surfaceOf)) return named;
   const partial = best(found, part, value, spellings);
   if (part.exact || partial.some(surfaceOf)) return partial;
   // Such a name often ends in a remark: "Bold (Ctrl+B)". No other part of it will do, or text=Delete,
   // meant for a dialog that is still opening, would find the "Delete account" icon behind it.
-  const remarked = byName((name) => name.replace(/ ?[(（][^(（]*[)）]$/, ""));
+  const remarked = byName(controls(), exactly, value, (at) => [plainName(at).replace(/ ?[(（][^(（]*[)）]$/, "")]);
   return remarked.some(surfaceOf) ? remarked : partial;
 }
 

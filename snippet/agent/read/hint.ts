@@ -1,4 +1,6 @@
 // What an outline says of a control that has no name: something of the control's own markup.
+import { isField, takesText } from "../dom/aria";
+import { lineOf } from "../dom/text";
 import { attr, is, queryAll, quote } from "../dom/tree";
 import { isStableId } from "../find/durable";
 import { TEST_IDS } from "../find/target";
@@ -34,6 +36,8 @@ function iconName(element: Element): string {
 export function hintOf(control: Element): string | undefined {
   const id = attr(control, "id");
   const hints = {
+    // The words of an icon font, as in <i aria-hidden=true>delete</i>.
+    shows: takesText(control) || isField(control) ? "" : lineOf(control, { limit: MAX_HINT }).replace(/\p{Co}/gu, "").trim(),
     id: isStableId(id) ? id : "",
     testid: TEST_IDS.map((name) => attr(control, name)).find(Boolean),
     icon: [...queryAll(control, "*").slice(0, MAX_INNER).reverse(), control].map(iconName).find(Boolean),

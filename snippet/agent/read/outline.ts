@@ -14,9 +14,10 @@ import {
   surfaceOf,
 } from "../dom/aria";
 import { isInMeasuringCopy, isSliver } from "../dom/face";
+import { plainName } from "../dom/name";
 import { normalize } from "../dom/spelling";
 import { lineOf } from "../dom/text";
-import { attr, clip, closest, contains, flatParent, inPageOrder, is, isFrame, queryAll, quote } from "../dom/tree";
+import { attr, clip, closest, contains, flatParent, inPageOrder, is, isFrame, queryAll, quote, squeeze } from "../dom/tree";
 import { isPresent, look, styleOf } from "../dom/visible";
 import { durableTargets } from "../find/durable";
 import { contextOf, rowOf } from "../find/rows";
@@ -34,6 +35,8 @@ const MAX_ROW = 48;
 const MAX_BUTTONS = 500;
 /** How many of a frame's elements are tested for being candidates, as each test reads styles. */
 const MAX_COUNTED = 2_000;
+/** Among more elements than this, a query looks only at names that are quick to compute. */
+const MAX_QUERIED = 500;
 const CONTEXT_ROLES = /^(heading|alert|status|dialog|alertdialog|iframe)$/;
 const LISTABLE = `${CONTROLS},h1,h2,h3,h4,h5,h6,dialog,output,iframe,frame`;
 const MAYBE_CLICKABLE = "li,div,span,a,img,svg,i,p,td,tr,label,article,[onclick],[tabindex]";
@@ -150,7 +153,9 @@ function byQuery(root: Element, elements: Element[], query: string): Element[] {
   }
   for (const element of elements) {
     const unwritten = isField(element) || !element.textContent?.trim() || element.hasAttribute("aria-label");
-    const name = unwritten ? `${shownName(element) || (hintOf(element) ?? "")} ${attr(element, "placeholder")}` : "";
+    const line = (): string => shownName(element) || (hintOf(element) ?? "");
+    const words = elements.length <= MAX_QUERIED ? line() : unwritten ? plainName(element) : "";
+    const name = `${words} ${attr(element, "placeholder")}`;
     if (roleOf(element) === wanted || normalize(name).toLowerCase().includes(wanted)) found.add(element);
   }
   return [...found];
@@ -215,11 +220,13 @@ export function destinationOf(element: Element): { href?: string; submits?: bool
 }
 
 /** A control's other words, for the guard: <button aria-label="Go on">Delete all</button> is risky, though its name is not. */
-export const aliasOf = (control: Element): string =>
-  clip(
-    `${attr(control, "title")} ${control.matches("[aria-label],[aria-labelledby]") ? lineOf(control, { limit: MAX_NAME }) : ""}`.trim(),
-    MAX_NAME,
-  );
+export function aliasOf(control: Element): string {
+  const name = nameOf(control);
+  const overridden = control.matches("[aria-label],[aria-labelledby]") || (!name && isControl(control) && !isField(control));
+  const drawn = overridden ? lineOf(control, { limit: MAX_NAME }) : "";
+  const plain = name.includes(plainName(control)) ? "" : plainName(control);
+  return clip(squeeze(`${attr(control, "title")} ${drawn} ${plain}`), MAX_NAME);
+}
 
 /** The buttons of a region and of its same-origin frames, for a sweep. */
 export function buttons(page: Page, target: Part[] | undefined): ButtonsResult {

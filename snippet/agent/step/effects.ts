@@ -1,6 +1,7 @@
 // The effects that change no node: focus, selection, scrolling, the URL, the title and a name that is only spoken.
 
 import { isControl, nameOf, roleOf, takesText } from "../dom/aria";
+import { plainName } from "../dom/name";
 import { textOf } from "../dom/text";
 import { attr, clip, closest, contains, focusedIn, is, isAttached } from "../dom/tree";
 import { type Page, shownName } from "../find/target";
@@ -30,7 +31,7 @@ interface Naming {
 
 const namingOf = (control: Element): Naming => ({
   control,
-  name: nameOf(control),
+  name: plainName(control),
   pictured: attr(control, "aria-label") + textOf(control, { limit: 200 }),
 });
 

@@ -143,7 +143,7 @@ const isNamedOutcome = (element: Element): boolean =>
 const isNamedError = (element: Element): boolean => namesOf(element).some((name) => /err|danger/i.test(name));
 
 function placeOf(element: Element): Message["place"] {
-  if (is(element, "label") || is(element, "legend") || roleOf(element) === "columnheader") return "label";
+  if (is(element, "label") || is(element, "legend") || roleOf(element).endsWith("header")) return "label";
   const parent = flatParent(boxesOf(element).at(-1) ?? element);
   // A title's editor may be hidden beside its "Closed" badge.
   const beside =

@@ -1,6 +1,7 @@
 // A picture of what a person would notice on the page, to compare with a later one.
 import { targetOf } from "../act/aim";
 import { checkedOf, fieldValue, isControlRole, roleOf, takesText } from "../dom/aria";
+import { faceOf } from "../dom/face";
 import { isLong, type List, listOf } from "../dom/lists";
 import { lastRestyle, markChanged } from "../dom/revisions";
 import { drawnText } from "../dom/text";
@@ -127,7 +128,8 @@ export class Scanner {
       if (NOTICES.test(role)) notice = role;
       if (isControlRole(role) || LANDMARKS.test(role) || (role && element.matches("[aria-selected],[aria-sort]"))) {
         // A styled checkbox is often an <input style="opacity:0">, whose state must be pictured. Other transparent controls are hidden.
-        const shown = seen || (present && is(element, "input") && attr(element, "aria-hidden") !== "true");
+        const styled = (): boolean => (present && attr(element, "aria-hidden") !== "true") || !!faceOf(element);
+        const shown = seen || (is(element, "input") && styled());
         const value = shown ? fieldValue(element) : null;
         const control = shown ? open(element, role, "control", role + stateOf(element, role, value)) : null;
         if (control && value) control.value = value;
