@@ -1,12 +1,12 @@
 // Finds the elements that a target names.
 
 import { surfaceOf } from "../dom/aria";
+import { isInMeasuringCopy } from "../dom/face";
 import { nameOf, plainName } from "../dom/name";
 import { answersTo, CONTROLS, isControl, isField, roleNamed, roleOf, selectorFor } from "../dom/roles";
-import { isInMeasuringCopy } from "../dom/face";
 import { normalize, respell } from "../dom/spelling";
 import { lineOf, textOf } from "../dom/text";
-import { attr, isFrame, noteRoot, queryAll, squeeze } from "../dom/tree";
+import { attr, isFrame, noteRoot, queryAll, shadowOf, squeeze } from "../dom/tree";
 import { look } from "../dom/visible";
 import { inferLabel } from "../form/label";
 import type { Part, Staleness } from "../wire.gen";
@@ -159,7 +159,7 @@ function mayBeNamed(wanted: string): (element: Element) => boolean {
   const words = wanted.split(" ");
   return (element) => {
     const plain =
-      !element.firstElementChild && !element.shadowRoot && !isField(element) && element.localName !== "input";
+      !element.firstElementChild && !shadowOf(element) && !isField(element) && element.localName !== "input";
     if (!plain || element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby")) return true;
     const text = respell(element.textContent ?? "").toLowerCase();
     return wanted.includes(text.trim()) || words.every((word) => text.includes(word));

@@ -15,6 +15,7 @@ import {
   isElement,
   isFrame,
   isText,
+  shadowOf,
   squeeze,
 } from "../dom/tree";
 import { type Look, look, REPLACED } from "../dom/visible";
@@ -201,7 +202,7 @@ function rowsOf(element: Element): (Item | Node)[] {
   const rows: (Item | Node)[] = [];
   for (const [index, node] of list.nodes.entries()) {
     const text = list.texts[index] ?? "";
-    if (!isElement(node) || node.shadowRoot) {
+    if (!isElement(node) || shadowOf(node)) {
       if (isElement(node) || text.trim()) rows.push(node);
     } else if (node.checkVisibility?.() !== false) {
       rows.push({ element: node, role: "row", kind: "row", text: "", key: `row\n${text}`, nodes: none, data: none });

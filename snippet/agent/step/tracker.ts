@@ -18,7 +18,8 @@ import { Mutations, type Sink } from "../trace/mutations";
 import { type NavigationListener, trackNavigation } from "../trace/navigation";
 import { type Exchange, isWrite, Network } from "../trace/network";
 import { trackOpaque } from "../trace/opaque";
-import { apply, Realm } from "../trace/realm";
+import { Realm } from "../trace/realm";
+import { trackRoots } from "../trace/roots";
 import { Sockets } from "../trace/sockets";
 import { Timers } from "../trace/timers";
 import type {
@@ -198,10 +199,7 @@ export class Tracker<W extends Watcher = Watcher> {
   }
 
   private trackElements(realm: Realm): void {
-    realm.wrap(realm.prototypeOf("Element"), "attachShadow", (original, self, args) => {
-      const root = apply(original, self, args) as ShadowRoot;
-      return root.mode === "open" ? noteRoot(root) : root;
-    });
+    trackRoots(realm);
     // `field.value = "x"` and `box.checked = true` make no mutation record.
     const set = (target: Element): void => {
       const cause = this.causes.current();

@@ -1,10 +1,22 @@
 // Tells where an action may have had an effect that the agent cannot read. A chart or an
 // advertisement elsewhere on the page is no such place, unless it was used during the step.
 
-import { attr, closest, flatParent, is, isAttached, isFrame, queryAll, windowOf } from "../dom/tree";
+import { takesText } from "../dom/aria";
+import {
+  attr,
+  closest,
+  flatParent,
+  focusedIn,
+  is,
+  isAttached,
+  isFrame,
+  queryAll,
+  shadowOf,
+  windowOf,
+} from "../dom/tree";
 import type { Scope } from "../trace/cause";
 import { hasHandler } from "../trace/handlers";
-import { hasClosedRoot, type Opaque, usesIn } from "../trace/opaque";
+import { type Opaque, usesIn } from "../trace/opaque";
 import { ACTIONS, type ActionName } from "../wire.gen";
 
 /** How many of the subject's descendants are looked at. */
@@ -42,20 +54,26 @@ const drawsWords = (element: Element): boolean =>
     /^".*\p{L}/u.test(windowOf(element).getComputedStyle(element, pseudo).content),
   );
 
-/** A custom element with nothing in it must be drawn from a root, and if none is open, that is closed. */
-const hidesItsContent = (element: Element): boolean =>
-  hasClosedRoot(element) ||
-  (element.localName.includes("-") &&
-    element.matches(":defined") &&
-    !element.shadowRoot &&
-    !element.firstElementChild &&
-    !element.textContent?.trim());
+/** Besides custom elements, the tags that are used as shadow hosts. */
+const HOSTS = /^(div|span|section|article|aside|header|footer|main|nav|p)$|-/;
+
+/**
+ * Whether the element has a closed root that was attached before the agent came, or by the parser. A custom element
+ * with nothing in it must be drawn from one. And what cannot take the focus seems to have it only if it is inside one.
+ */
+function hidesItsContent(element: Element): boolean {
+  if (shadowOf(element) || !HOSTS.test(element.localName)) return false;
+  const empty = !element.firstElementChild && !element.textContent?.trim();
+  if (empty && element.localName.includes("-") && element.matches(":defined")) return true;
+  const focusable =
+    element.hasAttribute("tabindex") || takesText(element) || element.scrollHeight > element.clientHeight;
+  return !focusable && focusedIn(element.ownerDocument) === element;
+}
 
 /** What the input itself may have landed on. */
 function opaqueAt(subject: Element): Opaque | undefined {
   if (isPage(subject)) return undefined;
-  if (hidesItsContent(subject) || closest(subject, hasClosedRoot) || innerOf(subject).some(hasClosedRoot))
-    return "closed_root";
+  if (hidesItsContent(subject)) return "closed_root";
   for (const element of [subject, ...queryAll(subject, "canvas,iframe,embed,object,video,audio")]) {
     if (is(element, "canvas")) return "canvas";
     if (is(element, "video") || is(element, "audio")) return "browser";
@@ -83,8 +101,7 @@ export class Unseen {
     const { subject } = this;
     for (const [what, byAction] of usesIn(scope)) {
       // A handler may only set a variable, which the page's own loop then draws.
-      const redrawn = what === "canvas" || what === "closed_root";
-      if (byAction || (redrawn && this.mayBeHeard(early))) return what;
+      if (byAction || (what === "canvas" && this.mayBeHeard(early))) return what;
     }
     return (subject && opaqueAt(subject)) || (this.restyled() ? "style" : undefined);
   }

@@ -1,4 +1,4 @@
-// Notes the uses of what the agent cannot read: canvases, closed shadow roots, other
+// Notes the uses of what the agent cannot read: canvases, other
 // origins' frames, and parts of the browser such as the clipboard.
 import type { Causes, Scope } from "./cause";
 import { apply, type Callable, type Realm } from "./realm";
@@ -22,14 +22,10 @@ const METHODS: [Opaque, string, string][] = [
 
 /** What has been used during each step, and whether by its action. */
 const uses = new WeakMap<Scope, Map<Opaque, boolean>>();
-const closedHosts = new WeakSet<Element>();
 /** The frame callbacks that each step's action asked for in a hidden tab, and that have not run. */
 const heldFrames = new WeakMap<Scope, Set<unknown>>();
 
 export const usesIn = (scope: Scope): Iterable<[Opaque, boolean]> => uses.get(scope) ?? [];
-
-/** A root that was attached before the agent came, or by the parser, is not known. */
-export const hasClosedRoot = (element: Element): boolean => closedHosts.has(element);
 
 export const holdsFrames = (scope: Scope): boolean => !!heldFrames.get(scope)?.size;
 
@@ -54,16 +50,6 @@ export function trackOpaque(realm: Realm, causes: Causes): void {
     if (!frame.contentDocument) note("frame");
   });
 
-  const observer = new realm.win.MutationObserver(() => note("closed_root"));
-  realm.onRestore(() => observer.disconnect());
-  realm.wrap<Element>(realm.prototypeOf("Element"), "attachShadow", (original, host, args) => {
-    const root = apply(original, host, args) as ShadowRoot;
-    if (root.mode === "closed") {
-      closedHosts.add(host);
-      observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
-    }
-    return root;
-  });
   trackHeldFrames(realm, causes);
 }
 
