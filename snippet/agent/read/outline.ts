@@ -249,7 +249,8 @@ export function buttons(page: Page, target: Part[] | undefined): ButtonsResult {
       name: clip(name, MAX_NAME),
       row: repeated ? clip(contextOf(element), MAX_ROW) : "",
       target: durableTargets(page, element, 1, repeated)[0] ?? "",
-      alias: aliasOf(element),
+      // The id of an icon button, or its picture, may say that it deletes.
+      alias: [aliasOf(element), plainName(element) ? "" : hintOf(element)].join(" ").trim(),
       disabled: isDisabled(element),
       ...destinationOf(element),
     };
