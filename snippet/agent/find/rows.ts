@@ -7,6 +7,8 @@ import { perPass } from "../dom/visible";
 const MAX_CLIMB = 8;
 const ROW_TEXT = 400;
 const MAX_MARKS = 20;
+/** The most elements in a part of the page whose words can be a control's context. */
+const MAX_CONTEXT = 100;
 
 const isNamedRow = (element: Element): boolean =>
   /^(tr|li|article)$/.test(element.localName) || /^(row|listitem|article)$/.test(attr(element, "role"));
@@ -52,8 +54,10 @@ export function contextOf(element: Element): string {
   if (row) return rowTexts(row, element).join(" ");
   let at = flatParent(element);
   for (let level = 0; at && level < 3 && !is(at, "body"); level++, at = flatParent(at)) {
+    // The first words of a whole page say nothing of a link in its menu.
+    if (at.getElementsByTagName("*").item(MAX_CONTEXT)) break;
     const text = lineOf(at, { limit: 80, skip: (inner) => isControl(inner) });
-    if (text) return text;
+    if (/[\p{L}\p{N}]/u.test(text)) return text;
   }
   return "";
 }

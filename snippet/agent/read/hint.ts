@@ -1,7 +1,7 @@
-// What an outline says of a control that has no name: something of the control's own markup.
+// What an outline says of a control whose name says nothing: something of the control's own markup.
 import { isField, takesText } from "../dom/aria";
 import { lineOf } from "../dom/text";
-import { attr, is, queryAll, quote } from "../dom/tree";
+import { attr, is, queryAll, quote, squeeze } from "../dom/tree";
 import { isStableId } from "../find/durable";
 import { TEST_IDS } from "../find/target";
 
@@ -32,19 +32,31 @@ function iconName(element: Element): string {
   return named ?? (is(element, "img") ? fileName(attr(element, "src")) : "");
 }
 
-/** A state such as `id "toggle-theme"` or `icon "trash"`. It follows the ref, where no name stands. */
-export function hintOf(control: Element): string | undefined {
+/** The attributes from which libraries draw a tooltip. */
+const TOOLTIPS = ["title", "data-tooltip", "data-tooltip-content", "data-tippy-content", "data-bs-title", "data-tip"];
+
+/**
+ * A state such as `id "toggle-theme"` or `icon "trash"`. It follows the ref, where no name stands. A control whose
+ * `name` is shared, or is only "3", gets one too, but not from its classes: those would tell nothing apart.
+ */
+export function hintOf(control: Element, name = ""): string | undefined {
   const id = attr(control, "id");
+  const field = isField(control) || takesText(control);
+  const inner = field ? [] : queryAll(control, "*").slice(0, MAX_INNER);
+  // <i aria-hidden=true>delete</i> is how some icon fonts are used.
+  const drawn = field || name ? "" : lineOf(control, { limit: MAX_HINT });
+  const tooltips = [control, ...inner].flatMap((at) => TOOLTIPS.map((tooltip) => squeeze(attr(at, tooltip))));
+  const leads = is(control, "a") && /^https?:/.test(control.href) && attr(control, "href")[0] !== "#";
   const hints = {
-    // The words of an icon font, as in <i aria-hidden=true>delete</i>.
-    shows: takesText(control) || isField(control) ? "" : lineOf(control, { limit: MAX_HINT }).replace(/\p{Co}/gu, "").trim(),
+    shows: /\p{L}/u.test(drawn) ? drawn : "",
+    tooltip: tooltips.find((text) => text && !name.includes(text)),
     id: isStableId(id) ? id : "",
-    testid: TEST_IDS.map((name) => attr(control, name)).find(Boolean),
-    icon: [...queryAll(control, "*").slice(0, MAX_INNER).reverse(), control].map(iconName).find(Boolean),
+    testid: TEST_IDS.map((testid) => attr(control, testid)).find(Boolean),
     // The query may hold a token, and a path says enough.
-    href: is(control, "a") && /^https?:/.test(control.href) && attr(control, "href")[0] !== "#" ? control.pathname : "",
-    field: attr(control, "name"),
-    class: attr(control, "class").split(/\s+/).filter(isStableId).slice(0, 2).join(" "),
+    href: leads ? control.pathname : "",
+    icon: [...inner.reverse(), control].map(iconName).find(Boolean),
+    field: name ? "" : attr(control, "name"),
+    class: name ? "" : attr(control, "class").split(/\s+/).filter(isStableId).slice(0, 2).join(" "),
   };
   const [kind, text] = Object.entries(hints).find(([, value]) => value) ?? [];
   return text && `${kind} ${quote(text, MAX_HINT)}`;

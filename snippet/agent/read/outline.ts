@@ -17,7 +17,7 @@ import { isInMeasuringCopy, isSliver } from "../dom/face";
 import { plainName } from "../dom/name";
 import { normalize } from "../dom/spelling";
 import { lineOf } from "../dom/text";
-import { attr, clip, closest, contains, flatParent, inPageOrder, is, isFrame, queryAll, quote, squeeze } from "../dom/tree";
+import { attr, clip, closest, contains, flatParent, inPageOrder, is, isFrame, queryAll, quote, shadowOf, squeeze } from "../dom/tree";
 import { isPresent, look, styleOf } from "../dom/visible";
 import { durableTargets } from "../find/durable";
 import { contextOf, rowOf } from "../find/rows";
@@ -58,12 +58,20 @@ function isCandidate(element: Element): boolean {
   if (!look(element).present || closest(element, isControl) || element.closest("label")?.control) return false;
   const parent = flatParent(element);
   const points = styleOf(element).cursor === "pointer" && !(parent && styleOf(parent).cursor === "pointer");
-  if (points) return true;
+  if (points) return !isWrapper(element);
   if (!hasHandler(element, "click", "mousedown") && !/^\d/.test(attr(element, "tabindex"))) return false;
   // A container that listens on behalf of its children is not itself a control.
-  return (
-    !is(element, "body") && (element.textContent ?? "").length < 200 && !element.querySelector(`${CONTROLS},li,tr`)
-  );
+  const small = !is(element, "body") && (element.textContent ?? "").length < 200;
+  return small && !element.querySelector(`${CONTROLS},li,tr`) && !isWrapper(element);
+}
+
+/** Whether the element is little more than a box around one control, which is listed itself. */
+function isWrapper(element: Element): boolean {
+  if (!element.firstElementChild && !shadowOf(element)) return false;
+  const [control, other] = queryAll(element, CONTROLS).filter(isControl);
+  if (!control || other) return false;
+  const [inner, outer] = [control.getBoundingClientRect(), element.getBoundingClientRect()];
+  return inner.width * inner.height > (outer.width * outer.height) / 2;
 }
 
 /** A test that reads no styles, for the many elements that a cut outline only counts. */
@@ -133,10 +141,12 @@ export function lineFor(page: Page, element: Element, ambiguous: boolean, form =
   if (inferred?.rivals.length)
     line.states.push(`ambiguous, or ${inferred.rivals.map((rival) => quote(rival, 40)).join(" or ")}`);
   if (CONTEXT_ROLES.test(role)) return line;
-  const hint = name ? undefined : hintOf(element);
-  if (hint) line.states.unshift(hint);
   // Outside a row, the words near a nameless icon are another control's, and would be taken for its own.
-  if (name ? ambiguous : rowOf(element)) line.row = clip(contextOf(element), MAX_ROW);
+  const row = (name ? ambiguous : rowOf(element)) ? clip(contextOf(element), MAX_ROW) : "";
+  if (row) line.row = row;
+  const vague = !name || (!row && role !== "text" && (ambiguous || (!isFieldRole(role) && !/\p{L}/u.test(name))));
+  const hint = vague && hintOf(element, name);
+  if (hint) line.states.unshift(hint);
   return line;
 }
 
