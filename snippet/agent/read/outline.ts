@@ -144,7 +144,7 @@ export function lineFor(page: Page, element: Element, ambiguous: boolean, form =
   // Outside a row, the words near a nameless icon are another control's, and would be taken for its own.
   const row = (name ? ambiguous : rowOf(element)) ? clip(contextOf(element), MAX_ROW) : "";
   if (row) line.row = row;
-  const vague = !name || (!row && role !== "text" && (ambiguous || (!isFieldRole(role) && !/\p{L}/u.test(name))));
+  const vague = !name || (!row && role !== "text" && (ambiguous || (role === "button" && !/\p{L}/u.test(name))));
   const hint = vague && hintOf(element, name);
   if (hint) line.states.unshift(hint);
   return line;
