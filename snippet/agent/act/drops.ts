@@ -1,7 +1,7 @@
 // Notices the typed keys that a field does not take, as when it is full. The rest
 // of the text still changes the field, so the step would pass with a part of it.
 
-import { isElement, sketch } from "../dom/tree";
+import { eventTarget, isElement, sketch } from "../dom/tree";
 import { isTextField, keyTarget, type TextField, topDocument } from "./synthetic/elements";
 
 /** A key that was typed at the end of a field, and what the field held then. */
@@ -21,7 +21,7 @@ export class Drops {
 
   /** Takes each event of the typing, before the page does. */
   see(event: Event): void {
-    const field = event.composedPath()[0] as Node;
+    const field = eventTarget(event);
     if (event.type !== "keydown" && event.type !== "beforeinput") return;
     const text = event.type === "keydown" ? (event as KeyboardEvent).key : (event as InputEvent).data;
     // A key's text goes to the focus, which its keydown may have moved.

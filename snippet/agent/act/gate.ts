@@ -1,7 +1,7 @@
 // Sees a step's input arrive: marks it as the action's, and stops a click or a key that
 // would land on the wrong element before the page hears of it.
 
-import { isElement } from "../dom/tree";
+import { eventTarget, isElement } from "../dom/tree";
 import type { Realm } from "../trace/realm";
 import { reaches } from "./aim";
 import { type KeyGate, stop } from "./keygate";
@@ -65,7 +65,7 @@ export class Gate {
     if (!this.open || event.isTrusted === this.synthetic) return;
     const { type } = event;
     const lands = (): boolean => {
-      const hit = event.composedPath()[0] as Node | undefined;
+      const hit = eventTarget(event);
       return !!hit && !!this.element && isElement(hit) && reaches(hit, this.element) && this.accepts(hit);
     };
     if (MOVES.includes(type)) {

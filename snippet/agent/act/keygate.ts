@@ -3,7 +3,7 @@
 
 import { isPassword, noteSecretIn } from "../dom/secrets";
 import { isEditor } from "../dom/text";
-import { contains, isAttached, isElement } from "../dom/tree";
+import { contains, eventTarget, isAttached, isElement } from "../dom/tree";
 import { Drops } from "./drops";
 import { isEditable, isTextField, keyTarget, topDocument } from "./synthetic/elements";
 
@@ -79,7 +79,7 @@ export class KeyGate {
     else if (event.type === "input") this.over = true;
     if (this.over || !KEY_EVENTS.includes(event.type)) return true;
     // In a page that was there before the agent, its own listeners come first, and may have moved the focus in answer to this key.
-    const target = event.composedPath()[0] as Node;
+    const target = eventTarget(event);
     const focused = event.type.startsWith("key") && isElement(target) ? target : this.focused();
     if (isSameField(this.holder, focused)) {
       // <input onfocus="setTimeout(() => select())"> would have this key replace all before it.

@@ -14,7 +14,7 @@ const FIELDS = "input:not([type=hidden]),select,textarea";
 /** Whether the element takes its text through the EditContext API, as Monaco does. */
 export const hasEditContext = (element: Element): boolean => !!(element as { editContext?: unknown }).editContext;
 
-export function isSliver(element: Element): boolean {
+function isSliver(element: Element): boolean {
   const { width, height } = element.getBoundingClientRect();
   return Math.min(width, height) <= SLIVER;
 }

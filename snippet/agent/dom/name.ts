@@ -82,7 +82,8 @@ class Naming {
       said(element !== this.root && holdsValue(element) ? "" : this.labelOf(element, path));
     if (stated) return ` ${stated} `;
     if (element !== this.root && holdsValue(element)) return " ";
-    const content = byText && !(isTypedInto(element) && !isNamedByText(roleOf(element))) ? this.contentOf(element, path) : "";
+    const content =
+      byText && !(isTypedInto(element) && !isNamedByText(roleOf(element))) ? this.contentOf(element, path) : "";
     const title = said(content) || isPresentational(element) ? "" : attr(element, "title");
     return title ? ` ${title} ` : content;
   }
@@ -96,7 +97,10 @@ class Naming {
 
   private sourceText(source: Element, listed: boolean): string {
     this.visited.add(source);
-    return this.textOf(source, { listed, hidden: isUndrawn(source) || (listed && attr(source, "aria-hidden") === "true") });
+    return this.textOf(source, {
+      listed,
+      hidden: isUndrawn(source) || (listed && attr(source, "aria-hidden") === "true"),
+    });
   }
 
   /** What a control adds to the name of another, as in <label><input type=checkbox> Keep for <select>…</select> days</label>. */

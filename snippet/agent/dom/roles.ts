@@ -178,7 +178,9 @@ export function answersTo(element: Element, wanted: string): boolean {
   if (wanted === "text")
     return !isControlRole(role) && [...element.childNodes].some((node) => isText(node) && node.data.trim());
   const loose = LOOSE_TAGS[wanted];
-  return loose ? !role && element.matches(loose) : (statedRole(element) ?? "none") === "none" && tagRole(element) === wanted;
+  return loose
+    ? !role && element.matches(loose)
+    : (statedRole(element) ?? "none") === "none" && tagRole(element) === wanted;
 }
 
 export const isFieldRole = (role: string): boolean => FIELD_ROLES.has(role);

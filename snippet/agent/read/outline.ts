@@ -13,11 +13,24 @@ import {
   statesOf,
   surfaceOf,
 } from "../dom/aria";
-import { isInMeasuringCopy, isSliver } from "../dom/face";
+import { isInMeasuringCopy } from "../dom/face";
 import { plainName } from "../dom/name";
 import { normalize } from "../dom/spelling";
 import { lineOf } from "../dom/text";
-import { attr, clip, closest, contains, flatParent, inPageOrder, is, isFrame, queryAll, quote, shadowOf, squeeze } from "../dom/tree";
+import {
+  attr,
+  clip,
+  closest,
+  contains,
+  flatParent,
+  inPageOrder,
+  is,
+  isFrame,
+  queryAll,
+  quote,
+  shadowOf,
+  squeeze,
+} from "../dom/tree";
 import { isPresent, look, styleOf } from "../dom/visible";
 import { durableTargets } from "../find/durable";
 import { contextOf, rowOf } from "../find/rows";
@@ -37,6 +50,8 @@ const MAX_BUTTONS = 500;
 const MAX_COUNTED = 2_000;
 /** Among more elements than this, a query looks only at names that are quick to compute. */
 const MAX_QUERIED = 500;
+/** The size in pixels of a field with no width or height, which keeps its border and padding. */
+const SPECK = 10;
 const CONTEXT_ROLES = /^(heading|alert|status|dialog|alertdialog|iframe)$/;
 const LISTABLE = `${CONTROLS},h1,h2,h3,h4,h5,h6,dialog,output,iframe,frame`;
 const MAYBE_CLICKABLE = "li,div,span,a,img,svg,i,p,td,tr,label,article,[onclick],[tabindex]";
@@ -103,7 +118,9 @@ function isDecoy(field: Element, surface: Element | null): boolean {
   if (attr(field, "aria-hidden") === "true") return true;
   // Of a group of radios, only the checked one is reached by Tab.
   if (look(field).seen || roleOf(field) === "radio") return false;
-  return attr(field, "tabindex") === "-1" || (surface === field && roleOf(field) === "textbox" && isSliver(field));
+  if (attr(field, "tabindex") === "-1") return true;
+  const { width, height } = field.getBoundingClientRect();
+  return surface === field && roleOf(field) === "textbox" && Math.max(width, height) <= SPECK;
 }
 
 function frameStates(frame: HTMLIFrameElement): string[] {
@@ -232,7 +249,8 @@ export function destinationOf(element: Element): { href?: string; submits?: bool
 /** A control's other words, for the guard: <button aria-label="Go on">Delete all</button> is risky, though its name is not. */
 export function aliasOf(control: Element): string {
   const name = nameOf(control);
-  const overridden = control.matches("[aria-label],[aria-labelledby]") || (!name && isControl(control) && !isField(control));
+  const overridden =
+    control.matches("[aria-label],[aria-labelledby]") || (!name && isControl(control) && !isField(control));
   const drawn = overridden ? lineOf(control, { limit: MAX_NAME }) : "";
   const plain = name.includes(plainName(control)) ? "" : plainName(control);
   return clip(squeeze(`${attr(control, "title")} ${drawn} ${plain}`), MAX_NAME);

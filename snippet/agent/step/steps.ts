@@ -8,7 +8,7 @@ import { type Readiness, stale } from "../act/readiness";
 import { assess } from "../act/ready";
 import { Shield } from "../act/shield";
 import { Subject } from "../act/subject";
-import { attr, clip, focusedIn, is } from "../dom/tree";
+import { attr, clip, closest, eventTarget, focusedIn, is } from "../dom/tree";
 import { pass } from "../dom/visible";
 import { shownName, validate } from "../find/target";
 import type { Handlers } from "../methods";
@@ -85,7 +85,7 @@ export class Steps {
   /** The browser runs the code of <a href="javascript:save()"> in a later task, which has no cause. */
   private clicked(event: Event): void {
     const { watch, causes } = this.tracker();
-    const link = watch && (event.composedPath() as Node[]).find((node) => is(node, "a"));
+    const link = watch && closest(eventTarget(event), (at) => is(at, "a"));
     const href = link ? attr(link, "href") : "";
     if (/^\s*javascript:/i.test(href) && !/^\s*javascript:\s*(void\W*0\W*)?[\s;]*$/i.test(href))
       causes.expectFollowUp(causes.current(), "a javascript: link", SCRIPT_LINK_MS);

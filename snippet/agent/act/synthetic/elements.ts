@@ -2,7 +2,7 @@
 
 import { hasEditContext } from "../../dom/face";
 import { isEditor } from "../../dom/text";
-import { BADGE_TAG, flatParent, focusedIn, is, windowOf } from "../../dom/tree";
+import { BADGE_TAG, flatParent, focusedIn, is, shadowOf, windowOf } from "../../dom/tree";
 
 export type Pause = (ms: number) => Promise<void>;
 export type TextField = HTMLInputElement | HTMLTextAreaElement;
@@ -37,8 +37,9 @@ export function topDocument(element: Element): Document {
 export function elementAt(doc: Document, x: number, y: number): Element | undefined {
   let hit = doc.elementsFromPoint(x, y).find((element) => element.localName !== BADGE_TAG);
   for (;;) {
-    const inner = hit?.shadowRoot?.elementFromPoint(x, y);
-    if (!inner || inner.getRootNode() !== hit?.shadowRoot) return hit;
+    const root = hit && shadowOf(hit);
+    const inner = root?.elementFromPoint(x, y);
+    if (!inner || inner.getRootNode() !== root) return hit;
     hit = inner;
   }
 }

@@ -2,7 +2,7 @@
 
 import { hasEditContext } from "../../dom/face";
 import { isEditor } from "../../dom/text";
-import { is, windowOf } from "../../dom/tree";
+import { is, shadowOf, windowOf } from "../../dom/tree";
 import { ancestry, isTextField, keyTarget, type TextField, topDocument } from "./elements";
 
 const FOCUSABLE = `a[href], area[href], button, input:not([type="hidden"]), select, textarea, iframe,
@@ -99,13 +99,13 @@ function collectStops(element: Element, from: Element, stops: Element[]): void {
   const inner = is(element, "iframe") ? element.contentDocument?.documentElement : undefined;
   if (element === from || (!inner && isStop(element, from))) stops.push(element);
   const slotted = is(element, "slot") ? element.assignedElements() : [];
-  const children = inner ? [inner] : slotted.length > 0 ? slotted : (element.shadowRoot ?? element).children;
+  const children = inner ? [inner] : slotted.length > 0 ? slotted : (shadowOf(element) ?? element).children;
   for (const child of Array.from(children)) collectStops(child, from, stops);
 }
 
 function isStop(element: Element, from: Element): boolean {
   if (!isFocusable(element) || Number(element.getAttribute("tabindex")) < 0) return false;
-  if (element.shadowRoot?.delegatesFocus || !element.checkVisibility({ visibilityProperty: true })) return false;
+  if (shadowOf(element)?.delegatesFocus || !element.checkVisibility({ visibilityProperty: true })) return false;
   if (!is(element, "input") || element.type !== "radio") return true;
   const group = radioGroup(element);
   return !group.some((radio) => radio === from) && (element.checked || !group.some((radio) => radio.checked));
