@@ -96,12 +96,14 @@ func TestTargets(t *testing.T) {
 func TestChords(t *testing.T) {
 	selectAll := Chord{Modifiers: []string{"Control"}, Key: "a", Code: "KeyA", KeyCode: 65}
 	for source, want := range map[string]Chord{
-		"ctrl+a": selectAll, "Control+A": selectAll, "Ctrl + KeyA": selectAll,
-		"RETURN":  {Key: "Enter", Code: "Enter", KeyCode: 13, Text: "\r"},
-		"page up": {Key: "PageUp", Code: "PageUp", KeyCode: 33},
-		"shift+1": {Modifiers: []string{"Shift"}, Key: "!", Code: "Digit1", KeyCode: 49, Text: "!"},
-		"cmd++":   {Modifiers: []string{"Meta"}, Key: "+", Code: "Equal", KeyCode: 187},
-		"é":       {Key: "é", Text: "é"},
+		"ctrl+a": selectAll, "Control+A": selectAll, "Ctrl + KeyA": selectAll, "ctrl-a": selectAll,
+		"ControlOrMeta-shift-z": {Modifiers: []string{Mod, "Shift"}, Key: "Z", Code: "KeyZ", KeyCode: 90},
+		"mod--":                 {Modifiers: []string{Mod}, Key: "-", Code: "Minus", KeyCode: 189},
+		"RETURN":                {Key: "Enter", Code: "Enter", KeyCode: 13, Text: "\r"},
+		"page up":               {Key: "PageUp", Code: "PageUp", KeyCode: 33},
+		"shift+1":               {Modifiers: []string{"Shift"}, Key: "!", Code: "Digit1", KeyCode: 49, Text: "!"},
+		"cmd++":                 {Modifiers: []string{"Meta"}, Key: "+", Code: "Equal", KeyCode: 187},
+		"é":                     {Key: "é", Text: "é"},
 	} {
 		if got, err := ParseChord(source); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v; want %+v", source, got, err, want)
@@ -123,7 +125,7 @@ func TestShortURL(t *testing.T) {
 // TestParsersTakeAnything feeds the parsers random strings of their own syntax.
 func TestParsersTakeAnything(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	pieces := []string{">>", " ", `"`, "'", `\`, "=", "+", "[", "]", "text", "role", "name", "nth", "e1", "ctrl", "é", "\xff", "0"}
+	pieces := []string{">>", " ", `"`, "'", `\`, "=", "+", "-", "[", "]", "text", "role", "name", "nth", "e1", "ctrl", "é", "\xff", "0"}
 	for range 20_000 {
 		var b strings.Builder
 		for range random.IntN(8) {

@@ -13,7 +13,8 @@ import (
 const indented = "def area(shape):\n    sizes = {\n        \"a\": [1, (2)],\n    }\n\tif shape:\n  \n        return 'x'\nend()"
 
 // writesCode puts code into an editor, and compares the result with what the editor itself says that it holds.
-func writesCode(t *testing.T, p *harness.Product, backend *apps.Backend, editor string) {
+// Unless whole is set, it only fills.
+func writesCode(t *testing.T, p *harness.Product, backend *apps.Backend, editor string, whole bool) {
 	const target = `role=textbox[name="Source"]`
 	open := func(query string) {
 		p.CloseTabs(t)
@@ -39,6 +40,9 @@ func writesCode(t *testing.T, p *harness.Product, backend *apps.Backend, editor 
 	act("fill", indented).Want(t, "pass/expected")
 	reads(indented)
 	holds(indented)
+	if !whole { // Each edit waits out the editor's own timers, which takes a second or more.
+		return
+	}
 	act("paste", "\n"+indented).Want(t, "pass/changed")
 	act("type", "z").Want(t, "pass/changed")
 	holds(indented + "\n" + indented + "z")
@@ -48,9 +52,10 @@ func writesCode(t *testing.T, p *harness.Product, backend *apps.Backend, editor 
 		fmt.Fprintf(&long, "  row(%d, [\n", line)
 	}
 	act("fill", long.String()).Want(t, "pass/expected")
+	p.Call(t, "browser_act", harness.Args{"action": "scroll", "target": "#editor", "value": "top"}).Want(t, "pass")
 	holds(long.String())
-	// The first line is out of view, which must not make it absent.
-	absent := []harness.Args{{"of": target, "read": "value", "not_contains": "row(0,"}}
+	// The last line is out of view, which must not make it absent.
+	absent := []harness.Args{{"of": target, "read": "value", "not_contains": "row(399,"}}
 	p.Call(t, "browser_expect", harness.Args{"expect": absent, "timeout_ms": 50}).Want(t, "fail/unmet")
 	act("press", "Mod+A")
 	reads(long.String())

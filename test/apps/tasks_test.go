@@ -130,7 +130,8 @@ func TestRealApps(t *testing.T) {
 			t.Run("vite/edit", func(t *testing.T) { seesAnEdit(t, p, backend, dev) })
 			for i, editor := range []string{"monaco", "codemirror", "monaco-textarea", "codemirror5", "ace"} {
 				if i < 2 || mode == harness.Managed || harness.WholeMatrix() {
-					t.Run("code/"+editor, func(t *testing.T) { writesCode(t, p, backend, editor) })
+					whole := harness.WholeMatrix() || editor == "codemirror" || editor == "monaco" && mode == harness.Managed
+					t.Run("code/"+editor, func(t *testing.T) { writesCode(t, p, backend, editor, whole) })
 				}
 			}
 			t.Run("list/recycled", func(t *testing.T) { refusesARecycledRow(t, p, backend) })

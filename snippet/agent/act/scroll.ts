@@ -1,7 +1,7 @@
 // The scroll action.
 
 import { surfaceOf } from "../dom/aria";
-import { closest, isFrame, windowOf } from "../dom/tree";
+import { closest, contains, isFrame, windowOf } from "../dom/tree";
 import { styleOf } from "../dom/visible";
 import { inside, modalIn } from "../find/target";
 import { climb, hitAt, spotsOf } from "./aim";
@@ -45,6 +45,15 @@ export function mayTakeWheel(element: Element): boolean {
   return element.clientHeight >= MIN_LIST && [element, ...element.children].slice(0, 4).some(cuts);
 }
 
+/** The scroller that fills most of a wrapper, as the one inside an editor's box does. */
+function paneOf(wrapper: Element, sideways: boolean): Element | null {
+  const [middle] = spotsOf(wrapper);
+  const hit = middle && scrollerAt(wrapper, sideways) !== wrapper && hitAt(wrapper.ownerDocument, middle);
+  const pane = hit && scrollerAt(hit, sideways);
+  const area = (box: Element): number => box.clientWidth * box.clientHeight;
+  return pane && contains(wrapper, pane) && area(pane) > area(wrapper) / 2 ? pane : null;
+}
+
 /** An application often scrolls a pane, while its document stays put. */
 function mainScroller(document: Document, sideways: boolean): Element | null {
   const root = modalIn(document) ?? document.documentElement;
@@ -62,13 +71,14 @@ export function planScroll(top: Document, target: Element | null, value: string,
   const sideways = value === "left" || value === "right";
   const over = at?.hit ?? (target && (surfaceOf(target) ?? target));
   const start = over && (isFrame(over) ? (inside(over)[0] ?? over) : over);
-  const found = start ? scrollerAt(start, sideways) : mainScroller(top, sideways);
+  const inner = start && !at ? paneOf(start, sideways) : null;
+  const found = start ? (inner ?? scrollerAt(start, sideways)) : mainScroller(top, sideways);
   const element = found ?? start ?? top.documentElement;
   const isPage = element === element.ownerDocument.documentElement;
   const scroller = (isPage && element.ownerDocument.scrollingElement) || element;
   const win = windowOf(element);
   // A box between the target and its scroller may take the wheel for itself.
-  const box = start && closest(start, (around) => around === found || mayTakeWheel(around));
+  const box = start && !inner && closest(start, (around) => around === found || mayTakeWheel(around));
   const list = box && box !== found && (at || box === start || !found) ? box : null;
   const { clientWidth, clientHeight } = list ?? scroller;
   const size = sideways ? Math.min(clientWidth, win.innerWidth) : Math.min(clientHeight, win.innerHeight);
