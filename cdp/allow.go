@@ -14,7 +14,9 @@ func (t *Tab) allows(url string) bool {
 	return t.stub != nil || t.browser.allows(url)
 }
 
-func (b *browser) allows(url string) bool { return verify.Origins(b.options.Allow).AllowsPage(url) }
+func (b *browser) allows(url string) bool {
+	return verify.Origins(b.options.Allow).AllowsPage(url) && !b.refusesFile(url)
+}
 
 // originBlock enforces Options.Allow: it aborts the request for a top-level
 // page that is not allowed, which covers links, forms, scripts and redirects.

@@ -49,6 +49,9 @@ type Options struct {
 	Storage *Storage
 	// Allow, if set, is asked before each top-level navigation is fetched.
 	Allow func(url string) bool
+	// AllowFile, if set, is asked before a file: page, or any file that it asks for, is loaded.
+	// It holds only in a browser that we start.
+	AllowFile func(url string) bool
 	// OnTab is told of each tab that a page opens, before the opener's NewTab
 	// event, and of each that a person shares, with a nil opener. Like Allow,
 	// it must not block or call the browser; it may call Listen.

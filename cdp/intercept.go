@@ -24,6 +24,8 @@ type interceptor struct {
 	// resource is the type of request that it is asked about, such as Document
 	// or XHR. Empty means every type.
 	resource network.ResourceType
+	// urls, such as "file:*", has Chrome pause only those for it. Others may be paused for another interceptor, and reach it too.
+	urls string
 	// answers has it asked once the headers of the answer have come, in place of before the request is sent.
 	answers bool
 	// decide runs in turn. If it returns nil, the session's next interceptor is
@@ -101,7 +103,7 @@ func (s *session) sendPatterns(then func(error)) {
 	}
 	var params fetch.EnableParams
 	for _, user := range s.interceptors {
-		pattern := fetch.RequestPattern{URLPattern: "*", ResourceType: user.resource}
+		pattern := fetch.RequestPattern{URLPattern: cmp.Or(user.urls, "*"), ResourceType: user.resource}
 		if user.answers {
 			pattern.RequestStage = fetch.RequestStageResponse
 		}

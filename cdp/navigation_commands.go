@@ -14,6 +14,11 @@ import (
 // it reports Requested before it returns; the navigation's course and its failure
 // come as later events. A move within the document ends as Abandoned.
 func (t *Tab) Navigate(ctx context.Context, url string) error {
+	if isFile(url) && t.OpensFiles() {
+		if err := t.browser.guardFiles(ctx); err != nil {
+			return err
+		}
+	}
 	return t.navigate(ctx, url, page.CommandNavigate, page.NavigateParams{URL: url})
 }
 

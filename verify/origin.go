@@ -28,9 +28,14 @@ func (allows Origins) AllowsLink(href string) bool {
 	return scheme != "http" && scheme != "https" && scheme != "file" || allows.AllowsPage(href)
 }
 
-const notAllowed = "may not be used: it is outside the origins that --allow-origin lists, or is tabproof's own page."
+func notAllowed(address string) string {
+	if strings.HasPrefix(address, "file:") {
+		return "may not be used: a file must exist inside --files, and under --allow-origin that must list file:// too."
+	}
+	return "may not be used: it is outside the origins that --allow-origin lists, or is tabproof's own page."
+}
 
 // BlockedOrigin refuses to use an address that Origins does not allow. Redact the address first.
 func BlockedOrigin(address string) *Refusal {
-	return &Refusal{Reason: OriginBlocked, Hint: address + " " + notAllowed}
+	return &Refusal{Reason: OriginBlocked, Hint: address + " " + notAllowed(address)}
 }

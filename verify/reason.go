@@ -109,7 +109,7 @@ func (t *Trial) advice(o outcome) string {
 	case o.reason == Negated:
 		return words.Replace(t.negatedHint())
 	case o.reason == OriginBlocked:
-		return t.text("The action led to "+t.forbidden, maxActual) + ", which " + notAllowed
+		return t.text("The action led to "+t.forbidden, maxActual) + ", which " + notAllowed(t.forbidden)
 	case t.inputError != "":
 		return t.text("The input did not go as planned: "+t.inputError, maxMessage) + ". " + words.Replace(hints[o.reason])
 	case o.reason == StillPending && !t.work.Delivered && !t.work.Untracked:

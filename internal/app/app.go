@@ -75,13 +75,14 @@ type App struct {
 	Replay    *replay.Runner
 
 	options Options
+	roots   *clientRoots
 	closing sync.Once
 }
 
 // New reads the files that the settings name. Its errors are a *verify.Error.
 func New(s *settings.Settings, options Options) (a *App, err error) {
 	values := s.Get()
-	a = &App{Version: options.Version, Settings: s, Log: options.Log, Desktop: &program.Desktop{}, options: options}
+	a = &App{Version: options.Version, Settings: s, Log: options.Log, Desktop: &program.Desktop{}, options: options, roots: newClientRoots()}
 	if a.Log == nil {
 		a.Log = slog.New(slog.DiscardHandler)
 	}

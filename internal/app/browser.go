@@ -21,7 +21,7 @@ func (a *App) ChromeOptions() cdp.Options {
 		Path: values.Chrome, URL: values.CDPURL, Args: chromeArgs(values), Headless: values.Headless,
 		Width: values.Viewport.Width, Height: values.Viewport.Height,
 		Downloads: filepath.Join(values.Home, "downloads"), Storage: a.Storage,
-		Allow: a.navigationRule(), OnTab: a.adopt(tabs.Managed), Log: a.Log,
+		Allow: a.navigationRule(), AllowFile: a.allowsFile, OnTab: a.adopt(tabs.Managed), Log: a.Log,
 	}
 	if _, source := a.Settings.Lookup("headless"); a.options.Headless && source != settings.FromFlag && source != settings.FromEnvironment {
 		options.Headless = true

@@ -56,13 +56,16 @@ type originPattern struct {
 var originSyntax = regexp.MustCompile(`^(?:(https?)://)?(\*\.)?(\[[0-9a-f:.]+\]|[^/\\?#@:*,\s]+)(?::(\d{1,5}|\*))?/?$`)
 
 func parseOriginPattern(source string) (originPattern, error) {
+	if strings.TrimRight(strings.ToLower(strings.TrimSpace(source)), "/") == "file:" {
+		return originPattern{scheme: "file"}, nil
+	}
 	if m := originSyntax.FindStringSubmatch(strings.ToLower(strings.TrimSpace(source))); m != nil {
 		if _, host, _ := splitOrigin("http://" + m[3]); host != "" {
 			return originPattern{scheme: m[1], subdomains: m[2] != "", host: host, port: m[4]}, nil
 		}
 	}
 	return originPattern{}, fmt.Errorf("%q is not an origin; write it with no path, as https://shop.example, "+
-		"https://*.shop.example or http://localhost:*", source)
+		"https://*.shop.example or http://localhost:*, or give file:// for local pages", source)
 }
 
 // Restricts reports whether only some origins are allowed.
@@ -74,6 +77,9 @@ func (g *Guard) Restricts() bool { return len(g.allowed) > 0 }
 func (g *Guard) Allows(address string) bool {
 	if !g.Restricts() {
 		return true
+	}
+	if strings.HasPrefix(address, "file:") {
+		return slices.Contains(g.allowed, originPattern{scheme: "file"})
 	}
 	scheme, host, port := splitOrigin(address)
 	return scheme != "" && slices.ContainsFunc(g.allowed, func(p originPattern) bool {

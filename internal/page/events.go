@@ -106,6 +106,7 @@ func (t *Tab) eventLocked(e snippet.Event) {
 		}
 		if e.Frame == "" && e.Navigation.Stage == snippet.Committed && e.Navigation.URL != "" {
 			t.url, t.title = e.Navigation.URL, ""
+			clear(t.scripts)
 		}
 		if running {
 			w.applyLocked(e.Frame, w.evidence.Navigation(e.Frame, *e.Navigation, false, t.url))
@@ -116,6 +117,9 @@ func (t *Tab) eventLocked(e snippet.Event) {
 			w.applyLocked(e.Frame, w.evidence.Navigation(e.Frame, *e.Opening, opened, t.url))
 		}
 	case e.Script != nil:
+		if delete(t.scripts, e.Script.ID); e.Frame == "" && !e.Script.Done && len(t.scripts) < maxScripts {
+			t.scripts[e.Script.ID] = true
+		}
 		if !acting {
 			return
 		}

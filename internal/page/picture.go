@@ -21,58 +21,53 @@ const (
 	secretShown = "secret_shown"
 )
 
-// Picture is a PNG, in which Painted places are blacked out.
-type Picture struct {
-	PNG     []byte
-	Painted int
-	secret  bool
-}
+var errWholePageSecret = &verify.Error{Reason: secretShown, Hint: "the page shows a secret; leave out full_page, and it is painted over"}
 
-// Screenshot is Picture for a file that is kept. It fails while a secret shows.
+// Screenshot is a PNG of the viewport, of target, or of the whole page, for a file that is kept. It paints over the
+// frames of origins that are not allowed, and fails while a secret shows.
 func (t *Tab) Screenshot(ctx context.Context, target string, fullPage bool) ([]byte, error) {
-	picture, err := t.Picture(ctx, target, fullPage)
-	if err == nil && picture.secret {
-		return nil, verify.Errorf(secretShown, "the page shows a secret")
-	}
-	return picture.PNG, err
-}
-
-// Picture is of the viewport, of target, or of the whole page. It paints over
-// secrets, and over the frames of origins that are not allowed.
-func (t *Tab) Picture(ctx context.Context, target string, fullPage bool) (Picture, error) {
 	if !t.can.Screenshots {
-		return Picture{}, unsupported("take a screenshot")
+		return nil, unsupported("take a screenshot")
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	clip, err := t.clipOf(ctx, target)
+	s, err := t.beginSurvey(ctx, target, fullPage)
 	if err != nil {
-		return Picture{}, err
+		return nil, err
 	}
-	params := wire.ShownParams{Area: clip, WholePage: fullPage && clip == nil, Texts: t.hasSecrets()}
-	// The page goes on running, so a secret may come or move between a look at it and the picture.
-	s := survey{tab: t, painted: map[snippet.Rect]bool{}}
-	if err := s.take(ctx, params); err != nil {
-		return Picture{}, explain(err)
-	}
-	shot, err := t.camera.Screenshot(ctx, clip, params.WholePage)
+	shot, err := t.camera.Screenshot(ctx, s.params.Area, s.params.WholePage)
 	if err == nil {
-		err = s.take(ctx, params)
+		err = s.take(ctx)
 	}
 	switch {
 	case err != nil:
-		return Picture{}, explain(err)
-	case s.secret && params.WholePage: // Chrome lays the page out anew for it, so the secret's place is not known.
-		return Picture{}, verify.Errorf(secretShown, "the page shows a secret; leave out full_page, and it is painted over")
+		return nil, explain(err)
+	case s.secret:
+		return nil, verify.Errorf(secretShown, "the page shows a secret")
 	case len(s.painted) == 0:
-		return Picture{PNG: shot}, nil
+		return shot, nil
 	}
-	margin := float64(paintMargin)
-	if params.WholePage {
-		margin = pageMargin
+	canvas, _, err := s.paint(shot, snippet.Rect{Width: s.area.Width, Height: s.area.Height})
+	if err != nil {
+		return nil, err
 	}
-	shot, err = s.paint(shot, margin)
-	return Picture{PNG: shot, Painted: len(s.painted), secret: s.secret}, err
+	return encodePNG(canvas)
+}
+
+// beginSurvey takes the first look at what is to be pictured. The page goes on running, so a secret
+// may come or move before the picture is taken: look again after it.
+func (t *Tab) beginSurvey(ctx context.Context, target string, fullPage bool) (*survey, error) {
+	clip, err := t.clipOf(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	s := t.newSurvey(wire.ShownParams{Area: clip, WholePage: fullPage && clip == nil})
+	return s, explain(s.take(ctx))
+}
+
+func (t *Tab) newSurvey(params wire.ShownParams) *survey {
+	params.Texts = t.hasSecrets()
+	return &survey{tab: t, params: params, painted: map[snippet.Rect]bool{}}
 }
 
 // clipOf brings target into view, and returns its place in the top viewport, or nil for "".
@@ -100,23 +95,25 @@ func (t *Tab) clipOf(ctx context.Context, target string) (*snippet.Rect, error) 
 
 // survey collects what a picture must not show.
 type survey struct {
-	tab *Tab
-	// painted holds the places, measured from the picture's corner. width is the picture's, in the same CSS pixels.
+	tab    *Tab
+	params wire.ShownParams
+	// area is what is pictured, in CSS pixels of the viewport. It is empty where the page has no agent.
+	area, viewport snippet.Rect
+	// painted holds the places, measured from the area's corner.
 	painted map[snippet.Rect]bool
-	width   float64
 	secret  bool
 }
 
-func (s *survey) take(ctx context.Context, params wire.ShownParams) error {
+func (s *survey) take(ctx context.Context) error {
 	doc := s.tab.documentOf("")
 	if doc.id == "" {
 		return nil // A PDF or a browser's own page has no agent to ask.
 	}
-	shown, doc, err := ask(ctx, s.tab, "", wire.Shown, params)
+	shown, doc, err := ask(ctx, s.tab, "", wire.Shown, s.params)
 	if err != nil {
 		return err
 	}
-	s.width = shown.Area.Width
+	s.area, s.viewport = shown.Area, shown.Viewport
 	for _, box := range s.boxes(ctx, "", doc, shown, 0) {
 		box.X, box.Y = box.X-shown.Area.X, box.Y-shown.Area.Y
 		s.painted[box] = true
@@ -147,15 +144,15 @@ func (s *survey) boxes(ctx context.Context, frame string, doc document, shown wi
 		if allowed {
 			brief, cancel := context.WithTimeout(ctx, 2*foreignPatience)
 			var err error
-			within, err = wire.Shown.Call(brief, t.agent(child), wire.ShownParams{Texts: t.hasSecrets()})
+			within, err = wire.Shown.Call(brief, t.agent(child), wire.ShownParams{Texts: s.params.Texts, Hidden: s.params.Hidden})
 			cancel()
-			allowed = err == nil && within.Area.Width > 0
+			allowed = err == nil && (within.Area.Width > 0 || s.params.Hidden)
 		}
 		if !allowed {
 			boxes = append(boxes, f.Box)
 			continue
 		}
-		scale := f.Box.Width / within.Area.Width
+		scale := f.Box.Width / max(1, within.Area.Width)
 		for _, box := range s.boxes(ctx, child, inner, within, depth+1) {
 			boxes = append(boxes, snippet.Rect{Point: snippet.Point{X: f.Box.X + box.X*scale, Y: f.Box.Y + box.Y*scale},
 				Width: box.Width * scale, Height: box.Height * scale})
@@ -164,20 +161,25 @@ func (s *survey) boxes(ctx context.Context, frame string, doc document, shown wi
 	return boxes
 }
 
-func (s *survey) paint(shot []byte, margin float64) ([]byte, error) {
+// paint blacks out the survey's places in shot, a PNG of part of its area, and reports whether there were any.
+func (s *survey) paint(shot []byte, part snippet.Rect) (canvas *image.RGBA, painted bool, err error) {
 	taken, err := png.Decode(bytes.NewReader(shot))
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	canvas := image.NewRGBA(taken.Bounds())
+	canvas = image.NewRGBA(taken.Bounds())
 	draw.Draw(canvas, canvas.Bounds(), taken, image.Point{}, draw.Src)
-	scale := float64(canvas.Bounds().Dx()) / s.width
+	margin := float64(paintMargin)
+	if s.params.WholePage || s.area.Height > s.viewport.Height || s.area.Width > s.viewport.Width {
+		margin = pageMargin
+	}
+	scale := float64(canvas.Bounds().Dx()) / part.Width
 	pixel := func(css float64) int { return int(math.Round(css * scale)) }
 	for box := range s.painted {
-		area := image.Rect(pixel(box.X-margin), pixel(box.Y-margin), pixel(box.X+box.Width+margin), pixel(box.Y+box.Height+margin))
+		x, y := box.X-part.X, box.Y-part.Y
+		area := image.Rect(pixel(x-margin), pixel(y-margin), pixel(x+box.Width+margin), pixel(y+box.Height+margin))
 		draw.Draw(canvas, area, image.Black, image.Point{}, draw.Src)
+		painted = painted || area.Overlaps(canvas.Bounds())
 	}
-	var out bytes.Buffer
-	err = png.Encode(&out, canvas)
-	return out.Bytes(), err
+	return canvas, painted, nil
 }

@@ -28,6 +28,8 @@ type Value struct {
 	Data any
 	// NextOffset continues a value that was cut, and is 0 at its end.
 	NextOffset int
+	// Note says what the value leaves out.
+	Note string
 }
 
 // Read reads as browser_read does. Offset and limit count the characters of a
@@ -42,14 +44,14 @@ func (t *Tab) Read(ctx context.Context, of, read string, offset, limit int) (Val
 		return t.readConsole(ctx, offset, limit)
 	case "requests":
 		return t.readRequests(ctx, offset, limit)
-	case "content", "html", "links", "target":
+	case "content", "markdown", "table", "html", "links", "target":
 	default:
 		var err error
 		if probe, err = verify.ParseRead("", read); err != nil {
-			return Value{}, verify.Errorf(verify.BadArgument, "%v; or content, html, links, target, console or requests", err)
+			return Value{}, verify.Errorf(verify.BadArgument, "%v; or content, markdown, table, html, links, target, console or requests", err)
 		}
 	}
-	wholePage := !probe.NeedsElement() || slices.Contains([]string{"text", "content", "html", "links"}, probe.Read)
+	wholePage := !probe.NeedsElement() || slices.Contains([]string{"text", "content", "markdown", "table", "html", "links"}, probe.Read)
 	if of == "" && !wholePage {
 		return Value{}, verify.Errorf(verify.BadArgument, "read %q needs of: the element to read", read)
 	}
@@ -68,7 +70,7 @@ func (t *Tab) readElement(ctx context.Context, of string, probe verify.Probe, of
 	if err != nil {
 		return Value{}, err
 	}
-	value := Value{Data: reply.Data, NextOffset: reply.NextOffset}
+	value := Value{Data: reply.Data, NextOffset: reply.NextOffset, Note: verify.Clip(reply.Note, maxNote)}
 	switch text, isText := reply.Data.(string); {
 	case probe.Read == "links":
 		links := []string{}
@@ -84,7 +86,11 @@ func (t *Tab) readElement(ctx context.Context, of string, probe verify.Probe, of
 			pieces = append(pieces, fmt.Sprint(item))
 		}
 		value.Data = t.maskPieces(append(pieces, reply.After), " ")[1:len(pieces)]
+	case probe.Read == "table":
+		value.Data = t.maskRows(reply)
 	case !isText:
+	case probe.Read == "markdown":
+		value.Data = t.maskMarkdown(reply, text)
 	case probe.Read == "target":
 		_, prefix := t.holders(frame)
 		value.Data = prefix + text

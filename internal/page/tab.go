@@ -59,13 +59,15 @@ type Tab struct {
 	watches    int
 	// loadFailure is that of the top frame's last request, if it failed.
 	loadFailure string
+	// scripts holds the ids of the scripts that the top document is fetching.
+	scripts map[string]bool
 	// missedAt is when input last landed on another element than its target.
 	missedAt time.Time
 }
 
 // New starts listening to conn. The tab ends with its connection.
 func New(id string, conn Conn, options Options) *Tab {
-	t := &Tab{id: id, conn: conn, browser: browserOf(conn), options: options, changed: make(chan struct{}),
+	t := &Tab{id: id, conn: conn, browser: browserOf(conn), options: options, changed: make(chan struct{}), scripts: map[string]bool{},
 		tree: frameTree{documents: map[string]document{}, links: map[string]link{}}}
 	conn.Listen(t.hear)
 	return t
@@ -106,6 +108,9 @@ func (t *Tab) Supports(plan *verify.Plan) error {
 		return verify.Errorf(verify.BadArgument, "activate and at= are for desktop programs; in a tab, name an element, or use browser_tabs focus")
 	case plan.Input == "trusted" && !t.can.TrustedInput:
 		return step.ErrNeedsTrusted
+	case plan.Action == verify.ActionOpen && strings.HasPrefix(plan.Value, "file:") && !t.opensFiles():
+		return verify.Errorf(verify.Unsupported, "only a Chrome that tabproof started opens file: pages; "+
+			"use browser_open with new_tab and no via, or serve the folder over http")
 	}
 	for _, event := range plan.Events() {
 		if (event == "download" || event == "new_tab") && !t.can.Navigation {
@@ -113,6 +118,11 @@ func (t *Tab) Supports(plan *verify.Plan) error {
 		}
 	}
 	return nil
+}
+
+func (t *Tab) opensFiles() bool {
+	conn, asked := t.conn.(interface{ OpensFiles() bool })
+	return asked && conn.OpensFiles()
 }
 
 func unsupported(what string) error {

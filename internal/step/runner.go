@@ -149,7 +149,7 @@ func resolveAddress(plan *verify.Plan, current string) error {
 		base = &url.URL{}
 	}
 	address, err := base.Parse(plan.Value)
-	if err != nil || address.Host == "" {
+	if err != nil || address.Host == "" && address.Scheme != "file" {
 		return verify.Errorf(verify.BadArgument, "the tab is on no site that a path could belong to; give a whole http or https URL")
 	}
 	plan.Value = address.String()

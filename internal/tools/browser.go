@@ -35,12 +35,12 @@ func (s *Server) addBrowserTools() {
 	add(s, tool{name: "browser_read", readOnly: true, evals: true,
 		description: "Read values from the page.",
 		params: []param{objects("values", "", text("name", ""), text("of", "Target"),
-			text("read", "As in a check, or content,html,links,target,console,requests")).required(),
+			text("read", "As in a check, or content,markdown,table,html,links,target,console,requests")).required(),
 			integer("offset", ""), integer("limit", ""), tabParam},
 	}, browserRead)
 	add(s, tool{name: "browser_screenshot", readOnly: true,
 		description: "Picture the page or an element.",
-		params:      []param{text("target", ""), boolean("full_page", ""), tabParam},
+		params:      []param{text("target", ""), boolean("full_page", ""), integer("offset", ""), boolean("pdf", "Save a PDF; gives its path"), tabParam},
 	}, browserScreenshot)
 	add(s, tool{name: "browser_tabs",
 		description: "Manage tabs. attach gives a snippet for the person to paste in their own tab's DevTools console. handover asks them to do a captcha, code or login in the tab.",

@@ -12,7 +12,9 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"tabproof/internal/app"
 	"tabproof/internal/document"
+	"tabproof/internal/page"
 	"tabproof/internal/page/wire"
 	"tabproof/internal/tabs"
 	"tabproof/verify"
@@ -43,7 +45,7 @@ type openArgs struct {
 func (a openArgs) check() error {
 	switch {
 	case strings.TrimSpace(a.URL) == "":
-		return verify.Errorf(verify.BadArgument, "give url: an http or https address")
+		return verify.Errorf(verify.BadArgument, "give url: an http, https or file address")
 	case a.Via != "" && a.Via != tabs.Managed && a.Via != tabs.Extension:
 		return verify.Errorf(verify.BadArgument, "via is %q; use managed or extension", a.Via)
 	case a.NewTab && a.Tab != "":
@@ -61,6 +63,10 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 	if err := cmp.Or(a.check(), c.app.Runner.Validate(s)); err != nil {
 		return nil, err
 	}
+	if err := c.admitAddress(ctx, s); err != nil {
+		return nil, err
+	}
+	began := time.Now()
 	if a.Session == "" && a.Tab == "" && a.Via != tabs.Extension {
 		a.Session = tabs.SessionOf(ctx)
 	}
@@ -99,12 +105,38 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 	if isDocument(result) {
 		result.Hint, wantsOutline = document.OpenHint, false
 	}
-	for _, note := range []string{a.sessionNote(tab), c.flowsHint(tab.URL()), c.server.browserNotice(tab)} {
+	var emptyNote string
+	if result.Verdict == verify.Pass && len(a.Expect) == 0 && !isDocument(result) {
+		emptyNote = c.awaitContent(held, tab, &result, began.Add(cmp.Or(time.Duration(a.TimeoutMS)*time.Millisecond, app.OpenTimeout)))
+	}
+	for _, note := range []string{emptyNote, a.sessionNote(tab), c.flowsHint(tab.URL()), c.server.browserNotice(tab)} {
 		if note != "" {
 			result.Hint = strings.TrimPrefix(result.Hint+"; "+c.app.Redact.Secrets(note), "; ")
 		}
 	}
 	return c.withOutline(held, result, tab.Tab, wantsOutline)
+}
+
+// emptyNotes say what to do about a page whose outline has nothing, or nothing yet.
+var emptyNotes = map[page.Content]string{
+	page.NoControls: "the page has no controls to list; use browser_read with markdown, browser_snapshot with candidates, or browser_screenshot",
+	page.Loading:    "the page still seems to be loading; wait for a text that it should show with browser_expect, and then call browser_snapshot",
+	page.Blank: "the page is blank; read its console and requests with browser_read, " +
+		"or if it is only slow, wait for a text that it should show with browser_expect",
+}
+
+// awaitContent waits for an application's empty shell to fill, and brings result up to date. The verdict
+// is of the load, and stands. It returns advice if the page is still empty.
+func (c *call) awaitContent(ctx context.Context, tab *tabs.Tab, result *verify.Result, until time.Time) string {
+	ctx, cancel := context.WithDeadline(ctx, until)
+	defer cancel()
+	began, address := time.Now(), tab.URL()
+	content := tab.AwaitContent(ctx)
+	result.Cost.ElapsedMS += time.Since(began).Milliseconds()
+	if now := tab.URL(); now != address { // An application may go to its sign-in page once it has started.
+		result.URL = c.app.Redact.URL(now)
+	}
+	return emptyNotes[content]
 }
 
 // showsPage is false where an outline would be of the old page, a blank one or

@@ -3,13 +3,12 @@ package tools
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"tabproof/internal/app"
 	"tabproof/internal/outline"
 	"tabproof/internal/tabs"
 	"tabproof/verify"
@@ -85,6 +84,8 @@ type readReply struct {
 	// Cut has the offset that continues each value that was cut; NextOffset is the least.
 	NextOffset int            `json:"next_offset,omitempty"`
 	Cut        map[string]int `json:"cut,omitempty"`
+	// Hint says what the values leave out.
+	Hint string `json:"hint,omitempty"`
 }
 
 func browserRead(ctx context.Context, c *call, a readArgs) (*mcp.CallToolResult, error) {
@@ -136,6 +137,9 @@ func (c *call) readValues(ctx context.Context, tab *tabs.Tab, a readArgs) (readR
 		}
 		room -= len([]rune(string(data)))
 		reply.Values = append(reply.Values, member{v.Name, maskAll(data, c.app.Redact.Secrets)})
+		if value.Note != "" && !strings.Contains(reply.Hint, value.Note) {
+			reply.Hint = strings.TrimSpace(reply.Hint + " " + c.app.Redact.Secrets(value.Note))
+		}
 		if value.NextOffset > 0 {
 			reply.Cut[v.Name] = value.NextOffset
 			reply.NextOffset = min(cmp.Or(reply.NextOffset, value.NextOffset), value.NextOffset)
@@ -145,28 +149,4 @@ func (c *call) readValues(ctx context.Context, tab *tabs.Tab, a readArgs) (readR
 		reply.Cut = nil
 	}
 	return reply, nil
-}
-
-type screenshotArgs struct {
-	Target   string `json:"target"`
-	FullPage bool   `json:"full_page"`
-	Tab      string `json:"tab"`
-}
-
-func browserScreenshot(ctx context.Context, c *call, a screenshotArgs) (*mcp.CallToolResult, error) {
-	ctx, tab, err := c.readable(ctx, a.Tab)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, app.OpenTimeout/2)
-	defer cancel()
-	picture, err := tab.Picture(ctx, a.Target, a.FullPage)
-	if err != nil {
-		return nil, err
-	}
-	content := []mcp.Content{mcp.NewImageContent(base64.StdEncoding.EncodeToString(picture.PNG), "image/png")}
-	if picture.Painted > 0 {
-		content = append(content, mcp.NewTextContent("tabproof painted the black boxes, over a secret or a frame that it may not read."))
-	}
-	return &mcp.CallToolResult{Content: content}, nil
 }

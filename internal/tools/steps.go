@@ -96,6 +96,9 @@ func (c *call) admit(ctx context.Context, s *verify.Step) (err error) {
 	if s.At != "" && s.Target == "" && c.app.Settings.Get().RefsOnly {
 		return verify.Errorf(reasonRefsOnly, "this server runs with --refs-only, so at needs a ref as its target; take a snapshot and use a ref such as e4")
 	}
+	if err := c.admitAddress(ctx, *s); err != nil {
+		return err
+	}
 	if len(s.Files) > 0 {
 		s.Files, err = c.uploads(ctx, s.Files)
 	}

@@ -14,6 +14,7 @@ import { stalenessOf } from "./find/target";
 import type { Handlers, WindowHandlers } from "./methods";
 import { Misuse } from "./misuse";
 import { candidates } from "./read/candidates";
+import { drawn } from "./read/drawn";
 import { buttons, contentsOf, outline, regionOf } from "./read/outline";
 import { readValue } from "./read/values";
 import { Steps } from "./step/steps";
@@ -68,6 +69,7 @@ type ReadMethod =
   | "title"
   | "outline"
   | "candidates"
+  | "drawn"
   | "durable"
   | "contents"
   | "buttons"
@@ -87,6 +89,7 @@ function readMethods(tracker: Tracker): Handlers<ReadMethod> {
       return pass(() => outline(page, params));
     },
     candidates: (params) => pass(() => candidates(page, params)),
+    drawn: () => pass(() => drawn(tracker)),
     durable: (ref) =>
       pass(() => {
         const stale = stalenessOf(page, ref);

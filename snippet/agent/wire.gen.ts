@@ -99,6 +99,7 @@ export interface Methods {
   downloadEnd: { params: DownloadID; result: void };
   downloadRead: { params: DownloadID; result: DownloadChunk };
   downloadStart: { params: DownloadParams; result: DownloadHead };
+  drawn: { params: object; result: DrawnResult };
   durable: { params: Part; result: DurableResult };
   escape: { params: StepID; result: Answer };
   filter: { params: StepID; result: Answer };
@@ -304,6 +305,18 @@ export interface DownloadParams {
   same_origin: boolean;
 }
 
+export interface DrawnResult {
+  text: number;
+  lines: number;
+  sparse: boolean;
+  graphic: boolean;
+  waiting: boolean;
+  scripted: boolean;
+  fetching: boolean;
+  listening: boolean;
+  timer: boolean;
+}
+
 export interface DurableResult {
   target?: string;
   stale?: Staleness;
@@ -356,6 +369,7 @@ export interface ReadResult {
   next_offset?: number;
   before?: string;
   after?: string;
+  note?: string;
 }
 
 export interface ReadParams {
@@ -384,6 +398,7 @@ export interface ShieldParams {
 
 export interface ShownResult {
   area: Rect;
+  viewport: Rect;
   texts?: ShownText[];
   fields?: Rect[];
   frames?: ShownFrame[];
@@ -393,6 +408,7 @@ export interface ShownParams {
   area?: Rect;
   whole_page?: boolean;
   texts?: boolean;
+  hidden?: boolean;
 }
 
 export interface SweepState {

@@ -81,11 +81,17 @@ type ReadResult struct {
 	// Before and After are the text on either side of a page of text, so that a secret across the cut can be masked.
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
+	// Note says what the value leaves out.
+	Note string `json:"note,omitempty"`
 }
 
 // Dropped stands in the text of a read where the agent left out an address's query or
 // credentials. A secret may have been cut there, so the server masks before it removes the mark.
 const Dropped = "\uf8fe"
+
+// Syntax stands before each character of Markdown that the agent added to the page's text. Without it the
+// server could not find the secret a*b in a\*b, or one that is partly in bold.
+const Syntax = "\uf8fd"
 
 // Link is a link's line, and where it leads.
 type Link struct {
@@ -133,12 +139,15 @@ type ShownParams struct {
 	Area      *snippet.Rect `json:"area,omitempty"`
 	WholePage bool          `json:"whole_page,omitempty"`
 	Texts     bool          `json:"texts,omitempty"`
+	// Hidden also asks for the fields and frames that do not show, since a style sheet for print may show them.
+	Hidden bool `json:"hidden,omitempty"`
 }
 
 // ShownResult lists what lies in Area, in the agent's viewport.
 type ShownResult struct {
-	Area  snippet.Rect `json:"area"`
-	Texts []ShownText  `json:"texts,omitempty"`
+	Area     snippet.Rect `json:"area"`
+	Viewport snippet.Rect `json:"viewport"`
+	Texts    []ShownText  `json:"texts,omitempty"`
 	// Fields are those that show a password, or a secret that was typed into them.
 	Fields []snippet.Rect `json:"fields,omitempty"`
 	Frames []ShownFrame   `json:"frames,omitempty"`

@@ -5,6 +5,7 @@ import { lineOf } from "../dom/text";
 import type { Win } from "../dom/tree";
 import { attr, discoverRoots, is, isFrame, queryAll } from "../dom/tree";
 import { isVisible, pass } from "../dom/visible";
+import { showsWaiting } from "../dom/waiting";
 import { Handles } from "../find/handles";
 import { type Page, validate } from "../find/target";
 import { readProbe } from "../read/read";
@@ -19,14 +20,10 @@ import { itemsOf, separateStorage } from "./storage";
 import { tokensIn } from "./tokens";
 import { Work } from "./work";
 
-const SPINNERS =
-  "[aria-busy=true],[role=progressbar]:not([aria-valuenow]),progress:not([value]),[class*=spinner i],[class*=skeleton i],[data-testid*=skeleton i]";
-const MAX_SPINNERS = 30;
 /** For this long a frame is asked at every task whether its page has come, and then at intervals. */
 const [EAGER_MS, LOOK_MS] = [1500, 10];
 /** How much of a page's text is searched for a word of waiting. */
 const TEXT_READ = 2000;
-const WAITING = /(^|\s)(loading|connecting|running|please wait)( \w+){0,2} ?(…|\.\.\.)|^loading$/i;
 
 export class Copy implements Stops {
   /** Where a copy in a frame tried to go. */
@@ -160,7 +157,7 @@ export function readDocument(document: Document, url: string, { probes, last }: 
       messages: last ? messagesIn({ added: new Scanner(null).scan(root), subject: null }) : undefined,
       tokens: last ? tokensIn(document, url) : undefined,
       blank: !text,
-      waiting: WAITING.test(text) || queryAll(root, SPINNERS).slice(0, MAX_SPINNERS).some(isVisible),
+      waiting: showsWaiting(root, text),
       password: queryAll(root, "input").some((input) => isPassword(input) && isVisible(input)),
     };
   });

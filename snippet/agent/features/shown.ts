@@ -47,9 +47,10 @@ function fieldText(element: Element): string {
 export function shown(page: Page, params: ShownParams): ShownResult {
   const top = page.document;
   const area = areaOf(top, params);
-  const result: Required<ShownResult> = { area, texts: [], fields: [], frames: [] };
+  const result: Required<ShownResult> = { area, viewport: areaOf(top, {}), texts: [], fields: [], frames: [] };
   const place = (rect: DOMRect, document: Document): Rect | null => {
     const box = lift(rect, document, top);
+    if (params.hidden) return box;
     const across = Math.min(box.x + box.width, area.x + area.width) > Math.max(box.x, area.x);
     return across && Math.min(box.y + box.height, area.y + area.height) > Math.max(box.y, area.y) ? box : null;
   };
@@ -58,7 +59,7 @@ export function shown(page: Page, params: ShownParams): ShownResult {
   for (const element of [...roots].flatMap((root) => [
     ...root.querySelectorAll("input,textarea,iframe,frame,object,embed"),
   ])) {
-    if (!element.isConnected || !look(element).seen) continue;
+    if (!element.isConnected || !(params.hidden || look(element).seen)) continue;
     const { contentDocument, src, data } = element as HTMLIFrameElement & HTMLObjectElement;
     if (is(element, "input") || is(element, "textarea")) {
       const open = (isPassword(element) || holdsSecret(element)) && fieldText(element) !== "";

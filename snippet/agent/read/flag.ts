@@ -1,0 +1,2 @@
+/** As wire.Syntax. */
+export const SYNTAX = "\uf8fd";
