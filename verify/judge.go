@@ -20,7 +20,7 @@ type outcome struct {
 // decide applies the verdict table. The first row that fits decides; row 1 is
 // a Refusal, which never reaches a trial.
 func (t *Trial) decide(now time.Time) outcome {
-	return t.withStored(t.withinSight(t.decideInTab(now)))
+	return t.withinReach(t.withStored(t.withinSight(t.decideInTab(now))))
 }
 
 func (t *Trial) decideInTab(now time.Time) outcome {

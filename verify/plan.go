@@ -167,12 +167,15 @@ func (p *Plan) parseValue(Step) (err error) {
 	return err
 }
 
-// webAddress accepts an http or https URL, a path, or a bare host as people
+// webAddress accepts an http, https or file URL, a path, or a bare host as people
 // type it into an address bar.
 func webAddress(source string) (string, error) {
 	address := strings.TrimSpace(source)
 	if strings.HasPrefix(address, "/") || strings.HasPrefix(address, "#") || strings.HasPrefix(address, "?") {
 		return address, nil
+	}
+	if u, err := url.Parse(address); err == nil && u.Scheme == "file" && strings.HasPrefix(u.Path, "/") {
+		return u.String(), nil
 	}
 	if bare, err := url.Parse("//" + address); err == nil && !strings.Contains(address, "://") && bare.User == nil {
 		switch host := bare.Hostname(); {
@@ -183,7 +186,7 @@ func webAddress(source string) (string, error) {
 		}
 	}
 	if u, err := url.Parse(address); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
-		return "", Errorf(BadArgument, "%q cannot be opened; give an http or https URL", source)
+		return "", Errorf(BadArgument, "%q cannot be opened; give an http or https URL, or a file as file:///home/ada/index.html", source)
 	}
 	return address, nil
 }

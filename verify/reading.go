@@ -44,6 +44,8 @@ type Reading struct {
 	Secret bool `json:"secret,omitempty"`
 	// Problem says why there is no value, such as several matches.
 	Problem string `json:"problem,omitempty"`
+	// Unread is the origin of a frame that the probe leads into, and that may not be read. No page sets it.
+	Unread string `json:"-"`
 	// Partial says that the problem is an editor which shows only a part of its text.
 	Partial bool `json:"partial,omitempty"`
 	// Chosen counts the options that a list of several is seen to have chosen, for ReadChosen.

@@ -208,7 +208,8 @@ func (p *prober) reading(frame string, i int) (reading wire.Reading, read bool) 
 // join gives a probe's reading in a frame together with those that it leads into.
 func (p *prober) join(frame string, i, depth int) (joined verify.Reading, read bool) {
 	if p.isBlocked(frame) {
-		return verify.Reading{Problem: "it is in a frame of " + p.tree.documents[frame].origin + ", which --allow-origin does not list"}, true
+		origin := p.tree.documents[frame].origin
+		return verify.Reading{Problem: "it is in a frame of " + origin + ", which --allow-origin does not list", Unread: origin}, true
 	}
 	own, read := p.reading(frame, i)
 	if read && p.withholds(frame, p.routes[i].probe.Arg) {
@@ -225,6 +226,7 @@ func (p *prober) join(frame string, i, depth int) (joined verify.Reading, read b
 		}
 		// Text is counted over all frames. One that cannot be read, such as a PDF, adds none.
 		joined.Count, joined.Value = joined.Count+inner.Count, cmp.Or(joined.Value, inner.Value)
+		joined.Unread = cmp.Or(joined.Unread, inner.Unread)
 		joined.Found, joined.Editable = slices.Concat(joined.Found, inner.Found), slices.Concat(joined.Editable, inner.Editable)
 	}
 	return joined, read

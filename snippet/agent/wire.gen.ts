@@ -12,6 +12,7 @@ export const TOUCHED = "touched";
 export const NO_WATCH = "no_watch";
 export const DOWNLOAD_LINK = "download";
 export const DROPPED = "\uf8fe";
+export const SYNTAX = "\uf8fd";
 export const MASKED = "***";
 export const TOAST_MS = 500;
 export const FEW_LINES = 8;

@@ -42,7 +42,7 @@ func TestBadInputLeavesThePageAlone(t *testing.T) {
 		{"browser_act", `{"steps":[` + click + `}],"expect":[{"text":"x"}]}`, "inside each step"},
 		{"browser_act", `{"steps":[` + strings.Repeat(click+"},", 100) + click + `}]}`, "at most 100"},
 		{"browser_open", `{}`, "give url"},
-		{"browser_open", `{"url":"file:///tmp"}`, "http or https"},
+		{"browser_open", `{"url":"ftp://localhost/"}`, "http or https"},
 		{"browser_open", `{"url":"javascript:alert(1)"}`, "http or https"},
 		{"browser_open", `{"url":"/","via":"firefox"}`, "managed or extension"},
 		{"browser_expect", `{}`, "expect"},

@@ -16,7 +16,6 @@ import (
 func picturesOf(t *testing.T, p *harness.Product, args string) (pictures []image.Image, reply harness.Reply) {
 	t.Helper()
 	reply = p.Call(t, "browser_screenshot", args).Want(t, "reply")
-	t.Log(args, reply.Took)
 	size := len(reply.Text)
 	for _, block := range reply.Blocks {
 		if block.Type != "image" {

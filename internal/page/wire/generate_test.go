@@ -125,7 +125,7 @@ func (g *generator) constants() {
 		{"WIRE_VERSION", snippet.WireVersion}, {"MAX_MESSAGE_BYTES", snippet.MaxMessageBytes}, {"SOCKET_PATH", snippet.SocketPath},
 		{"BRIDGE_PATH", snippet.BridgePath}, {"HANDING_OVER", snippet.HandingOver},
 		{"RESUME_PATH", snippet.ResumePath}, {"RELEASED", snippet.Released}, {"TOUCHED", snippet.Touched},
-		{"NO_WATCH", NoWatch}, {"DOWNLOAD_LINK", DownloadLink}, {"DROPPED", Dropped}, {"MASKED", verify.Masked}, {"TOAST_MS", verify.ToastMS},
+		{"NO_WATCH", NoWatch}, {"DOWNLOAD_LINK", DownloadLink}, {"DROPPED", Dropped}, {"SYNTAX", Syntax}, {"MASKED", verify.Masked}, {"TOAST_MS", verify.ToastMS},
 		{"FEW_LINES", verify.FewLines},
 		{"SPELLING", verify.SpellingTables()}, {"MAX_LISTED", verify.MaxListed}, {"MARGIN", verify.Margin},
 		{"READ_METHODS", slices.DeleteFunc([]string{"GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"},

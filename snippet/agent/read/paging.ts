@@ -1,7 +1,6 @@
 // Cuts what was read into pages that join exactly.
 
-import type { ReadParams, ReadResult } from "../wire.gen";
-import { SYNTAX } from "./flag";
+import { type ReadParams, type ReadResult, SYNTAX } from "../wire.gen";
 
 export const MAX_TEXT = 20_000;
 const MAX_ITEMS = 200;

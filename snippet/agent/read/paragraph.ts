@@ -1,7 +1,7 @@
 // Joins the runs of text between two block edges into a paragraph.
 
 import { scrub } from "../dom/secrets";
-import { SYNTAX } from "./flag";
+import { SYNTAX } from "../wire.gen";
 
 /** What goes around a run of text, such as the ** of bold. */
 export type Mark = readonly [open: string, close: string];

@@ -5,11 +5,10 @@ import { hasSecretValue, holdsSecret } from "../dom/secrets";
 import { drawnText, lineOf } from "../dom/text";
 import { attr, eachChild, is, isElement, isFrame, isText, squeeze } from "../dom/tree";
 import { look, REPLACED, styleOf } from "../dom/visible";
-import { MASKED } from "../wire.gen";
+import { MASKED, SYNTAX } from "../wire.gen";
 import { destination } from "./address";
-import { codeOf, codeSpan, fenced, isCodeBlock, keepsSpaces } from "./listing";
-import { SYNTAX } from "./flag";
 import { type Grid, gridOf, isLayout, isPartOfTable, isTable } from "./grid";
+import { codeOf, codeSpan, fenced, isCodeBlock, keepsSpaces } from "./listing";
 import { type Mark, Paragraph, syntax } from "./paragraph";
 
 /** The read that is being made. "table" writes one cell at a time. */

@@ -1,2 +1,0 @@
-/** As wire.Syntax. */
-export const SYNTAX = "\uf8fd";
