@@ -14,6 +14,7 @@ import (
 
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 	"github.com/coder/websocket"
@@ -63,6 +64,10 @@ type session struct {
 	onEvent func(s *session, method cdproto.MethodType, params jsonv2.Value) error
 	onEnd   func(s *session)
 	ended   bool
+	// ofWorker says that its target is a worker, which has few of a page's commands.
+	ofWorker bool
+	// held are the paused requests whose decision is delayed. It is guarded by the turn.
+	held []fetch.RequestID
 	// interceptors is guarded by the turn, and belongs to intercept.go.
 	interceptors []*interceptor
 }

@@ -42,6 +42,7 @@ func (t *Tab) OpenCopy(ctx context.Context, address, script string) (*Tab, error
 	if size := t.size.Load(); size != nil {
 		post(c.session, emulation.SetDeviceMetricsOverride, *size)
 	}
+	t.lendConditions(c)
 	if err := c.loadConfined(ctx, u, script); err != nil {
 		c.session.conn.inTurn(c.discard)
 		return nil, err

@@ -39,6 +39,10 @@ func dispatch[P any](ctx context.Context, t *Tab, command protocol.Command[P, pr
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	events, err := allowForPanning(ctx, t, events)
+	if err != nil {
+		return cause(ctx, err)
+	}
 	sent := make([]*future[protocol.Empty], len(events))
 	for i, event := range events {
 		sent[i] = begin(t.session, command, event)

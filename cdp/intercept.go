@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	protocol "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
@@ -28,6 +29,8 @@ type interceptor struct {
 	urls string
 	// answers has it asked once the headers of the answer have come, in place of before the request is sent.
 	answers bool
+	// amend, if set, runs before any decide, and returns the headers to send in place of the request's, or nil.
+	amend func(pausedRequest) map[string]string
 	// decide runs in turn. If it returns nil, the session's next interceptor is
 	// asked, and after the last one the request goes on unchanged.
 	decide func(pausedRequest) *decision
@@ -38,7 +41,9 @@ type pausedRequest struct {
 	ID       fetch.RequestID      `json:"requestId"`
 	FrameID  protocol.FrameID     `json:"frameId"`
 	Resource network.ResourceType `json:"resourceType"`
-	Request  struct {
+	// NetworkID is its id in Network events.
+	NetworkID string `json:"networkId"`
+	Request   struct {
 		Method  string            `json:"method"`
 		URL     string            `json:"url"`
 		Headers map[string]string `json:"headers"`
@@ -61,21 +66,28 @@ func (r pausedRequest) header(name string) string {
 
 // withHeader is the decision to send the request on with one header set.
 func (r pausedRequest) withHeader(name, value string) *decision {
-	headers := []*fetch.HeaderEntry{{Name: name, Value: value}}
-	for other, kept := range r.Request.Headers {
-		if !strings.EqualFold(other, name) {
-			headers = append(headers, &fetch.HeaderEntry{Name: other, Value: kept})
-		}
-	}
-	return &decision{headers: headers}
+	return &decision{headers: append(r.headersBut(name), &fetch.HeaderEntry{Name: name, Value: value})}
 }
 
-// A decision keeps a request off the network, by aborting it or by answering it, or sends it with other headers.
+func (r pausedRequest) headersBut(name string) (headers []*fetch.HeaderEntry) {
+	for other, value := range r.Request.Headers {
+		if !strings.EqualFold(other, name) {
+			headers = append(headers, &fetch.HeaderEntry{Name: other, Value: value})
+		}
+	}
+	return headers
+}
+
+// A decision keeps a request off the network, by aborting it or by answering it, or else sends it on.
 type decision struct {
 	headers           []*fetch.HeaderEntry
 	abort             bool
 	status            int64
 	contentType, body string
+	answerHeaders     []*fetch.HeaderEntry
+	// reason, if set, makes an abort a network error. delay holds the decision back.
+	reason network.ErrorReason
+	delay  time.Duration
 	// then, if set, runs once the decision has been sent.
 	then func()
 }
@@ -97,6 +109,10 @@ func (s *session) stopIntercepting(user *interceptor, then func(error)) {
 // paused request costs a round trip.
 func (s *session) sendPatterns(then func(error)) {
 	reply := func(_ jsonv2.Value, err error) { then(err) }
+	if len(s.interceptors) == 0 && len(s.held) > 0 {
+		then(nil) // Fetch.disable would send the delayed requests to the server, so it waits for the last of them.
+		return
+	}
 	if len(s.interceptors) == 0 {
 		s.send(fetch.CommandDisable, protocol.Empty{}, reply)
 		return
@@ -129,30 +145,71 @@ func (c *conn) awaitInterception(ctx context.Context, change func(then func(erro
 
 // onPaused gives a paused request exactly one outcome. With none, the page would wait for ever.
 func (s *session) onPaused(r pausedRequest) {
-	for _, user := range s.interceptors {
-		if cmp.Or(user.resource, r.Resource) != r.Resource || user.answers != (r.Status != 0 || r.Failure != "") {
+	users := slices.DeleteFunc(slices.Clone(s.interceptors), func(user *interceptor) bool {
+		return cmp.Or(user.resource, r.Resource) != r.Resource || user.answers != (r.Status != 0 || r.Failure != "")
+	})
+	amended := false
+	for _, user := range users {
+		if user.amend == nil {
 			continue
 		}
-		if d := user.decide(r); d != nil {
-			s.sendDecision(r.ID, d)
-			return
+		if headers := user.amend(r); headers != nil {
+			r.Request.Headers, amended = headers, true
 		}
 	}
-	post(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: r.ID})
+	d := &decision{}
+	for _, user := range users {
+		if decided := user.decide(r); decided != nil {
+			d = decided
+			break
+		}
+	}
+	if amended && d.headers == nil {
+		d.headers = r.headersBut("")
+	}
+	if d.delay == 0 {
+		s.sendDecision(r.ID, d)
+		return
+	}
+	s.held = append(s.held, r.ID)
+	time.AfterFunc(d.delay, func() {
+		s.conn.inTurn(func() {
+			if i := slices.Index(s.held, r.ID); i >= 0 {
+				s.held = slices.Delete(s.held, i, i+1)
+				s.sendDecision(r.ID, d)
+			}
+			if len(s.interceptors) == 0 {
+				s.sendPatterns(func(error) {})
+			}
+		})
+	})
+}
+
+// abortHeld ends the delayed requests of a tab that we are about to leave. Chrome would send them to the server. It needs the turn.
+func (t *Tab) abortHeld() {
+	for _, s := range t.session.conn.sessions {
+		if s == t.session || s.isBelow(t.session) {
+			for _, id := range s.held {
+				s.sendDecision(id, &decision{abort: true})
+			}
+			s.held = nil
+		}
+	}
 }
 
 func (s *session) sendDecision(id fetch.RequestID, d *decision) {
 	switch {
-	case d.headers != nil:
+	case !d.abort && d.status == 0:
+		// Chrome sends these headers with this hop alone, and pauses the next hop of a redirect anew.
 		post(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: id, Headers: d.headers})
 	case d.abort:
 		// With any other reason, such as BlockedByClient, Chrome would replace the page by an error page.
-		post(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: id, ErrorReason: network.ErrorReasonAborted})
+		post(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: id, ErrorReason: cmp.Or(d.reason, network.ErrorReasonAborted)})
 	default:
 		// Without no-store, a later visit could get our answer from the cache in place of the site's.
 		post(s, fetch.FulfillRequest, fetch.FulfillRequestParams{
 			RequestID: id, ResponseCode: d.status, Body: []byte(d.body),
-			ResponseHeaders: []*fetch.HeaderEntry{{Name: "Content-Type", Value: d.contentType}, {Name: "Cache-Control", Value: "no-store"}},
+			ResponseHeaders: append([]*fetch.HeaderEntry{{Name: "Content-Type", Value: d.contentType}, {Name: "Cache-Control", Value: "no-store"}}, d.answerHeaders...),
 		})
 	}
 	if d.then != nil {

@@ -225,6 +225,7 @@ func (t *Tab) onRequest(e loadEvent) {
 		t.report(f, next.stage(snippet.Sent))
 	} else if t.allows(next.url) {
 		t.report(f, next.stage(snippet.Sent))
+		t.grantPermissions(next.url)
 		t.popupMoved(next.url)
 		t.popup.endFirstRequest()
 	}
@@ -321,6 +322,7 @@ func (t *Tab) onCommitted(e loadEvent) {
 	if f.id != t.top() {
 		return
 	}
+	t.cutOffFlights(e.Frame.LoaderID)
 	// When the new document is in another process, Chrome sends no frameDetached
 	// for the frames of the old one.
 	for id, child := range t.frames {

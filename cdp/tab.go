@@ -1,7 +1,6 @@
 package cdp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +17,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"tabproof/snippet"
 	"tabproof/verify"
@@ -29,12 +29,6 @@ const (
 
 	defaultWidth, defaultHeight = 1280, 800
 )
-
-// withoutBodies keeps Chrome from buffering request and response bodies, which
-// we never read. The limits are 1 byte because 0 would mean the large default.
-var withoutBodies = network.EnableParams{
-	MaxTotalBufferSize: new(int64(1)), MaxResourceBufferSize: new(int64(1)), MaxPostDataSize: new(int64(1)),
-}
 
 // Tab is a connection to one tab and the page agents in its frames. It is safe
 // for concurrent use.
@@ -63,12 +57,18 @@ type Tab struct {
 	popup         *popup               // set during the first load of a tab that a page opened
 	stub          *interceptor         // set while pages are answered empty, without the network
 	confinement   *confinement         // set in the copy of a page
+	flights       *simplelru.LRU[string, *flight]
+	conditions    Conditions
+	granted       []string // the origins that have the conditions' permissions
 	screencasting bool
 	closing       bool
 	awaited       map[cdproto.MethodType]chan occurrence
 
 	// clicked is where the last click left the pointer, or nil if it has moved since.
 	clicked atomic.Pointer[click]
+	record  atomic.Pointer[func(Exchange)]
+	// mobile says that the conditions have a phone or a tablet.
+	mobile atomic.Bool
 	// size is the viewport that Resize last set.
 	size atomic.Pointer[emulation.SetDeviceMetricsOverrideParams]
 
@@ -101,8 +101,8 @@ func (b *browser) adopt(a attachment, in protocol.BrowserContextID) *Tab {
 	// With <script type="speculationrules">, a click could swap in a prerendered
 	// page, which is another target that this Tab is not attached to.
 	post(s, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{})
-	if o := b.options; o.Width > 0 || (o.Headless && b.owned) {
-		post(s, emulation.SetDeviceMetricsOverride, viewport(cmp.Or(o.Width, defaultWidth), cmp.Or(o.Height, defaultHeight)))
+	if metrics := t.metrics(); metrics.Width > 0 {
+		post(s, emulation.SetDeviceMetricsOverride, metrics)
 	}
 	if b.options.Allow != nil && !b.blocksOrigins {
 		s.intercept(b.originBlock(), func(err error) {
@@ -130,7 +130,7 @@ func (t *Tab) instrument(s *session, then func()) {
 	post(s, page.Enable, page.EnableParams{})
 	post(s, runtime.Enable, protocol.Empty{})
 	post(s, runtime.AddBinding, runtime.AddBindingParams{Name: snippet.Binding})
-	post(s, network.Enable, withoutBodies)
+	post(s, network.Enable, boundedBodies)
 	post(s, target.SetAutoAttach, target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true)})
 	script := page.AddScriptToEvaluateOnNewDocumentParams{Source: t.browser.agent, RunImmediately: new(true)}
 	s.send(page.CommandAddScriptToEvaluateOnNewDocument, script, func(_ jsonv2.Value, err error) {
@@ -139,6 +139,7 @@ func (t *Tab) instrument(s *session, then func()) {
 		}
 		then()
 	})
+	t.impose(s, Conditions{})
 	if t.confinement != nil {
 		t.confine(s, func(error) {})
 	}
@@ -175,6 +176,7 @@ func (t *Tab) onEvent(s *session, method cdproto.MethodType, params jsonv2.Value
 	case "Input.dragIntercepted", "Page.fileChooserOpened":
 		t.deliver(s, method, params)
 	default:
+		t.onTraffic(s, method, params)
 		return t.onLoadEvent(method, params)
 	}
 	return nil
@@ -213,6 +215,7 @@ func (t *Tab) onSessionEnd(s *session) {
 		return
 	}
 	delete(t.browser.tabs, t.id)
+	t.revokePermissions()
 	close(t.done)
 	for _, f := range t.frames {
 		f.stopConfirming()
@@ -236,6 +239,7 @@ func (t *Tab) discard() {
 }
 
 func (t *Tab) detach() {
+	t.abortHeld()
 	post(t.browser.root, target.DetachFromTarget, target.DetachFromTargetParams{SessionID: t.session.id})
 	t.session.end()
 }
@@ -322,6 +326,7 @@ func (t *Tab) Close(ctx context.Context) error {
 	var closing *future[protocol.Empty]
 	t.session.conn.inTurn(func() {
 		t.browser.keepWindow(t)
+		t.abortHeld()
 		t.closing = true
 		closing = begin(t.browser.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.id})
 	})

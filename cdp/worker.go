@@ -24,13 +24,15 @@ type worker struct {
 
 func (t *Tab) adoptWorker(parent *session, id target.SessionID) {
 	w := &worker{tab: t, writes: map[string]verify.Request{}}
-	s := &session{conn: parent.conn, id: id, parent: parent, onEvent: w.onEvent, onEnd: w.onEnd}
+	s := &session{conn: parent.conn, id: id, parent: parent, onEvent: w.onEvent, onEnd: w.onEnd, ofWorker: true}
 	s.conn.sessions[id] = s
-	post(s, network.Enable, withoutBodies)
+	post(s, network.Enable, boundedBodies)
+	t.imposeOnWorker(s, Conditions{})
 	post(s, runtime.RunIfWaitingForDebugger, protocol.Empty{})
 }
 
 func (w *worker) onEvent(s *session, method cdproto.MethodType, params jsonv2.Value) error {
+	w.tab.onTraffic(s, method, params)
 	switch method {
 	case "Inspector.targetReloadedAfterCrash":
 		// Chrome says this of a service worker that starts again, and holds it, with the page's requests, until it is resumed.

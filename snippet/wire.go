@@ -113,7 +113,7 @@ func (m *FromPage) check() error {
 		}
 		wellFormed = m.Seq > 0 && m.ID == 0 && decodeObject(m.Body, &push)
 		m.Hello = push.Type == "hello"
-		if wellFormed && !m.Hello && push.Type != "report" && push.Type != "late" {
+		if wellFormed && !m.Hello && push.Type != "report" && push.Type != "late" && push.Type != "mocked" {
 			return errUnknown
 		}
 	default:

@@ -42,7 +42,7 @@ func (t *Trial) decideInTab(now time.Time) outcome {
 	if len(t.plan.checks) > 0 {
 		o = t.decideChecked()
 	}
-	o = t.heedWords(o)
+	o = t.heedMocks(t.heedWords(o))
 	// A pass promises to have seen any write that starts within a second. With
 	// timeout_ms:300, setTimeout(save, 800) would otherwise pass before it saves.
 	early := t.work.Busy && now.Sub(t.actedAt) < time.Second && !t.passesAtLoad()
@@ -163,7 +163,7 @@ func (t *Trial) errors() (failed, doubtful bool) {
 		failed, doubtful = failed || cause == ByAction, doubtful || cause == Unknown
 	}
 	for _, log := range t.logs {
-		if log.IsError() {
+		if log.IsError() && !t.ownsUp() {
 			note(log.Cause)
 		}
 	}

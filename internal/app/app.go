@@ -106,7 +106,7 @@ func New(s *settings.Settings, options Options) (a *App, err error) {
 		Guard: policy{a.Guard, options.Port}, AutoFallback: values.AutoFallback, Record: a.record, Trusted: a.copyToChrome,
 	})
 	a.Desktop.Exited = a.Runner.Forget
-	a.Person = person.New(person.Options{Stoppable: options.Port != 0, Taken: a.Runner.Abandon})
+	a.Person = person.New(person.Options{Stoppable: options.Port != 0, Taken: a.tabTaken})
 	a.Tabs = tabs.New(tabs.Options{Page: page.Options{AllowEval: values.AllowEval, Redactor: a.Redact, Secrets: a.Guard, Origins: a.Allows,
 		Pressed: a.Person.Pressed}, Added: a.tabAdded, Gone: a.tabGone})
 	a.Chrome = cdp.New(a.ChromeOptions())

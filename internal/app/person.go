@@ -19,6 +19,14 @@ func (a *App) tabGone(id string) {
 	a.Person.Remove(id)
 }
 
+// tabTaken hears of a hand-over or a stop. At a stop, a tab in the person's own browser is put back as it was.
+func (a *App) tabTaken(id string) {
+	a.Runner.Abandon(id)
+	if tab, err := a.Tabs.Get(id); err == nil && tab.Kind != tabs.Managed && a.Person.Stopped() {
+		tab.LiftConditions()
+	}
+}
+
 func (a *App) extensionStopped(stopped bool) {
 	if stopped {
 		a.Person.Stop(person.InExtension)

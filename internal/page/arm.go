@@ -18,6 +18,9 @@ const answerGrace = 500 * time.Millisecond
 
 // Arm implements step.Tab.
 func (t *Tab) Arm(ctx context.Context, plan *verify.Plan, observe func(verify.Observation)) (step.Watch, error) {
+	if err := t.checkLifted(); err != nil {
+		return nil, err
+	}
 	w := t.newWatch(ctx, plan, observe)
 	err := w.arm(ctx)
 	if err == nil {

@@ -48,12 +48,19 @@ func (t *Tab) pushLocked(e snippet.Event, push any) {
 	switch push := push.(type) {
 	case *wire.Hello:
 		t.helloLocked(e, push)
+		t.renewMocksLocked()
+	case *wire.MockUsed:
+		t.mockUsedLocked(push.ID)
 	case *wire.Late:
+		t.numberLateLocked(e.Frame, push.Request)
 		late = t.memory.Late(push)
 	case *wire.Report:
 		if t.watch != nil && t.watch.id == push.Watch {
 			t.watch.reportLocked(e.Frame, push)
 		} else {
+			for i := range push.Requests {
+				t.numberLateLocked(e.Frame, &push.Requests[i])
+			}
 			late = t.memory.Crossed(push)
 		}
 	}

@@ -38,17 +38,22 @@ func (t *Tab) Read(ctx context.Context, of, read string, offset, limit int) (Val
 	if offset < 0 || limit < 0 {
 		return Value{}, verify.Errorf(verify.BadArgument, "offset and limit cannot be negative")
 	}
+	if id, ofRequest := strings.CutPrefix(read, "request:"); ofRequest {
+		return t.readRequest(ctx, id, offset, limit)
+	}
 	probe := verify.Probe{Read: read}
 	switch read {
 	case "console":
 		return t.readConsole(ctx, offset, limit)
 	case "requests":
-		return t.readRequests(ctx, offset, limit)
+		return t.listRequests(ctx, offset, limit)
+	case "storage":
+		return t.readStorage(ctx, offset, limit)
 	case "content", "markdown", "table", "html", "links", "target":
 	default:
 		var err error
 		if probe, err = verify.ParseRead("", read); err != nil {
-			return Value{}, verify.Errorf(verify.BadArgument, "%v; or content, markdown, table, html, links, target, console or requests", err)
+			return Value{}, verify.Errorf(verify.BadArgument, "%v; or content, markdown, table, html, links, target, console, requests, request:ID or storage", err)
 		}
 	}
 	wholePage := !probe.NeedsElement() || slices.Contains([]string{"text", "content", "markdown", "table", "html", "links"}, probe.Read)
@@ -131,24 +136,6 @@ func (t *Tab) readConsole(ctx context.Context, offset, limit int) (Value, error)
 	entries, dropped, err := t.Console(ctx)
 	return latest(entries, dropped, offset, limit, func(e Entry) string {
 		return strings.TrimSpace(fmt.Sprintf("%s %s %.380s %s", timeOfDay(e.AtMS), e.Level, e.Message, e.Source))
-	}), err
-}
-
-func (t *Tab) readRequests(ctx context.Context, offset, limit int) (Value, error) {
-	reply, err := wire.Requests.Call(ctx, t.Call, wire.Nothing{})
-	return latest(bounded(reply.Entries), reply.Dropped, offset, limit, func(r wire.TimedRequest) string {
-		outcome := fmt.Sprintf("%d in %d ms", r.Status, r.MS)
-		switch {
-		case !r.Answered:
-			outcome = "pending"
-		case r.Aborted:
-			outcome = "aborted"
-		case r.Failure != "":
-			outcome = "failed: " + t.options.Redactor.Text(r.Failure)
-		case r.Status == 0:
-			outcome = "sent"
-		}
-		return fmt.Sprintf("%s %s %.300s %s", timeOfDay(r.AtMS), r.Method, t.options.Redactor.URL(r.URL), outcome)
 	}), err
 }
 

@@ -11,7 +11,9 @@ import (
 	"tabproof/internal/outline"
 	"tabproof/internal/page/merge"
 	"tabproof/internal/page/wire"
+	"tabproof/internal/setup"
 	"tabproof/internal/step"
+	"tabproof/internal/traffic"
 	"tabproof/snippet"
 	"tabproof/verify"
 )
@@ -48,6 +50,7 @@ type Tab struct {
 	browser
 	options Options
 	refs    outline.Refs[handle]
+	traffic traffic.Log
 
 	mu sync.Mutex // guards the rest, and the state of every watch
 	// changed is closed, and replaced, whenever guarded state has changed.
@@ -62,13 +65,19 @@ type Tab struct {
 	// scripts holds the ids of the scripts that the top document is fetching.
 	scripts map[string]bool
 	// missedAt is when input last landed on another element than its target.
-	missedAt time.Time
+	missedAt   time.Time
+	conditions setup.Conditions
+	// lifted says that the person's stop has ended the conditions, and that the caller has yet to be told.
+	lifted bool
 }
 
 // New starts listening to conn. The tab ends with its connection.
 func New(id string, conn Conn, options Options) *Tab {
 	t := &Tab{id: id, conn: conn, browser: browserOf(conn), options: options, changed: make(chan struct{}), scripts: map[string]bool{},
 		tree: frameTree{documents: map[string]document{}, links: map[string]link{}}}
+	if browser, able := conn.(recorder); able {
+		browser.Record(t.recorded)
+	}
 	conn.Listen(t.hear)
 	return t
 }

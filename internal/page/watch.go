@@ -210,6 +210,9 @@ func (w *watch) emitLocked(o verify.Observation) {
 	if w.phase == closed {
 		return
 	}
+	for i, r := range o.Requests {
+		o.Requests[i] = w.tab.numberLocked(r, w.id)
+	}
 	top := w.prober.agents[""]
 	o.Work = new(w.evidence.Work(w.calls > 0, top != nil && top.inherits))
 	// A page that is loading is not judged, and nor must readings from before the step was parked be.

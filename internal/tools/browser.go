@@ -35,7 +35,7 @@ func (s *Server) addBrowserTools() {
 	add(s, tool{name: "browser_read", readOnly: true, evals: true,
 		description: "Read values from the page.",
 		params: []param{objects("values", "", text("name", ""), text("of", "Target"),
-			text("read", "As in a check, or content,markdown,table,html,links,target,console,requests")).required(),
+			text("read", "As in a check, or content,markdown,table,html,links,target,console,requests,request:ID,storage")).required(),
 			integer("offset", ""), integer("limit", ""), tabParam},
 	}, browserRead)
 	add(s, tool{name: "browser_screenshot", readOnly: true,

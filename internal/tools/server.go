@@ -50,6 +50,7 @@ func New(a *app.App) *Server {
 
 func (s *Server) addTools() {
 	s.addBrowserTools()
+	s.addSetupTool()
 	s.addDocumentTools()
 	s.addSweepTools()
 	s.addFlowTools()

@@ -6,6 +6,7 @@ import type { Win } from "./dom/tree";
 import { clip, flatParent, noteRoot } from "./dom/tree";
 import { pass } from "./dom/visible";
 import { carryMethods } from "./features/carry";
+import { debugMethods } from "./features/debug";
 import { downloadMethods } from "./features/download";
 import { shown } from "./features/shown";
 import { sweepMethods } from "./features/sweep";
@@ -132,6 +133,7 @@ export function install(win: Win, options: Options): Agent {
   const handlers: Handlers<keyof Methods> = {
     ...steps.methods,
     ...readMethods(watching),
+    ...debugMethods(watching),
     ...unwatched(watching, carryMethods),
     ...unwatched(watching, copyMethods),
     ...unwatched(watching, downloadMethods),

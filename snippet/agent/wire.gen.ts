@@ -97,6 +97,7 @@ export interface Methods {
   copyLook: { params: CopyLookParams; result: CopyFacts };
   copyOpen: { params: CopyOpenParams; result: void };
   copySession: { params: object; result: StorageItem[] };
+  details: { params: DetailsParams; result: DetailsResult };
   downloadEnd: { params: DownloadID; result: void };
   downloadRead: { params: DownloadID; result: DownloadChunk };
   downloadStart: { params: DownloadParams; result: DownloadHead };
@@ -108,12 +109,15 @@ export interface Methods {
   navigate: { params: NavigateParams; result: boolean };
   option: { params: OptionParams; result: Answer };
   outline: { params: OutlineParams; result: OutlineResult };
+  passwords: { params: object; result: PasswordsResult };
   ping: { params: object; result: boolean };
   read: { params: ReadParams; result: ReadResult };
   requests: { params: object; result: RequestsResult };
   rest: { params: RestParams; result: void };
+  setMocks: { params: MocksParams; result: void };
   shield: { params: ShieldParams; result: boolean };
   shown: { params: ShownParams; result: ShownResult };
+  storage: { params: object; result: StorageResult };
   strayed: { params: StepID; result: Answer };
   sweepClickAway: { params: SweepParams; result: SweepState };
   sweepMark: { params: SweepParams; result: SweepState };
@@ -126,7 +130,7 @@ export interface Methods {
   watch: { params: WatchParams; result: void };
 }
 
-export type Push = Hello | Late | Report;
+export type Push = Hello | Late | MockUsed | Report;
 
 export interface Answer {
   refusal?: Refusal;
@@ -284,6 +288,15 @@ export interface StorageItem {
   value: string;
 }
 
+export interface DetailsResult {
+  sent: Side;
+  received: Side;
+}
+
+export interface DetailsParams {
+  id: string;
+}
+
 export interface DownloadID {
   id: string;
 }
@@ -363,6 +376,10 @@ export interface OutlineParams {
   offset: number;
 }
 
+export interface PasswordsResult {
+  values: string[];
+}
+
 export interface ReadResult {
   into?: Descent[];
   data?: unknown;
@@ -393,6 +410,10 @@ export interface RestParams {
   ms?: number;
 }
 
+export interface MocksParams {
+  mocks: Mock[];
+}
+
 export interface ShieldParams {
   ms: number;
 }
@@ -410,6 +431,13 @@ export interface ShownParams {
   whole_page?: boolean;
   texts?: boolean;
   hidden?: boolean;
+}
+
+export interface StorageResult {
+  cookies: string[];
+  local: Named[];
+  session: Named[];
+  omitted?: number;
 }
 
 export interface SweepState {
@@ -455,6 +483,11 @@ export interface Late {
   request?: Request;
   messages?: Message[];
   previous?: Request;
+}
+
+export interface MockUsed {
+  type: "mocked";
+  id: number;
 }
 
 export interface Report {
@@ -665,6 +698,14 @@ export interface Request {
   began_ms?: number;
 }
 
+export interface Side {
+  headers?: Named[];
+  text?: string;
+  has_body?: boolean;
+  cut?: boolean;
+  dropped?: boolean;
+}
+
 export interface Link {
   line: Line;
   address: string;
@@ -697,6 +738,17 @@ export interface TimedRequest {
   ms?: number;
 }
 
+export interface Mock {
+  id: number;
+  request: string;
+  status: number;
+  body: string;
+  content_type: string;
+  delay_ms: number;
+  abort: boolean;
+  left: number;
+}
+
 export interface ShownText {
   text: string;
   box: Rect;
@@ -706,6 +758,11 @@ export interface ShownFrame {
   handle: number;
   address: string;
   box: Rect;
+}
+
+export interface Named {
+  name: string;
+  text: string;
 }
 
 export interface Log {

@@ -7,8 +7,16 @@ import { type Driven, Stopped, type Tabs } from "./tabs";
 const allowed = new Set([
   "DOM.describeNode",
   "DOM.setFileInputFiles",
+  "Emulation.clearDeviceMetricsOverride",
+  "Emulation.clearGeolocationOverride",
   "Emulation.setDeviceMetricsOverride",
+  "Emulation.setEmulatedMedia",
   "Emulation.setFocusEmulationEnabled",
+  "Emulation.setGeolocationOverride",
+  "Emulation.setLocaleOverride",
+  "Emulation.setTimezoneOverride",
+  "Emulation.setTouchEmulationEnabled",
+  "Emulation.setUserAgentOverride",
   "Fetch.continueRequest",
   "Fetch.disable",
   "Fetch.enable",
@@ -23,8 +31,11 @@ const allowed = new Set([
   "Input.insertText",
   "Input.setInterceptDrags",
   "Inspector.enable",
+  "Network.emulateNetworkConditions",
   "Network.enable",
   "Network.getCookies",
+  "Network.getRequestPostData",
+  "Network.getResponseBody",
   "Network.setBypassServiceWorker",
   "Page.addScriptToEvaluateOnNewDocument",
   "Page.bringToFront",
@@ -51,7 +62,7 @@ const allowed = new Set([
 ]);
 
 /** Events that the server never reads, and that a page can make by the thousand. */
-const unread = /^Runtime\.(console|exception)|^Network\.(?!(requestWillBeSent|responseReceived\w*|loading\w+)$)/;
+const unread = /^Runtime\.(console|exception)|^Network\.(?!(requestWillBeSent\w*|responseReceived\w*|loading\w+)$)/;
 
 /** cdp/remote.go knows the stop by this code. */
 const stoppedCode = -32001;

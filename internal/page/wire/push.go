@@ -93,9 +93,10 @@ var pushes = map[string]func() any{
 	"hello":  func() any { return new(Hello) },
 	"report": func() any { return new(Report) },
 	"late":   func() any { return new(Late) },
+	"mocked": func() any { return new(MockUsed) },
 }
 
-// DecodePush returns a *Hello, a *Report or a *Late.
+// DecodePush returns a *Hello, a *Report, a *Late or a *MockUsed.
 func DecodePush(data []byte) (any, error) {
 	var head struct {
 		Type string `json:"type"`

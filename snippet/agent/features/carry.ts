@@ -40,7 +40,7 @@ function serialise(win: Win): string {
 }
 
 /** A sandboxed page, or a browser set to block site data, throws on any look at its storage. */
-function unlessDenied<T>(read: () => T, otherwise: T): T {
+export function unlessDenied<T>(read: () => T, otherwise: T): T {
   try {
     return read();
   } catch {

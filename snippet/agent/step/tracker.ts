@@ -13,7 +13,9 @@ import { type Cause, Causes, type Listener, Scope } from "../trace/cause";
 import { Channels } from "../trace/channels";
 import { Clock } from "../trace/clock";
 import { Console } from "../trace/console";
+import { Details } from "../trace/details";
 import { trackHandlers } from "../trace/handlers";
+import { Mocks } from "../trace/mocks";
 import { Mutations, type Sink } from "../trace/mutations";
 import { type NavigationListener, trackNavigation } from "../trace/navigation";
 import { type Exchange, isWrite, Network } from "../trace/network";
@@ -131,7 +133,13 @@ export class Tracker<W extends Watcher = Watcher> {
       (request) => this.push({ type: "late", request }),
     );
     this.channels = new Channels(this.causes, this.sockets);
-    this.network = new Network(this.causes, this.sockets, (exchange) => this.exchanged(exchange));
+    this.network = new Network(
+      this.causes,
+      this.sockets,
+      (exchange) => this.exchanged(exchange),
+      new Mocks(this.clock, (id) => this.push({ type: "mocked", id })),
+      options.pasted ? new Details() : undefined,
+    );
     this.console = new Console(this.causes, (log, cause, usual) => this.logged(log, cause, usual));
     const roots = (): Root[] => [this.page.document, ...knownRoots().filter((root) => this.owns(root))];
     this.mutations = new Mutations(this.causes, options.early, roots);

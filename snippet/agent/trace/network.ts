@@ -5,6 +5,8 @@ import { clip } from "../dom/tree";
 import type { Request } from "../wire.gen";
 import { isQuery, isWrite, keptOf, limitOf, redirectOf, trailerOf, worthReading } from "./body";
 import type { Cause, Causes } from "./cause";
+import { type Details, MAX_BODY } from "./details";
+import { answers, type Mocks } from "./mocks";
 import { Peeks } from "./peek";
 import { apply, type Callable, type Realm } from "./realm";
 import type { Sockets } from "./sockets";
@@ -89,6 +91,8 @@ export class Network {
     private readonly causes: Causes,
     private readonly sockets: Sockets,
     private readonly changed: (exchange: Exchange) => void,
+    readonly mocks: Mocks,
+    readonly details?: Details,
   ) {}
 
   track(realm: Realm): void {
@@ -96,8 +100,11 @@ export class Network {
     this.trackReaders(realm);
     this.trackXhr(realm);
     realm.wrap(realm.prototypeOf("Navigator"), "sendBeacon", (original, self, args) => {
+      const began_ms = Date.now();
       const queued = apply(original, self, args);
-      this.finish(this.start(realm.win, "POST", args[0], "beacon", null), {});
+      const exchange = this.start(realm.win, "POST", args[0], "beacon", null, undefined, { began_ms });
+      this.details?.sent(exchange.request.id, null, args[1]);
+      this.finish(exchange, {});
       return queued;
     });
   }
@@ -124,12 +131,17 @@ export class Network {
     const routine = `${method} ${url.split("?")[0]} ${operation ?? ""}`;
     const precedents = this.routines.get(routine) ?? 0;
     const request: Request = { id: String(++this.count), method, url: clip(url, 2000), kind, cause: "unknown" };
+    Object.assign(request, { began_ms: facts.began_ms ?? Date.now(), mocked: facts.mocked || undefined });
     if (isWrite(request)) {
-      Object.assign(request, facts, {
-        key: digest(body),
-        precedents: precedents || undefined,
-        query: isQuery(body) || undefined,
-      });
+      Object.assign(
+        request,
+        { opaque: facts.opaque, keepalive: facts.keepalive },
+        {
+          key: digest(body),
+          precedents: precedents || undefined,
+          query: isQuery(body) || undefined,
+        },
+      );
       if (this.routines.size >= MAX_ROUTINES) this.routines.clear();
       if (!causes.isDeliberate(cause) || !causes.isOurs(cause)) this.routines.set(routine, precedents + 1);
     }
@@ -193,6 +205,7 @@ export class Network {
     this.responses.set(response, exchange);
     this.streams.set(cause.scope, exchange);
     request.redirect = redirectOf(request, response.url);
+    this.details?.answered(request.id, headers);
     const type = headers.get("content-type") ?? "";
     const trailer = trailerOf((name) => headers.get(name));
     const length = headers.get("content-length");
@@ -203,15 +216,18 @@ export class Network {
       this.finish(exchange, { status, streaming: true });
       return;
     }
-    const useless =
-      !status || /^(image|audio|video|font)\//.test(type) || (!isWrite(request) && Number(length) > limit);
+    const wordless = !status || /^(image|audio|video|font)\//.test(type);
+    const useless = wordless || (!isWrite(request) && Number(length) > limit);
     if (trailer || useless || !this.wantsBody(exchange)) {
+      // Chrome keeps no body that nobody reads, and a page seldom reads that of an error.
+      if (!wordless && (this.details || status >= 400))
+        this.peek(peeks, exchange, response, (text) => text.length <= MAX_BODY).catch(() => {});
       this.finish(exchange, { status, body: trailer });
       return;
     }
     let text = "";
-    const peeked = peeks.peek(response, exchange, (piece) => {
-      text += piece;
+    const peeked = this.peek(peeks, exchange, response, (soFar) => {
+      text = soFar;
       return text.length <= limit && worthReading(text, status);
     });
     const kept = (): Partial<Request> => ({ body: keptOf(request, status, text) });
@@ -234,6 +250,29 @@ export class Network {
     };
     const cancel = this.causes.clock.after(PEEK_MS, tell);
     peeked.then(tell, tell);
+  }
+
+  /** Reads a body beside the page for as long as `readOn` says, and keeps it for the details. */
+  private peek(
+    peeks: Peeks<Exchange>,
+    exchange: Exchange,
+    response: Response,
+    readOn: (text: string) => boolean,
+  ): Promise<void> {
+    let text = "";
+    let whole = true;
+    const peeked = peeks.peek(response, exchange, (piece) => {
+      text += piece;
+      whole = readOn(text);
+      return whole;
+    });
+    const { details } = this;
+    const keep = (): void => {
+      const all = new TextEncoder().encode(text).length === Number(response.headers.get("content-length"));
+      details?.received(exchange.request.id, text, whole || all);
+    };
+    if (details) peeked.then(keep, () => details.received(exchange.request.id, text, false));
+    return peeked;
   }
 
   /** Reports each event of an event stream, or each line of NDJSON, as a frame. */
@@ -265,8 +304,13 @@ export class Network {
       if (causes.isAside(causes.current())) return apply(original, self, args);
       const input = args[0] as Partial<globalThis.Request> | null;
       const init = (args[1] ?? {}) as RequestInit;
-      const promise = apply(original, self, args);
       const method = String(init.method ?? input?.method ?? "GET");
+      const began_ms = Date.now();
+      const mock = this.mocks.take(realm.win, method, input?.url ?? input);
+      const send = (): unknown => apply(original, self, args);
+      const promise = mock
+        ? this.mocks.fetch(realm.win, mock, input?.url ?? input, init.signal ?? input?.signal, send)
+        : send();
       const opaque = (init.mode ?? input?.mode) === "no-cors" || undefined;
       const exchange = this.start(
         realm.win,
@@ -275,8 +319,9 @@ export class Network {
         opaque && !/^post$/i.test(method) ? "beacon" : "fetch",
         init.body ?? (input?.bodyUsed ? input : null),
         causes.current(),
-        { opaque, keepalive: !!(init.keepalive ?? input?.keepalive) || undefined },
+        { opaque, keepalive: !!(init.keepalive ?? input?.keepalive) || undefined, began_ms, mocked: answers(mock) },
       );
+      this.details?.sent(exchange.request.id, init.headers ?? input?.headers, init.body ?? input?.body);
       return causes.settleUnder(promise, exchange.cause, (value, failed) => {
         const error = value as Error | undefined;
         if (!failed) this.answered(exchange, value as Response, peeks);
@@ -318,6 +363,7 @@ export class Network {
     const { causes } = this;
     const opened = new WeakMap<XMLHttpRequest, unknown[]>();
     const sent = new WeakMap<XMLHttpRequest, Exchange>();
+    const headers = new WeakMap<XMLHttpRequest, unknown[][]>();
     const onEvent = (event: Event): void => {
       const xhr = event.target as XMLHttpRequest;
       const exchange = sent.get(xhr);
@@ -338,6 +384,15 @@ export class Network {
       sent.delete(xhr);
       if (!exchange) return;
       const { status = 0 } = outcome;
+      if (status && this.details) {
+        const lines = xhr.getAllResponseHeaders().matchAll(/^([^:\r\n]+): (.*)/gm);
+        this.details.answered(
+          exchange.request.id,
+          Array.from(lines, (line) => line.slice(1)),
+        );
+        const text = textOf(xhr, MAX_BODY);
+        if (text) this.details.received(exchange.request.id, text, true);
+      }
       const blob = status && xhr.responseType === "blob" && (xhr.response as Blob | null);
       if (!blob || outcome.body || blob.size > limitOf(exchange.request, status) || !this.wantsBody(exchange)) {
         this.finish(exchange, outcome);
@@ -373,18 +428,27 @@ export class Network {
     realm.wrap<XMLHttpRequest>(prototype, "open", (original, xhr, args) => {
       // open() on an XHR that is in use aborts its request, and fires no event.
       settle(xhr, xhr.readyState === 4 && xhr.status ? { status: xhr.status } : { aborted: true });
+      this.mocks.forget(xhr);
       opened.set(xhr, args);
+      if (this.details) headers.set(xhr, []);
       for (const type of ["readystatechange", "abort", "error", "timeout"]) xhr.addEventListener(type, onEvent);
+      return apply(original, xhr, args);
+    });
+    realm.wrap<XMLHttpRequest>(this.details && prototype, "setRequestHeader", (original, xhr, args) => {
+      headers.get(xhr)?.push(args);
       return apply(original, xhr, args);
     });
     realm.wrap<XMLHttpRequest>(prototype, "send", (original, xhr, args) => {
       const [method, url] = opened.get(xhr) ?? [];
       if (!method || xhr.readyState !== 1 || sent.has(xhr)) return apply(original, xhr, args);
-      const exchange = this.start(realm.win, method, url, "fetch", args[0]);
+      const mock = this.mocks.take(realm.win, method, url);
+      const exchange = this.start(realm.win, method, url, "fetch", args[0], undefined, { mocked: answers(mock) });
+      this.details?.sent(exchange.request.id, headers.get(xhr), args[0]);
       sent.set(xhr, exchange);
       causes.route(xhr, { ...exchange.cause, timer: 0 });
       try {
-        return apply(original, xhr, args);
+        const send = (): unknown => apply(original, xhr, args);
+        return mock ? this.mocks.xhr(realm.win, mock, xhr, opened.get(xhr) ?? [], send) : send();
       } catch (error) {
         settle(xhr, { failure: "network error" });
         throw error;
