@@ -2,13 +2,13 @@
 // input what must be done before the browser sends the events.
 
 import { fieldValue, referenced, surfaceOf, takesText } from "../dom/aria";
+import { codeOf, forgetCode, isCodeInput } from "../dom/code";
 import { noteSecretIn } from "../dom/secrets";
 import { isEditor } from "../dom/text";
 import { attr, contains, focusedIn, is, isAttached, isFrame, sketch, windowOf } from "../dom/tree";
 import { pass } from "../dom/visible";
 import type { Page } from "../find/target";
 import { Misuse } from "../misuse";
-import { codeOf, forgetCode, isCodeInput } from "../read/code";
 import { boxesFrom } from "../read/field";
 import type { Causes, Scope } from "../trace/cause";
 import { ACTIONS, type ActParams, type Answer, type ArmParams, type File, type OptionParams } from "../wire.gen";

@@ -1,9 +1,9 @@
 // Writing in a code editor. Typed text would be indented and have its brackets closed, and
 // the editor keeps its own selection. So the editor is asked to select, and is given a paste.
 
+import { libraryOf, rememberCode } from "../dom/code";
 import { windowOf } from "../dom/tree";
 import { pass } from "../dom/visible";
-import { libraryOf, rememberCode } from "../read/code";
 import type { Chord } from "../wire.gen";
 import { editContextOf } from "./synthetic/context";
 import { fireClipboard, insert, offerPaste } from "./synthetic/edit";

@@ -1,7 +1,9 @@
 // Notices the typed keys that a field does not take, as when it is full. The rest
 // of the text still changes the field, so the step would pass with a part of it.
 
+import { isCodeInput } from "../dom/code";
 import { eventTarget, isElement, sketch } from "../dom/tree";
+import { pass } from "../dom/visible";
 import { isTextField, keyTarget, type TextField, topDocument } from "./synthetic/elements";
 
 /** A key that was typed at the end of a field, and what the field held then. */
@@ -50,7 +52,9 @@ export class Drops {
   /** Once the typing is over, says which field dropped keys, if any did. */
   describe(): string {
     this.settle(true);
-    const name = this.field && sketch(this.field).split(" ")[0];
+    const { field } = this;
+    // The hidden input of an editor or a terminal does not hold what is typed.
+    const name = field && !pass(() => isCodeInput(field)) && sketch(field).split(" ")[0];
     return name ? `${name} did not take all of the keys, and may be full. Read its value before you type again.` : "";
   }
 }

@@ -1,5 +1,6 @@
 // An element's states, and where a person points to use it. Its role and its name are passed on from here too.
 
+import { codeOf, isCodeInput } from "./code";
 import { faceOf, hasEditContext } from "./face";
 import { labelsOf } from "./name";
 import { isControl, roleOf } from "./roles";
@@ -76,7 +77,7 @@ export function statesOf(element: Element, role: string): string[] {
   else if (takesText(element) || role === "file") {
     if (isEditor(element)) states.push("editable");
     if (isReadOnly(element)) states.push("readonly");
-    if (fieldValue(element)) states.push("has-value");
+    if (isCodeInput(element) ? codeOf(element) !== "" : fieldValue(element)) states.push("has-value");
   } else if (role === "combobox" || is(element, "select")) {
     const chosen = is(element, "select")
       ? [...element.selectedOptions].map(({ label }) => label).join(", ")

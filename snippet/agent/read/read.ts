@@ -10,6 +10,7 @@ import {
   surfaceOf,
   takesText,
 } from "../dom/aria";
+import { codeInputAround, codeOf, drawnCode, isCodeInput, PARTIAL } from "../dom/code";
 import { type Match, search } from "../dom/search";
 import { hasSecretValue, holdsSecret } from "../dom/secrets";
 import { normalize } from "../dom/spelling";
@@ -19,7 +20,6 @@ import { isOutOfSight, isTransparent, isVisible, look } from "../dom/visible";
 import { inside, match, type Page } from "../find/target";
 import { filesOf } from "../trace/uploads";
 import { MAX_LISTED, type Probe, type Reading } from "../wire.gen";
-import { codeInputAround, codeOf, drawnCode, isCodeInput, PARTIAL } from "./code";
 import { digest, spreadValue } from "./field";
 
 /** Past this many, one more occurrence proves nothing. */

@@ -1,8 +1,8 @@
 // The text of a code editor. Its input only catches keys, and it draws just the lines that are in view,
 // so neither the input's value nor the drawn text can be taken for the whole without more ado.
 
-import { faceOf, hasEditContext } from "../dom/face";
-import { attr, is } from "../dom/tree";
+import { faceOf, hasEditContext } from "./face";
+import { attr, is } from "./tree";
 
 /** What an editor's library offers through its elements. */
 interface Library {
