@@ -28,7 +28,7 @@ func TestGuardsKnowEveryKindOfName(t *testing.T) {
 
 	p = harness.Start(t, harness.Options{})
 	p.Open(t, site.URL)
-	p.Call(t, "browser_sweep", nil).Shows(t, `"skipped":6`)
+	p.Call(t, "browser_sweep", nil).Shows(t, `"ok":0,"broken":0,"unsure":6`)
 	wantWrites(t, site, 0)
 }
 

@@ -61,7 +61,7 @@ interface Path {
 class Naming {
   private readonly visited = new Set<Element>();
   private length = 0;
-  /** What CSS draws that is no word, such as "×" or "*". It is a name only for want of any other. */
+  /** What is a name only for want of any other: a sign that CSS draws, such as "×", or the title of an inner icon. */
   private signs = "";
 
   constructor(private readonly root: Element) {}
@@ -76,16 +76,20 @@ class Naming {
   }
 
   private textOf(element: Element, path: Path, byText = true): string {
+    const embedded = element !== this.root && holdsValue(element);
     const stated =
       said(path.listed ? "" : this.listedText(element)) ||
       (element === this.root ? "" : this.valueOf(element, path)) ||
-      said(element !== this.root && holdsValue(element) ? "" : this.labelOf(element, path));
-    if (stated) return ` ${stated} `;
-    if (element !== this.root && holdsValue(element)) return " ";
-    const content =
-      byText && !(isTypedInto(element) && !isNamedByText(roleOf(element))) ? this.contentOf(element, path) : "";
+      (embedded ? "" : said(this.labelOf(element, path)));
+    if (stated || embedded) return ` ${stated} `;
+    // A field's aria-labelledby may list the field itself.
+    const typed = isTypedInto(element) && !isNamedByText(roleOf(element));
+    const content = byText && !typed ? this.contentOf(element, path) : "";
     const title = said(content) || isPresentational(element) ? "" : attr(element, "title");
-    return title ? ` ${title} ` : content;
+    // The cross in <li role=tab>Notes <i title="Close"></i></li> does not name the tab.
+    const aside = element !== this.root && !path.listed && !roleOf(element);
+    if (title && aside) this.signs += ` ${title} `;
+    return title && !aside ? ` ${title} ` : content;
   }
 
   private listedText(element: Element): string {
@@ -174,7 +178,7 @@ class Naming {
 
 const RANGES = /^(slider|spinbutton|scrollbar|meter|progressbar)$/;
 
-/** Whether the element is a field or a gauge, which gives another element's name its value and not its label. */
+/** Whether the element is a field, which gives another element's name its value and not its label. */
 function holdsValue(element: Element): boolean {
   const role = roleOf(element);
   return isTypedInto(element) || /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/.test(role);

@@ -159,6 +159,8 @@ export const isPresentational = (element: Element): boolean =>
 export function roleOf(element: Element): string {
   const stated = statedRole(element);
   if (stated && stated !== "none") return stated;
+  // In JupyterLab's menus, an item that opens a submenu is a bare <li aria-haspopup=true>.
+  if (is(element, "li") && element.matches("[role=menu] > [aria-haspopup]")) return "menuitem";
   return stated && isPresentational(element) ? "" : inPlace(element, tagRole(element));
 }
 

@@ -21,6 +21,8 @@ const fileName = (address: string): string =>
 
 function iconName(element: Element): string {
   if (element.localName === "use") return (attr(element, "href") || attr(element, "xlink:href")).split("#")[1] ?? "";
+  // The shapes inside an <svg> have classes for their colours.
+  if ((element as SVGElement).ownerSVGElement) return "";
   const stated = attr(element, "data-icon") || attr(element, "data-lucide") || attr(element, "icon");
   if (stated) return stated;
   if (element.localName.endsWith("-icon")) return attr(element, "name");
@@ -54,7 +56,7 @@ export function hintOf(control: Element, name = ""): string | undefined {
     testid: TEST_IDS.map((testid) => attr(control, testid)).find(Boolean),
     // The query may hold a token, and a path says enough.
     href: leads ? control.pathname : "",
-    icon: [...inner.reverse(), control].map(iconName).find(Boolean),
+    icon: /\p{L}/u.test(name) ? "" : [...inner.reverse(), control].map(iconName).find(Boolean),
     field: name ? "" : attr(control, "name"),
     class: name ? "" : attr(control, "class").split(/\s+/).filter(isStableId).slice(0, 2).join(" "),
   };

@@ -85,6 +85,7 @@ function isWrapper(element: Element): boolean {
   if (!element.firstElementChild && !shadowOf(element)) return false;
   const [control, other] = queryAll(element, CONTROLS).filter(isControl);
   if (!control || other) return false;
+  if (plainName(control) && plainName(element) === plainName(control)) return true;
   const [inner, outer] = [control.getBoundingClientRect(), element.getBoundingClientRect()];
   return inner.width * inner.height > (outer.width * outer.height) / 2;
 }
@@ -161,7 +162,8 @@ export function lineFor(page: Page, element: Element, ambiguous: boolean, form =
   // Outside a row, the words near a nameless icon are another control's, and would be taken for its own.
   const row = (name ? ambiguous : rowOf(element)) ? clip(contextOf(element), MAX_ROW) : "";
   if (row) line.row = row;
-  const vague = !name || (!row && role !== "text" && (ambiguous || (role === "button" && !/\p{L}/u.test(name))));
+  const vague =
+    !name || (role === "button" && !/\p{L}/u.test(name) && !rowOf(element)) || (ambiguous && !row && role !== "text");
   const hint = vague && hintOf(element, name);
   if (hint) line.states.unshift(hint);
   return line;

@@ -3,8 +3,7 @@
 import { nameOf } from "../dom/aria";
 import { hasSecretValue, holdsSecret, passwordsIn, scrub } from "../dom/secrets";
 import { textOf } from "../dom/text";
-import type { Win } from "../dom/tree";
-import { attr, clip, is, isElement, isText, queryAll, stringify } from "../dom/tree";
+import { attr, clip, is, isElement, isText, queryAll, shadowOf, stringify, type Win } from "../dom/tree";
 import { isExcluded, look, pass } from "../dom/visible";
 import { durableTargets } from "../find/durable";
 import { inside, type Page } from "../find/target";
@@ -35,9 +34,9 @@ function htmlOf(root: Element, fullUrls: boolean): string {
       html += ` ${name}="${escaped(URL_ATTRIBUTES.test(name) ? shortUrls(value, fullUrls) : value).replaceAll('"', "&quot;")}"`;
     }
     html += ">";
-    if (node.shadowRoot) {
+    if (shadowOf(node)) {
       html += '<template shadowrootmode="open">';
-      node.shadowRoot.childNodes.forEach(visit);
+      shadowOf(node).childNodes.forEach(visit);
       html += "</template>";
     }
     for (let child = node.firstChild; child; child = child.nextSibling) visit(child);
