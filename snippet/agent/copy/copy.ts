@@ -14,6 +14,7 @@ import { Scanner } from "../step/scan";
 import { Clock } from "../trace/clock";
 import { statusOf } from "../trace/navigation";
 import { Realm } from "../trace/realm";
+import { trackRoots } from "../trace/roots";
 import type { CopyFacts as Facts, CopyLookParams as Look, Reading, StorageItem } from "../wire.gen";
 import { type Stops, stopInterruptions, stopMessages, stopNavigations, stopSharing, stopWrites } from "./confine";
 import { itemsOf, separateStorage } from "./storage";
@@ -64,7 +65,11 @@ export class Copy implements Stops {
     stopWrites(realm, stops);
     stopInterruptions(realm, stops);
     stopMessages(realm, stops, this.framed);
-    if (this.framed) stopSharing(realm);
+    if (this.framed) {
+      stopSharing(realm);
+      // A copy in a tab of its own has an agent, which does this.
+      trackRoots(realm);
+    }
     separateStorage(win, itemsOf(win, "localStorage"), this.session);
     const watchNavigations = stopNavigations(win, stops, this.framed);
     let watched: Document | undefined;

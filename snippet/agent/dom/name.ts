@@ -37,7 +37,7 @@ export function referenced(element: Element, name: string): Element[] {
 const isNamedByText = (role: string): boolean => !role || CONTENT_ROLES.has(role) || NAMED_BY_TEXT.has(role);
 const isInvisible = (element: Element): boolean => !look(element).present && styleOf(element).visibility !== "visible";
 const isUndrawn = (element: Element): boolean => look(element).gone || isInvisible(element);
-const said = (text: string): string => (squeeze(text.replace(PRIVATE_USE, "")) ? text : "");
+const said = (text: string): string => (text && squeeze(text.replace(PRIVATE_USE, "")) ? text : "");
 
 /** The child that names a fieldset, a table or a figure, or the heading that does so for want of one. */
 function captionOf(element: Element): Element | null {

@@ -2,7 +2,7 @@
 // and the allowed origins, so this only says what is where.
 
 import { outOfFrame } from "../act/aim";
-import { holdsSecret, isPassword } from "../dom/secrets";
+import { holdsSecret, isPassword, passwordsIn, scrub } from "../dom/secrets";
 import { drawnText } from "../dom/text";
 import { attr, eachChild, flatParent, is, isElement, isText, knownRoots } from "../dom/tree";
 import { look, REPLACED } from "../dom/visible";
@@ -71,9 +71,13 @@ export function shown(page: Page, params: ShownParams): ShownResult {
     }
   }
 
+  const passwords = passwordsIn(top);
   const note = (text: string, rect: () => DOMRect, document: Document): void => {
     const box = /\S/.test(text) && place(rect(), document);
-    if (box) result.texts.push({ text, box });
+    if (!box) return;
+    // What a password field holds is masked before it leaves the page, so the server would not find it in `texts`.
+    if (scrub(text, passwords) === text) result.texts.push({ text, box });
+    else result.fields.push(box);
   };
   const range = top.createRange();
   const visit = (element: Element): void => {

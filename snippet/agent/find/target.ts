@@ -145,11 +145,18 @@ function byName(elements: Element[], part: Part, name: string, plain: (element: 
   if (part.pattern) return best(elements, part, name, elements.length > MANY_NAMES ? plain : both);
   const wanted = normalize(name).toLowerCase();
   // The accessible name is the plain one with words added, such as those of ::after.
-  const isRelated = (spelling: string): boolean =>
-    wanted.includes(normalize(spelling).toLowerCase()) || closeness(squeeze(spelling), squeeze(name), false) < NO_MATCH;
+  const known = new Map<string, boolean>();
+  const isRelated = (spelling: string): boolean => {
+    const related =
+      known.get(spelling) ??
+      (wanted.includes(normalize(spelling).toLowerCase()) || closeness(spelling, squeeze(name), false) < NO_MATCH);
+    known.set(spelling, related);
+    return related;
+  };
   const related = elements.filter(mayBeNamed(wanted)).filter((element) => plain(element).some(isRelated));
   const own = (element: Element): string[] => (nameOf(element) ? [nameOf(element)] : plain(element));
   const exactly = { ...part, exact: true };
+  // Among a long list's nameless icons, only for want of a match is each asked what CSS draws on it.
   const exact = best(related, exactly, name, related.length > MANY_NAMES ? plain : own);
   return exact.some(surfaceOf) ? exact : best(elements.length > MANY_NAMES ? related : elements, part, name, both);
 }

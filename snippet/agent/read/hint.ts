@@ -1,7 +1,7 @@
 // What an outline says of a control whose name says nothing: something of the control's own markup.
 import { isField, takesText } from "../dom/aria";
 import { lineOf } from "../dom/text";
-import { attr, is, queryAll, quote, squeeze } from "../dom/tree";
+import { attr, is, queryAll, quote, shadowOf, squeeze } from "../dom/tree";
 import { isStableId } from "../find/durable";
 import { TEST_IDS } from "../find/target";
 
@@ -15,6 +15,8 @@ const ICON_CLASS =
 /** Words in that place which give a size or a style, and not the picture. */
 const ICON_STYLE =
   /^(solid|regular|light|brands|fw|xs|sm|md|lg|xl|small|medium|large|only|button|btn|wrapper|container|left|right|svg|icon)$/i;
+
+const hasLetter = (text: string): boolean => /\p{L}/u.test(text);
 
 const fileName = (address: string): string =>
   /^(data|blob):/.test(address) ? "" : (/([^/]+?)(\.\w+)?$/.exec(address.replace(/[?#].*/s, ""))?.[1] ?? "");
@@ -42,24 +44,27 @@ const TOOLTIPS = ["title", "data-tooltip", "data-tooltip-content", "data-tippy-c
  * `name` is shared, or is only "3", gets one too, but not from its classes: those would tell nothing apart.
  */
 export function hintOf(control: Element, name = ""): string | undefined {
-  const id = attr(control, "id");
   const field = isField(control) || takesText(control);
-  const inner = field ? [] : queryAll(control, "*").slice(0, MAX_INNER);
+  const inner =
+    field || (!control.firstElementChild && !shadowOf(control)) ? [] : queryAll(control, "*").slice(0, MAX_INNER);
+  const stated = (kind: string, text: string | false | undefined): string | undefined =>
+    text ? `${kind} ${quote(text, MAX_HINT)}` : undefined;
   // <i aria-hidden=true>delete</i> is how some icon fonts are used.
-  const drawn = field || name ? "" : lineOf(control, { limit: MAX_HINT });
-  const tooltips = [control, ...inner].flatMap((at) => TOOLTIPS.map((tooltip) => squeeze(attr(at, tooltip))));
+  const shows = !field && !name && hasLetter(control.textContent ?? "") && lineOf(control, { limit: MAX_HINT });
+  const tooltips = [control, ...inner].flatMap((at) => TOOLTIPS.flatMap((tooltip) => at.getAttribute(tooltip) ?? []));
   const leads = is(control, "a") && /^https?:/.test(control.href) && attr(control, "href")[0] !== "#";
-  const hints = {
-    shows: /\p{L}/u.test(drawn) ? drawn : "",
-    tooltip: tooltips.find((text) => text && !name.includes(text)),
-    id: isStableId(id) ? id : "",
-    testid: TEST_IDS.map((testid) => attr(control, testid)).find(Boolean),
+  return (
+    stated("shows", shows) ??
+    stated(
+      "tooltip",
+      tooltips.map(squeeze).find((text) => !name.includes(text)),
+    ) ??
+    stated("id", [attr(control, "id")].find(isStableId)) ??
+    stated("testid", TEST_IDS.map((testid) => attr(control, testid)).find(Boolean)) ??
     // The query may hold a token, and a path says enough.
-    href: leads ? control.pathname : "",
-    icon: /\p{L}/u.test(name) ? "" : [...inner.reverse(), control].map(iconName).find(Boolean),
-    field: name ? "" : attr(control, "name"),
-    class: name ? "" : attr(control, "class").split(/\s+/).filter(isStableId).slice(0, 2).join(" "),
-  };
-  const [kind, text] = Object.entries(hints).find(([, value]) => value) ?? [];
-  return text && `${kind} ${quote(text, MAX_HINT)}`;
+    stated("href", leads && control.pathname) ??
+    stated("icon", !hasLetter(name) && [...inner.reverse(), control].map(iconName).find(Boolean)) ??
+    stated("field", !name && attr(control, "name")) ??
+    stated("class", !name && attr(control, "class").split(/\s+/).filter(isStableId).slice(0, 2).join(" "))
+  );
 }

@@ -34,9 +34,10 @@ function htmlOf(root: Element, fullUrls: boolean): string {
       html += ` ${name}="${escaped(URL_ATTRIBUTES.test(name) ? shortUrls(value, fullUrls) : value).replaceAll('"', "&quot;")}"`;
     }
     html += ">";
-    if (shadowOf(node)) {
-      html += '<template shadowrootmode="open">';
-      shadowOf(node).childNodes.forEach(visit);
+    const shadow = shadowOf(node);
+    if (shadow) {
+      html += `<template shadowrootmode="${shadow.mode}">`;
+      shadow.childNodes.forEach(visit);
       html += "</template>";
     }
     for (let child = node.firstChild; child; child = child.nextSibling) visit(child);
