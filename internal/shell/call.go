@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"tabproof/internal/jsonfile"
+	"tabproof/internal/tools"
 	"tabproof/verify"
 )
 
@@ -67,7 +68,7 @@ func (c *Call) setFlags(l Line) (err error) {
 		}
 		value := reflect.Indirect(field).Interface()
 		if list, ok := value.([]string); ok && itemOf(argument).Kind == "object" {
-			value, err = c.readList("--"+flagName(argument.Name), list)
+			value, err = c.readList("--"+flagName(argument.Name), asPairs(argument, list))
 		} else if text, ok := value.(string); ok && argument.Kind == "object" {
 			value, err = c.readJSON("--"+flagName(argument.Name), text)
 		}
@@ -76,6 +77,21 @@ func (c *Call) setFlags(l Line) (err error) {
 		}
 	}
 	return nil
+}
+
+var pair = regexp.MustCompile(`(?s)^(\w[\w-]*)(?:=|: ?)(.*)$`)
+
+// asPairs writes "X-Tenant: acme" or "user=ada" as JSON, if the argument is a list of names and values.
+func asPairs(argument tools.Spec, texts []string) []string {
+	if !slices.Equal(names(itemOf(argument).Members), []string{"name", "value"}) {
+		return texts
+	}
+	for i, text := range texts {
+		if parts := pair.FindStringSubmatch(text); parts != nil {
+			texts[i] = string(encode(map[string]string{"name": parts[1], "value": parts[2]}))
+		}
+	}
+	return texts
 }
 
 // endsInStatus splits "POST /api/save 422".

@@ -63,6 +63,13 @@ tabproof read request:3`},
 tabproof screenshot page.png
 tabproof screenshot chart.jpg '#chart'
 tabproof screenshot invoice.pdf`},
+	{Name: "setup", tool: "browser_setup", Summary: "Mock requests, or emulate a device, dark mode, a locale or being offline.",
+		Usage: "[mock REQUEST STATUS | reset [NAME...]]", most: manyWords, place: placeSetup, Examples: `
+tabproof setup mock 'POST /api/profile' 500
+tabproof setup --mocks '{"request":"GET /api/feed","delay_ms":3000}'
+tabproof setup --device phone --color-scheme dark
+tabproof setup --headers 'X-Tenant: acme'
+tabproof setup reset mocks`},
 	{Name: "tabs", tool: "browser_tabs", Summary: "List, attach, focus, close or resize tabs, or hand one to the person.",
 		Usage: "[ACTION] [TAB|SIZE|MESSAGE]", most: 2, place: placeTabs, Examples: `
 tabproof tabs

@@ -55,6 +55,8 @@ func TestWords(t *testing.T) {
 		"open|/orders|--no-snapshot":     `{"snapshot":false,"url":"/orders"}`,
 		"open|./gone.html#top":           `/internal/shell/gone.html#top"}`,
 		"open|file:words.go":             `{"url":"file:///`,
+		"setup|mock|POST /a|500":         `{"mocks":[{"request":"POST /a","status":"500"}]}`,
+		"setup|--headers=X-A: b=c|reset": `{"headers":[{"name":"X-A","value":"b=c"}],"reset":["all"]}`,
 		"read":                           `{"values":[{"name":"content","read":"content"}]}`,
 		"read|request:3":                 `{"values":[{"name":"request","read":"request:3"}]}`,
 		"read|h1":                        `{"values":[{"name":"text","of":"h1","read":"text"}]}`,

@@ -142,6 +142,20 @@ func placeScreenshot(c *Call, words []string) error {
 	return c.setEach(words[1:], "target")
 }
 
+func placeSetup(c *Call, words []string) error {
+	switch {
+	case len(words) == 0:
+		return nil
+	case words[0] == "mock" && len(words) == 3:
+		return c.set("mocks", []map[string]string{{"request": words[1], "status": words[2]}})
+	case words[0] == "reset" && len(words) == 1:
+		return c.set("reset", []string{"all"})
+	case words[0] == "reset":
+		return c.set("reset", words[1:])
+	}
+	return badf("give a request and a status, as in `tabproof setup mock 'POST /api/save' 500`; or reset; or flags, such as --device phone")
+}
+
 func placeTabs(c *Call, words []string) error {
 	second := "tab"
 	if len(words) > 0 && words[0] == "resize" {
