@@ -71,6 +71,7 @@ func execute(arguments []string) exitStatus {
 	} else if arguments[0] == "help" {
 		arguments = append(arguments[1:], "--help")
 	}
+	arguments = commandFirst(arguments)
 	var line commands
 	shellLines, options := newShellLines(arguments[0])
 	var grammar any = &line

@@ -32,6 +32,31 @@ const (
 // shellLines are the commands that call a tool, by name.
 type shellLines map[string]shell.Line
 
+// commandFirst turns `--session bob open URL` into `open --session bob URL`, since kong takes a command's flags only after its name.
+func commandFirst(arguments []string) []string {
+	for i := 0; i < len(arguments); i++ {
+		word := arguments[i]
+		switch {
+		case word == "stop" || slices.ContainsFunc(shell.Commands, func(c shell.Command) bool { return c.Name == word }):
+			return slices.Concat([]string{word}, arguments[:i], arguments[i+1:])
+		case !strings.HasPrefix(word, "--") || word == "--version":
+			return arguments
+		case takesValue(word):
+			i++
+		}
+	}
+	return arguments
+}
+
+func takesValue(flag string) bool {
+	for field := range reflect.TypeFor[flags]().Fields() {
+		if "--"+field.Tag.Get("name") == flag {
+			return field.Type != reflect.TypeFor[*bool]()
+		}
+	}
+	return flag == "--session"
+}
+
 // newShellLines builds all of them or, if first names one, only that: an agent waits for this at every step.
 func newShellLines(first string) (lines shellLines, options []kong.Option) {
 	wanted := shell.Commands
@@ -158,6 +183,9 @@ func safetySettings() (names []string) {
 func (e *environment) background() daemon.Client {
 	given := e.Settings.Flags()
 	delete(given, "timeout") // It is for this command alone.
+	if e.Settings.Get().NoDisplay {
+		given["headless"] = []string{"true"} // That spares a hint about MCP clients which drop DISPLAY.
+	}
 	// The usual port stays free for `tabproof serve`, whose clients have it in their settings.
 	if _, source := e.Settings.Lookup("port"); source != settings.FromFlag && source != settings.FromEnvironment {
 		given["port"] = []string{"0"}

@@ -45,7 +45,7 @@ func (c *Call) Print(out Output, reply daemon.Reply) (status int, err error) {
 		status = exitError
 	case verdict == verify.Fail:
 		status = exitFail
-	case verdict != "" && verdict != verify.Pass:
+	case verdict != "" && verdict != verify.Pass, body.text("done") == "false": // The second is a hand-over that still waits.
 		status = exitAmbiguous
 	}
 	if c.JSON {

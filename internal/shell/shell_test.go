@@ -130,6 +130,7 @@ func TestReplies(t *testing.T) {
 			`"requests":[{"method":"POST","url":"/a","pending":true}],"later":["x","y"],"hint":"Call browser_expect.","cost":{"elapsed_ms":5}}`, status: 3,
 			stdout: "ambiguous still_pending (t1, 5 ms, acted: true)\n  unmet: text \"A\"; actual: B\n  requests: POST /a pending\n  later:\n    x\n    y\n  hint: Run `tabproof expect`.\n"},
 		{reply: `{"values":{"a":"if x:\n\treturn"},"next_offset":9}`, stdout: "if x:\n\treturn\n", stderr: "next_offset: 9\n"},
+		{reply: `{"done":false}`, stdout: "done: false\n", status: 3},
 		{reply: `{"values":{"table":[["a","","c\td"]]}}`, stdout: "a\t\tc d\n"},
 		{reply: `{"values":{"a":1,"verdict":"fail"}}`, stdout: "a: 1\nverdict: fail\n"},
 	} {

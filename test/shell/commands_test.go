@@ -100,7 +100,7 @@ func TestCommands(t *testing.T) {
 		u.Run(t, "open", "/sign#bob", "--session", "bob").Want(t, 0)
 		for session, want := range map[string]string{"": "who=ada\n", "bob": "who=bob\n"} {
 			u.Run(t, "open", "/whoami", "--session", session).Want(t, 0)
-			wantPrinted(t, u.Run(t, "read", "#who", "--session", session), want)
+			wantPrinted(t, u.Run(t, "--home", u.Home, "--session", session, "read", "#who"), want)
 		}
 		u.Run(t, "tabs").Want(t, 0, "t1 managed", "(current)", "session=bob")
 		u.Run(t, "tabs", "close", "--session", "bob").Want(t, 0)
