@@ -70,6 +70,7 @@ func (f flags) given() settings.Given {
 			continue
 		}
 		if value.Kind() == reflect.Slice {
+			given[field.Tag.Get("name")] = nil // --allow-origin "" is an empty list, which must be seen to be refused.
 			for _, item := range value.Seq2() {
 				given[field.Tag.Get("name")] = append(given[field.Tag.Get("name")], item.String())
 			}

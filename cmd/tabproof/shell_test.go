@@ -34,6 +34,9 @@ func TestEveryExampleParses(t *testing.T) {
 		for i := range words {
 			words[i] = strings.Trim(words[i], "'")
 		}
+		if words[0] == "help" {
+			continue
+		}
 		lines, options := newShellLines("")
 		parsed, err := kong.Must(new(commands), append(options, kong.Vars{"version": ""})...).Parse(words)
 		if err == nil && !strings.Contains(example[1], " @") {

@@ -134,6 +134,8 @@ func itemLine(item json.RawMessage) string {
 	}
 	for _, m := range members {
 		switch text := scalar(m.value); {
+		case m.name == "id" && members.has("method"):
+			parts = slices.Insert(parts, 0, "request:"+text) // It is what `tabproof read` takes.
 		case slices.Contains(plainMembers, m.name):
 			parts = append(parts, text)
 		case string(m.value) == "true":

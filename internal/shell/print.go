@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -175,8 +176,11 @@ func tabLines(reply object) (lines []string) {
 	return append(lines, reply.without("tabs", "tab").lines("")...)
 }
 
+var readAdvice = regexp.MustCompile(`give browser_read the read ([\w:]+)`)
+
 // asCommands puts the commands in place of the tools that a hint names.
 func asCommands(hint string) string {
+	hint = readAdvice.ReplaceAllString(hint, "run `tabproof read $1`")
 	for _, command := range Commands {
 		if command.tool != "" {
 			hint = strings.NewReplacer("call "+command.tool, "run `tabproof "+command.Name+"`", "Call "+command.tool, "Run `tabproof "+command.Name+"`",

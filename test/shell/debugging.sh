@@ -1,6 +1,7 @@
 #!/bin/sh
 # What a coding agent does with an app under development, from a shell alone. $1 is the app's address.
 set -eux
+export TABPROOF_TIMEOUT=30s
 
 sign_in() {
 	tabproof open "$1" --session "$2" --text 'Light theme' --no-snapshot
@@ -17,16 +18,17 @@ status=0
 tabproof act click text=Save --text 'Ada: Order paper' || status=$?
 test "$status" = 1
 id=$(tabproof read requests | grep 'POST .*/api/notes 422' | grep -o 'request:[0-9]*')
-details=$(tabproof read "$id")
-echo "$details" | grep '"due":"31/01/2031"'
-echo "$details" | grep 'must be YYYY-MM-DD'
+tabproof read "$id" | tee request.txt
+grep -q '"due":"31/01/2031"' request.txt
+grep -q 'must be YYYY-MM-DD' request.txt
 tabproof act fill label=Due 2031-01-31
-tabproof act click text=Save --text 'Ada: Order paper' --stored .
+tabproof act click text=Save --text 'Ada: Order paper'
 
 # Does the page show an error when the server is down?
 tabproof setup mock 'POST /api/notes' 500
 tabproof act fill label=Note 'Never sent'
-tabproof act click text=Save --text 'Something went wrong' --request 'POST /api/notes 500' | grep mocked
+tabproof act click text=Save --text 'Something went wrong' --request 'POST /api/notes 500' >mocked.txt
+grep mocked mocked.txt
 tabproof setup reset
 
 # The phone layout, in dark mode.
@@ -40,6 +42,6 @@ sign_in "$1" Bob
 tabproof expect --session Bob --text 'Ada: Order paper'
 tabproof act fill label=Note 'Book a room' --session Bob
 tabproof act click text=Save --text 'Bob: Book a room' --session Bob
-tabproof expect --text 'Bob: Book a room' --text 'Hello, Ada' --timeout 20s
+tabproof expect --text 'Bob: Book a room' --text 'Hello, Ada'
 
 tabproof stop

@@ -1,5 +1,5 @@
 // Notes that a team shares. Like many apps under construction, it hides why the server refused a save.
-import { useEffect, useState } from "react";
+import { useCallback, useEffect, useState } from "react";
 import { createRoot } from "react-dom/client";
 import { api } from "./api.js";
 
@@ -40,14 +40,12 @@ function Editor({ onDone }) {
 
 function App() {
   const [board, setBoard] = useState();
-  const [loads, setLoads] = useState(0);
-  const reload = () => setLoads((count) => count + 1);
+  const reload = useCallback(() => api("GET", "notes").then(setBoard), []);
   useEffect(() => {
-    const load = () => api("GET", `notes?load=${loads}`).then(setBoard);
-    const timer = setInterval(load, 1000);
-    load();
+    const timer = setInterval(reload, 2000);
+    reload();
     return () => clearInterval(timer);
-  }, [loads]);
+  }, [reload]);
   if (!board) return null;
   return (
     <main>
