@@ -58,7 +58,7 @@ func TestBadSteps(t *testing.T) {
 		`{"action":"press","value":"ctrl+nope"}`:              "is not a key",
 		`{"action":"press","value":"hyper+a"}`:                "is not a modifier",
 		`{"action":"scroll","value":"far"}`:                   "pixels",
-		`{"action":"open","value":"file:///etc/hosts"}`:       "http or https",
+		`{"action":"open","value":"file:hosts"}`:       "http or https",
 		`{"action":"open","value":"javascript:alert(1)"}`:     "http or https",
 		`{"action":"click","target":"link=a"}`:                "link= is not known",
 		`{"action":"click","target":"li >>"}`:                 "empty",

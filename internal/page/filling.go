@@ -26,6 +26,7 @@ const (
 	Ready      Content = iota
 	NoControls         // it shows something, but its outline is empty
 	Loading            // it still shows little but a sign of waiting
+	Hollow             // it shows only its header, navigation or footer
 	Blank
 )
 
@@ -33,6 +34,8 @@ func contentOf(d wire.DrawnResult) Content {
 	switch {
 	case d.Waiting:
 		return Loading
+	case d.Hollow && !d.Graphic && (d.Text > 0 || d.Lines > 0):
+		return Hollow
 	case d.Lines != 0:
 		return Ready
 	case d.Text > 0 || d.Graphic:
@@ -41,7 +44,7 @@ func contentOf(d wire.DrawnResult) Content {
 	return Blank
 }
 
-func (c Content) isShell() bool { return c == Loading || c == Blank }
+func (c Content) isShell() bool { return c == Loading || c == Hollow || c == Blank }
 
 // patience is how long a page may stay as it is, with nothing being fetched, before the wait ends. A socket earns
 // a blank page little: a development server keeps one open beside an application that has crashed.
@@ -51,9 +54,9 @@ func patience(d wire.DrawnResult) time.Duration {
 		return 0
 	case content == Loading && (d.Listening || d.Timer):
 		return 5 * time.Second
-	case content == Blank && (d.Listening || d.Timer):
+	case content.isShell() && (d.Listening || d.Timer):
 		return 2500 * time.Millisecond
-	case d.Sparse && d.Listening: // Streamlit draws its toolbar, and then the app as that comes over its socket.
+	case d.Sparse && d.Listening: // Streamlit draws an app piece by piece, as each comes over its socket.
 		return time.Second
 	}
 	return 200 * time.Millisecond

@@ -325,6 +325,7 @@ export interface DrawnResult {
   sparse: boolean;
   graphic: boolean;
   waiting: boolean;
+  hollow: boolean;
   scripted: boolean;
   fetching: boolean;
   listening: boolean;

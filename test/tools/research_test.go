@@ -27,8 +27,8 @@ func readPage(t *testing.T, p *harness.Product, of, read string, offset, limit i
 
 // In these, ' stands for a backtick.
 var researchCases = []struct{ read, html, want, hint string }{
-	{read: "markdown", html: `<h2>A <em>title</em></h2><p>Some <b>bold </b>and <s>old</s> 10<sup>6</sup><br>next <code style=padding:2px>a*b</code>.<hr>`,
-		want: "## A *title*\n\nSome **bold** and ~~old~~ 10<sup>6</sup>  \nnext 'a*b'.\n\n---"},
+	{read: "markdown", html: `<h2>1. A <em>title</em></h2><p>Some <b>bold </b>and <s>old</s> 10<sup>6</sup><br>next <code style=padding:2px>a*b</code>.<hr>`,
+		want: "## 1. A *title*\n\nSome **bold** and ~~old~~ 10<sup>6</sup>  \nnext 'a*b'.\n\n---"},
 	{read: "markdown", html: `<ol start=9><li>Nine<ul><li>In<li hidden>Hidden<li><input type=checkbox checked> Done</ul><li><p>Ten<pre>x` + "\n" + `  y</pre></ol>`,
 		want: "9. Nine\n   - In\n   - [x] Done\n10. Ten\n\n    '''\n    x\n      y\n    '''"},
 	{read: "markdown", html: `<blockquote><p>One<blockquote>Two</blockquote></blockquote>`, want: "> One\n>\n> > Two"},

@@ -13,6 +13,8 @@ type DrawnResult struct {
 	// Graphic says that a sparse page shows a canvas or a video, and Waiting a spinner or "Loading…".
 	Graphic bool `json:"graphic"`
 	Waiting bool `json:"waiting"`
+	// Hollow says that it shows nothing but a header, navigation or a footer.
+	Hollow bool `json:"hollow"`
 	// The page has a script; a request under way; an open socket, stream or worker; a timer that is soon due.
 	Scripted  bool `json:"scripted"`
 	Fetching  bool `json:"fetching"`

@@ -50,6 +50,8 @@ const prefixed = (text: string, first: string, rest: string): string =>
     .map((line, index) => syntax(line ? (index ? rest : first) : (index ? rest : first).trimEnd()) + line)
     .join("\n");
 
+const NUMBERED = new RegExp(`^(\\d+)${SYNTAX}\\\\(?=[.)])`);
+
 const isList = (element: Element): boolean => element.matches("ul,ol,menu,[role=list]");
 const isItem = (element: Element): boolean => element.matches("li,[role=listitem]");
 
@@ -162,7 +164,11 @@ export class Prose {
       this.block(quoted && prefixed(quoted, "> ", "> "));
     } else if (headingLevel(element)) {
       const title = this.collect(() => this.children(element)).join(" ");
-      const line = title.replace(/ *\n/g, " ").replace(/ (#+)$/, ` ${syntax("\\")}$1`);
+      // After the #, "1. Scope" starts no list, and needs no escape.
+      const line = title
+        .replace(NUMBERED, "$1")
+        .replace(/ *\n/g, " ")
+        .replace(/ (#+)$/, ` ${syntax("\\")}$1`);
       this.block(line && syntax(`${"#".repeat(headingLevel(element))} `) + line);
     } else this.children(element);
   }
