@@ -221,6 +221,10 @@ func (p *prober) join(frame string, i, depth int) (joined verify.Reading, read b
 		if child, ok := p.tree.child(handle{frame, p.agents[frame].doc.id, d.Handle}); ok && depth < maxFrameDepth {
 			inner, innerRead = p.join(child, i, depth+1)
 		}
+		// No agent speaks for a frame of a pasted tab, or for one that shows a PDF, so its address must do.
+		if !innerRead && !p.origins.AllowsFrame(d.Origin) {
+			inner.Unread = d.Origin
+		}
 		if len(d.Of) > 0 || p.routes[i].probe.Read != verify.ReadOccurrences {
 			return inner, innerRead
 		}

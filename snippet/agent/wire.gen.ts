@@ -553,6 +553,7 @@ export interface Descent {
   prefix?: string;
   of: Part[];
   named?: boolean;
+  origin?: string;
   at?: Point;
 }
 

@@ -58,12 +58,14 @@ func TestAnAbsenceIsNotProvedBesideAFrameThatMayNotBeRead(t *testing.T) {
 	site := harness.NewSite(t, harness.Pages{"/pay": "Card declined",
 		"/": `<main><button onclick="o.textContent += 'Sent'">Pay</button><p id=o></p></main><div id=box><iframe src={OTHER}/pay></iframe></div>
 			<button id=hide onclick="box.hidden = true">Hide</button>`})
-	p := harness.Start(t, harness.Options{Flags: []string{"--allow-origin", site.URL}})
-	p.Open(t, site.URL)
-	p.Call(t, "browser_expect", `{"expect":[{"no_text":"declined"}]}`).Want(t, "ambiguous/unread_frame").Shows(t, site.Other, "an of that")
-	p.Call(t, "browser_expect", `{"expect":[{"no_text":"declined","of":"#box"}]}`).Want(t, "ambiguous/unread_frame")
-	p.Call(t, "browser_act", `{"action":"click","target":"text=Pay","expect":[{"text":"Sent"},{"no_text":"declined"}]}`).Want(t, "ambiguous/unread_frame")
-	p.Call(t, "browser_expect", `{"expect":[{"text":"Sent"},{"no_text":"declined","of":"main"}]}`).Want(t, "pass")
-	p.Call(t, "browser_act", `{"action":"click","target":"#hide"}`).Want(t, "pass")
-	p.Call(t, "browser_expect", `{"expect":[{"no_text":"declined"}]}`).Want(t, "pass")
+	for _, mode := range []harness.Mode{harness.Managed, harness.Pasted} {
+		p := harness.Start(t, harness.Options{Mode: mode, Flags: []string{"--allow-origin", site.URL}})
+		p.Open(t, site.URL)
+		p.Call(t, "browser_expect", `{"expect":[{"no_text":"declined"}]}`).Want(t, "ambiguous/unread_frame").Shows(t, site.Other, "an of that")
+		p.Call(t, "browser_expect", `{"expect":[{"no_text":"declined","of":"#box"}]}`).Want(t, "ambiguous/unread_frame")
+		p.Call(t, "browser_act", `{"action":"click","target":"text=Pay","expect":[{"text":"Sent"},{"no_text":"declined"}]}`).Want(t, "ambiguous/unread_frame")
+		p.Call(t, "browser_expect", `{"expect":[{"text":"Sent"},{"no_text":"declined","of":"main"}]}`).Want(t, "pass")
+		p.Call(t, "browser_act", `{"action":"click","target":"#hide"}`).Want(t, "pass")
+		p.Call(t, "browser_expect", `{"expect":[{"no_text":"declined"}]}`).Want(t, "pass")
+	}
 }

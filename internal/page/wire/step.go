@@ -197,6 +197,8 @@ type Descent struct {
 	Of     verify.Target `json:"of"`
 	// Named says that the target is the frame itself.
 	Named bool `json:"named,omitempty"`
+	// Origin is that of the address which the iframe asked for, where a text is sought in it.
+	Origin string `json:"origin,omitempty"`
 	// At is the point of the frame's viewport on which a click lands, when Of is empty.
 	At *snippet.Point `json:"at,omitempty"`
 }

@@ -112,7 +112,10 @@ function occurrences(page: Page, scopes: Element[], text: string): Reading {
     found.push(...matches);
     typed.push(...editable);
     reading.value ||= clip(near, 200);
-    reading.into.push(...foreign.map((frame) => ({ handle: page.handles.of(frame), of: [], named: frame === scope })));
+    for (const frame of foreign) {
+      const origin = /^https?:\/\/[^/]+/.exec((frame as HTMLIFrameElement).src)?.[0].replace(/\/\/.*@/, "//");
+      reading.into.push({ handle: page.handles.of(frame), of: [], named: frame === scope, origin });
+    }
   }
   return { ...reading, found: listed(found), editable: listed(typed) };
 }
