@@ -64,6 +64,9 @@ func (t *Tab) mock(r pausedRequest) *decision {
 		return nil
 	}
 	sent := r.sentHeaders()
+	if r.Request.Method == http.MethodGet && sent.Get("X-Tabproof") == "read" {
+		return nil // A fetch: read is there to ask the server.
+	}
 	method, preflight := r.Request.Method, false
 	if asked := sent.Get("Access-Control-Request-Method"); method == http.MethodOptions && asked != "" {
 		method, preflight = asked, true

@@ -55,7 +55,8 @@ func (t *Tab) Screenshot(ctx context.Context, clip *snippet.Rect, fullPage bool)
 		}
 		area := page.Viewport{Width: content.Width, Height: content.Height, Scale: 1}
 		if clip != nil {
-			area.X, area.Y, area.Width, area.Height = view.PageX+clip.X, view.PageY+clip.Y, clip.Width, clip.Height
+			// On a phone the view may be panned inside the viewport that clip is measured in.
+			area.X, area.Y, area.Width, area.Height = view.PageX-view.OffsetX+clip.X, view.PageY-view.OffsetY+clip.Y, clip.Width, clip.Height
 		}
 		if area.Width < 1 || area.Height < 1 {
 			return nil, verify.Errorf(verify.BadArgument, "the target has no area to capture; choose one that is visible")

@@ -12,6 +12,7 @@ import (
 	"tabproof/cdp"
 	"tabproof/internal/guard"
 	"tabproof/internal/page/wire"
+	"tabproof/internal/setup"
 	"tabproof/internal/step"
 	"tabproof/internal/tabs"
 	"tabproof/verify"
@@ -57,7 +58,7 @@ func (c Copier) Copy(ctx context.Context, from step.Tab) (step.Tab, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := fill(ctx, tab, s, address); err != nil {
+	if err := fill(ctx, tab, s, address, original.Conditions()); err != nil {
 		_ = tab.Close(context.WithoutCancel(ctx)) // The first error is the one to report.
 		return nil, err
 	}
@@ -83,13 +84,17 @@ type seeder interface {
 	Navigate(ctx context.Context, url string) error
 }
 
-func fill(ctx context.Context, tab *tabs.Tab, s wire.CarriedState, address *url.URL) error {
+func fill(ctx context.Context, tab *tabs.Tab, s wire.CarriedState, address *url.URL, conditions setup.Conditions) error {
 	conn, able := tab.Conn.(seeder)
 	if !able {
 		return fmt.Errorf("copy the tab's storage: a %s tab cannot take it", tab.Kind)
 	}
 	if err := conn.Seed(ctx, originOf(address), storage(s.Local), storage(s.Session)); err != nil {
 		return fmt.Errorf("copy the tab's storage: %w", err)
+	}
+	// Without the mocks, a write that was meant for one would reach the server.
+	if err := tab.SetConditions(ctx, conditions, true); err != nil {
+		return fmt.Errorf("copy the tab's mocks: %w", err)
 	}
 	if err := conn.Navigate(ctx, s.URL); err != nil {
 		return fmt.Errorf("open the copy: %w", err)

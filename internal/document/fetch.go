@@ -218,6 +218,9 @@ func (t tabTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	// Some sites tie a session to the browser that started it.
 	request.Header.Set("User-Agent", userAgent)
+	if t.source.Amend != nil {
+		t.source.Amend(request.URL.String(), guard.Origin(request.URL.String()), request.Header)
+	}
 	return t.next.RoundTrip(request)
 }
 

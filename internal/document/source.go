@@ -2,6 +2,7 @@ package document
 
 import (
 	"context"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ type Source struct {
 	// Identity gives the headers that the tab would send to an address. It is nil
 	// for a tab that cannot tell, whose page then does the fetching through Agent.
 	Identity func(ctx context.Context, address string) (cookie, userAgent string, err error)
+	// Amend, if set, adds the credentials and headers that the tab has for an address. page is its origin.
+	Amend func(address, page string, headers http.Header) bool
 	// Agent calls a method of the tab's page agent.
 	Agent wire.Caller
 	// Allows says which sites may be fetched from.

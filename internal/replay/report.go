@@ -129,6 +129,9 @@ func (f FlowReport) Evidence() (lines []string) {
 		if r.Status != 0 {
 			answer = fmt.Sprint(r.Status)
 		}
+		if r.Mocked {
+			answer += " (mocked)"
+		}
 		add("request", fmt.Sprintf("%s %s: %s %s", r.Method, r.URL, answer, r.Error))
 	}
 	for _, entry := range f.Console {

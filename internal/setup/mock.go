@@ -57,6 +57,8 @@ func (r *Rule) Spent() bool { return r.Times > 0 && r.Used() >= r.Times }
 
 func (m Mock) check() error {
 	_, _, badType := mime.ParseMediaType(m.ContentType)
+	first, _, spaced := strings.Cut(m.Request, " ")
+	beginsWell := !spaced || strings.Contains(first, "/") || verify.MatchesRequest(first, strings.ToUpper(first), "")
 	answers := m.Status != 0 || m.Body != "" || m.ContentType != ""
 	switch {
 	case m.Request == "":
@@ -64,7 +66,7 @@ func (m Mock) check() error {
 	// Such a pattern would match nothing, and the write that it was meant to hold would reach the server.
 	case strings.ContainsAny(m.Request, `*^\`) || strings.Contains(m.Request, "/:") || strings.HasSuffix(m.Request, "$"):
 		return fmt.Errorf(`request %q takes no wildcards; give a part of the URL, as in "POST /api/items/"`, m.Request)
-	case len(strings.Fields(m.Request)) > 1 && !strings.HasPrefix(m.Request, "/") && !verify.MatchesRequest(strings.Fields(m.Request)[0], strings.ToUpper(strings.Fields(m.Request)[0]), ""):
+	case !beginsWell:
 		return fmt.Errorf(`request %q does not begin with a method; write it as "POST /api/save"`, m.Request)
 	case m.Status != 0 && (m.Status < 200 || m.Status > 599):
 		return fmt.Errorf("status is %d; give 200 to 599", m.Status)

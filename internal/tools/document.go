@@ -45,7 +45,7 @@ func browserDocument(ctx context.Context, c *call, a documentArgs) (*mcp.CallToo
 	case err == nil:
 		source.TabID, source.URL, source.Downloads, source.Agent = tab.ID(), tab.URL(), tab.Downloads(), tab.Call
 		if conn, able := tab.Conn.(identifier); able {
-			source.Identity = conn.Identity
+			source.Identity, source.Amend = conn.Identity, tab.Conditions().ForBrowser(false).Amend
 		}
 	case explain(err).Reason == tabs.NoTab:
 		// A public file needs no browser.

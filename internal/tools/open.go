@@ -70,6 +70,7 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 	if a.Session == "" && a.Tab == "" && a.Via != tabs.Extension {
 		a.Session = tabs.SessionOf(ctx)
 	}
+	last := c.app.Tabs.Current(c.client)
 	held, tab, err := c.tabToReuse(ctx, &a)
 	if err != nil {
 		return nil, err
@@ -109,7 +110,7 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 	if result.Verdict == verify.Pass && len(a.Expect) == 0 && !isDocument(result) {
 		emptyNote = c.awaitContent(held, tab, &result, began.Add(cmp.Or(time.Duration(a.TimeoutMS)*time.Millisecond, app.OpenTimeout)))
 	}
-	for _, note := range []string{emptyNote, a.sessionNote(tab), c.flowsHint(tab.URL()), c.server.browserNotice(tab)} {
+	for _, note := range []string{emptyNote, a.sessionNote(tab), conditionsNote(last, tab), c.flowsHint(tab.URL()), c.server.browserNotice(tab)} {
 		if note != "" {
 			result.Hint = strings.TrimPrefix(result.Hint+"; "+c.app.Redact.Secrets(note), "; ")
 		}

@@ -3,7 +3,7 @@ package tools
 import (
 	"context"
 	"errors"
-	"slices"
+	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -92,6 +92,14 @@ func (c *call) tabToSetUp(ctx context.Context, id string) (context.Context, *tab
 	return held, tab, err
 }
 
+// conditionsNote warns a caller whose browser_open has led from a tab with conditions to one without.
+func conditionsNote(from, to *tabs.Tab) string {
+	if from == nil || len(from.Conditions().Names()) == 0 || len(to.Conditions().Names()) > 0 {
+		return ""
+	}
+	return "what browser_setup set in " + from.ID() + " (" + strings.Join(from.Conditions().Names(), ", ") + ") does not hold in this tab"
+}
+
 func hasBlanks(arguments map[string]any) bool {
 	for _, value := range arguments {
 		if list, isList := value.([]any); value == "" || isList && len(list) == 0 {
@@ -104,9 +112,8 @@ func hasBlanks(arguments map[string]any) bool {
 // bodiesOf gives the mocks' bodies as the scripts that they may be.
 func bodiesOf(mocks []setup.Mock) (scripts []verify.Probe) {
 	for _, m := range mocks {
-		script := verify.Probe{Read: "js", Arg: "(as the answer to " + m.Request + ") " + string(m.Body)}
-		if m.Body != "" && !slices.ContainsFunc(scripts, func(other verify.Probe) bool { return other.Arg == script.Arg }) {
-			scripts = append(scripts, script)
+		if m.Body != "" {
+			scripts = append(scripts, verify.Probe{Read: "js", Arg: "(as the answer to " + m.Request + ") " + string(m.Body)})
 		}
 	}
 	return scripts

@@ -73,6 +73,8 @@ func (b bench) mocks(t *testing.T) {
 		Want(t, "pass").Shows(t, "pass expected; mocked:true")
 	b.Call(t, "browser_expect", `{"expect":{"stored":"/kept","no_text":"Ada"}}`).Want(t, "pass")
 
+	b.read(t, "fetch:/kept").Shows(t, "Kept").Hides(t, "Ada")
+
 	b.setUp(t, `{"mocks":[{"request":"POST /api/200","status":200,"delay_ms":60000}]}`)
 	b.Call(t, "browser_act", `{"action":"click","target":"#honest","timeout_ms":1000}`).Want(t, "ambiguous/still_pending").Shows(t, mocked)
 	b.wantWrites(t, 0)
@@ -104,4 +106,10 @@ func (b bench) pastedRefusals(t *testing.T) {
 	b.show(t, harness.Pages{"/": savePage})
 	b.Call(t, "browser_setup", `{"offline":true,"mocks":[{"request":"POST","status":500}]}`).Want(t, "error/unsupported").Shows(t, "offline", "extension")
 	b.click(t, "#honest", "Saved").Want(t, "pass")
+
+	// Trusted input is sent to a copy in managed Chrome, which must have the mocks.
+	b.setUp(t, `{"mocks":[{"request":"POST","status":500}]}`)
+	b.Call(t, "browser_act", `{"action":"click","target":"#honest","input":"trusted","expect":{"text":"Could not save"},"timeout_ms":30000}`).
+		Want(t, "pass").Shows(t, `"mocked":true`, `"input":"trusted"`)
+	b.wantWrites(t, 1)
 }

@@ -41,7 +41,7 @@ func TestPublishedSchemas(t *testing.T) {
 	tools := p.Tools(t)
 	readOnly := map[string]bool{
 		"browser_open": false, "browser_act": false, "browser_tabs": false, "browser_sweep": false, "flow_save": false, "flow_run": false,
-		"desktop_act": false, "browser_expect": true, "browser_snapshot": true, "browser_read": true, "browser_screenshot": true,
+		"browser_setup": false, "desktop_act": false, "browser_expect": true, "browser_snapshot": true, "browser_read": true, "browser_screenshot": true,
 		"browser_document": true, "flow_list": true, "flow_get": true, "desktop_snapshot": true, "doctor": true,
 	}
 	if len(tools) != len(readOnly) {

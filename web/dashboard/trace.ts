@@ -16,6 +16,7 @@ export interface Request {
   status?: number;
   error?: string;
   pending?: boolean;
+  mocked?: boolean;
   cause?: string;
 }
 

@@ -60,6 +60,8 @@ export async function fetchBody(win: Win, url: string): Promise<string> {
   const response = await win.fetch(url, {
     cache: "no-store",
     mode: "same-origin",
+    // This read asks the server, so cdp/mock.go lets it pass by the header.
+    headers: { "X-Tabproof": "read" },
     signal: win.AbortSignal.timeout(10_000),
   });
   if (!response.ok) throw new Error(`the server answered ${response.status}`);

@@ -119,7 +119,7 @@ export class Mocks {
       this.forget(xhr);
       if (!answers(mock)) return void send();
       if (mock.abort && waits) throw new win.DOMException("Failed to load", "NetworkError");
-      if (mock.abort) return fail("error");
+      if (mock.abort) return void fail("error");
       const values = {
         readyState: 4,
         status: mock.status,
