@@ -159,6 +159,9 @@ func (t *Tab) imposeOnWorker(s *session, earlier Conditions) {
 	if t.conditions.Offline != earlier.Offline {
 		s.send(emulateNetwork, t.conditions.network(), nil)
 	}
+	if bypass := t.conditions.intercepts(); bypass != earlier.intercepts() {
+		post(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: bypass})
+	}
 }
 
 // metrics is the viewport of the device, or else the one that Resize set, or else the one that the tab began with.

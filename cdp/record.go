@@ -200,6 +200,7 @@ func (f *flight) answer(r *trafficResponse, timestamp float64) {
 func (t *Tab) onLanded(f *flight, e trafficEvent) {
 	t.flights.Remove(e.RequestID)
 	f.Done, f.Took = true, f.since(e.Timestamp)
+	f.Waited = min(f.Waited, f.Took) // It was timed in the page's process, which may have been busy.
 	switch {
 	case e.CORS.Error != "":
 		f.Failure = "blocked by CORS: " + e.CORS.Error

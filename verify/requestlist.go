@@ -65,7 +65,7 @@ func (t *Trial) requestResults(o outcome) []RequestResult {
 				result.ID = r.Number
 			}
 			// The same error page, six times over, would tell nothing more.
-			if detail := t.text(r.detail, shownDetail); want == 0 || o.verdict != Pass && !r.noise && !r.Loading {
+			if detail := t.text(r.detail, shownDetail); !r.Mocked && (want == 0 || o.verdict != Pass && !r.noise && !r.Loading) {
 				if !slices.ContainsFunc(results, func(earlier RequestResult) bool { return earlier.Detail == detail }) {
 					result.Detail = detail
 				}

@@ -1,7 +1,9 @@
 package debugging
 
 import (
+	"bytes"
 	"fmt"
+	"image/png"
 	"net/http"
 	"strings"
 	"sync"
@@ -57,14 +59,32 @@ func (b bench) emulation(t *testing.T) {
 // A page with no viewport tag is zoomed out, and one that is too wide is seen through a viewport of its own.
 func (b bench) clicksOnAPhone(t *testing.T) {
 	const buttons = `<button id=near onclick="this.append(' pressed')">Near</button><button id=aside style="margin-left:1100px" onclick="this.append(' pressed')">Aside</button><div style="width:2400px;height:3000px"></div>
-		<button id=far style="margin-left:2200px;white-space:nowrap" onclick="this.append(' pressed')">Far</button><div style="height:900px"></div>`
+		<button id=far style="margin-left:2200px;white-space:nowrap" onclick="this.append(' pressed')">Far</button>
+		<p style="margin-left:2150px;font-size:16px;white-space:nowrap"><span style="background:red">` + secret + `</span></p><div style="height:900px"></div>`
 	b.show(t, harness.Pages{"/": "", "/zoomed": buttons, "/wide": `<meta name=viewport content="width=device-width,initial-scale=1">` + buttons})
 	b.setUp(t, `{"device":"phone"}`)
 	for _, path := range []string{"/zoomed", "/wide"} {
 		b.Call(t, "browser_open", harness.Args{"url": b.site.URL + path}).Want(t, "pass")
 		b.click(t, "#aside", "Aside pressed").Want(t, "pass")
 		b.click(t, "#far", "Far pressed").Want(t, "pass")
+		wantNoRed(t, b.Call(t, "browser_screenshot", nil).Shows(t, "painted"))
 		b.click(t, "#near", "Near pressed").Want(t, "pass")
+	}
+}
+
+// wantNoRed fails if any of the secret's red ground can be seen.
+func wantNoRed(t *testing.T, shot harness.Reply) {
+	t.Helper()
+	picture, err := png.Decode(bytes.NewReader(shot.Blocks[0].Data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for y := range picture.Bounds().Dy() {
+		for x := range picture.Bounds().Dx() {
+			if r, g, _, _ := picture.At(x, y).RGBA(); r > 0xf000 && g < 0x1000 {
+				t.Fatalf("the secret shows at %d,%d", x, y)
+			}
+		}
 	}
 }
 

@@ -34,12 +34,15 @@ func TestEachKindOfTab(t *testing.T) {
 			b.run(t, "mocks across pages", b.mocksAcrossPages)
 			if mode == harness.Pasted {
 				b.run(t, "refusals", b.pastedRefusals)
-				return
+			} else {
+				b.run(t, "loads and forms", b.loadsAndForms)
+				b.run(t, "emulation", b.emulation)
+				b.run(t, "clicks on a phone", b.clicksOnAPhone)
+				b.run(t, "credentials", b.credentials)
 			}
-			b.run(t, "loads and forms", b.loadsAndForms)
-			b.run(t, "emulation", b.emulation)
-			b.run(t, "clicks on a phone", b.clicksOnAPhone)
-			b.run(t, "credentials", b.credentials)
+			if mode != harness.Managed {
+				t.Run("stop", b.stopPutsTheTabBack)
+			}
 		})
 	}
 }

@@ -80,7 +80,14 @@ function requestLine(request: Request): HTMLElement {
     "li",
     {},
     h("span", `lead ${failed ? "fail" : request.pending ? "ambiguous" : "pass"}`, outcome),
-    h("span", {}, `${request.method} ${request.url}`, aside(request.error), aside(request.mocked ? "(mocked)" : undefined), aside(cause(request))),
+    h(
+      "span",
+      {},
+      `${request.method} ${request.url}`,
+      aside(request.error),
+      aside(request.mocked ? "(mocked)" : undefined),
+      aside(cause(request)),
+    ),
   );
 }
 

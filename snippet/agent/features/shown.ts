@@ -31,9 +31,17 @@ function contentBox(frame: Element): DOMRect {
 }
 
 function areaOf(document: Document, { area, whole_page }: ShownParams): Rect {
-  const { innerWidth, innerHeight, scrollX, scrollY } = document.defaultView as Window;
+  const { innerWidth, innerHeight, scrollX, scrollY, visualViewport: view } = document.defaultView as Window;
   const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
   if (whole_page) return { x: -scrollX, y: -scrollY, width: scrollWidth, height: scrollHeight };
+  // A phone shows only a part of a page that is too wide for it. That part has the viewport's shape, which a view between scrollbars has not.
+  if (
+    !area &&
+    view &&
+    view.width < innerWidth - 1 &&
+    Math.abs(view.height - (view.width * innerHeight) / innerWidth) < 2
+  )
+    return { x: view.offsetLeft, y: view.offsetTop, width: view.width, height: view.height };
   return area ?? { x: 0, y: 0, width: innerWidth, height: innerHeight };
 }
 
