@@ -122,6 +122,7 @@ func browserOpen(ctx context.Context, c *call, a openArgs) (*mcp.CallToolResult,
 var emptyNotes = map[page.Content]string{
 	page.NoControls: "the page has no controls to list; use browser_read with markdown, browser_snapshot with candidates, or browser_screenshot",
 	page.Loading:    "the page still seems to be loading; wait for a text that it should show with browser_expect, and then call browser_snapshot",
+	page.Hollow:     "the page shows only its header or navigation; if more should come, wait for a text of it with browser_expect",
 	page.Blank: "the page is blank; read its console and requests with browser_read, " +
 		"or if it is only slow, wait for a text that it should show with browser_expect",
 }
