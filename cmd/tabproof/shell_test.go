@@ -23,13 +23,13 @@ func TestEveryExampleParses(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	examples := string(manual) + skill.Markdown
+	examples := []string{string(manual), skill.Markdown}
 	for _, command := range shell.Commands {
-		if examples += command.Examples + "\n"; !strings.Contains(string(manual), "`"+command.Name) {
+		if examples = append(examples, command.Examples); !strings.Contains(string(manual), "`"+command.Name) {
 			t.Errorf("docs/shell.md lacks %s", command.Name)
 		}
 	}
-	for _, example := range exampleLine.FindAllStringSubmatch(examples, -1) {
+	for _, example := range exampleLine.FindAllStringSubmatch(strings.Join(examples, "\n"), -1) {
 		words := shellWord.FindAllString(example[1], -1)
 		for i := range words {
 			words[i] = strings.Trim(words[i], "'")

@@ -68,10 +68,10 @@ func (c Command) lineFor(tool tools.Spec) Line {
 func flagField(number int, argument tools.Spec) reflect.StructField {
 	field := reflect.StructField{Name: fmt.Sprint("Argument", number), Type: reflect.TypeFor[*string]()}
 	help, tags := argument.Description, ""
-	switch {
-	case argument.Kind == "boolean":
+	switch argument.Kind {
+	case "boolean":
 		field.Type, tags = reflect.TypeFor[*bool](), `negatable:""`
-	case argument.Kind == "array":
+	case "array":
 		field.Type, tags = reflect.TypeFor[[]string](), `sep:"none"`
 		help = sentence(help) + "Repeatable."
 	}

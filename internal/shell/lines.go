@@ -88,13 +88,14 @@ func (o object) lines(indent string) (lines []string) {
 	for _, m := range o {
 		var under []string
 		text := scalar(m.value)
-		if nested, ok := asObject(m.value); ok {
+		switch nested, isObject := asObject(m.value); {
+		case isObject:
 			under = nested.lines(indent + "  ")
-		} else if bytes.HasPrefix(m.value, []byte("[")) {
+		case bytes.HasPrefix(m.value, []byte("[")):
 			under = listLines(m.value, indent+"  ")
-		} else if m.name == "hint" {
+		case m.name == "hint":
 			under = []string{oneLine(asCommands(text))}
-		} else {
+		default:
 			for line := range strings.SplitSeq(strings.TrimRight(printable(text), "\n"), "\n") {
 				under = append(under, indent+"  "+line)
 			}

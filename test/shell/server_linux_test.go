@@ -93,7 +93,7 @@ func TestAServerOfAnotherVersionIsRefusedAndCanBeStopped(t *testing.T) {
 	var record map[string]any
 	data, _ := os.ReadFile(path)
 	decode(t, string(data), &record)
-	if err := os.WriteFile(path, bytes.Replace(data, []byte(fmt.Sprintf("%q", record["version"])), []byte(`"v0.0.1"`), 1), 0o600); err != nil {
+	if err := os.WriteFile(path, bytes.Replace(data, fmt.Appendf(nil, "%q", record["version"]), []byte(`"v0.0.1"`), 1), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	u.Run(t, "tabs").Want(t, 2, "v0.0.1", "tabproof stop")
