@@ -86,12 +86,13 @@ func TestReadingForResearch(t *testing.T) {
 			p.CloseTabs(t)
 			p.Open(t, site.URL+"/long")
 			whole, _, _ := readPage(t, p, "", "markdown", 0, 0)
-			var joined string
+			var parts []string
 			for offset, first := 0, true; first || offset > 0; first = false {
 				var part string
 				part, offset, _ = readPage(t, p, "", "markdown", offset, 13)
-				joined += part
+				parts = append(parts, part)
 			}
+			joined := strings.Join(parts, "")
 			// A secret that a seam cuts is masked on both sides of it.
 			unmasked := strings.NewReplacer("*", "").Replace
 			if unmasked(joined) != unmasked(whole) || strings.ContainsAny(joined, "_[]") || strings.Contains(whole, "Menu") ||
