@@ -35,7 +35,7 @@ var (
 		"page program guard trace extension person args junit daemon",
 		"page/merge setup traffic",
 		"page/wire",
-		"step outline jsonfile stdio skill",
+		"step outline jsonfile stdio skill startup",
 	}
 	agentLayers = []string{
 		"managed.ts", "agent.ts", "features copy", "step", "act", "act/synthetic", "read", "trace", "find", "form",

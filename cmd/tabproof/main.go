@@ -14,6 +14,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"tabproof/internal/startup"
 	"tabproof/verify"
 )
 
@@ -77,6 +78,8 @@ func execute(arguments []string) exitStatus {
 	var grammar any = &line
 	if len(shellLines) == 1 {
 		grammar = &line.Flags // The other commands would cost a millisecond to build.
+	} else {
+		startup.Done()
 	}
 	parser := kong.Must(grammar, append(options, kong.Name("tabproof"), kong.Description(description),
 		kong.Vars{"version": "tabproof " + buildVersion()}, kong.ExplicitGroups(flagGroups), kong.Help(shellLines.help),

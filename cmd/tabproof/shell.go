@@ -10,7 +10,6 @@ import (
 	"os"
 	"reflect"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -62,7 +61,6 @@ func newShellLines(first string) (lines shellLines, options []kong.Option) {
 	wanted := shell.Commands
 	if i := slices.IndexFunc(wanted, func(c shell.Command) bool { return c.Name == first }); i >= 0 {
 		wanted = wanted[i : i+1]
-		debug.SetGCPercent(-1) // Its first collection would come about now, and add a fifth to its time.
 	}
 	lines = shellLines{}
 	for _, command := range wanted {

@@ -4,6 +4,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"tabproof/test/harness"
@@ -21,6 +22,14 @@ func TestOurPackagesDoLittleAtStart(t *testing.T) {
 	if total == 0 || total > most {
 		t.Errorf("they allocate %d bytes; put the largest patterns and tables behind sync.OnceValue\n%s", total, lines)
 	}
+}
+
+func TestAServerGetsItsCollectorBack(t *testing.T) {
+	u := harness.NewUser(t, "GODEBUG=gctrace=1", "GOGC=100")
+	// The message takes several times the heap at which collections begin.
+	server := u.Command(t, "mcp")
+	server.Stdin = strings.NewReader(strings.Repeat("x", 12<<20) + "\n")
+	harness.Spawn(t, server).Wait(t).Want(t, 0, "gc 2 @")
 }
 
 func TestCompletion(t *testing.T) {
