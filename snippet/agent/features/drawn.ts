@@ -4,9 +4,9 @@ import { lineOf } from "../dom/text";
 import { closest, queryAll } from "../dom/tree";
 import { isVisible } from "../dom/visible";
 import { showsWaiting } from "../dom/waiting";
+import { outline } from "../read/outline";
 import type { Tracker } from "../step/tracker";
 import type { DrawnResult } from "../wire.gen";
-import { outline } from "./outline";
 
 /** A page with more text than this is no shell, and is not looked at further, which keeps a large one cheap. */
 const SPARSE = 200;
