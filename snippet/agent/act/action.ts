@@ -21,6 +21,7 @@ import { controlAt } from "./point";
 import { isReadiness, type Ready, type Spot } from "./readiness";
 import { reach } from "./ready";
 import { planScroll, type Scroll, scrollInPage } from "./scroll";
+import { slideTo } from "./slider";
 import { offerPaste } from "./synthetic/edit";
 import { announceChange, type Pause, setValue, systemModifier } from "./synthetic/elements";
 import { moveFocus } from "./synthetic/focus";
@@ -329,10 +330,12 @@ export class Action {
   }
 
   /** A malformed date would empty the field, so it is tried on a copy first. */
-  private pick(input: HTMLInputElement, value: string): Answer {
+  private async pick(input: HTMLInputElement, value: string): Promise<Answer> {
     const copy = input.cloneNode() as HTMLInputElement;
     copy.value = value;
-    if (copy.value !== "" || value === "") {
+    if (input.type === "range" && input.step !== "any" && pass(() => surfaceOf(input)) !== input) {
+      await slideTo(input, value, this.pause);
+    } else if (copy.value !== "" || value === "") {
       setValue(input, value);
       announceChange(input);
     }

@@ -9,7 +9,7 @@ import { keyTarget, modifierState, type Pause, topDocument } from "./elements";
 const MODIFIERS = ["Alt", "Control", "Meta", "Shift"];
 
 /** A key by its name. One that the keyboard lacks, such as "é", has no code. */
-function named(key: string): Chord {
+export function named(key: string): Chord {
   const [code, key_code] = KEYS.get(key) ?? [];
   return { key, code, key_code };
 }
@@ -64,9 +64,10 @@ export async function press(element: Element, chord: Chord, pause: Pause): Promi
   }
 }
 
-/** Gives a key to the page's handlers alone, and reports whether they left it to the browser. */
-export function offerKey(element: Element, chord: Chord): boolean {
+/** Gives a key to the page's handlers alone, and reports whether they left it to the browser, for which `byDefault` stands in. */
+export function offerKey(element: Element, chord: Chord, byDefault?: () => void): boolean {
   const allowed = fire(element, "keydown", chord, chord.modifiers ?? []);
+  if (allowed) byDefault?.();
   fire(element, "keyup", chord, []);
   return allowed;
 }
