@@ -17,11 +17,11 @@ import (
 func DropBlanks(into any) error { return dropBlanks(reflect.ValueOf(into).Elem(), "") }
 
 func dropBlanks(value reflect.Value, place string) error {
-	switch found := value.Addr().Interface().(type) {
-	case *verify.Check:
-		return dropCheckBlanks(found, place)
-	case *verify.Step:
-		dropStepBlanks(found)
+	switch value.Type() {
+	case reflect.TypeFor[verify.Check]():
+		return dropCheckBlanks(value.Addr().Interface().(*verify.Check), place)
+	case reflect.TypeFor[verify.Step]():
+		dropStepBlanks(value.Addr().Interface().(*verify.Step))
 	}
 	switch value.Kind() {
 	case reflect.Slice:

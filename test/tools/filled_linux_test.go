@@ -90,7 +90,9 @@ func TestEveryToolServesAClientThatFillsEveryMember(t *testing.T) {
 	call("doctor", `{}`).Want(t, "reply")
 
 	zenity := harness.Spawn(t, desktop.Command("zenity", "--forms", "--text=Your details", "--add-entry=Name"))
-	harness.Until(t, "zenity's window", func() bool { return strings.Contains(call("desktop_snapshot", `{"app":"zenity"}`).Text, `textbox "Name"`) })
+	harness.Until(t, "zenity's window", func() bool {
+		return strings.Contains(call("desktop_snapshot", `{"app":"zenity"}`).Text, `textbox "Name"`)
+	})
 	call("desktop_act", `{"app":"zenity","expect":[{"text":"Your details"}]}`).Want(t, "pass")
 	call("desktop_act", `{"app":"zenity","steps":[{"action":"fill","target":"label=Name","value":"Zoë"},
 		{"action":"click","target":"button \"OK\"","expect":[{"no_text":"Your details"}]}]}`).Want(t, "pass/expected")

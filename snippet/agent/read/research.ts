@@ -61,7 +61,11 @@ const size = ({ rows }: Grid): string => (rows.length === 1 ? "1 row" : `${rows.
 
 function onlyTableIn(page: Page, root: Element): Element {
   const tables = tablesIn(root);
-  if (!tables[0]) throw new Misuse("not_found", "no table or grid is shown there; read markdown to see what is, or take a screenshot of one that is drawn on a canvas");
+  if (!tables[0])
+    throw new Misuse(
+      "not_found",
+      "no table or grid is shown there; read markdown to see what is, or take a screenshot of one that is drawn on a canvas",
+    );
   if (tables.length === 1) return tables[0];
   const offered = tables
     .slice(0, MAX_OFFERED)
