@@ -88,6 +88,9 @@ func TestEveryToolServesAClientThatFillsEveryMember(t *testing.T) {
 	call("browser_read", `{"values":[{"of":"#out"}]}`).Shows(t, "Hello Cy")
 	call("browser_sweep", `{}`).Shows(t, "Join")
 	call("doctor", `{}`).Want(t, "reply")
+	call("browser_setup", `{"mocks":[{"request":"POST /api/201","status":202}],"headers":[{"name":"X-Team","value":"blue"}]}`).
+		Shows(t, "202", "X-Team").Hides(t, "color_scheme", "offline")
+	call("browser_act", `{"action":"click","target":"text=Join","expect":[{"request":"POST /api/201","status":202}]}`).Want(t, "pass").Shows(t, `"mocked":true`)
 
 	zenity := harness.Spawn(t, desktop.Command("zenity", "--forms", "--text=Your details", "--add-entry=Name"))
 	harness.Until(t, "zenity's window", func() bool {
