@@ -28,7 +28,8 @@ func (b bench) stopPutsTheTabBack(t *testing.T) {
 	b.site.Show(harness.Pages{"/mine": savePage}, nil)
 	b.Open(t, b.site.URL+"/mine")
 	mine := b.Browser.Find(t, b.site.URL+"/mine")
-	const asItWas = `fetch('/api/200').then(r => r.ok && !matchMedia('(prefers-color-scheme: dark)').matches && innerWidth != 393)`
+	const asItWas = `(x => (x.open('GET', '/api/200', false), x.send(), x.status == 200))(new XMLHttpRequest()) &&
+		!matchMedia('(prefers-color-scheme: dark)').matches && innerWidth != 393`
 	conditions := `{"mocks":[{"request":"/api/200","status":500}],"color_scheme":"dark","device":"phone"}`
 	if b.Mode == harness.Pasted {
 		conditions = `{"mocks":[{"request":"/api/200","status":500}]}`
