@@ -11,7 +11,6 @@ import (
 
 	chrome "github.com/chromedp/cdproto/browser"
 	protocol "github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp/device"
@@ -49,13 +48,26 @@ func (t *Tab) SetConditions(ctx context.Context, next Conditions) error {
 	}
 	var (
 		earlier Conditions
+		change  int
 		sent    []*future[protocol.Empty]
 	)
-	t.session.conn.inTurn(func() { earlier, sent = t.conditions, t.changeConditions(next) })
+	t.session.conn.inTurn(func() {
+		earlier = t.conditions
+		sent = t.changeConditions(next)
+		change = t.changes
+	})
 	for _, f := range sent {
+		err := t.await(ctx, f.ready)
 		// A frame may go at any moment, and then needs nothing.
-		if _, err := f.wait(ctx); err != nil && (closed(t.done) || !errors.Is(err, snippet.ErrClosed)) {
-			t.session.conn.inTurn(func() { t.changeConditions(earlier) })
+		if err == nil && !errors.Is(f.err, snippet.ErrClosed) {
+			err = f.err
+		}
+		if err != nil {
+			t.session.conn.inTurn(func() {
+				if t.changes == change { // Otherwise they have been lifted meanwhile, and must stay so.
+					t.changeConditions(earlier)
+				}
+			})
 			return cause(ctx, err)
 		}
 	}
@@ -70,6 +82,7 @@ func (t *Tab) changeConditions(next Conditions) (sent []*future[protocol.Empty])
 	earlier := t.conditions
 	t.revokePermissions()
 	t.conditions = next
+	t.changes++
 	t.mobile.Store(next.Device.Mobile)
 	if top := t.documents[t.top()]; top != nil {
 		t.grantPermissions(top.origin)
@@ -140,7 +153,7 @@ func (t *Tab) impose(s *session, earlier Conditions) (sent []*future[protocol.Em
 	}
 	// What a service worker sends for the page is not paused here, so a mocked write would reach the server.
 	send(network.CommandSetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: c.intercepts()})
-	applied := &future[protocol.Empty]{conn: s.conn, method: "intercept requests", ready: make(chan struct{}), result: jsonv2.Value("{}")}
+	applied := &future[protocol.Empty]{ready: make(chan struct{})}
 	t.interceptForConditions(s, func(err error) {
 		applied.err = err
 		close(applied.ready)

@@ -59,6 +59,7 @@ type Tab struct {
 	confinement   *confinement         // set in the copy of a page
 	flights       *simplelru.LRU[string, *flight]
 	conditions    Conditions
+	changes       int      // how often the conditions have been set
 	granted       []string // the origins that have the conditions' permissions
 	screencasting bool
 	closing       bool

@@ -34,7 +34,7 @@ type RequestResult struct {
 func (t *Trial) requestResults(o outcome) []RequestResult {
 	rank := func(r request) int {
 		switch {
-		case r.Cause == Background && !(r.Mocked && t.meetsACheck(r)) || t.passedOn(r):
+		case r.Cause == Background && (!r.Mocked || !t.meetsACheck(r)) || t.passedOn(r):
 			return -1
 		case t.blame(r) != "":
 			return 0
@@ -90,6 +90,19 @@ func detailsHint(r Result) string {
 		return ""
 	}
 	return fmt.Sprintf(" For its headers and bodies, give browser_read the read request:%d.", r.Requests[i].ID)
+}
+
+// addLateRequest lists an earlier action's failed request with its read, unless one like it is listed.
+func (t *Trial) addLateRequest(r request) {
+	line := t.requestLine(r)
+	if r.Number == 0 || r.Mocked {
+		t.addLate(line)
+		return
+	}
+	line = t.text(line, shownDetail) + " [request:"
+	if !slices.ContainsFunc(t.late, func(listed string) bool { return strings.HasPrefix(listed, line) }) {
+		t.addLate(fmt.Sprintf("%s%d]", line, r.Number))
+	}
 }
 
 func (t *Trial) requestLine(r request) string {

@@ -166,7 +166,7 @@ func (t *Trial) addLogs(o Observation) {
 	}
 	for _, late := range o.LateRequests {
 		if r := newRequest(late); r.failed && !isNoise(late, t.rules.Ignore) {
-			t.addLate(t.requestLine(r))
+			t.addLateRequest(r)
 		}
 	}
 }

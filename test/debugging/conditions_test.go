@@ -111,9 +111,7 @@ func (b bench) credentials(t *testing.T) {
 		b.show(t, harness.Pages{"/": ""})
 	}
 	b.setUp(t, `{"credentials":"ada:${KEY}","headers":{"x-team":"blue-herons"}}`).Shows(t, `"headers":"X-Team for `).Hides(t, secret, "ada", "blue-herons")
-	open := func(url string) harness.Reply {
-		return b.Call(t, "browser_open", harness.Args{"url": url}).Want(t, "pass")
-	}
+	open := func(url string) { b.Call(t, "browser_open", harness.Args{"url": url}).Want(t, "pass") }
 	open(b.site.URL + "/private/page")
 	b.read(t, "text").Shows(t, "Welcome, ada of ***")
 	b.read(t, requestIn(t, b.read(t, "requests"), "/private/page")).Shows(t, "Authorization: Basic ***", "X-Team: ***")

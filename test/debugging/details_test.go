@@ -29,9 +29,9 @@ func (b bench) details(t *testing.T) {
 		<button id=save onclick="fetch('/refuse?token=in-query', {method: 'POST', headers: {Authorization: 'Bearer bearer-token-9', 'X-App': 'shop'},
 			body: JSON.stringify({name: 'Ada', note: k.value, word: p.value, new_password: 'in no field'})})">Save</button>
 		<button id=xhr onclick="const x = new XMLHttpRequest(); x.open('PUT', '/refuse'); x.setRequestHeader('X-App', 'old'); x.send('qty=3')">Put</button>
-		<button id=twice onclick="for (const n of [1, 2]) fetch('/api/200?json=' + encodeURIComponent('{}'), {method: 'POST', body: 'n=' + n})">Twice</button>
 		<button id=get onclick="Promise.all(['/blob', '/large'].map(u => fetch(u).then(r => r.blob()))).then(() => this.append(' done'))">Get</button>
-		<script>document.cookie = 'sid=old-session-55'; fetch('/api/500')</script>`})
+		<script>document.cookie = 'sid=old-session-55'; fetch('/api/500')
+		const autosave = setInterval(() => window.due && (clearInterval(autosave), fetch('/refuse', {method: 'POST', body: 'too late'})), 20)</script>`})
 	b.Call(t, "browser_act", `{"action":"fill","target":"#k","value":"${KEY}"}`).Want(t, "pass")
 
 	// The page never reads this answer.
@@ -49,15 +49,15 @@ func (b bench) details(t *testing.T) {
 		NextOffset int `json:"next_offset"`
 	}
 	details.Decode(t, &whole)
-	joined := ""
+	var joined strings.Builder
 	for more := true; more; more = page.NextOffset > 0 {
 		reply := b.Call(t, "browser_read", harness.Args{"values": harness.Args{"name": "v", "read": read}, "offset": page.NextOffset, "limit": 97})
 		page.NextOffset = 0
 		reply.Decode(t, &page)
-		joined += page.Values.V
+		joined.WriteString(page.Values.V)
 	}
-	if joined != whole.Values.V {
-		t.Errorf("the pages join into\n%s\nwant\n%s", joined, whole.Values.V)
+	if joined.String() != whole.Values.V {
+		t.Errorf("the pages join into\n%s\nwant\n%s", &joined, whole.Values.V)
 	}
 
 	b.read(t, requestIn(t, b.click(t, "#xhr", "Saved"), "hint")).Shows(t, "PUT ", "X-App: old", `Request body:\nqty=3`, "the end")
@@ -65,6 +65,13 @@ func (b bench) details(t *testing.T) {
 	list := b.read(t, "requests")
 	b.read(t, requestIn(t, list, "/blob 200")).Shows(t, "Response body: binary (application/octet-stream, 4 bytes)")
 	b.read(t, requestIn(t, list, "/large 200")).Shows(t, "), cut after ", "word word", "next_offset")
+	b.read(t, "js:window.due = true").Want(t, "reply")
+	var next harness.Reply
+	harness.Until(t, "the late failure", func() bool {
+		next = b.Call(t, "browser_expect", `{"expect":{"text":"done"}}`)
+		return strings.Contains(next.Text, `"late"`)
+	})
+	b.read(t, requestIn(t, next, `"late"`)).Shows(t, "too late")
 	b.read(t, "request:9999").Want(t, "error/not_found").Shows(t, "requests")
 }
 
