@@ -31,7 +31,7 @@ func (b bench) details(t *testing.T) {
 		<button id=xhr onclick="const x = new XMLHttpRequest(); x.open('PUT', '/refuse'); x.setRequestHeader('X-App', 'old'); x.send('qty=3')">Put</button>
 		<button id=get onclick="Promise.all(['/blob', '/large'].map(u => fetch(u).then(r => r.blob()))).then(() => this.append(' done'))">Get</button>
 		<script>document.cookie = 'sid=old-session-55'; fetch('/api/500')
-		const autosave = setInterval(() => window.due && (clearInterval(autosave), fetch('/refuse', {method: 'POST', body: 'too late'})), 20)</script>`})
+		const autosave = setInterval(() => window.due && (clearInterval(autosave), fetch('/api/409', {method: 'POST', body: 'too late'})), 20)</script>`})
 	b.Call(t, "browser_act", `{"action":"fill","target":"#k","value":"${KEY}"}`).Want(t, "pass")
 
 	// The page never reads this answer.
