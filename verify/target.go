@@ -12,11 +12,11 @@ type Target []Part
 
 // Part is one stage of a target.
 type Part struct {
-	// Kind is ref, css, xpath, text, label, placeholder, testid, role or nth; or at, a
-	// position "X,Y" in a desktop program.
+	// Kind is ref, css, xpath, text, label, placeholder, testid, role, nth or in (the words beside
+	// a match); or at, a position "X,Y" in a desktop program.
 	Kind  string `json:"kind"`
 	Value string `json:"value,omitempty"`
-	// Name is the accessible name that a role part asks for.
+	// Name is the accessible name that a role part asks for, or the name that stood beside a ref.
 	Name *string `json:"name,omitempty"`
 	// Exact is set by quotes around Value: a partial match will not do.
 	Exact bool `json:"exact,omitempty"`

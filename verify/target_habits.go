@@ -18,6 +18,9 @@ const (
 var (
 	// outlineLine matches `button "Save" [e4] disabled`, also after the sign that it has in changes.
 	outlineLine = lazily(`(?s)^(?:[-+~] )?([a-z]+)(?: (` + literal + `))?(?: \[(?:ref=)?e(\d{1,9})\])?( .*)?$`)
+	rowState    = lazily(`^ in (` + quotedText + `)$`)
+	// cutWord matches the end of a text that an outline cut short.
+	cutWord = lazily(`( \S*)?…$`)
 
 	locatorStart  = lazily(`^(?:await\s+)?(?:page\.)?((?:getBy|get_by_|locator\(|frameLocator\(|frame_locator\().*)`)
 	locatorCall   = lazily(`(?s)^\s*\.?(\w+)(?:\(\s*(` + literal + `|-?\d+)?((?:` + literal + `|[^)])*)\))?`)
@@ -32,10 +35,18 @@ func parseLine(piece string) (Target, error) {
 	}
 	role, name, ref, states := m[1], m[2], m[3], m[4]
 	if ref != "" {
-		return parsePiece("e" + ref)
+		target, err := parsePiece("e" + ref)
+		if shown, unquoted := strconv.Unquote(name); err == nil && unquoted == nil {
+			target[0].Name = &shown
+		}
+		return target, err
 	}
-	if states != "" {
-		// Dropping them would let `button "Remove" in "Milk"` find another row's button.
+	var inRow Target
+	if row := rowState.FindStringSubmatch(states); row != nil {
+		text, _ := unquote(row[1])
+		inRow = Target{{Kind: "in", Value: cutWord.ReplaceAllString(text, "")}}
+	} else if states != "" {
+		// Dropping them would let `checkbox "Agree" checked` find a box that is not.
 		return nil, Errorf(BadArgument, "give the line's ref, or only its role and name, as in %s %s", role, name)
 	}
 	// An outline cuts a long name short, and its start is then all that can match.
@@ -43,13 +54,12 @@ func parseLine(piece string) (Target, error) {
 	if clipped {
 		name = start + `"`
 	}
-	if role == "text" || role == "clickable" {
-		part, err := byWords("text", name)
-		part.Exact = part.Exact && !clipped
-		return Target{part}, err
-	}
 	part, err := byRole(role, name)
-	return Target{part}, err
+	if role == "text" || role == "clickable" {
+		part, err = byWords("text", name)
+		part.Exact = part.Exact && !clipped
+	}
+	return append(Target{part}, inRow...), err
 }
 
 // parseLocator reads getByRole('row', { name: 'Ada' }).getByText('Edit').first(), or its Python spelling.

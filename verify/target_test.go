@@ -10,8 +10,8 @@ import (
 
 func TestHabitsMeanOurOwnTargets(t *testing.T) {
 	for habit, ours := range map[string]string{
-		`button "Pay" [e4] disabled`:                     `e4`,
-		`- button "Pay" [ref=e4] [cursor=pointer]`:       `e4`,
+		`button [e4] disabled`:                           `e4`,
+		`- button [ref=e4] [cursor=pointer]`:             `e4`,
 		`textbox [e7] in "Milk"`:                         `e7`,
 		`#cart >> button "Next >>"`:                      `#cart >> role=button[name="Next >>"]`,
 		`text "Hello"`:                                   `text="Hello"`,
@@ -35,7 +35,7 @@ func TestWhatIsNotUnderstoodIsAnError(t *testing.T) {
 		`role=button[name="Save"][disabled]`:    "a state in CSS",
 		`role=heading[level=2]`:                 "write a role as",
 		`buton "Save"`:                          "buton is not a role",
-		`button "Remove" in "Milk"`:             "give the line's ref",
+		`checkbox "Agree" checked`:              "give the line's ref",
 		`getByRole('checkbox', {checked:true})`: "option checked is not supported",
 		`getByText(name)`:                       "give texts in quotes",
 		`getByText('Save').click()`:             "click is not supported",

@@ -42,7 +42,7 @@ type flags struct {
 	AllowEval   *bool    `name:"allow-eval" group:"safety" help:"Permit js: and fetch: reads."`
 	RefsOnly    *bool    `name:"refs-only" group:"safety" help:"An agent's actions take only refs."`
 	FullURLs    *bool    `name:"full-urls" group:"safety" help:"Keep queries and fragments in replies."`
-	Files       []string `name:"files" group:"safety" sep:"none" placeholder:"DIR" help:"Where uploads may come from (default: the client's roots). Repeatable."`
+	Files       []string `name:"files" group:"safety" sep:"none" placeholder:"DIR" help:"Where uploads and file: pages may come from (default: the client's roots). Repeatable."`
 	AllowOrigin []string `name:"allow-origin" group:"safety" placeholder:"ORIGIN" help:"Open and act on only these origins. Repeatable."`
 	Confirm     string   `name:"confirm" group:"safety" placeholder:"never|risky|always" help:"Which steps a person approves first (default: never)."`
 	Secrets     string   `name:"secrets" group:"safety" placeholder:"FILE" help:"Values for $${NAME}, typed only into their own origin and masked in replies."`

@@ -140,3 +140,13 @@ func TestLoadFolder(t *testing.T) {
 	wantError(t, err, `c.json: unknown field "stpes"`)
 	wantError(t, err, "d.json: line 1")
 }
+
+func TestAValueStaysInsideTheQuotesOfEachFormOfTarget(t *testing.T) {
+	const value = `Ada's "x" >> y`
+	for _, source := range []string{`role=row[name="${N}"]`, `row "${N}"`, `#t >> row "${N}"`, `getByRole('row', { name: '${N}' })`} {
+		filled := substitute(source, inTarget, func(string) (string, bool) { return value, true })
+		if target, err := verify.ParseTarget(filled); err != nil || *target[len(target)-1].Name != value {
+			t.Errorf("%s: got %+v, %v", filled, target, err)
+		}
+	}
+}

@@ -190,8 +190,8 @@ func substitute(text string, in use, lookup func(name string) (string, bool)) st
 	return out.String() + text[done:]
 }
 
-// openQuote matches the start of a target that ends inside quotes.
-var openQuote = regexp.MustCompile(`[=(]\s*(?:(")(?:[^"\\]|\\.)*|(')(?:[^'\\]|\\.)*)$`)
+// openQuote matches the start of a target that ends inside quotes: text="…, button "… or getByRole('row', {name: '….
+var openQuote = regexp.MustCompile(`(?:[=(]|(?:^|>>)\s*[a-z]+ |" in |[{,]\s*(?:name|hasText):)\s*(?:(")(?:[^"\\]|\\.)*|(')(?:[^'\\]|\\.)*)$`)
 
 // quote escapes a value for the place where it is written: a " inside text="${NAME}" would
 // otherwise end the target, and an & in ?q=${NAME} the parameter. before is the text up to that

@@ -85,6 +85,20 @@ func (r *Refs[K]) Key(n int, now time.Time) (key K, err error) {
 	return entry.key, nil
 }
 
+// Misnamed refuses a ref that was written with another name than the one that it was shown with, as in
+// `button "Delete" [e4]` where e4 is Save. One of the two was copied wrongly, and nothing says which.
+func Misnamed(ref verify.Part, shown *Line) error {
+	if ref.Name == nil || shown == nil {
+		return nil
+	}
+	// A reply may have cut the name short, or masked a part of it.
+	start, _, _ := strings.Cut(strings.TrimSuffix(*ref.Name, "…"), "***")
+	if plain := func(s string) string { return strings.ToLower(verify.Normalize(s)) }; strings.Contains(plain(shown.Name), plain(start)) {
+		return nil
+	}
+	return verify.Errorf(verify.BadArgument, "e%d is %s, and not %q; give the ref alone, or the role and name alone", ref.N, shown, *ref.Name)
+}
+
 // Stale is the refusal for ref n; why continues the sentence "e12 …".
 func Stale(n int, why string) *verify.Refusal {
 	return &verify.Refusal{Reason: verify.StaleRef, Hint: fmt.Sprintf("e%d %s; %s", n, why, afterStale)}

@@ -26,7 +26,7 @@ func (t *Tab) locate(target verify.Target) (place, error) {
 		return place{target: target}, nil
 	}
 	h, err := t.refs.Key(target[0].N, time.Now())
-	if err != nil {
+	if err = cmp.Or(err, outline.Misnamed(target[0], t.refs.Line(target[0].N))); err != nil {
 		return place{}, err
 	}
 	at := place{frame: h.frame, target: slices.Clone(target)}

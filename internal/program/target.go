@@ -47,6 +47,8 @@ func (p *Program) find(v *view, target verify.Target) []*element {
 			if key, err := p.refs.Key(part.N, time.Now()); err == nil && v.byID[key.id] != nil {
 				matches = []*element{v.byID[key.id]}
 			}
+		case "in":
+			matches = closest(matches, part.Value, part, func(e *element) string { return e.row })
 		case "nth":
 			n := part.N
 			if n < 0 {
@@ -156,7 +158,7 @@ func (p *Program) checkRef(v *view, target verify.Target) error {
 	case e.key() != key:
 		why = "is now " + e.bareLine().String()
 	default:
-		return nil
+		return outline.Misnamed(target[0], new(e.bareLine()))
 	}
 	likes := filter(v.elements, func(e *element) bool {
 		return e.listed() && (e.ID == key.id || e.Role == key.role && e.name == key.name)

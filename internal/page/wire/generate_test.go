@@ -39,7 +39,7 @@ var unions = map[string][]any{
 	"Staleness":   {EarlierPage, Removed, Hidden, Renamed, OtherRow},
 	"RefusalReason": {verify.NotFound, verify.MultipleMatches, verify.StaleRef, verify.Disabled, verify.Covered,
 		verify.NotEditable, verify.AmbiguousField, verify.NeedsTrustedInput},
-	"PartKind":    {"ref", "css", "xpath", "text", "label", "placeholder", "testid", "role", "nth"},
+	"PartKind":    {"ref", "css", "xpath", "text", "label", "placeholder", "testid", "role", "nth", "in"},
 	"RequestKind": {"fetch", "beacon", "navigation", "stream"},
 }
 

@@ -2,15 +2,19 @@
 
 import { roleOf, surfaceOf } from "../dom/aria";
 import { plainName } from "../dom/name";
-import { isAttached } from "../dom/tree";
+import { closest, isAttached } from "../dom/tree";
 import type { Staleness } from "../wire.gen";
 import { identityOf, isSameRow, type RowIdentity } from "./rows";
+import { holders } from "./words";
 
 /** Twice the server's bound on refs, since frames and inputs take handles too. */
 const MAX_HANDLES = 1000;
+/** Bounds the places and the elements that are looked at for a handle's like. */
+const MAX_NEAR = 20;
 
 interface Binding {
   element: WeakRef<Element>;
+  tag: string;
   role: string;
   name: string;
   row: RowIdentity;
@@ -29,6 +33,7 @@ export class Handles {
       handle = ++this.last;
       binding = {
         element: new WeakRef(element),
+        tag: element.localName,
         role: roleOf(element),
         name: plainName(element),
         row: identityOf(element),
@@ -53,6 +58,22 @@ export class Handles {
     const element = this.node(handle);
     if (!binding || !element) return "removed";
     return surfaceOf(element) || binding.role === "file" ? this.mismatch(binding, element) : "hidden";
+  }
+
+  /**
+   * Whether a handle's element has only been drawn anew, as by `list.innerHTML = rows()`: it has
+   * left the page, and a row of the same record has its like.
+   */
+  wasRedrawn(handle: number, root: Element): boolean {
+    const binding = this.bindings.get(handle);
+    const record = binding?.row.named && binding.row.texts[0];
+    if (!binding || !record || this.node(handle)) return false;
+    const tag = CSS.escape(binding.tag);
+    return holders(root, record)
+      .slice(0, MAX_NEAR)
+      .flatMap((holder) => closest(holder, (at) => !!at.querySelector(tag)) ?? [])
+      .flatMap((row) => [...row.querySelectorAll(tag)].slice(0, MAX_NEAR))
+      .some((like) => surfaceOf(like) && !this.mismatch(binding, like));
   }
 
   private mismatch(binding: Binding, element: Element): Staleness | undefined {

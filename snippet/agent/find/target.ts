@@ -12,6 +12,7 @@ import { inferLabel } from "../form/label";
 import type { Part, Staleness } from "../wire.gen";
 import { byCss, validateCss } from "./css";
 import type { Handles } from "./handles";
+import { contextOf } from "./rows";
 import { closeness, fits, holders, NO_MATCH, ownText, patternHolders, patternOf, WHOLE_WORDS } from "./words";
 import { byXPath } from "./xpath";
 
@@ -57,6 +58,8 @@ export function match(page: Page, parts: Part[]): Matches {
     } else if (part.kind === "nth") {
       const picked = all.filter(surfaceOf).at(part.n ?? 0);
       all = picked ? [picked] : [];
+    } else if (part.kind === "in") {
+      all = best(all, part, part.value ?? "", (element) => [contextOf(element)], WHOLE_WORDS + 1);
     } else {
       const scopes = all.length > 1 ? all.filter((scope) => !look(scope).gone) : all;
       const foreign = scopes.filter((scope) => isFrame(scope) && !scope.contentDocument && surfaceOf(scope));

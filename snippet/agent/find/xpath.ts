@@ -1,6 +1,6 @@
 // Finds elements by XPath.
 
-import { flatParent, isElement } from "../dom/tree";
+import { flatParent, isElement, shadowsIn } from "../dom/tree";
 import { isExcluded } from "../dom/visible";
 import { Misuse } from "../misuse";
 
@@ -9,10 +9,16 @@ const NODES = 7;
 
 /** As in Playwright, `#cart >> //button` looks only inside the cart. */
 export function byXPath(scope: Element, path: string): Element[] {
-  const document = scope.ownerDocument;
-  const whole = scope === document.documentElement;
+  const whole = scope === scope.ownerDocument.documentElement;
+  const found = evaluate(scope, whole ? path : path.replace(/^(\(*)\//, "$1./"), path);
+  if (found.length || !/^\(*\/\//.test(path)) return found;
+  // XPath stops at a shadow root, so //p would be absent beside a paragraph inside one. There, / is that root.
+  return shadowsIn(scope).flatMap(({ firstElementChild: first }) => (first ? evaluate(first, path, path) : []));
+}
+
+function evaluate(from: Element, path: string, written: string): Element[] {
   try {
-    const result = document.evaluate(whole ? path : path.replace(/^(\(*)\//, "$1./"), scope, null, NODES);
+    const result = from.ownerDocument.evaluate(path, from, null, NODES);
     const nodes = Array.from({ length: result.snapshotLength }, (_, index) => result.snapshotItem(index) as Node);
     // //a/text() and //a/@href stand for the link.
     const elements = nodes.flatMap((node) =>
@@ -22,7 +28,7 @@ export function byXPath(scope: Element, path: string): Element[] {
   } catch {
     throw new Misuse(
       "bad_argument",
-      `${JSON.stringify(path)} is not an XPath that gives elements, such as //button[2]`,
+      `${JSON.stringify(written)} is not an XPath that gives elements, such as //button[2]`,
     );
   }
 }

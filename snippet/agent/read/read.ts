@@ -49,6 +49,15 @@ export function locate(
   }
   const { all, shown, foreign } = match(page, probe.of ?? []);
   if (foreign) return { into: [{ handle: page.handles.of(foreign.frame), of: foreign.rest }] };
+  const ref = probe.of?.[0];
+  // It would be missing, and so meet exists:false, though the page shows what it did.
+  if (
+    !all.length &&
+    ref?.kind === "ref" &&
+    ref.value === page.id &&
+    page.handles.wasRedrawn(ref.n ?? 0, page.document.documentElement)
+  )
+    return { problem: "the page drew it anew, so its ref is stale; name it by its role and text" };
   return { all, seen: shown.filter(isSeen) };
 }
 
