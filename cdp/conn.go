@@ -14,7 +14,6 @@ import (
 
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
-	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 	"github.com/coder/websocket"
@@ -66,10 +65,7 @@ type session struct {
 	ended   bool
 	// ofWorker says that its target is a worker, which has few of a page's commands.
 	ofWorker bool
-	// held are the paused requests whose decision is delayed. It is guarded by the turn.
-	held []fetch.RequestID
-	// interceptors is guarded by the turn, and belongs to intercept.go.
-	interceptors []*interceptor
+	interception
 }
 
 func newConn(transport chromedp.Transport, log *slog.Logger) *conn {

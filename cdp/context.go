@@ -54,6 +54,7 @@ func (c *Context) NewTab(ctx context.Context) (*Tab, error) {
 // Close closes the context's tabs and forgets its data.
 func (c *Context) Close(ctx context.Context) error {
 	b := c.browser
+	b.abortHeldIn(ctx, func(t *Tab) bool { return t.context == c.id })
 	err := run(ctx, b.root, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: c.id})
 	b.conn.inTurn(func() {
 		delete(b.origins, c.id)

@@ -3,6 +3,7 @@ package cdp
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,15 @@ import (
 // of every other, such as the one that blocks origins.
 
 const requestPaused = "Fetch.requestPaused"
+
+// interception is a session's part in it. It is guarded by the turn.
+type interception struct {
+	interceptors []*interceptor
+	// held are the paused requests whose decision is delayed.
+	held []fetch.RequestID
+	// leaving says that the session is about to end, so that no more may be held.
+	leaving bool
+}
 
 // An interceptor is one user of request interception.
 type interceptor struct {
@@ -84,7 +94,7 @@ type decision struct {
 	abort             bool
 	status            int64
 	contentType, body string
-	answerHeaders     []*fetch.HeaderEntry
+	answerHeaders     http.Header
 	// reason, if set, makes an abort a network error. delay holds the decision back.
 	reason network.ErrorReason
 	delay  time.Duration
@@ -171,6 +181,10 @@ func (s *session) onPaused(r pausedRequest) {
 		s.sendDecision(r.ID, d)
 		return
 	}
+	if s.leaving { // The page may try again as soon as abortHeld has ended its first request.
+		s.sendDecision(r.ID, &decision{abort: true})
+		return
+	}
 	s.held = append(s.held, r.ID)
 	time.AfterFunc(d.delay, func() {
 		s.conn.inTurn(func() {
@@ -185,15 +199,32 @@ func (s *session) onPaused(r pausedRequest) {
 	})
 }
 
-// abortHeld ends the delayed requests of a tab that we are about to leave. Chrome would send them to the server. It needs the turn.
-func (t *Tab) abortHeld() {
+// abortHeld ends the delayed requests of a tab that we are about to leave or close. Chrome would send
+// them to the server. It needs the turn, and returns the commands that it has sent.
+func (t *Tab) abortHeld() (sent []*future[protocol.Empty]) {
 	for _, s := range t.session.conn.sessions {
 		if s == t.session || s.isBelow(t.session) {
 			for _, id := range s.held {
-				s.sendDecision(id, &decision{abort: true})
+				sent = append(sent, begin(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: id, ErrorReason: network.ErrorReasonAborted}))
 			}
-			s.held = nil
+			s.held, s.leaving = nil, true
 		}
+	}
+	return sent
+}
+
+// abortHeldIn is abortHeld for each tab that is about to close, and waits until Chrome has done it.
+func (b *browser) abortHeldIn(ctx context.Context, closes func(*Tab) bool) {
+	var sent []*future[protocol.Empty]
+	b.conn.inTurn(func() {
+		for _, t := range b.tabs {
+			if closes(t) {
+				sent = append(sent, t.abortHeld()...)
+			}
+		}
+	})
+	for _, f := range sent {
+		_, _ = f.wait(ctx) // It fails for a request that the page has given up, which needs nothing.
 	}
 }
 
@@ -207,10 +238,11 @@ func (s *session) sendDecision(id fetch.RequestID, d *decision) {
 		post(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: id, ErrorReason: cmp.Or(d.reason, network.ErrorReasonAborted)})
 	default:
 		// Without no-store, a later visit could get our answer from the cache in place of the site's.
-		post(s, fetch.FulfillRequest, fetch.FulfillRequestParams{
-			RequestID: id, ResponseCode: d.status, Body: []byte(d.body),
-			ResponseHeaders: append([]*fetch.HeaderEntry{{Name: "Content-Type", Value: d.contentType}, {Name: "Cache-Control", Value: "no-store"}}, d.answerHeaders...),
-		})
+		headers := []*fetch.HeaderEntry{{Name: "Content-Type", Value: d.contentType}, {Name: "Cache-Control", Value: "no-store"}}
+		for name := range d.answerHeaders {
+			headers = append(headers, &fetch.HeaderEntry{Name: name, Value: d.answerHeaders.Get(name)})
+		}
+		post(s, fetch.FulfillRequest, fetch.FulfillRequestParams{RequestID: id, ResponseCode: d.status, Body: []byte(d.body), ResponseHeaders: headers})
 	}
 	if d.then != nil {
 		d.then()

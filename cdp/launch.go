@@ -139,6 +139,7 @@ func (i *instance) stop() {
 	ctx, cancel := context.WithTimeout(context.Background(), exitWait)
 	defer cancel()
 	b := i.browser
+	b.abortHeldIn(ctx, func(*Tab) bool { return true })
 	if i.process == nil {
 		var closing []*future[protocol.Empty]
 		b.conn.inTurn(func() {

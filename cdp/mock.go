@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 )
 
@@ -92,18 +91,19 @@ func (t *Tab) mock(r pausedRequest) *decision {
 }
 
 // consent gives the CORS headers without which a page could not read the mocked answer of another origin.
-func consent(sent http.Header) (headers []*fetch.HeaderEntry) {
+func consent(sent http.Header) http.Header {
 	if sent.Get("Origin") == "" {
 		return nil
 	}
+	// If Chrome remembered this consent, it would send the real request unasked once the mock has gone.
+	headers := http.Header{"Access-Control-Max-Age": {"0"}}
 	for name, value := range map[string]string{
 		"Origin": sent.Get("Origin"), "Credentials": "true",
 		"Methods": sent.Get("Access-Control-Request-Method"), "Headers": sent.Get("Access-Control-Request-Headers"),
 	} {
 		if value != "" {
-			headers = append(headers, &fetch.HeaderEntry{Name: "Access-Control-Allow-" + name, Value: value})
+			headers.Set("Access-Control-Allow-"+name, value)
 		}
 	}
-	// If Chrome remembered this consent, it would send the real request unasked once the mock has gone.
-	return append(headers, &fetch.HeaderEntry{Name: "Access-Control-Max-Age", Value: "0"})
+	return headers
 }

@@ -235,6 +235,7 @@ func (t *Tab) discard() {
 		return
 	}
 	t.browser.keepWindow(t)
+	t.abortHeld()
 	post(t.browser.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.id})
 	t.session.end()
 }
@@ -324,10 +325,10 @@ func (t *Tab) Close(ctx context.Context) error {
 		return nil
 	}
 	t.browser.dropIfHung()
+	t.browser.abortHeldIn(ctx, func(other *Tab) bool { return other == t })
 	var closing *future[protocol.Empty]
 	t.session.conn.inTurn(func() {
 		t.browser.keepWindow(t)
-		t.abortHeld()
 		t.closing = true
 		closing = begin(t.browser.root, target.CloseTarget, target.CloseTargetParams{TargetID: t.id})
 	})

@@ -44,6 +44,8 @@ type Request struct {
 	Precedents int `json:"precedents,omitempty"`
 	// Mocked marks one that a mock answered, or that failed because the tab was set offline.
 	Mocked bool `json:"mocked,omitempty"`
+	// ForMock says that one of the tab's mocks should answer it. Without Mocked, it has gone round that mock, or is not there yet.
+	ForMock bool `json:"-"`
 	// BeganMS is when the page sent it, in Unix time by the page's clock. Number is the tab's name for it, as in request:7.
 	BeganMS int64 `json:"began_ms,omitempty"`
 	Number  int   `json:"-"`

@@ -283,12 +283,17 @@ func (t *Trial) asksForError(errors []message) bool {
 	if !t.circumstances().tried && errorName.MatchString(plainWords(t.words.subject.Name)) {
 		return true
 	}
+	return t.namesError(errors) || slices.ContainsFunc(t.plan.asked, func(c Check) bool { return c.Status >= 400 })
+}
+
+// namesError reports whether a check looks for an error on the page.
+func (t *Trial) namesError(errors []message) bool {
 	return slices.ContainsFunc(t.plan.asked, func(c Check) bool {
 		counted := c.Read == "count" && c.Gt == nil && c.Gte == nil
 		denied := c.NoText != nil || c.Exists != nil && !*c.Exists || c.Neq != nil || c.NotContains != nil ||
 			c.Eq != nil && (*c.Eq == "" || *c.Eq == "false" || *c.Eq == "0") || counted && c.Eq == nil
 		named := errorName.MatchString(plainWords(capitals.ReplaceAllString(c.Of+" "+c.Read, "$1 $2")))
-		return c.Status >= 400 || named && !denied || slices.ContainsFunc(errors, func(m message) bool {
+		return named && !denied || slices.ContainsFunc(errors, func(m message) bool {
 			return slices.ContainsFunc([]*string{c.Text, c.Eq, c.Contains, c.Matches, c.Dialog}, m.isNamedBy)
 		})
 	})

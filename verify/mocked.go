@@ -38,35 +38,72 @@ func (t *Trial) ownsUp() bool {
 	return len(errors) > 0 && t.asksForError(errors) && !boasts
 }
 
+// stagedWrite is staged for a request that was meant to change something.
+func (t *Trial) stagedWrite() bool {
+	return t.anyRequest(func(r request) bool { return r.Mocked && r.failed && r.changes() && !r.Loading && !t.retried(r) })
+}
+
 // successShown returns a new message that tells of success, though a write was made to fail.
 func (t *Trial) successShown() (message, bool) {
 	i := slices.IndexFunc(t.messages(), func(m message) bool {
 		return m.saysSuccess && !m.Standing && m.Place != "control" && m.Place != "label" && (m.prominent || m.Among <= FewLines)
 	})
-	if i < 0 || !t.anyRequest(func(r request) bool { return r.Mocked && r.failed && r.changes() && !r.Loading && !t.retried(r) }) {
+	if i < 0 || !t.stagedWrite() {
 		return message{}, false
 	}
 	return t.messages()[i], true
 }
 
-// heedMocks keeps a page that claims success over a staged failure from passing, and says what was found.
-func (t *Trial) heedMocks(o outcome) outcome {
+// heedMocks keeps a step from passing over a failure that was staged, or over a mock that was missed.
+func (t *Trial) heedMocks(o outcome) outcome { return t.heedMissedMocks(t.heedStaged(o)) }
+
+// heedStaged passes only a page that tells of a failed write, and says what was found. A check for the
+// request's status is not enough: the mock meets that, whatever the page does.
+func (t *Trial) heedStaged(o outcome) outcome {
 	if !t.staged() || o.verdict != Pass && o.reason != MetWithErrors && o.reason != PageError {
 		return o
 	}
-	const staged = "A mock or offline made the request fail, and the {page} "
-	m, boasts := t.successShown()
-	switch errors := t.errorMessages(); {
+	// Beside a failed request any alert counts as an error, even "Nice work". A plain one needs no such help.
+	alone := t.circumstances()
+	alone.requestFailed = false
+	errors := t.errorMessages()
+	plain := slices.IndexFunc(errors, func(m message) bool { return m.isError(alone) })
+	boast, boasts := t.successShown()
+	found := "shows nothing that reads as an error."
+	switch {
 	case boasts:
-		if o.verdict == Pass {
-			o = outcome{verdict: Ambiguous, reason: MetWithErrors}
-		}
-		o.quote, o.hint = t.quoted(m), staged+"claims success all the same."
-	case o.verdict == Pass || t.ownsUp():
+		o.quote, found = t.quoted(boast), "claims success all the same."
+	case (o.verdict == Pass || t.ownsUp()) && (plain >= 0 || t.namesError(errors)):
+		return o
+	case plain >= 0:
+		o.quote, found = t.quoted(errors[plain]), "shows an error. If that is what you wanted, check for its whole text."
 	case len(errors) > 0:
-		o.quote, o.hint = t.quoted(errors[0]), staged+"shows an error. If that is what you wanted, check for its text."
-	default:
-		o.hint = staged + "shows nothing that reads as an error."
+		o.quote, found = t.quoted(errors[0]), "shows this, which may or may not tell of that. If it does, check for its whole text."
+	}
+	if o.verdict == Pass && t.stagedWrite() {
+		o.verdict, o.reason = Ambiguous, MetWithErrors
+	}
+	o.hint = "A mock or offline made the request fail, and the {page} " + found
+	return o
+}
+
+// missedItsMock reports whether a write that a mock should have answered went its own way, as a service worker's does.
+func (t *Trial) missedItsMock(r request) bool {
+	return r.ForMock && !r.Mocked && r.Answered && !r.Aborted && r.changes() && !t.passedOn(r)
+}
+
+// heedMissedMocks says that a write which was meant for a mock may be real. That is never a fail, which invites a second.
+func (t *Trial) heedMissedMocks(o outcome) outcome {
+	const reached = ", so it may have reached the server. " + lookFirst
+	submitted := t.words.subject.Submits && slices.ContainsFunc(t.newTabs, func(n NewTab) bool { return n.ForMock })
+	switch {
+	case submitted || t.anyRequest(t.missedItsMock):
+		if o.verdict != Ambiguous || o.reason == NoEffect {
+			o.verdict, o.reason = Ambiguous, UnexpectedChange
+		}
+		o.hint = "A write matches a mock, but was sent where mocks do not hold, as by a worker or in a new tab" + reached
+	case t.hasMocks && t.work.Messaged && o.hint == "" && !t.anyRequest(func(r request) bool { return r.Mocked }):
+		o.hint = "No mock was used. The action gave work to a worker or a socket, where mocks may not hold" + reached
 	}
 	return o
 }

@@ -43,7 +43,12 @@ var (
 
 // isNoise reports whether a request is never an error, an effect or work to wait for.
 func isNoise(r Request, ignore []string) bool {
-	if r.Kind == "beacon" || slices.ContainsFunc(ignore, func(part string) bool { return part != "" && strings.Contains(r.URL, part) }) {
+	switch {
+	case slices.ContainsFunc(ignore, func(part string) bool { return part != "" && strings.Contains(r.URL, part) }):
+		return true
+	case r.ForMock: // The caller has named it.
+		return false
+	case r.Kind == "beacon" && (!r.Mocked || !r.IsWrite() || mayBeTracking(r)): // Offline, a save may be a beacon too.
 		return true
 	}
 	u, err := url.Parse(r.URL)

@@ -54,6 +54,8 @@ type Dialog struct {
 type NewTab struct {
 	ID  string `json:"id,omitempty"`
 	URL string `json:"url,omitempty"`
+	// ForMock says that a mock of its opener's would answer a POST to its URL. A new tab has no mocks.
+	ForMock bool `json:"-"`
 }
 
 // Document describes the response that a navigation ended in.
@@ -104,6 +106,8 @@ type Observation struct {
 	// last. Given one by one, a "Saved" could be judged a moment before the 500 that came with it.
 	Samples []Sample
 	Sample  *Sample
+	// HasMocks says that the tab has a mock which stands in for the server.
+	HasMocks bool
 	// Requests, Downloads and NewTabs are new, or update those with their ID.
 	Requests  []Request
 	Downloads []Download

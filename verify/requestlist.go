@@ -53,30 +53,59 @@ func (t *Trial) requestResults(o outcome) []RequestResult {
 		}
 		return 2
 	}
-	results := t.unansweredResults()
+	var listed []request
 	for want := range 4 {
 		for _, r := range t.requests {
-			if rank(r) != want {
-				continue
+			if rank(r) == want {
+				listed = append(listed, r)
 			}
-			result := RequestResult{Method: Clip(r.Method, 12), URL: t.path(r.URL), Status: r.Status,
-				Error: t.text(r.problem, maxActual), Pending: !r.noise && r.open(), Mocked: r.Mocked}
-			if (r.failed || r.Status >= 400) && !r.Mocked {
-				result.ID = r.Number
-			}
-			// The same error page, six times over, would tell nothing more.
-			if detail := t.text(r.detail, shownDetail); !r.Mocked && (want == 0 || o.verdict != Pass && !r.noise && !r.Loading) {
-				if !slices.ContainsFunc(results, func(earlier RequestResult) bool { return earlier.Detail == detail }) {
-					result.Detail = detail
-				}
-			}
-			if r.Cause == Unknown {
-				result.Cause = Unknown
-			}
-			results = append(results, result)
 		}
 	}
+	results := t.unansweredResults()
+	for _, r := range t.keptFirst(listed, shownRequests-len(results)) {
+		result := RequestResult{Method: Clip(r.Method, 12), URL: t.path(r.URL), Status: r.Status,
+			Error: t.text(r.problem, maxActual), Pending: !r.noise && r.open(), Mocked: r.Mocked}
+		if (r.failed || r.Status >= 400) && !r.Mocked {
+			result.ID = r.Number
+		}
+		// The same error page, six times over, would tell nothing more.
+		if detail := t.text(r.detail, shownDetail); !r.Mocked && (rank(r) == 0 || o.verdict != Pass && !r.noise && !r.Loading) {
+			if !slices.ContainsFunc(results, func(earlier RequestResult) bool { return earlier.Detail == detail }) {
+				result.Detail = detail
+			}
+		}
+		if r.Cause == Unknown {
+			result.Cause = Unknown
+		}
+		results = append(results, result)
+	}
 	return results
+}
+
+// keptFirst reorders a list that will be cut after room entries. One mocked request leads, since nothing
+// else says that no server answered. Then come errors, what meets a check, and the other mocked ones.
+func (t *Trial) keptFirst(listed []request, room int) []request {
+	if len(listed) <= room {
+		return listed
+	}
+	const last = 4
+	ranks, mocked := map[string]int{}, false
+	for _, r := range listed {
+		switch {
+		case r.Mocked && !mocked:
+			ranks[r.ID], mocked = 0, true
+		case t.blame(r) != "" || t.missedItsMock(r):
+			ranks[r.ID] = 1
+		case t.meetsACheck(r):
+			ranks[r.ID] = 2
+		case r.Mocked:
+			ranks[r.ID] = 3
+		default:
+			ranks[r.ID] = last
+		}
+	}
+	slices.SortStableFunc(listed, func(a, b request) int { return ranks[a.ID] - ranks[b.ID] })
+	return listed
 }
 
 func (t *Trial) meetsACheck(r request) bool {

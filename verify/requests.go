@@ -30,7 +30,9 @@ func (t *Trial) addRequests(updates []Request, now time.Time) {
 			t.requests = append(t.requests, request{started: t.seen, noise: isNoise(update, t.rules.Ignore)})
 		}
 		earlier := t.requests[i]
-		r.noise, r.started, r.answered = earlier.noise, earlier.started, earlier.answered
+		// The browser may say that it is mocked only after the page has reported it.
+		r.noise = earlier.noise && (!r.Mocked || isNoise(update, t.rules.Ignore))
+		r.started, r.answered = earlier.started, earlier.answered
 		if r.Answered && !earlier.Answered {
 			r.answered = t.seen
 		}
@@ -81,6 +83,9 @@ func (t *Trial) makeRoomForRequest() {
 		return
 	}
 	worths := each(t.requests, request.worth)
+	if i := slices.IndexFunc(t.requests, func(r request) bool { return r.Mocked && r.counts() }); i >= 0 {
+		worths[i] = worthProof // Without it, nothing would say that the step was mocked.
+	}
 	for _, c := range t.plan.checks {
 		if i := t.proofOf(c); i >= 0 {
 			worths[i] = worthProof

@@ -61,7 +61,7 @@ type Trial struct {
 	evictedError bool
 
 	url, blocked, forbidden, inputError string
-	lost                                bool
+	lost, hasMocks                      bool
 }
 
 // NewTrial starts a trial of plan. Checks that are added to the plan later join
@@ -116,7 +116,7 @@ func (t *Trial) Observe(o Observation, now time.Time) {
 	t.newTabs = upsert(t.newTabs, o.NewTabs, func(n NewTab) string { return n.ID })
 	t.url, t.blocked, t.forbidden = cmp.Or(o.URL, t.url), cmp.Or(t.blocked, o.Blocked), cmp.Or(t.forbidden, o.Forbidden)
 	t.document, t.inputError = cmp.Or(o.Document, t.document), cmp.Or(t.inputError, o.InputError)
-	t.lost = t.lost || o.Lost
+	t.lost, t.hasMocks = t.lost || o.Lost, t.hasMocks || o.HasMocks
 	if o.Sample != nil && len(o.Sample.Readings) == len(t.plan.Probes) {
 		t.addSample(*o.Sample, now)
 	}

@@ -74,7 +74,7 @@ un errore, errore (durante|nel*), impossibile \S+, non è stato possibile, non (
 실패, 오류가, 수 없, 못했, 않았습니다, 올바르지 않, 유효하지 않, 잘못, 필수(입니다| 항목| 입력), 이미 (존재|사용|등록), 다시 시도, 권한이 없, 거부`)
 
 // failureHinted are the words that come in failures, and in much else.
-var failureHinted = phrases(`errors?, fail*, exception, invalid, incorrect, required, must, cannot, can't, can not, won't, denied, declined, rejected, refused, blocked, locked,
+var failureHinted = phrases(`errors?, fail*, (http|status) [45]\d\d, exception, invalid, incorrect, required, must, cannot, can't, can not, won't, denied, declined, rejected, refused, blocked, locked,
 expired, unavailable, conflict*, problem, missing, already, duplicate, exceed*, too \S+, at (least|most), sold out, out of stock, (fully booked|is full), offline, timeout, retry, read only,
 not (\S+ )?(enough|available|possible|signed|logged), no (permission|access), please (enter|select|choose|fill|provide|check|accept|agree|correct|pick|complete|use|log|sign), needs?, needed, only \S+ (can|may|are),
 erreurs?, obligatoires?, requise?, invalides?, incorrecte?s?, doit, doivent, veuillez, déjà, ne peut, indisponible, épuisé, trop \S+,
@@ -85,7 +85,7 @@ erros?, falhas?, obrigatóri[oa], incorret[oa]s?, deve, não pode, indisponível
 	`错误, 錯誤, 异常, 異常, 必填, 必须, 必須, 不能, 不可, 不足, 不允许, 拒绝, 拒絕, 超时, 超过, 请(输入|选择|填写|先), 請(輸入|選擇|填寫|先), エラー, (おり|いただけ)ません, (入力|選択)してください, 不正, 오류, 에러, 필수, (입력|선택)(해 ?주세요|하세요)`)
 
 // successStated are the phrases that say that something worked.
-var successStated = phrases(`success*, thanks?, welcome, done, all set, signed (in|out), logged (in|out),
+var successStated = phrases(`success*, thanks?, welcome, done, all set, up to date, signed (in|out), logged (in|out),
 saved, sent, created, updated, added, deleted, removed, submitted, published, copied, applied, changed, uploaded, archived, restored, moved, placed, confirmed, completed?, cancell?ed, subscribed, cleared,
 succès, merci, (enregistré|envoyé|créé|ajouté|supprimé|modifié)e?s?, erfolgreich, danke, gespeichert, gesendet, erstellt, gelöscht, aktualisiert, hinzugefügt,
 éxito, correctamente, gracias, sucesso, obrigad[oa], grazie, (guardad|enviad|cread|criad|eliminad|actualizad|salv|salvat|inviat|creat|eliminat|excluíd)[oa]s?,

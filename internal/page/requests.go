@@ -25,7 +25,8 @@ var _ recorder = (*cdp.Tab)(nil)
 func (t *Tab) recorded(x cdp.Exchange) {
 	e := t.traffic.Record(x)
 	// With delay_ms, a step may hear of the request before a mock takes it, and no more until the timeout.
-	if r := e.Reported; e.Mocked && r.ID != "" && !r.Mocked && !r.Answered {
+	// And only the browser knows how a beacon ends.
+	if r := e.Reported; r.ID != "" && !r.Answered && (e.Mocked && !r.Mocked || r.Kind == "beacon") {
 		t.update(func() {
 			if t.watch != nil && t.watch.id == e.Watch {
 				t.watch.emitLocked(verify.Observation{Requests: []verify.Request{r}})
@@ -36,10 +37,15 @@ func (t *Tab) recorded(x cdp.Exchange) {
 
 // numberLocked gives a request the number by which its details are read. Its ID must be unique in the tab.
 func (t *Tab) numberLocked(r verify.Request, watch int) verify.Request {
+	r.ForMock = t.conditions.Answers(r.Method, r.URL)
 	if _, byBrowser := t.conn.(recorder); byBrowser {
-		return t.traffic.Match(r, watch)
+		r = t.traffic.Match(r, watch)
+	} else {
+		r = t.traffic.Adopt(r, t.url, 0)
 	}
-	return t.traffic.Adopt(r, t.url, 0)
+	// This request may be the one that used its mock up.
+	r.ForMock = r.ForMock || r.Mocked && (r.Status != 0 || !slices.Contains(t.conditions.Names(), "offline"))
+	return r
 }
 
 // numberLateLocked is numberLocked for a request of a frame's agent that no step has merged.

@@ -213,6 +213,10 @@ func (w *watch) emitLocked(o verify.Observation) {
 	for i, r := range o.Requests {
 		o.Requests[i] = w.tab.numberLocked(r, w.id)
 	}
+	for i, opened := range o.NewTabs {
+		o.NewTabs[i].ForMock = w.tab.conditions.Answers("POST", opened.URL)
+	}
+	o.HasMocks = w.tab.conditions.StandsIn()
 	top := w.prober.agents[""]
 	o.Work = new(w.evidence.Work(w.calls > 0, top != nil && top.inherits))
 	// A page that is loading is not judged, and nor must readings from before the step was parked be.

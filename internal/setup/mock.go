@@ -135,6 +135,17 @@ func withMocks(rules []*Rule, mocks []Mock) (all []*Rule, err error) {
 	return all, nil
 }
 
+// Answers reports whether a mock would answer a request in the server's place. It uses none up.
+func (c Conditions) Answers(method, url string) bool {
+	i := slices.IndexFunc(c.Mocks, func(r *Rule) bool { return !r.Spent() && verify.MatchesRequest(r.Request, method, url) })
+	return i >= 0 && c.Mocks[i].standsIn()
+}
+
+// StandsIn reports whether any mock would.
+func (c Conditions) StandsIn() bool { return slices.ContainsFunc(c.Mocks, (*Rule).standsIn) }
+
+func (r *Rule) standsIn() bool { return !r.Spent() && (r.Status != 0 || r.Abort) }
+
 // answer implements cdp.Conditions.Mock.
 func (c Conditions) answer(method, url string, preflight bool) *cdp.Mock {
 	for _, r := range c.Mocks {

@@ -130,6 +130,7 @@ func (l *Log) Entries() (entries []Entry, dropped int) {
 }
 
 // Match gives a step's request the number of the browser's record of it, and says whether it was mocked.
+// A page never learns how its beacon ends, so one that is mocked, or is about to be, takes its outcome from the record.
 func (l *Log) Match(r verify.Request, watch int) verify.Request {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -146,6 +147,9 @@ func (l *Log) Match(r verify.Request, watch int) verify.Request {
 		if hop.Mocked || hop.Status >= 400 || hop.Failure != "" {
 			r.Number, r.Mocked = hop.Number, hop.Mocked
 		}
+	}
+	if r.Kind == "beacon" && r.IsWrite() && (r.Mocked || r.ForMock) {
+		r.Answered, r.Status, r.Failure = e.Done || e.Status != 0, e.Status, e.Failure
 	}
 	e.Reported, e.Watch = r, watch
 	e.Reported.Body = ""

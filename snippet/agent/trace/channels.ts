@@ -18,6 +18,7 @@ export class Channels {
   /** The sockets, workers and channels, any of which may change the page at any time. */
   private readonly sources = new Set<WeakRef<object>>();
   private readonly followed = new WeakSet<object>();
+  private readonly sharedPorts = new WeakSet<MessagePort>();
   private readonly peers = new WeakMap<object, MessagePort>();
   private readonly queues = new WeakMap<object, Posted[]>();
 
@@ -51,8 +52,14 @@ export class Channels {
         this.sources.add(new WeakRef(source));
         if (name === "WebSocket" || name === "EventSource") this.sockets.opened(source as WebSocket | EventSource);
         if (name === "Worker") this.awaitReply(source, "message error");
+        if (name === "SharedWorker") this.sharedPorts.add((source as SharedWorker).port);
+        if (name.endsWith("Worker") && !causes.current().scope.loading) this.messaged();
       });
     }
+    realm.wrap(realm.prototypeOf("ServiceWorker"), "postMessage", (original, self, args) => {
+      this.messaged();
+      return apply(original, self, args);
+    });
     for (const [owner, method] of [
       ["RTCDataChannel", "send"],
       ["Worker", "postMessage"],
@@ -73,6 +80,7 @@ export class Channels {
     });
     realm.wrap<MessagePort>(realm.prototypeOf("MessagePort"), "postMessage", (original, port, args) => {
       const result = apply(original, port, args);
+      if (this.sharedPorts.has(port)) this.messaged();
       this.posted(port, args[0]);
       return result;
     });
@@ -88,10 +96,14 @@ export class Channels {
     });
   }
 
-  private sent(target: EventTarget): void {
+  /** Notes that the action has given a worker something to do, which may be a write that nobody here sees. */
+  private messaged(): void {
     const cause = this.causes.current();
-    if (!this.causes.isOurs(cause)) return;
-    cause.scope.messaged ||= cause.kind === "action";
+    if (this.causes.isOurs(cause)) cause.scope.messaged ||= cause.kind === "action";
+  }
+
+  private sent(target: EventTarget): void {
+    this.messaged();
     this.awaitReply(target, "message error close");
   }
 

@@ -1,4 +1,4 @@
-// Answers fetch and XHR in the server's place, in a pasted tab. In any other the browser does.
+// Answers fetch, XHR and beacons in the server's place, in a pasted tab. In any other the browser does.
 
 import type { Win } from "../dom/tree";
 import type { Mock } from "../wire.gen";
@@ -100,6 +100,12 @@ export class Mocks {
         resolve(response);
       });
     });
+  }
+
+  /** A page hears no answer to a beacon, so there is none to make up. */
+  beacon(mock: Mock, send: () => unknown): boolean {
+    if (!answers(mock)) this.later(mock, send);
+    return true;
   }
 
   /** `opened` are the arguments of the XHR's open(). */

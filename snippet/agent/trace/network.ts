@@ -101,10 +101,13 @@ export class Network {
     this.trackXhr(realm);
     realm.wrap(realm.prototypeOf("Navigator"), "sendBeacon", (original, self, args) => {
       const began_ms = Date.now();
-      const queued = apply(original, self, args);
-      const exchange = this.start(realm.win, "POST", args[0], "beacon", null, undefined, { began_ms });
+      const mock = this.mocks.take(realm.win, "POST", args[0]);
+      const send = (): unknown => apply(original, self, args);
+      const queued = mock ? this.mocks.beacon(mock, send) : send();
+      const mocked = answers(mock);
+      const exchange = this.start(realm.win, "POST", args[0], "beacon", null, undefined, { began_ms, mocked });
       this.details?.sent(exchange.request.id, null, args[1]);
-      this.finish(exchange, {});
+      this.finish(exchange, mock?.abort ? { failure: "network error" } : { status: mock?.status || undefined }, true);
       return queued;
     });
   }
