@@ -95,6 +95,7 @@ func (t *Trial) missedItsMock(r request) bool {
 // heedMissedMocks says that a write which was meant for a mock may be real. That is never a fail, which invites a second.
 func (t *Trial) heedMissedMocks(o outcome) outcome {
 	const reached = ", so it may have reached the server. " + lookFirst
+	const unseen = "No mock was used. The action gave work to a worker or a socket, whose writes may go round mocks and reach the server. "
 	submitted := t.words.subject.Submits && slices.ContainsFunc(t.newTabs, func(n NewTab) bool { return n.ForMock })
 	switch {
 	case submitted || t.anyRequest(t.missedItsMock):
@@ -102,8 +103,13 @@ func (t *Trial) heedMissedMocks(o outcome) outcome {
 			o.verdict, o.reason = Ambiguous, UnexpectedChange
 		}
 		o.hint = "A write matches a mock, but was sent where mocks do not hold, as by a worker or in a new tab" + reached
-	case t.hasMocks && t.work.Messaged && o.hint == "" && !t.anyRequest(func(r request) bool { return r.Mocked }):
-		o.hint = "No mock was used. The action gave work to a worker or a socket, where mocks may not hold" + reached
+	case !t.hasMocks || t.anyRequest(func(r request) bool { return r.Mocked }):
+	case o.reason == NoEffect && t.words.subject.Submits: // A pasted tab does not see a form go to a new tab.
+		return outcome{verdict: Ambiguous, reason: NoVisibleEffect, hint: "No mock was used. The form may have been sent where mocks do not hold" + reached}
+	case t.work.Messaged && o.verdict == Pass:
+		o.hint = strings.TrimSpace(unseen + o.hint)
+	case t.work.Messaged:
+		o.quote += unseen
 	}
 	return o
 }

@@ -32,6 +32,7 @@ func TestEachKindOfTab(t *testing.T) {
 			b.run(t, "storage and console", b.storageAndConsole)
 			b.run(t, "mocks", b.mocks)
 			b.run(t, "mocks across pages", b.mocksAcrossPages)
+			b.run(t, "missed mocks", b.writesThatMissTheirMock)
 			if mode == harness.Pasted {
 				b.run(t, "refusals", b.pastedRefusals)
 			} else {
@@ -40,7 +41,9 @@ func TestEachKindOfTab(t *testing.T) {
 				b.run(t, "clicks on a phone", b.clicksOnAPhone)
 				b.run(t, "credentials", b.credentials)
 			}
-			if mode != harness.Managed {
+			if mode == harness.Managed {
+				t.Run("stop", b.heldWriteEndsWithTheBrowser)
+			} else {
 				t.Run("stop", b.stopPutsTheTabBack)
 			}
 		})

@@ -13,6 +13,7 @@ const savePage = `<button id=honest onclick="save('/api/200')">Save</button><but
 	<button id=both onclick="save('/api/200').then(() => s.textContent = 'Changes saved')">Both</button>
 	<button id=xhr onclick="o.textContent = ''; const x = new XMLHttpRequest(); x.open('POST', '/api/200'); x.responseType = 'json'
 		x.onloadend = () => o.textContent = x.status == 201 ? 'Made ' + x.response.name : 'Could not save'; x.send('a')">Old</button>
+	<button id=beacon onclick="navigator.sendBeacon('/api/200', 'a'); o.textContent = 'Saved'">Beacon</button>
 	<button id=list onclick="fetch('/api/store').then(r => r.json()).then(names => o.textContent = names.join())">List</button>
 	<p id=o></p><p id=s></p><script>
 	async function save(url) {
@@ -58,6 +59,8 @@ func (b bench) mocks(t *testing.T) {
 		}
 		b.click(t, "#liar", "Saved").Want(t, "ambiguous/met_with_errors").Shows(t, mocked, "claims success")
 		afresh()
+		b.click(t, "#beacon", "Saved").Want(t, "ambiguous/met_with_errors").Shows(t, mocked, "claims success")
+		afresh()
 	}
 	b.click(t, "#both", "Could not save").Want(t, "ambiguous/met_with_errors").Shows(t, "claims success")
 	afresh()
@@ -100,6 +103,27 @@ func (b bench) mocksAcrossPages(t *testing.T) {
 	b.wantWrites(t, 0)
 	b.click(t, "#honest", "Saved").Want(t, "pass").Hides(t, "mocked")
 	b.wantWrites(t, 1)
+}
+
+func (b bench) writesThatMissTheirMock(t *testing.T) {
+	b.show(t, harness.Pages{"/": `<button id=shared onclick="new SharedWorker('/shared.js').port.onmessage = e => o.textContent = e.data">Share</button>
+		<form method=post action=/api/200 target=_blank><button id=blank>Send</button></form><p id=o></p>`})
+	b.site.Handle("/shared.js", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/javascript")
+		_, _ = w.Write([]byte(`onconnect = e => fetch('/api/200', {method: 'POST'}).then(() => e.ports[0].postMessage('Saved'))`))
+	})
+	b.setUp(t, `{"mocks":[{"request":"POST /api/200","status":500}]}`)
+	b.click(t, "#shared", "Saved").Shows(t, "No mock was used")
+	b.Call(t, "browser_act", `{"action":"click","target":"#blank"}`).Want(t, "ambiguous").Shows(t, "may have reached the server")
+}
+
+// heldWriteEndsWithTheBrowser ends the product, and so runs last.
+func (b bench) heldWriteEndsWithTheBrowser(t *testing.T) {
+	b.show(t, harness.Pages{"/": savePage})
+	b.setUp(t, `{"mocks":[{"request":"POST /api/200","status":500,"delay_ms":60000}]}`)
+	b.Call(t, "browser_act", `{"action":"click","target":"#honest","timeout_ms":500}`).Want(t, "ambiguous/still_pending")
+	b.Process.Stop(t)
+	b.wantWrites(t, 0)
 }
 
 func (b bench) pastedRefusals(t *testing.T) {

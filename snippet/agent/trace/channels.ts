@@ -57,7 +57,8 @@ export class Channels {
       });
     }
     realm.wrap(realm.prototypeOf("ServiceWorker"), "postMessage", (original, self, args) => {
-      this.messaged();
+      // It usually follows `await navigator.serviceWorker.ready`, across which the cause is not certain.
+      if (causes.listener && (causes.settling || causes.isOurs(causes.current()))) causes.scope.messaged = true;
       return apply(original, self, args);
     });
     for (const [owner, method] of [
