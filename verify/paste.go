@@ -27,7 +27,7 @@ func (t *Trial) samplePaste(s Sample) {
 	}
 }
 
-// doubtPaste withholds the pass of a paste into a field that does not hold the text.
+// doubtPaste withholds the pass of a paste into a field that has not gained the text.
 func (t *Trial) doubtPaste() (outcome, bool) {
 	first, last := t.paste.first, t.paste.last
 	if last == nil {
@@ -35,13 +35,17 @@ func (t *Trial) doubtPaste() (outcome, bool) {
 	}
 	want := fieldText(t.plan.Value)
 	times := func(r *Reading) int { return strings.Count(fieldText(r.Value), want) }
+	isJust := func(r *Reading) bool { return fieldText(r.Value) == want || slices.Contains(r.Values, want) }
 	switch {
 	case last.Partial:
 		return outcome{verdict: Ambiguous, reason: ValueChanged, hint: notCompared}, true
 	case last.Problem != "", last.Missing && last.Value == "" && first.Value == "":
 		return outcome{}, false
-	case times(last) > times(first), fieldText(last.Value) == want, slices.Contains(last.Values, want):
+	case times(last) > times(first), isJust(last) && !isJust(first):
 		return outcome{}, false
+	case times(first) > 0 && last.Value == first.Value:
+		return outcome{verdict: Ambiguous, reason: ValueChanged,
+			hint: "The field held that text before, and reads as it did. The {page} may have refused the paste."}, true
 	}
 	return outcome{verdict: Ambiguous, reason: ValueChanged,
 		hint: "The field does not hold the text as it was pasted. The {page} may have cut, reformatted or taken it: read the value before you repeat it."}, true

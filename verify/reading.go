@@ -50,6 +50,16 @@ type Reading struct {
 	Partial bool `json:"partial,omitempty"`
 	// Chosen counts the options that a list of several is seen to have chosen, for ReadChosen.
 	Chosen int `json:"chosen,omitempty"`
+	// Chips are the words that a custom list shows in its closed box, for ReadChosen.
+	Chips []Chip `json:"chips,omitempty"`
+	// Numeric marks the value of a slider or of a spinbutton that the page draws.
+	Numeric bool `json:"numeric,omitempty"`
+}
+
+// Chip is a piece of text in a list's box. Those of one Kind have the same markup, as its choices do.
+type Chip struct {
+	Text string `json:"text"`
+	Kind int    `json:"kind"`
 }
 
 // Bounds on what a reading says of occurrences.

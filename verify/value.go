@@ -2,6 +2,8 @@ package verify
 
 import (
 	"fmt"
+	"math/big"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -28,6 +30,9 @@ func (p *Plan) addOwnCheck() {
 			if r.Problem != "" {
 				return len(r.Values) == 1 && r.Values[0] == digest(want)
 			}
+			if r.Numeric && meansSame(r, want) {
+				return true
+			}
 			// Only the caller's checks can tell that the page means "4242 4242", or a digit in each box, for what was asked.
 			laidOut := func(value string) bool { return onlyAddsSpacing(fieldText(value), want) }
 			return fieldText(r.Value) == want || checked && want != "" && (laidOut(r.Value) || slices.ContainsFunc(r.Values, laidOut))
@@ -39,10 +44,8 @@ func (p *Plan) addOwnCheck() {
 		}
 		c.label = fmt.Sprintf("selected %q", p.Value)
 		holds = func(r Reading) bool {
-			lacks := func(want string) bool {
-				return !slices.ContainsFunc(r.Values, func(v string) bool { return strings.EqualFold(Normalize(v), Normalize(want)) })
-			}
-			return !slices.ContainsFunc(wanted, lacks) && (p.Values == nil || r.Chosen <= len(p.Values))
+			lacks := func(want string) bool { return !hasOption(r.Values, want) }
+			return !slices.ContainsFunc(wanted, lacks) && (p.Values == nil || r.Chosen <= len(p.Values) && p.otherChoices(r) == nil)
 		}
 	case ActionUpload:
 		names := baseNames(p.Files)
@@ -59,6 +62,36 @@ func (p *Plan) addOwnCheck() {
 		c.holds = func(r Reading) bool { return r.Problem == "" && holds(r) }
 	}
 	p.add(c, Probe{Subject: true, Read: read})
+}
+
+func hasOption(options []string, option string) bool {
+	return slices.ContainsFunc(options, func(o string) bool { return strings.EqualFold(Normalize(o), Normalize(option)) })
+}
+
+// otherChoices returns what a list shows in the same way as the step's values, and is none of them.
+func (p *Plan) otherChoices(r Reading) (others []string) {
+	for _, chip := range r.Chips {
+		isPeer := func(c Chip) bool { return c.Kind == chip.Kind && hasOption(p.Values, c.Text) }
+		if !hasOption(p.Values, chip.Text) && slices.ContainsFunc(r.Chips, isPeer) {
+			others = append(others, chip.Text)
+		}
+	}
+	return others
+}
+
+var decimal = regexp.MustCompile(`^-?\d*\.?\d+$`)
+
+// meansSame reports whether a numeric field holds want in another spelling: "03" for "3", or 0 for a slider's "Small".
+func meansSame(r Reading, want string) bool {
+	if !decimal.MatchString(want) {
+		return want != "" && slices.Contains(r.Values, want)
+	}
+	asked, _ := new(big.Rat).SetString(want)
+	if !decimal.MatchString(r.Value) {
+		return false
+	}
+	held, _ := new(big.Rat).SetString(r.Value)
+	return asked != nil && held != nil && asked.Cmp(held) == 0
 }
 
 // fieldText undoes what a browser does to typed text by itself.
@@ -113,9 +146,12 @@ func (t *Trial) decideValue() (outcome, bool) {
 	effect, visible := t.effects()
 	// A field of tags empties itself as it adds one, and a menu made of a select goes back to its prompt.
 	answered := visible || t.work.Messaged || t.anyRequest(func(r request) bool { return r.Cause == ByAction })
-	switch {
+	switch others := t.plan.otherChoices(own.last); {
 	case own.last.Problem != "":
 		o.hint = notCompared
+	case others != nil:
+		o.quote = fmt.Sprintf("The list also has %q chosen. ", t.text(strings.Join(others, ", "), maxActual))
+		o.hint = "Remove what you do not want, as with its own button in the list's box, or add it to values."
 	case !own.kept() || t.plan.Action == ActionUpload && effect && !failed: // Pages often take a file and then empty the input.
 	case answered && !failed:
 		o.hint = "The field does not hold the value, but the {page} reacted, and may have taken it: read the evidence before you repeat it. " +

@@ -660,6 +660,8 @@ export interface PlainReading {
   problem?: string;
   partial?: boolean;
   chosen?: number;
+  chips?: Chip[];
+  numeric?: boolean;
 }
 
 export interface Message {
@@ -855,6 +857,11 @@ export interface Occurrence {
   lang?: string;
 }
 
+export interface Chip {
+  text: string;
+  kind: number;
+}
+
 export interface Reading {
   missing?: boolean;
   value?: string;
@@ -866,6 +873,8 @@ export interface Reading {
   problem?: string;
   partial?: boolean;
   chosen?: number;
+  chips?: Chip[];
+  numeric?: boolean;
   into?: Descent[];
 }
 

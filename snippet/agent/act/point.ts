@@ -8,6 +8,7 @@ import { ACTIONS, type Offset, type Point } from "../wire.gen";
 import { type Aim, climb, hitAt, intoFrame, isMoving, reaches } from "./aim";
 import { coveredBy } from "./covered";
 import { isForeign, landing } from "./landing";
+import { scrollerOver } from "./layer";
 import { type Intent, type Readiness, refuse, type Spot } from "./readiness";
 
 /** The point of `element`'s viewport that lies at `offset` from its corner, or with null from the corner of the page's. */
@@ -29,9 +30,9 @@ function pointOf(page: Page, element: Element | null, offset: Offset, name: stri
   return { x: whole(left, offset.x, width), y: whole(top, offset.y, height) };
 }
 
-/** A chart may be a stack of canvases, of which the topmost takes the pointer for all. */
+/** A chart may be a stack of canvases, of which the topmost takes the pointer for all. A grid's top is a scroller. */
 const isLayerOf = (hit: Element, element: Element): boolean =>
-  is(hit, "canvas") && is(element, "canvas") && flatParent(hit) === flatParent(element);
+  is(element, "canvas") && (is(hit, "canvas") ? flatParent(hit) === flatParent(element) : !!scrollerOver(element, hit));
 
 function aimAt(page: Page, element: Element | null, local: Point): Aim {
   const hit = hitAt(element?.ownerDocument ?? page.document, local);

@@ -73,9 +73,12 @@ function notFound(page: Page, hidden: number): Readiness {
   );
 }
 
-/** What an action can use of a hidden element: a file input itself, or the widget that replaces a select. */
+/** What an action can use of a hidden element: a file input itself, the widget that replaces a select, or its canvas. */
 function standIn(hidden: Element, action: ActionName): Element | null {
   if (action === "upload") return isFileInput(hidden) ? hidden : null;
+  // A grid on a canvas lists its rows inside the <canvas>, where they have no place that a click could aim at.
+  const canvas = action === "scroll" && hidden.closest("canvas");
+  if (canvas) return surfaceOf(canvas);
   if (!isField(hidden) || (action !== "select" && action !== "click")) return null;
   const COMBOBOX = "[role=combobox]";
   const beside = hidden.nextElementSibling;
@@ -92,7 +95,7 @@ export function pick(page: Page, intent: Intent, target: Part[], of: RefUse = "t
   if (why) return stale(of, why);
   const { all, shown, foreign, uncertain } = match(page, target);
   if (foreign) return descend(page, foreign.frame, foreign.rest);
-  const usable = shown.length ? shown : all.flatMap((hidden) => standIn(hidden, intent.action) ?? []);
+  const usable = shown.length ? shown : [...new Set(all.flatMap((hidden) => standIn(hidden, intent.action) ?? []))];
   const elements = narrow(page, usable, { ...intent, target });
   const [element] = elements;
   if (!element) {

@@ -1,10 +1,11 @@
 // The scroll action.
 
 import { surfaceOf } from "../dom/aria";
-import { closest, contains, isFrame, windowOf } from "../dom/tree";
+import { closest, contains, is, isFrame, windowOf } from "../dom/tree";
 import { styleOf } from "../dom/visible";
 import { inside, modalIn } from "../find/target";
 import { climb, hitAt, spotsOf } from "./aim";
+import { scrollerOver } from "./layer";
 import type { Spot } from "./readiness";
 import type { Pause } from "./synthetic/elements";
 import { wheel } from "./synthetic/wheel";
@@ -42,7 +43,29 @@ function scrollerAt(element: Element, sideways: boolean): Element | null {
 /** Whether the element may be a list that moves its own rows on wheel events, as a grid or a code editor does. */
 export function mayTakeWheel(element: Element): boolean {
   const cuts = (at: Element | null): boolean => !!at && /hidden|clip/.test(styleOf(at).overflowY);
-  return element.clientHeight >= MIN_LIST && [element, ...element.children].slice(0, 4).some(cuts);
+  if (element.clientHeight < MIN_LIST) return false;
+  return is(element, "canvas") || [element, ...element.children].slice(0, 4).some(cuts);
+}
+
+/** What a wheel over `target` turns: the target, or a scroller that is laid over it. */
+function topLayerOf(target: Element): Element {
+  const [middle] = spotsOf(target);
+  const hit = middle && hitAt(target.ownerDocument, middle);
+  return (hit && scrollerOver(target, hit)) || target;
+}
+
+/**
+ * Whether the scrolling of `moved` only carried `target` along. A row stands for the pane that it is in,
+ * and a table that is larger than the page is read by scrolling the page, so neither is only carried.
+ */
+export function onlyCarries(moved: Element | Document, target: Element): boolean {
+  const box = "documentElement" in moved ? moved.documentElement : moved;
+  if (box === target || !contains(box, target) || is(target, "body")) return false;
+  const { innerWidth, innerHeight } = windowOf(box);
+  const [width, height] = box === moved ? [box.clientWidth, box.clientHeight] : [innerWidth, innerHeight];
+  const isPage = width > innerWidth / 2 && height > innerHeight * PAGE;
+  const size = target.getBoundingClientRect();
+  return (isPage || is(target, "canvas")) && size.width <= width && size.height <= height;
 }
 
 /** The scroller that fills most of a wrapper, as the one inside an editor's box does. */
@@ -69,7 +92,7 @@ function mainScroller(document: Document, sideways: boolean): Element | null {
 
 export function planScroll(top: Document, target: Element | null, value: string, at?: Spot): Scroll {
   const sideways = value === "left" || value === "right";
-  const over = at?.hit ?? (target && (surfaceOf(target) ?? target));
+  const over = at?.hit ?? (target && topLayerOf(surfaceOf(target) ?? target));
   const start = over && (isFrame(over) ? (inside(over)[0] ?? over) : over);
   const inner = start && !at ? paneOf(start, sideways) : null;
   const found = start ? (inner ?? scrollerAt(start, sideways)) : mainScroller(top, sideways);

@@ -14,6 +14,18 @@ export { CONTROLS, isControl, isControlRole, isField, isFieldRole, isOpener, rol
 export const isToggle = (element: Element): element is HTMLInputElement =>
   is(element, "input") && (element.type === "checkbox" || element.type === "radio");
 
+export const isRange = (element: Element): boolean => is(element, "input") && element.type === "range";
+
+/** The numbers that a range input takes, such as "0 to 50 by 5". */
+export function rangeOf(input: Element): string {
+  const number = (name: string, usual: number): number => {
+    const given = Number.parseFloat(attr(input, name));
+    return Number.isNaN(given) ? usual : given;
+  };
+  const step = number("step", 1);
+  return `${number("min", 0)} to ${number("max", 100)}${step === 1 ? "" : ` by ${step}`}`;
+}
+
 /** Whether the element takes typed text. */
 export function takesText(element: Element): boolean {
   if (is(element, "input")) return !/^(button|checkbox|file|hidden|image|radio|reset|submit)$/.test(element.type);
@@ -59,6 +71,13 @@ function editorText(editor: HTMLElement): string {
   return lines.join("\n").replace(/[\u200b\ufeff]/g, "");
 }
 
+/** A range input may say "Small" and hold 0. Only the number can be filled in. */
+function sliderState(slider: Element): string {
+  const value = fieldValue(slider) ?? "";
+  const words = attr(slider, "aria-valuetext") || value;
+  return `at ${quote(words, 24)}${words === value ? "" : ` value ${value} of ${rangeOf(slider)}`}`;
+}
+
 const FLAGS = ["expanded", "selected", "invalid"];
 
 /** The words that follow an element's ref in an outline. */
@@ -73,7 +92,7 @@ export function statesOf(element: Element, role: string): string[] {
   if (is(element, "summary") && !element.hasAttribute("aria-expanded"))
     states.push(flatParent(element)?.hasAttribute("open") ? "expanded" : "collapsed");
   if (!/^(false)?$/.test(attr(element, "aria-current"))) states.push("current");
-  if (role === "slider") states.push(`at ${quote(fieldValue(element) ?? "", 24)}`);
+  if (role === "slider") states.push(sliderState(element));
   else if (takesText(element) || role === "file") {
     if (isEditor(element)) states.push("editable");
     if (isReadOnly(element)) states.push("readonly");

@@ -4,6 +4,7 @@ import {
   fieldValue,
   isDisabled,
   isField,
+  isRange,
   isToggle,
   nameOf,
   referenced,
@@ -20,6 +21,7 @@ import { isOutOfSight, isTransparent, isVisible, look } from "../dom/visible";
 import { inside, match, type Page } from "../find/target";
 import { filesOf } from "../trace/uploads";
 import { MAX_LISTED, type Probe, type Reading } from "../wire.gen";
+import { chipsIn } from "./chips";
 import { digest, spreadValue } from "./field";
 
 /** Past this many, one more occurrence proves nothing. */
@@ -165,8 +167,10 @@ function readElement(element: Element, read: string, arg: string): Reading {
       if (code === null) return PARTIAL;
       const value = code ?? fieldValue(field) ?? (isField(field) ? lineOf(field) : null);
       if (value === null) return { problem: "it is not a field; read its text" };
+      if (isRange(field)) return { value, values: [attr(field, "aria-valuetext")], numeric: true };
       const values = value.length > MAX_VALUE ? [digest(value)] : spreadValue(field);
-      return { ...bounded(value, hasSecretValue(field) || holdsSecret(field)), values };
+      const numeric = attr(field, "role") === "spinbutton" || undefined;
+      return { ...bounded(value, hasSecretValue(field) || holdsSecret(field)), values, numeric };
     }
     case "enabled":
       return { value: String(!isDisabled(element)) };
@@ -242,6 +246,7 @@ export function chosen(element: Element): Reading {
     attr(element, "role") === "listbox" && !is(element, "input")
       ? ""
       : fieldValue(element) || textOf(element, { limit: 500, skip });
+  let box = shown && !is(element, "input") ? element : null;
   // Some widgets keep their input empty, and draw the choice beside it.
   for (
     let at = flatParent(element), level = 0;
@@ -249,11 +254,17 @@ export function chosen(element: Element): Reading {
     at = flatParent(at), level++
   ) {
     shown = textOf(at, { limit: 500, skip });
+    box = at;
   }
   // While its list is still open, what an input shows is only what was typed to filter it.
   if (is(element, "input") && element.value && attr(element, "aria-expanded") === "true")
     return { value: shown, values };
   values.push(shown, ...shown.split(/[\n\t]|, /), shown.replace(/^\P{L}+\s|\s\P{L}+$/gu, ""));
   const several = optionsOf(element).filter((at) => at.matches("[aria-multiselectable=true] [aria-selected=true]"));
-  return { value: squeeze(shown) || values.join(" ").trim(), values, chosen: new Set(several).size || undefined };
+  return {
+    value: squeeze(shown) || values.join(" ").trim(),
+    values,
+    chosen: new Set(several).size || undefined,
+    chips: box ? chipsIn(box, skip) : undefined,
+  };
 }

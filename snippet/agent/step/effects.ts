@@ -41,6 +41,8 @@ export class Effects {
   /** The action changed the URL. */
   navigated = false;
   scrolled = false;
+  /** The page around a scroll's target moved. */
+  carried = false;
 
   readonly unseen: Unseen;
 
@@ -93,6 +95,7 @@ export class Effects {
     const changes = this.renamed();
     if (this.retitled) changes.push(note("title", clip(this.title, 120)));
     if (this.scrolled) changes.push({ ...note("scrolled"), visible: action === "scroll" || action === "press" });
+    else if (this.carried) changes.push({ ...note("only the page around it moved"), visible: false });
     if (action === "hover" && hovered) changes.push(note("pointer over it"));
     const focused = focusedIn(page.document);
     const moved = focused !== this.focus && !!focused;

@@ -68,10 +68,10 @@ export class Steps {
       const { causes } = this.tracker();
       watch()?.gate.keys?.focusMoved(causes.label(causes.current()) === "background");
     });
-    realm.listen("scroll", () => {
+    realm.listen("scroll", ({ target }) => {
       const current = watch();
       if (!current?.scope.scrolls || !current.begun) return;
-      current.scrolled();
+      current.scrolled(target as Element | Document);
       current.markActive(current.scope.action);
       this.tracker().causes.expectFollowUp(current.scope.action, "scrolling", SCROLL_REST_MS);
     });

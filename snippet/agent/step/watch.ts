@@ -3,6 +3,7 @@
 
 import type { Watching } from "../act/action";
 import { Gate, type Passage } from "../act/gate";
+import { onlyCarries } from "../act/scroll";
 import type { Subject } from "../act/subject";
 import { clip } from "../dom/tree";
 import { pass } from "../dom/visible";
@@ -49,6 +50,7 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
   /** The browser's validation message that kept a form from being submitted. */
   blocked = "";
   deadline: number;
+  scrollTarget: Element | null = null;
 
   readonly gate = new Gate(this);
   readonly activity: Activity;
@@ -298,8 +300,11 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
     else if (!this.sampler.behind) this.sampler.postpone(label);
   }
 
-  scrolled(): void {
-    if (this.changes.effects) this.changes.effects.scrolled = true;
+  scrolled(moved?: Element | Document): void {
+    const { effects } = this.changes;
+    if (!effects) return;
+    if (moved && this.scrollTarget && onlyCarries(moved, this.scrollTarget)) effects.carried = true;
+    else effects.scrolled = true;
   }
 
   // Navigation.
