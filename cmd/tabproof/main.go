@@ -90,6 +90,9 @@ func execute(arguments []string) exitStatus {
 	}
 	parsed, err := parser.Parse(arguments)
 	if err != nil {
+		if shellLines.failAsJSON(arguments, verify.Errorf(verify.BadArgument, "%v. %s", err, shellLines.advice(arguments[0]))) {
+			return exitBadInput
+		}
 		fmt.Fprintf(os.Stderr, "tabproof: %v\n%s\n", err, shellLines.advice(arguments[0]))
 		return exitBadInput
 	}
@@ -108,6 +111,8 @@ func execute(arguments []string) exitStatus {
 		err = runShell(ctx, env, command)
 	} else if err == nil {
 		err = parsed.Run(env)
+	} else if shellLines.failAsJSON(arguments, err) {
+		return exitBadInput
 	}
 	return report(ctx, err)
 }

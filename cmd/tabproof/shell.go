@@ -88,6 +88,24 @@ func (lines shellLines) advice(first string) string {
 	return `See "tabproof --help".`
 }
 
+// failAsJSON prints an error that came before the command could run, if --json is among its flags, and reports whether it did.
+func (lines shellLines) failAsJSON(arguments []string, err error) bool {
+	if end := slices.Index(arguments, "--"); end > 0 {
+		arguments = arguments[:end]
+	}
+	if _, ok := lines[arguments[0]]; !ok && arguments[0] != "stop" || !slices.Contains(arguments, "--json") {
+		return false
+	}
+	_, _ = (&shell.Call{JSON: true}).Print(shell.Output{Stdout: os.Stdout, Stderr: os.Stderr}, failure(err)) // The status says it even if this cannot.
+	return true
+}
+
+func failure(err error) daemon.Reply {
+	problem := &verify.Error{Reason: "command_failed", Hint: err.Error()}
+	errors.As(err, &problem)
+	return shell.Failure(problem)
+}
+
 // help gives such a command its own usage line and examples, and leaves out the settings, which are three times as long.
 func (lines shellLines) help(options kong.HelpOptions, parsed *kong.Context) error {
 	line, ok := lines.selected(parsed)
@@ -132,9 +150,7 @@ func runShell(ctx context.Context, env *environment, line shell.Line) error {
 		fmt.Fprintln(env.Stderr, "tabproof: cancelled. An action that was already sent is not undone.")
 		return exitInterrupted
 	} else if err != nil {
-		problem := &verify.Error{Reason: "command_failed", Hint: err.Error()}
-		errors.As(err, &problem)
-		status, _ = call.Print(out, shell.Failure(problem)) // The status says it even if this cannot.
+		status, _ = call.Print(out, failure(err)) // The status says it even if this cannot.
 	}
 	return exitStatus(status)
 }

@@ -41,7 +41,13 @@ func badf(format string, values ...any) error {
 // Even beside an error, the result says how that is to be printed.
 func (l Line) Call(stdin io.Reader, timeout time.Duration) (*Call, error) {
 	given, words := part[common](l, "Common"), l.words()
-	c := &Call{Tool: l.tool, Arguments: map[string]any{}, Session: given.Session, JSON: given.JSON, stdin: stdin}
+	c := &Call{Tool: l.tool, Arguments: map[string]any{}, JSON: given.JSON, stdin: stdin}
+	if given.Session != nil {
+		// With an unset variable, a test user's steps would run in the shared profile, under its logins.
+		if c.Session = *given.Session; isBlank(c.Session) {
+			return c, badf("the session is empty; give it a name, or leave out --session and unset TABPROOF_SESSION")
+		}
+	}
 	if len(words) > l.most {
 		return c, badf("%q is one word too many for `tabproof %s`; put quotes around a target or a text that has spaces", words[l.most], strings.TrimSpace(l.Name+" "+l.Usage))
 	}
@@ -68,7 +74,9 @@ func (c *Call) setFlags(l Line) (err error) {
 		}
 		value := reflect.Indirect(field).Interface()
 		if list, ok := value.([]string); ok && itemOf(argument).Kind == "object" {
-			value, err = c.readList("--"+flagName(argument.Name), asPairs(argument, list))
+			if list, err = asPairs(argument, list); err == nil {
+				value, err = c.readList("--"+flagName(argument.Name), list)
+			}
 		} else if text, ok := value.(string); ok && argument.Kind == "object" {
 			value, err = c.readJSON("--"+flagName(argument.Name), text)
 		}
@@ -82,16 +90,18 @@ func (c *Call) setFlags(l Line) (err error) {
 var pair = regexp.MustCompile(`(?s)^(\w[\w-]*)(?:=|: ?)(.*)$`)
 
 // asPairs writes "X-Tenant: acme" or "user=ada" as JSON, if the argument is a list of names and values.
-func asPairs(argument tools.Spec, texts []string) []string {
+func asPairs(argument tools.Spec, texts []string) ([]string, error) {
 	if !slices.Equal(names(itemOf(argument).Members), []string{"name", "value"}) {
-		return texts
+		return texts, nil
 	}
 	for i, text := range texts {
 		if parts := pair.FindStringSubmatch(text); parts != nil {
 			texts[i] = string(encode(map[string]string{"name": parts[1], "value": parts[2]}))
+		} else if text != "-" && !strings.HasPrefix(text, "@") && !strings.ContainsAny(text, "{[") {
+			return nil, badf("--%s: %q is not a name and a value; write it as 'Name: value'", flagName(argument.Name), text)
 		}
 	}
-	return texts
+	return texts, nil
 }
 
 // endsInStatus splits "POST /api/save 422".

@@ -12,8 +12,8 @@ import (
 
 // common is what every command takes.
 type common struct {
-	Session string `name:"session" env:"TABPROOF_SESSION" placeholder:"NAME" help:"Keep a current tab and cookies apart from other sessions'."`
-	JSON    bool   `name:"json" help:"Print the tool's reply, as one JSON object."`
+	Session *string `name:"session" env:"TABPROOF_SESSION" placeholder:"NAME" help:"Keep a current tab and cookies apart from other sessions'."`
+	JSON    bool    `name:"json" help:"Print the tool's reply, as one JSON object."`
 }
 
 // checks are short ways to write the argument expect.

@@ -176,11 +176,14 @@ func tabLines(reply object) (lines []string) {
 	return append(lines, reply.without("tabs", "tab").lines("")...)
 }
 
-var readAdvice = regexp.MustCompile(`give browser_read the read ([\w:]+)`)
+var (
+	readAdvice = regexp.MustCompile(`give browser_read the read ([\w:]+)`)
+	withAdvice = strings.NewReplacer("browser_read with markdown", "`tabproof read markdown`", "browser_snapshot with candidates", "`tabproof snapshot --candidates`")
+)
 
 // asCommands puts the commands in place of the tools that a hint names.
 func asCommands(hint string) string {
-	hint = readAdvice.ReplaceAllString(hint, "run `tabproof read $1`")
+	hint = readAdvice.ReplaceAllString(withAdvice.Replace(hint), "run `tabproof read $1`")
 	for _, command := range Commands {
 		if command.tool != "" {
 			hint = strings.NewReplacer("call "+command.tool, "run `tabproof "+command.Name+"`", "Call "+command.tool, "Run `tabproof "+command.Name+"`",

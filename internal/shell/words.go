@@ -31,7 +31,7 @@ func address(word string) string {
 	if i := strings.IndexAny(path, "?#"); i > 0 && !isPlainFile(path) {
 		path, rest = path[:i], path[i:]
 	}
-	if !isFile && !isPlainFile(path) && !strings.HasPrefix(path, "./") && !strings.HasPrefix(path, "../") {
+	if first, _, _ := strings.Cut(path, "/"); !isFile && !isPlainFile(path) && first != "." && first != ".." {
 		return word
 	}
 	if dir, err := WorkingDir(); err == nil && !filepath.IsAbs(path) {

@@ -36,6 +36,7 @@ func TestCommands(t *testing.T) {
 	})
 	t.Run("bad input does nothing", func(t *testing.T) {
 		site.ResetWrites()
+		u.Run(t, "act", "click", "text=Save", "--json", "--txet", "Saved").Want(t, 2, `{"reason":"bad_argument","hint":"unknown flag`)
 		for message, flags := range map[string][]string{
 			"a check is empty":  {"--text", ""},
 			"--stored says":     {"--stored", "/list"},
