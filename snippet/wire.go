@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // The messages between a pasted tab and the relay. pasted/wire.ts is their other half.
@@ -113,7 +114,7 @@ func (m *FromPage) check() error {
 		}
 		wellFormed = m.Seq > 0 && m.ID == 0 && decodeObject(m.Body, &push)
 		m.Hello = push.Type == "hello"
-		if wellFormed && !m.Hello && push.Type != "report" && push.Type != "late" && push.Type != "mocked" {
+		if wellFormed && !slices.Contains([]string{"hello", "report", "late", "mocked", "leaving", "form"}, push.Type) {
 			return errUnknown
 		}
 	default:

@@ -174,7 +174,8 @@ func call[P any](ctx context.Context, s *sender, method wire.Method[P, wire.Answ
 
 func (s *sender) actParams() wire.ActParams {
 	text := s.plan.Value
-	return wire.ActParams{StepID: s.watch.stepID(), Text: text, Secret: text != verify.Masked && strings.TrimSpace(s.tab.options.Redactor.Secrets(text)) == verify.Masked}
+	return wire.ActParams{StepID: s.watch.stepID(), Text: text, NoReload: s.whyNoReload(),
+		Secret: text != verify.Masked && strings.TrimSpace(s.tab.options.Redactor.Secrets(text)) == verify.Masked}
 }
 
 func (s *sender) actInPage(ctx context.Context) (wire.Answer, error) {
@@ -245,6 +246,9 @@ func (s *sender) askForMark() {
 
 func (s *sender) navigate(ctx context.Context) error {
 	w, t := s.watch, s.tab
+	if hint := s.whyNoReload(); hint != "" && s.plan.Action == verify.ActionReload {
+		return &verify.Refusal{Reason: verify.Blocked, Hint: hint}
+	}
 	moved := true
 	var err error
 	delta := map[string]int{verify.ActionBack: -1, verify.ActionForward: 1}[s.plan.Action]

@@ -1,9 +1,11 @@
 package page
 
 import (
+	"net/http"
 	"strings"
 
 	"tabproof/internal/page/wire"
+	"tabproof/internal/traffic"
 	"tabproof/snippet"
 	"tabproof/verify"
 )
@@ -49,6 +51,10 @@ func (t *Tab) pushLocked(e snippet.Event, push any) {
 	case *wire.Hello:
 		t.helloLocked(e, push)
 		t.renewMocksLocked()
+	case *wire.Leaving:
+		t.posted.method = push.Method
+	case *wire.FormRead:
+		t.fields = t.fields.With(traffic.Fields(push.Fields))
 	case *wire.MockUsed:
 		t.mockUsedLocked(push.ID)
 	case *wire.Late:
@@ -70,7 +76,8 @@ func (t *Tab) pushLocked(e snippet.Event, push any) {
 }
 
 func (t *Tab) helloLocked(e snippet.Event, hello *wire.Hello) {
-	if t.tree.documents[e.Frame].id != hello.Doc {
+	fresh := t.tree.documents[e.Frame].id != hello.Doc
+	if fresh {
 		if t.tree.has(e.Frame) && t.watch != nil {
 			t.watch.goneLocked(e.Frame)
 		}
@@ -84,6 +91,12 @@ func (t *Tab) helloLocked(e snippet.Event, hello *wire.Hello) {
 	if strings.HasPrefix(e.Origin, "http") && !strings.HasPrefix(verify.ShortURL(t.url, true), e.Origin+"/") &&
 		t.url != "about:blank" {
 		t.url = e.Origin + "/"
+	}
+	if fresh && !t.can.Navigation {
+		if hello.Redirected {
+			t.posted.method = http.MethodGet
+		}
+		t.posted.arrive(t.url)
 	}
 	if t.runningLocked() {
 		t.watch.emitLocked(verify.Observation{URL: t.url})
@@ -108,6 +121,9 @@ func (t *Tab) eventLocked(e snippet.Event) {
 			w.goneLocked(e.Frame)
 		}
 	case e.Navigation != nil:
+		if e.Frame == "" {
+			t.posted.follow(*e.Navigation)
+		}
 		if e.Frame == "" && (e.Navigation.Stage == snippet.Sent || e.Navigation.Stage == snippet.Failed) {
 			t.loadFailure = e.Navigation.Failure
 		}

@@ -110,7 +110,11 @@ func (t *Tab) readRequest(ctx context.Context, id string, offset, limit int) (Va
 			return Value{}, err
 		}
 	}
-	return pageOfText(e.Details(t.options.Redactor, passwords.Values), offset, limit), nil
+	t.mu.Lock()
+	t.fields = t.fields.With(traffic.Fields(passwords.Fields))
+	fields := t.fields
+	t.mu.Unlock()
+	return pageOfText(e.Details(t.options.Redactor, passwords.Values, fields), offset, limit), nil
 }
 
 // withBrowsersBodies asks for the bodies that are not kept yet. The details say so of one that cannot be had.

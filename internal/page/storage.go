@@ -3,7 +3,6 @@ package page
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"tabproof/cdp"
@@ -29,27 +28,25 @@ func (t *Tab) readStorage(ctx context.Context, offset, limit int) (Value, error)
 		return Value{}, err
 	}
 	lines := []string{"Cookies (a pasted tab cannot see those that are HttpOnly):"}
-	names := stored.Cookies
+	header := stored.Cookie
 	if jar, able := t.conn.(cookieJar); able {
-		header, _, err := jar.Identity(ctx, t.URL())
-		if err != nil {
+		if header, _, err = jar.Identity(ctx, t.URL()); err != nil {
 			return Value{}, explain(err)
 		}
-		lines[0], names = "Cookies:", nil
-		for pair := range strings.SplitSeq(header, "; ") {
-			// A cookie with no name is sent as its value alone.
-			if name, _, named := strings.Cut(pair, "="); named && slices.Contains(stored.Cookies, name) {
-				names = append(names, name)
-			} else if named {
-				names = append(names, name+" (HttpOnly)")
-			}
+		lines[0] = "Cookies:"
+	}
+	for pair := range strings.SplitSeq(header, "; ") {
+		// A cookie with no name is sent as its value alone.
+		if name, _, named := strings.Cut(pair, "="); named && strings.Contains("; "+stored.Cookie, "; "+name+"=") {
+			lines = append(lines, name)
+		} else if named {
+			lines = append(lines, name+" (HttpOnly)")
 		}
 	}
-	lines = append(lines, names...)
 	for i, entries := range [][]wire.Named{stored.Local, stored.Session} {
 		lines = append(lines, "", []string{"Local storage:", "Session storage:"}[i])
 		for _, entry := range entries {
-			lines = append(lines, entry.Name+" = "+traffic.StoredValue(entry.Name, entry.Text, t.options.Redactor))
+			lines = append(lines, entry.Name+" = "+traffic.StoredValue(entry.Name, entry.Text, header, t.options.Redactor))
 		}
 	}
 	if stored.Omitted > 0 {

@@ -62,6 +62,8 @@ type Tab struct {
 	watches    int
 	// loadFailure is that of the top frame's last request, if it failed.
 	loadFailure string
+	posted      postedPages
+	fields      traffic.Fields
 	// scripts holds the ids of the scripts that the top document is fetching.
 	scripts map[string]bool
 	// missedAt is when input last landed on another element than its target.

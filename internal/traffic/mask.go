@@ -23,7 +23,7 @@ const (
 )
 
 type patterns struct {
-	secretName, secretHeader, tag, hiddenTag, tagValue *regexp.Regexp
+	secretName, secretHeader, tag, hiddenTag, tagValue, list, item *regexp.Regexp
 	// Each of fields has a name as its first group and a value as its second.
 	fields []*regexp.Regexp
 }
@@ -31,18 +31,23 @@ type patterns struct {
 // The patterns are compiled at their first use, which keeps that out of the program's start.
 var known = sync.OnceValue(func() patterns {
 	const names = `pass(word|wd|phrase|code)|(^|[^a-z])(pass|pwd|otp|pin|jwt|cv[cv])($|[^a-z])|secret|token($|[^si])|(api|access|private)[-_]?key|` +
-		`authorization|cookie|[cx]srf|session[-_]?id|card[-_]?number`
+		`authorization|cookie|[cx]srf|session[-_]?id|card[-_]?number|(^|[^n])nonce`
 	return patterns{
 		secretName:   regexp.MustCompile(`(?i)` + names),
-		secretHeader: regexp.MustCompile(`(?i)` + names + `|auth($|-|entication)|-key$|session|signature|nonce`),
+		secretHeader: regexp.MustCompile(`(?i)` + names + `|auth($|-|entication)|-key$|session|signature`),
 		tag:          regexp.MustCompile(`(?i)<(input|meta)\b[^>]*`),
 		hiddenTag:    regexp.MustCompile(`(?i)type\s*=\s*["']?(hidden|password)|name\s*=\s*["']?[\w-]*([cx]srf|token)`),
 		tagValue:     regexp.MustCompile(`(?i)(\s(?:value|content)\s*=\s*)("[^"]+"?|'[^']+'?|[^\s"']+)`),
+		list:         regexp.MustCompile(`"([^"\\]{1,100})"\s*:\s*\[((?:\s*"(?:[^"\\]|\\.)*"?\s*,?)+)`),
+		item:         regexp.MustCompile(`"(?:[^"\\]|\\.)*"?`),
 		fields: []*regexp.Regexp{
 			regexp.MustCompile(`"([^"\\]{1,100})"\s*:\s*"((?:[^"\\]|\\.)*)`),
 			regexp.MustCompile(`"([^"\\]{1,100})"\s*:\s*(\d+)`),
 			regexp.MustCompile(`\\"([^"\\]{1,100})\\"\s*:\s*\\"([^"\\]*)`), // JSON inside a string of JSON
-			regexp.MustCompile(`(?:^|&)([\w.%\[\]-]{1,100})=([^&\s]*)`),
+			// An argument of GraphQL or a member in JavaScript, bare and inside a string of JSON.
+			regexp.MustCompile(`[(,{\s](\w{1,100})\s*:\s*"((?:[^"\\,:}\]]|\\.)(?:[^"\\]|\\.)*)`),
+			regexp.MustCompile(`(?:[(,{\s]|\\[nt])(\w{1,100})\s*:\s*\\"((?:[^"\\]|\\\\\\.|\\[^"])*)`),
+			regexp.MustCompile(`(?:^|&)([\w.%+*$:\[\]-]{1,100})=([^&\s]*)`),
 			regexp.MustCompile(`; name="([^"]{1,100})"\r\n\r\n([^\r]*)`),
 			regexp.MustCompile(`<([\w:.-]{1,100})(?:\s[^<>]*)?>([^<]*)`),
 		},
@@ -52,6 +57,7 @@ var known = sync.OnceValue(func() patterns {
 // masker masks the parts of one request.
 type masker struct {
 	redact verify.Redactor
+	unseen Fields
 	// secrets are the values found so far. Servers echo them, as Django's error page does every header.
 	secrets []string
 	echoes  *strings.Replacer
@@ -96,6 +102,9 @@ func (m *masker) cookie(pair string) string {
 		return verify.Masked
 	}
 	m.note(value, shortestToken)
+	if plain := unescaped(value); plain != value {
+		m.note(plain, shortestToken)
+	}
 	return name + "=" + verify.Masked
 }
 
@@ -108,11 +117,9 @@ func (m *masker) fields(body string, sent bool) string {
 		var out strings.Builder
 		done := 0
 		for _, at := range field.FindAllStringSubmatchIndex(body, -1) {
-			name, value := body[at[2]:at[3]], body[at[4]:at[5]]
-			if plain, err := url.QueryUnescape(name); err == nil {
-				name = plain
-			}
-			if strings.TrimSpace(value) == "" || !p.secretName.MatchString(name) || !sent && !looksRandom(value) {
+			name, value := unescaped(strings.ReplaceAll(body[at[2]:at[3]], "+", " ")), body[at[4]:at[5]]
+			named := p.secretName.MatchString(name) && (sent || looksRandom(value))
+			if strings.TrimSpace(value) == "" || !named && (!sent || !m.unseen.hides(name, unescaped(value))) {
 				continue
 			}
 			m.noteDecoded(value)
@@ -121,12 +128,38 @@ func (m *masker) fields(body string, sent bool) string {
 		}
 		body = out.String() + body[done:]
 	}
+	body = p.list.ReplaceAllStringFunc(body, m.list)
 	return p.tag.ReplaceAllStringFunc(body, func(tag string) string {
 		if !p.hiddenTag.MatchString(tag) {
 			return tag
 		}
 		return p.tagValue.ReplaceAllString(tag, `$1"`+verify.Masked+`"`)
 	})
+}
+
+// list masks the tokens in a member such as "tokens":["a1b2c3"]. Its other texts stay, since {"password":["is too short"]} is a refusal.
+func (m *masker) list(member string) string {
+	p := known()
+	at := p.list.FindStringSubmatchIndex(member)
+	if !p.secretName.MatchString(strings.TrimSuffix(member[at[2]:at[3]], "s")) && !p.secretName.MatchString(member[at[2]:at[3]]) {
+		return member
+	}
+	return member[:at[4]] + p.item.ReplaceAllStringFunc(member[at[4]:], func(item string) string {
+		value := strings.TrimSuffix(item[1:], `"`)
+		if !looksRandom(value) {
+			return item
+		}
+		m.noteDecoded(value)
+		return `"` + verify.Masked + `"`
+	})
+}
+
+// unescaped undoes a form's escapes. A + stays, since in Base64 that was sent as JSON it is no space.
+func unescaped(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
+	}
+	return text
 }
 
 // looksRandom tells a token from the words of a refusal, such as {"password":"is too short"} or {"token":"expired"}.
@@ -141,7 +174,7 @@ func (m *masker) noteDecoded(value string) {
 	}
 	var plain string
 	if json.Unmarshal([]byte(`"`+value+`"`), &plain) == nil && plain != value {
-		m.note(plain, shortestPassword)
+		m.noteDecoded(plain) // In GraphQL inside JSON, it was escaped twice.
 	}
 }
 
@@ -172,11 +205,12 @@ func (m *masker) mask(text string) string {
 
 func (m *masker) show(text string) string { return m.redact.Text(m.mask(text)) }
 
-// StoredValue masks an entry of local or session storage as a field of an answer is.
-func StoredValue(name, value string, redact verify.Redactor) string {
+// StoredValue masks an entry of local or session storage as a field of an answer is, and in it the values in a Cookie header.
+func StoredValue(name, value, cookies string, redact verify.Redactor) string {
 	if known().secretName.MatchString(name) && looksRandom(value) {
 		return verify.Masked
 	}
 	m := &masker{redact: redact}
+	m.header("Cookie", cookies)
 	return m.show(m.fields(value, false))
 }

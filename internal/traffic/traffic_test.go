@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +16,9 @@ import (
 	"tabproof/verify"
 )
 
-func details(x cdp.Exchange) string { return new(Log).Record(x).Details(verify.Redactor{}, nil) }
+func details(x cdp.Exchange) string {
+	return new(Log).Record(x).Details(verify.Redactor{}, nil, Fields{})
+}
 
 func TestSecretsAreKnownByTheirNames(t *testing.T) {
 	for body, want := range map[string]string{
@@ -24,6 +27,8 @@ func TestSecretsAreKnownByTheirNames(t *testing.T) {
 		`{"data":"{\"apiKey\":\"k-1234\"}"}`:                         `{"data":"{\"apiKey\":\"***\"}"}`,
 		`<Secret type="a">s3cr3t</Secret><shipping>12</shipping>`:    `<Secret type="a">***</Secret><shipping>12</shipping>`,
 		`<input value=abc type=hidden><input name=q value="teapot">`: `<input value="***" type=hidden><input name=q value="teapot">`,
+		`{"tokens":["a1b2c3", "word"],"ids":["a1b2"]}`:               `{"tokens":["***", "word"],"ids":["a1b2"]}`,
+		`{"password":["is too short"]}`:                              `{"password":["is too short"]}`,
 		`see https://shop.test/reset?key=abc`:                        `see https://shop.test/reset`,
 		`HTTP_COOKIE = 'sid=session-value'`:                          `HTTP_COOKIE = 'sid=***'`,
 	} {
@@ -40,6 +45,8 @@ func TestAPasswordIsHiddenInAnyFormAndInItsEcho(t *testing.T) {
 		quoted, _ := json.Marshal(password)
 		sent := rapid.SampledFrom([]string{
 			`{"user":"ada","password":` + string(quoted) + `}`,
+			`mutation{login(user:"ada",password:` + string(quoted) + `){id}}`,
+			`{"query":` + strconv.Quote(`mutation{login(user:"ada", password: `+string(quoted)+`){id}}`) + `}`,
 			"user=ada&" + url.Values{"user[password]": {password}}.Encode(),
 			"--b\r\nContent-Disposition: form-data; name=\"pwd\"\r\n\r\n" + password + "\r\n--b\r\n ada",
 		}).Draw(t, "body")
@@ -48,6 +55,13 @@ func TestAPasswordIsHiddenInAnyFormAndInItsEcho(t *testing.T) {
 			t.Fatal(got)
 		}
 	})
+}
+
+func TestAPasswordBesideABinaryFileIsHiddenInItsEcho(t *testing.T) {
+	sent := "--b\r\nContent-Disposition: form-data; name=\"password\"\r\n\r\nsunshine\r\n--b\r\n\x00\xff"
+	if got := details(cdp.Exchange{RequestBody: []byte(sent), ResponseBody: []byte("got sunshine")}); !strings.HasSuffix(got, "got ***") {
+		t.Error(got)
+	}
 }
 
 func TestBodiesAndEntriesAreBounded(t *testing.T) {
@@ -69,7 +83,7 @@ func TestBodiesAndEntriesAreBounded(t *testing.T) {
 		t.Errorf("%d entries, %d gone, and %d bytes", len(entries), gone, kept)
 	}
 	for i, want := range map[int]string{maxEntries - 1: "(786432 bytes), cut after 262143 bytes:\n漢", maxEntries - 20: "Response body: dropped"} {
-		if got := entries[i].Details(verify.Redactor{}, nil); !strings.Contains(got, want) {
+		if got := entries[i].Details(verify.Redactor{}, nil, Fields{}); !strings.Contains(got, want) {
 			t.Errorf("got %.300s, want %s", got, want)
 		}
 	}

@@ -45,8 +45,8 @@ func (e Entry) outcome() string {
 }
 
 // Details is all that is known of the entry, as a text. passwords are masked as well as what redact knows.
-func (e Entry) Details(redact verify.Redactor, passwords []string) string {
-	m := &masker{redact: redact, secrets: slices.Clone(passwords)}
+func (e Entry) Details(redact verify.Redactor, passwords []string, fields Fields) string {
+	m := &masker{redact: redact, unseen: fields, secrets: slices.Clone(passwords)}
 	// The secrets of one part are masked in all, so every part is read before any is written.
 	sentHeaders, receivedHeaders := m.headers(e.RequestHeaders), m.headers(e.ResponseHeaders)
 	sent, received := m.body(e.Sent, e.RequestHeaders, true), m.body(e.Received, e.ResponseHeaders, false)
@@ -152,6 +152,7 @@ func (m *masker) body(b Body, headers map[string]string, sent bool) string {
 	case len(data) == 0:
 		return ": none"
 	case !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0:
+		m.fields(string(data), sent) // A form with a file may also have a password, which the answer echoes.
 		return ": binary" + about(b.Size, headers)
 	case cut:
 		// By the ellipsis, the start of a secret is known for one.

@@ -130,7 +130,7 @@ export interface Methods {
   watch: { params: WatchParams; result: void };
 }
 
-export type Push = Hello | Late | MockUsed | Report;
+export type Push = FormRead | Hello | Late | Leaving | MockUsed | Report;
 
 export interface Answer {
   refusal?: Refusal;
@@ -158,6 +158,7 @@ export interface ActParams {
   files?: File[];
   limit_ms?: number;
   secret?: boolean;
+  no_reload?: string;
 }
 
 export interface ArmParams {
@@ -379,6 +380,7 @@ export interface OutlineParams {
 
 export interface PasswordsResult {
   values: string[];
+  fields: Fields;
 }
 
 export interface ReadResult {
@@ -435,7 +437,7 @@ export interface ShownParams {
 }
 
 export interface StorageResult {
-  cookies: string[];
+  cookie: string;
   local: Named[];
   session: Named[];
   omitted?: number;
@@ -472,10 +474,16 @@ export interface WatchParams {
   dialog_text?: string;
 }
 
+export interface FormRead {
+  type: "form";
+  fields: Fields;
+}
+
 export interface Hello {
   type: "hello";
   doc: string;
   url: string;
+  redirected?: boolean;
 }
 
 export interface Late {
@@ -484,6 +492,11 @@ export interface Late {
   request?: Request;
   messages?: Message[];
   previous?: Request;
+}
+
+export interface Leaving {
+  type: "leaving";
+  method: string;
 }
 
 export interface MockUsed {
@@ -708,6 +721,11 @@ export interface Side {
   has_body?: boolean;
   cut?: boolean;
   dropped?: boolean;
+}
+
+export interface Fields {
+  hidden: string[];
+  passwords: string[];
 }
 
 export interface Link {

@@ -97,7 +97,7 @@ func (b bench) storageAndConsole(t *testing.T) {
 	b.site.Handle("/login", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Set-Cookie", "login=hidden-value; HttpOnly")
 	})
-	b.show(t, harness.Pages{"/": `<button onclick="document.cookie = 'seen=cookie-value'; localStorage.theme = 'dark'; localStorage.access_token = 'eyJ0.abc.123'
+	b.show(t, harness.Pages{"/": `<button onclick="document.cookie = 'seen=cookie-value'; localStorage.copy = 'cookie-value'; localStorage.theme = 'dark'; localStorage.access_token = 'eyJ0.abc.123'
 		sessionStorage.cart = '[17]'; for (let i = 1; i <= 230; i++) console.log('line', i + '.'); fetch('/login').then(() => this.append(' done'))">Go</button>`})
 	b.click(t, "button", "done").Want(t, "pass")
 	stored := b.read(t, "storage").Shows(t, `\nseen\n`, "theme = dark", "cart = [17]", "access_token = ***").Hides(t, "cookie-value", "hidden-value")

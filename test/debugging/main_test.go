@@ -30,6 +30,7 @@ func TestEachKindOfTab(t *testing.T) {
 			b.serveRefusal()
 			b.run(t, "details", b.details)
 			b.run(t, "storage and console", b.storageAndConsole)
+			b.run(t, "form posts", b.formPosts)
 			b.run(t, "mocks", b.mocks)
 			b.run(t, "mocks across pages", b.mocksAcrossPages)
 			b.run(t, "missed mocks", b.writesThatMissTheirMock)

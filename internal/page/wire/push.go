@@ -13,6 +13,14 @@ type Hello struct {
 	Type string `json:"type"`
 	Doc  string `json:"doc"`
 	URL  string `json:"url"`
+	// Redirected says that a pasted tab's document came by a redirect, and so by a GET.
+	Redirected bool `json:"redirected,omitempty"`
+}
+
+// Leaving says that a pasted tab has begun to load another document. Method is empty for a reload or a move through the history.
+type Leaving struct {
+	Type   string `json:"type"`
+	Method string `json:"method"`
 }
 
 // Report is what an agent has seen of a step. Its lists hold what is new, and the rest is the state now.
@@ -90,13 +98,15 @@ const DownloadLink = "download"
 
 // pushes makes an empty message of each Type.
 var pushes = map[string]func() any{
-	"hello":  func() any { return new(Hello) },
-	"report": func() any { return new(Report) },
-	"late":   func() any { return new(Late) },
-	"mocked": func() any { return new(MockUsed) },
+	"hello":   func() any { return new(Hello) },
+	"report":  func() any { return new(Report) },
+	"late":    func() any { return new(Late) },
+	"leaving": func() any { return new(Leaving) },
+	"form":    func() any { return new(FormRead) },
+	"mocked":  func() any { return new(MockUsed) },
 }
 
-// DecodePush returns a *Hello, a *Report, a *Late or a *MockUsed.
+// DecodePush returns a pointer to one of the messages in pushes.
 func DecodePush(data []byte) (any, error) {
 	var head struct {
 		Type string `json:"type"`

@@ -218,6 +218,8 @@ type ActParams struct {
 	LimitMS int64 `json:"limit_ms,omitempty"`
 	// Secret says that Text is one, so the field's value is not to be shown.
 	Secret bool `json:"secret,omitempty"`
+	// NoReload, if set, is why F5 must not reload the page.
+	NoReload string `json:"no_reload,omitempty"`
 }
 
 // ShieldParams say for how long keys are stopped. 0 ends it.

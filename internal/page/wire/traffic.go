@@ -13,6 +13,19 @@ var (
 // PasswordsResult is never shown.
 type PasswordsResult struct {
 	Values []string `json:"values"`
+	Fields Fields   `json:"fields"`
+}
+
+// Fields are the names of hidden inputs and of password fields.
+type Fields struct {
+	Hidden    []string `json:"hidden"`
+	Passwords []string `json:"passwords"`
+}
+
+// FormRead says that a form with such fields has been submitted, or read into a FormData.
+type FormRead struct {
+	Type   string `json:"type"`
+	Fields Fields `json:"fields"`
 }
 
 // Named is a header or an entry of storage.
@@ -23,10 +36,11 @@ type Named struct {
 
 // StorageResult has the cookies that script can read, and the storage. Omitted counts the entries that did not fit.
 type StorageResult struct {
-	Cookies []string `json:"cookies"`
-	Local   []Named  `json:"local"`
-	Session []Named  `json:"session"`
-	Omitted int      `json:"omitted,omitempty"`
+	// Cookie is document.cookie.
+	Cookie  string  `json:"cookie"`
+	Local   []Named `json:"local"`
+	Session []Named `json:"session"`
+	Omitted int     `json:"omitted,omitempty"`
 }
 
 // DetailsParams name a request, as the agent numbers it.

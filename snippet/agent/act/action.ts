@@ -58,6 +58,8 @@ export class Action {
   private typesUntil = Infinity;
   /** The text to type is a secret. */
   private secret = false;
+  /** Why F5 must not reload the page, if it must not. */
+  private noReload = "";
   /** The option that is being chosen from a popup. */
   private wanted = "";
   private several: Several | undefined;
@@ -161,7 +163,8 @@ export class Action {
     // F5 is the browser's shortcut, which our keys never reach. Another origin's frame may not reload the tab.
     if (key === "F5" && !defaultPrevented && win.top === win) {
       this.enter();
-      win.location.reload();
+      if (this.noReload) this.watch.blocked ||= this.noReload;
+      else win.location.reload();
     }
     const selectedAll = key === "a" && (ctrlKey || metaKey) && defaultPrevented;
     if (selectedAll && focused && pass(() => isCodeInput(focused))) noteSelectedCode(focused);
@@ -172,7 +175,8 @@ export class Action {
     this.typesUntil = 0;
   }
 
-  async act({ files = [], text, limit_ms, secret = false }: ActParams): Promise<Answer> {
+  async act({ files = [], text, limit_ms, secret = false, no_reload = "" }: ActParams): Promise<Answer> {
+    this.noReload = no_reload;
     this.secret = secret;
     this.params.value = text;
     if (limit_ms) this.typesUntil = this.causes.clock.now() + limit_ms;

@@ -1,5 +1,5 @@
 // The values of password fields, which no message may show.
-import { DROPPED, MASKED } from "../wire.gen";
+import { DROPPED, type Fields, MASKED } from "../wire.gen";
 import { attr, is, knownRoots, stringify } from "./tree";
 
 /** A shorter value would match too much else. */
@@ -36,6 +36,16 @@ export function passwordsIn(document: Document): string[] {
     for (const input of inputs) if (isPassword(input) && input.value.length >= SHORTEST) values.push(input.value);
   }
   return values;
+}
+
+/** The names of the inputs that a person cannot read. */
+export function unseenFields(document: Document): Fields {
+  const inputs = [...document.querySelectorAll("input[name]")];
+  const names = (some: Element[]): string[] => [...new Set(some.map((input) => attr(input, "name")))].slice(0, 500);
+  return {
+    hidden: names(inputs.filter((input) => attr(input, "type").toLowerCase() === "hidden")),
+    passwords: names(inputs.filter(isPassword)),
+  };
 }
 
 /** Masks each value: whole, escaped for JSON or a URL, or cut short by `clip` or at the "?" of an address. */

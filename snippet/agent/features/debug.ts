@@ -1,6 +1,6 @@
 // What the server needs of the page to show requests and storage, and to mock in a pasted tab.
 
-import { passwordsIn } from "../dom/secrets";
+import { passwordsIn, unseenFields } from "../dom/secrets";
 import { clip } from "../dom/tree";
 import type { Handlers } from "../methods";
 import type { Tracker } from "../step/tracker";
@@ -25,16 +25,16 @@ function storageOf({ win }: Tracker): StorageResult {
         else omitted++;
         return fits;
       });
-  const cookies = unlessDenied(() => win.document.cookie, "").split("; ");
+  const cookie = unlessDenied(() => win.document.cookie, "");
   const session = unlessDenied(() => entriesOf(win.sessionStorage), []);
   const local = unlessDenied(() => entriesOf(win.localStorage), []);
-  return { cookies: cookies.flatMap((pair) => /^([^=]+)=/.exec(pair)?.[1] ?? []), local, session, omitted };
+  return { cookie, local, session, omitted };
 }
 
 export function debugMethods(tracker: Tracker): Handlers<"passwords" | "storage" | "details" | "setMocks"> {
   const { page, network } = tracker;
   return {
-    passwords: () => ({ values: passwordsIn(page.document) }),
+    passwords: () => ({ values: passwordsIn(page.document), fields: unseenFields(page.document) }),
     storage: () => storageOf(tracker),
     details: ({ id }) => network.details?.of(id) ?? { sent: {}, received: {} },
     setMocks: ({ mocks }) => network.mocks.set(mocks),

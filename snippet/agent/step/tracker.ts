@@ -17,7 +17,7 @@ import { Details } from "../trace/details";
 import { trackHandlers } from "../trace/handlers";
 import { Mocks } from "../trace/mocks";
 import { Mutations, type Sink } from "../trace/mutations";
-import { type NavigationListener, trackNavigation } from "../trace/navigation";
+import { type NavigationListener, trackNavigation, wasRedirected } from "../trace/navigation";
 import { type Exchange, isWrite, Network } from "../trace/network";
 import { trackOpaque } from "../trace/opaque";
 import { Realm } from "../trace/realm";
@@ -296,7 +296,7 @@ export class Tracker<W extends Watcher = Watcher> {
     const url = this.win.location.href;
     if (ifMoved && (url === this.announced || !this.announced)) return;
     this.announced = url;
-    this.push({ type: "hello", doc: this.page.id, url });
+    this.push({ type: "hello", doc: this.page.id, url, redirected: this.options.pasted && wasRedirected(this.win) });
   }
 
   push(message: Push): void {

@@ -1,7 +1,9 @@
 // Changes of URL, and the page's ways of leaving.
 
+import { unseenFields } from "../dom/secrets";
 import type { Win } from "../dom/tree";
 import { attr, isFrame } from "../dom/tree";
+import type { Push } from "../wire.gen";
 import type { Cause, Causes } from "./cause";
 import type { Network } from "./network";
 import { apply, type Realm } from "./realm";
@@ -12,6 +14,7 @@ const DEPARTURE_MS = 100;
 /** The part of the Navigation API that is used here. */
 interface NavigateEvent extends Event {
   destination: { url: string; sameDocument: boolean };
+  navigationType: string;
   formData: FormData | null;
   downloadRequest: string | null;
 }
@@ -35,6 +38,7 @@ export interface Tracing {
   readonly options: { early: boolean; pasted: boolean };
   readonly watch: NavigationListener | null;
   hello(ifMoved: boolean): void;
+  push(message: Push): void;
   dropClosedRealms(): void;
 }
 
@@ -110,9 +114,14 @@ export function trackNavigation(realm: Realm, tracing: Tracing): void {
       end();
     });
   });
+  // The form will have gone when its post is read, and the post does not say which fields were hidden.
+  realm.listen("formdata", () => {
+    const fields = unseenFields(realm.win.document);
+    if (fields.hidden.length + fields.passwords.length > 0) tracing.push({ type: "form", fields });
+  });
 
   const navigating = (event: Event): void => {
-    const { destination, formData, downloadRequest } = event as NavigateEvent;
+    const { destination, formData, downloadRequest, navigationType } = event as NavigateEvent;
     if (destination.sameDocument) return;
     const cause = causes.current();
     if (downloadRequest !== null) {
@@ -121,7 +130,11 @@ export function trackNavigation(realm: Realm, tracing: Tracing): void {
     }
     if (top) network.leftAt = clock.now();
     tracing.watch?.leaving(cause, top);
-    if (top && tracing.options.pasted) causes.expectFollowUp(cause, "a navigation", DEPARTURE_MS);
+    if (top && tracing.options.pasted) {
+      causes.expectFollowUp(cause, "a navigation", DEPARTURE_MS);
+      const again = navigationType === "reload" || navigationType === "traverse";
+      tracing.push({ type: "leaving", method: again ? "" : formData ? "POST" : "GET" });
+    }
     const frame = top ? null : realm.win.frameElement;
     if (frame) awaitFrame(tracing, frame as HTMLIFrameElement, cause, formData ? "POST" : "GET", destination.url);
   };
