@@ -108,10 +108,14 @@ export class Mocks {
     return true;
   }
 
-  /** `opened` are the arguments of the XHR's open(). */
-  xhr(win: Win, mock: Mock, xhr: XMLHttpRequest, opened: unknown[], send: () => unknown): void {
+  /**
+   * `opened` are the arguments of the XHR's open(). `resume` makes the request's cause current: what a handler changes
+   * is observed only after these events are over, and would otherwise be taken for the page's own doing.
+   */
+  xhr(win: Win, mock: Mock, xhr: XMLHttpRequest, opened: unknown[], send: () => unknown, resume: () => void): void {
     const waits = opened.length > 2 && !opened[2];
     const fire = (...types: string[]): void => {
+      if (!waits) resume();
       for (const type of types) xhr.dispatchEvent(new win.ProgressEvent(type));
     };
     let cancelled = false;

@@ -451,7 +451,8 @@ export class Network {
       causes.route(xhr, { ...exchange.cause, timer: 0 });
       try {
         const send = (): unknown => apply(original, xhr, args);
-        return mock ? this.mocks.xhr(realm.win, mock, xhr, opened.get(xhr) ?? [], send) : send();
+        const resume = (): void => causes.enter({ ...exchange.cause, timer: 0 });
+        return mock ? this.mocks.xhr(realm.win, mock, xhr, opened.get(xhr) ?? [], send, resume) : send();
       } catch (error) {
         settle(xhr, { failure: "network error" });
         throw error;
