@@ -41,7 +41,7 @@ func (t *Trial) showsWaiting() bool {
 	var signs, sure, disabled, others int
 	for _, c := range t.changes {
 		switch {
-		case !c.Visible || c.Sign == "-":
+		case !c.Visible || c.Sign == "-" || c.Sign == "=": // = is a field that was only drawn again.
 		case c.Busy || saysToWait(c.Text) && trailsOff(c.Text) && (c.Sign == "~" || isProse(c.Role)):
 			sure++
 		case saysToWait(c.Text) && (c.Sign == "~" || isProse(c.Role)):

@@ -57,11 +57,12 @@ func (t *Tab) Screenshot(ctx context.Context, target string, fullPage bool) ([]b
 // beginSurvey takes the first look at what is to be pictured. The page goes on running, so a secret
 // may come or move before the picture is taken: look again after it.
 func (t *Tab) beginSurvey(ctx context.Context, target string, fullPage bool) (*survey, error) {
-	clip, err := t.clipOf(ctx, target)
+	clip, whole, err := t.clipOf(ctx, target)
 	if err != nil {
 		return nil, err
 	}
 	s := t.newSurvey(wire.ShownParams{Area: clip, WholePage: fullPage && clip == nil})
+	s.whole = whole
 	return s, explain(s.take(ctx))
 }
 
@@ -71,26 +72,30 @@ func (t *Tab) newSurvey(params wire.ShownParams) *survey {
 }
 
 // clipOf brings target into view, and returns its place in the top viewport, or nil for "".
-func (t *Tab) clipOf(ctx context.Context, target string) (*snippet.Rect, error) {
+// If a scroller hides some of it, clip is the part that shows, and whole is all of it, measured from clip's corner.
+func (t *Tab) clipOf(ctx context.Context, target string) (clip, whole *snippet.Rect, err error) {
 	if target == "" {
-		return nil, nil
+		return nil, nil, nil
 	}
 	reply, frame, _, err := seek(ctx, t, target, wire.Box, func(target verify.Target) wire.BoxParams {
 		return wire.BoxParams{Region: wire.Region{Target: target}}
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	clip := &reply.Box
+	clip, whole = &reply.Box, reply.Whole
+	if whole != nil {
+		whole.X, whole.Y = whole.X-clip.X, whole.Y-clip.Y
+	}
 	chain, _ := t.holders(frame)
 	for _, holder := range chain {
 		content, _, err := ask(ctx, t, holder.frame, wire.Box, wire.BoxParams{Handle: holder.n})
 		if err != nil {
-			return nil, explain(err)
+			return nil, nil, explain(err)
 		}
 		clip.X, clip.Y = clip.X+content.Box.X, clip.Y+content.Box.Y
 	}
-	return clip, nil
+	return clip, whole, nil
 }
 
 // survey collects what a picture must not show.
@@ -99,6 +104,8 @@ type survey struct {
 	params wire.ShownParams
 	// area is what is pictured, in CSS pixels of the viewport. It is empty where the page has no agent.
 	area, viewport snippet.Rect
+	// whole is the target's box, measured from the area's corner, if the area is only the part of it that shows.
+	whole *snippet.Rect
 	// painted holds the places, measured from the area's corner.
 	painted map[snippet.Rect]bool
 	secret  bool

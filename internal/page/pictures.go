@@ -42,6 +42,8 @@ type Picture struct {
 type Pictures struct {
 	Parts         []Picture
 	Width, Height float64
+	// Whole is the target's box, measured from the area's corner, if a scroller hides the rest of it.
+	Whole *snippet.Rect
 }
 
 // Pictures are of the viewport, of target, or of the whole page, from offset CSS pixels down. They
@@ -54,7 +56,7 @@ func (t *Tab) Pictures(ctx context.Context, target string, fullPage bool, offset
 	if err != nil {
 		return Pictures{}, err
 	}
-	all := Pictures{Width: s.area.Width, Height: s.area.Height}
+	all := Pictures{Width: s.area.Width, Height: s.area.Height, Whole: s.whole}
 	if offset > 0 && float64(offset) >= all.Height {
 		return all, verify.Errorf(verify.BadArgument, "offset %d is past the end, at %.0f pixels; give the offset of the last reply", offset, all.Height)
 	}

@@ -84,6 +84,11 @@ func describePictures(all page.Pictures) (notes []string) {
 		}
 		scales = append(scales, fmt.Sprintf("%.3g", p.Scale))
 	}
+	if whole := all.Whole; whole != nil {
+		x, y := math.Abs(whole.X), math.Abs(whole.Y)
+		say("Of the target's %.0f by %.0f CSS pixels, only x %.0f-%.0f, y %.0f-%.0f can be seen. The rest is scrolled out of view or clipped; scroll, and call again.",
+			whole.Width, whole.Height, x, x+all.Width, y, y+all.Height)
+	}
 	if first.Part.Height < all.Height {
 		say("It is %.0f CSS pixels high; shown, a picture each: y %s.", all.Height, strings.Join(spans, ", "))
 	}

@@ -1,10 +1,10 @@
 // The page agent as its connections see it: calls in, pushes out.
 
-import { outOfFrame } from "./act/aim";
 import { copyMethods } from "./copy/methods";
 import type { Win } from "./dom/tree";
-import { clip, flatParent, noteRoot } from "./dom/tree";
+import { clip, noteRoot } from "./dom/tree";
 import { pass } from "./dom/visible";
+import { boxOf } from "./features/box";
 import { carryMethods } from "./features/carry";
 import { debugMethods } from "./features/debug";
 import { downloadMethods } from "./features/download";
@@ -16,13 +16,13 @@ import { stalenessOf } from "./find/target";
 import type { Handlers, WindowHandlers } from "./methods";
 import { Misuse } from "./misuse";
 import { candidates } from "./read/candidates";
-import { buttons, contentsOf, outline, regionOf } from "./read/outline";
+import { buttons, contentsOf, outline } from "./read/outline";
 import { readValue } from "./read/values";
 import { Steps } from "./step/steps";
 import { reportTouches } from "./step/touches";
 import { type Options, Tracker } from "./step/tracker";
 import type { Watch } from "./step/watch";
-import { type BoxParams, type BoxResult, MAX_MESSAGE_BYTES, type Methods } from "./wire.gen";
+import { MAX_MESSAGE_BYTES, type Methods } from "./wire.gen";
 
 /** A reply must fit a 2 MiB message, envelope included. */
 const MAX_REPLY = MAX_MESSAGE_BYTES - 2048;
@@ -48,21 +48,6 @@ async function initialData({ causes, clock, network }: Tracker): Promise<void> {
   if (!causes.scope.loading || !fetching()) return;
   while (fetching() && clock.now() < INITIAL_DATA_MS) await new Promise<void>((resolve) => clock.after(10, resolve));
   await new Promise<void>((resolve) => clock.afterFrame(resolve));
-}
-
-/** Brings a target into view, and gives its box in this agent's viewport. */
-function boxOf({ page }: Tracker, params: BoxParams): BoxResult {
-  const found = params.handle ? page.handles.node(params.handle) : regionOf(page, params.target, false);
-  if (!found || Array.isArray(found)) return { into: found ?? undefined };
-  if (!params.handle) found.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-  const { x, y, width, height } = found.getBoundingClientRect();
-  let at = params.handle ? outOfFrame(found, { x: 0, y: 0 }) : { x, y };
-  for (let document = found.ownerDocument; document !== page.document; ) {
-    const frame = flatParent(document.documentElement) as Element;
-    at = outOfFrame(frame, at);
-    document = frame.ownerDocument;
-  }
-  return { box: { ...at, width, height } };
 }
 
 type ReadMethod =
@@ -98,7 +83,7 @@ function readMethods(tracker: Tracker): Handlers<ReadMethod> {
       }),
     contents: () => pass(() => contentsOf(page.document.documentElement)),
     buttons: ({ target }) => pass(() => buttons(page, target)),
-    box: (params) => pass(() => boxOf(tracker, params)),
+    box: (params) => pass(() => boxOf(page, params)),
     shown: (params) => pass(() => shown(page, params)),
     read: (params) => readValue(win, page, params, (work) => causes.aside(work)),
     console: () => ({ entries: console.kept, dropped: console.dropped }),

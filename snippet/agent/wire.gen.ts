@@ -189,6 +189,7 @@ export interface ArmParams {
 export interface BoxResult {
   into?: Descent[];
   box?: Rect;
+  whole?: Rect;
 }
 
 export interface BoxParams {

@@ -38,6 +38,7 @@ func TestScreenshotsFitAMessageOnADenseScreen(t *testing.T) {
 	site := harness.NewSite(t, harness.Pages{
 		"/":     style + `<div style="width:300px;height:2700px"><i style=top:200px></i><p style="position:absolute;top:2300px;margin:0;background:#f0f">tok-12345678</p></div>`,
 		"/long": style + `<div style=height:8500px><i style=top:8200px></i></div>`,
+		"/pane": style + `<div id=pane style=width:300px;height:200px;overflow:auto><div id=in style=height:4000px><i style=top:1050px></i></div></div>`,
 		"/noisy": style + `<canvas id=c width=1000 height=1000></canvas><script>const x = c.getContext("2d"), d = x.createImageData(1000, 1000); let n = 1;
 			d.data.forEach((_, i) => d.data[i] = i % 4 == 3 ? 255 : (n = n * 48271 % 2147483647) >> 8 & 255); x.putImageData(d, 0, 0)</script>`,
 	})
@@ -63,6 +64,12 @@ func TestScreenshotsFitAMessageOnADenseScreen(t *testing.T) {
 		t.Errorf("the secret shows at %v", left)
 	}
 	p.Call(t, "browser_screenshot", `{"full_page":true,"offset":2000}`).Want(t, "error/secret_shown")
+
+	p.Open(t, site.URL+"/pane")
+	p.Call(t, "browser_act", `{"action":"scroll","target":"#pane","value":"1000"}`).Want(t, "pass")
+	pictures, reply = picturesOf(t, p, `{"target":"#in"}`)
+	reply.Shows(t, "by 4000 CSS pixels", "y 1000-1200 can be seen", "scrolled out of view").Hides(t, "offset")
+	wantPatch(pictures[0], 0xff00ff, image.Pt(240, 140))
 
 	p.Open(t, site.URL+"/long")
 	p.Call(t, "browser_tabs", `{"action":"resize","size":"200x300"}`)

@@ -43,6 +43,14 @@ var researchCases = []struct{ read, html, want, hint string }{
 	{read: "markdown", html: `<div><template shadowrootmode=open><h3><slot></slot></h3></template>Slotted</div><iframe srcdoc="<p>Framed"></iframe>
 		<p style=visibility:hidden>No<details><summary>More</summary>No</details><iframe src={OTHER}/blank></iframe>`,
 		want: "### Slotted\n\nFramed\n\nMore", hint: "A frame of another origin"},
+	{read: "markdown", html: `<p>Was <span style=text-decoration:line-through>99</span> 79<ol type=a start=26><li>Zed<li>Next</ol><ol type=I start=14><li>Louis</ol>`,
+		want: "Was ~~99~~ 79\n\n- z. Zed\n- aa. Next\n\n- XIV. Louis"},
+	{read: "markdown", html: `<p>Add 1<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math> of <math><mfrac><mrow><msup><mi>x</mi><mn>2</mn></msup><mo>+</mo><mn>1</mn></mrow><msqrt><mi>y</mi></msqrt></mfrac></math>.`,
+		want: "Add 1 1/2 of (x^2 +1)/(√(y))."},
+	{read: "markdown", html: `<div class=cm-gutters>1</div><div class=cm-content id=cm contenteditable>drawn</div><script>cm.cmView = {view: {state: {doc: "drawn\n  below"}}}</script>`,
+		want: "'''\ndrawn\n  below\n'''"},
+	{read: "content", html: `<div class=cm-content contenteditable>drawn</div>`, want: "drawn", hint: "Only the lines that a code editor draws"},
+	{read: "table", html: `<table><tr style=text-decoration:line-through><td>Fig<td>3<tr><td>Yam<td>4</table>`, want: `[["~~Fig~~","~~3~~"],["Yam","4"]]`},
 	{read: "content", html: "<table><tr><td><td>b<td><tr><td colspan=2>c<td><p>d<p>e</table><pre>  x\n\n    y</pre>", want: "\tb\t\nc\t\td e\n  x\n\n    y"},
 	{read: "table", html: `<table><tfoot><tr><td colspan=99>End</tfoot><thead><tr><th rowspan=2>Name<th colspan=2>Price<tr><th>Old<th>New</thead>
 		<tr><td rowspan=0>Fig<td><td hidden>x<td>3<tr hidden><td>x<tr><td style=visibility:hidden>x<td><s>5</s> 4<tbody><tr><td>Yam</table>`,

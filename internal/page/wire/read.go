@@ -132,6 +132,8 @@ type BoxParams struct {
 type BoxResult struct {
 	Descents
 	Box snippet.Rect `json:"box,omitzero"`
+	// Whole is given if a scroller hides a part of the element. Box is then the part that shows.
+	Whole *snippet.Rect `json:"whole,omitempty"`
 }
 
 // ShownParams name an area of the viewport, or the whole page, or else the viewport. Texts asks for its text.

@@ -64,6 +64,16 @@ export function codeInputAround(element: Element): Element | null {
   return [...inputs].find((input) => attr(input, "aria-hidden") !== "true" && isCodeInput(input)) ?? null;
 }
 
+/** The input of the editor whose text `element` draws, if it is the outermost element to do so. */
+export function codeInputOf(element: Element): Element | null {
+  if (!element.matches(`.cm-content,${BOXES}`)) return null;
+  return element.matches(BOXES) ? codeInputAround(element) : element;
+}
+
+/** Whether it is the margin in which an editor numbers its lines. */
+export const isGutter = (element: Element): boolean =>
+  element.matches(".cm-gutters,.CodeMirror-gutter-wrapper,.ace_gutter,.margin-view-overlays");
+
 /** The lines that Monaco draws, from the top. Their order in the markup is any. */
 function monacoLines(input: Element): Element[] | null {
   const lines = input.matches(MONACO_INPUT) && input.closest(BOXES)?.querySelector(".view-lines")?.children;

@@ -3,6 +3,7 @@
 import { hasEditContext } from "./face";
 import { isEditor } from "./text";
 import { attr, closest, is, isText } from "./tree";
+import { perPass } from "./visible";
 
 export const words = (list: string): Set<string> => new Set(list.split(/\s+/));
 
@@ -94,8 +95,10 @@ const INPUT_ROLES: Record<string, string> = {
   submit: "button",
 };
 
+const ITEMS = "li,[role=listitem]";
 /** Matches every element that may be a control. */
-export const CONTROLS = "a,area,button,input,select,textarea,summary,[role],[contenteditable],[aria-haspopup]";
+export const CONTROLS = `a,area,button,input,select,textarea,summary,[role],[contenteditable],[aria-haspopup],
+  li[tabindex="-1"],:is(${ITEMS}) [tabindex="-1"]`;
 const FOCUSABLE = "a[href],button,input,select,textarea,summary,iframe,[tabindex],[contenteditable]";
 const NAMED = "[aria-label],[aria-labelledby],[title]";
 const SECTIONS = "article,aside,nav,section,[role=article],[role=complementary],[role=navigation],[role=region]";
@@ -155,13 +158,44 @@ function inPlace(element: Element, role: string): string {
 export const isPresentational = (element: Element): boolean =>
   statedRole(element) === "none" && !element.matches(`${FOCUSABLE},[aria-label],[aria-labelledby],[aria-describedby]`);
 
+/** An element's tag and first class, and how far below its list item it lies. Later classes come and go with its state. */
+function kindIn(item: Element, element: Element): string {
+  let depth = 0;
+  for (let at: Element | null = element; at && at !== item; at = at.parentElement) depth++;
+  return `${depth} ${element.localName} ${element === item ? "" : (element.classList[0] ?? "")}`;
+}
+
+/** It is kept, since a list has no tab stop while a box for renaming stands in the place of one. */
+const tabStops = new WeakMap<Element, { kind: string; role: string }>();
+
+/** The one control of a list that Tab reaches. */
+const tabStopOf = perPass((list: Element) => {
+  const [stop, second] = list.querySelectorAll('[tabindex="0"][role]');
+  const [item, role = ""] = stop && !second ? [stop.closest(ITEMS), statedRole(stop)] : [];
+  if (stop && item?.parentElement === list && CONTENT_ROLES.has(role))
+    tabStops.set(list, { kind: kindIn(item, stop), role });
+  return tabStops.get(list) ?? null;
+});
+
+/**
+ * A list with a roving tabindex may move the role along with it, as JupyterLab's list of files does:
+ * <li><span tabindex=0 role=button>a</span></li><li><span tabindex=-1>b</span></li>. Both are buttons.
+ */
+function rovingRole(element: Element): string | undefined {
+  const item = element.getAttribute("tabindex") === "-1" ? element.closest(ITEMS) : null;
+  const stop = item?.parentElement && tabStopOf(item.parentElement);
+  return stop && stop.kind === kindIn(item, element) ? stop.role : undefined;
+}
+
 /** The role, or "" for an element that has none to speak of. */
 export function roleOf(element: Element): string {
   const stated = statedRole(element);
   if (stated && stated !== "none") return stated;
   // In JupyterLab's menus, an item that opens a submenu is a bare <li aria-haspopup=true>.
   if (is(element, "li") && element.matches("[role=menu] > [aria-haspopup]")) return "menuitem";
-  return stated && isPresentational(element) ? "" : inPlace(element, tagRole(element));
+  if (stated && isPresentational(element)) return "";
+  const role = inPlace(element, tagRole(element));
+  return !role || role === "listitem" ? (rovingRole(element) ?? role) : role;
 }
 
 /** The role that a target's word stands for. */

@@ -46,6 +46,11 @@ export class Handles {
     return handle;
   }
 
+  /** Whether the element has been given a handle. */
+  has(element: Element): boolean {
+    return this.bindings.has(this.numbers.get(element) ?? 0);
+  }
+
   /** The node behind a handle while it is on the page, whatever has become of it. */
   node(handle: number): Element | null {
     const element = this.bindings.get(handle)?.element.deref();

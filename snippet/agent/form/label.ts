@@ -1,8 +1,21 @@
 // Guesses the label of a field that has no accessible name.
 import { isField, nameOf, roleOf } from "../dom/aria";
+import { isCodeInput } from "../dom/code";
+import { isEditor } from "../dom/text";
 import { attr, clip, closest, contains, flatParent, is, queryAll, squeeze } from "../dom/tree";
 import { isPresent, perPass, styleOf } from "../dom/visible";
-import { around, boxOf, FIELDS, type Item, isAnothers, isNote, placeOf, rectOf, type Side } from "./layout";
+import {
+  around,
+  boxOf,
+  FIELDS,
+  type Item,
+  isAnothers,
+  isInOtherRow,
+  isNote,
+  placeOf,
+  rectOf,
+  type Side,
+} from "./layout";
 import { cellOf, headingsOf } from "./table";
 
 /** A label for a field that has no accessible name. */
@@ -48,7 +61,9 @@ export const inferLabel = perPass((field: Element): Inferred | null => {
   const toggle = /^(checkbox|radio|switch)$/.test(roleOf(field));
   const prompt = EXAMPLE.test(placeholder) ? null : reading(placeholder, "placeholder", "high");
   const declared = prompt ?? (group && !toggle && fieldCount(group) === 1 ? reading(legend, "legend", "high") : null);
-  const nearby = (toggle ? byToggleText(field) : null) ?? byTable(field) ?? byPrecedingText(field) ?? byPosition(field);
+  const found = (toggle ? byToggleText(field) : null) ?? byTable(field) ?? byPrecedingText(field) ?? byPosition(field);
+  // A bare number beside an editor counts its lines, or the runs of a notebook's cell.
+  const nearby = found && !/\p{L}/u.test(found.text) && (isEditor(field) || isCodeInput(field)) ? null : found;
   if (!declared) return nearby ?? reading(placeholder, "placeholder", "low") ?? reading(legend, "legend", "low");
   // A legend around a table names the table, even while that has one row with one field.
   if (!prompt && nearby?.source.endsWith("column")) return { ...nearby, beside: declared.text };
@@ -79,7 +94,9 @@ function byToggleText(field: Element): Inferred | null {
   const cell = cellOf(field);
   const onLine = (items: Item[], side: Side): Item[] => {
     const off = (item: Item): boolean =>
-      placeOf(rectOf(item), boxOf(field))?.side !== side || (!!cell && !contains(cell, item.element));
+      placeOf(rectOf(item), boxOf(field))?.side !== side ||
+      (!!cell && !contains(cell, item.element)) ||
+      isInOtherRow(item, field);
     const end = items.findIndex(off);
     return (end < 0 ? items : items.slice(0, end)).filter((item) => !isNote(item));
   };
@@ -149,7 +166,7 @@ function nearest(field: Element, side: "left" | "above" | "inside"): { gap: numb
   const [first] = placed.sort((a, b) => a.gap - b.gap);
   if (!first || !isLabel(first.item) || (side !== "inside" && first.gap > MAX_GAP[side])) return null;
   if (isAnothers(first.item, field) || (side === "inside" && !is(first.item.element, "label"))) return null;
-  const tied = placed.filter(({ item, gap }) => isLabel(item) && gap - first.gap < TIE);
+  const tied = placed.filter(({ item, gap }) => isLabel(item) && gap - first.gap < TIE && !isInOtherRow(item, field));
   return { gap: first.gap, texts: tied.map(({ item }) => item.text) };
 }
 
@@ -173,7 +190,7 @@ function byCaption(field: Element): Inferred | null {
   // A drawn picker has words of its own, and what stands under it is more often what was picked.
   if (!field.matches(FIELDS) && field.textContent?.trim()) return null;
   const [next] = around(field).after;
-  if (!isLabel(next) || placeOf(rectOf(next), boxOf(field))?.side !== "below") return null;
+  if (!isLabel(next) || isInOtherRow(next, field) || placeOf(rectOf(next), boxOf(field))?.side !== "below") return null;
   const wrapper = closest(field, (at) => contains(at, next.element));
   return wrapper && !is(wrapper, "body") && fieldCount(wrapper) === 1 ? reading(next.text, "text below", "low") : null;
 }

@@ -1,5 +1,6 @@
 // The words around a field, in the order of the markup and by where they are drawn.
 import { isControl, isField } from "../dom/aria";
+import { isGutter } from "../dom/code";
 import {
   attr,
   closest,
@@ -59,7 +60,7 @@ const itemsIn = perPass((scope: Element): { items: Item[]; places: Map<Element, 
   let open: Item | undefined;
   const visit = (element: Element, outer: Item["kind"]): void => {
     const { gone, seen, present, box, shut } = look(element);
-    if (gone) return;
+    if (gone || isGutter(element)) return;
     const field = isField(element);
     if (field || (isControl(element) && !is(element, "a")) || isFrame(element)) {
       if (present)
@@ -116,8 +117,20 @@ export function around(field: Element): { before: Item[]; after: Item[] } {
 
 export const isNote = (item: Item): boolean => item.kind === "help" || item.kind === "error";
 
-/** Whether a wrapper holds the text together with another field, and without this one. */
+const ROWS = "li,tr,[role=listitem],[role=row],[role=treeitem]";
+
+/** Whether the text is in a row or a list item that the field is not in, as the file above a box for renaming is. */
+export function isInOtherRow({ element, text }: Item, field: Element): boolean {
+  const row = closest(element, (at) => at.matches(ROWS));
+  if (!row || contains(row, field) || element.closest("label") || /[:：]$/.test(text)) return false;
+  // A table that lays out a form may give each label a row, above that of its field.
+  const table = is(row, "tr") ? row.closest("table") : null;
+  return !table?.contains(field) || table.querySelectorAll(FIELDS).length < 2;
+}
+
+/** Whether the text is another row's, or a wrapper holds it together with another field and without this one. */
 export function isAnothers(item: Item, field: Element): boolean {
+  if (isInOtherRow(item, field)) return true;
   const wrapper = closest(item.element, (at) => contains(at, field) || at.querySelector(FIELDS) !== null);
   return !wrapper || !contains(wrapper, field);
 }

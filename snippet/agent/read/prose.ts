@@ -1,14 +1,18 @@
 // A part of the page as a document to read: in Markdown, or as plain text that keeps its cells and its indentation.
 
 import { checkedOf } from "../dom/aria";
+import { codeInputOf, drawnCode, isCodeInput, isGutter, codeOf as wholeCodeOf } from "../dom/code";
+import { faceOf } from "../dom/face";
 import { hasSecretValue, holdsSecret } from "../dom/secrets";
 import { drawnText, lineOf } from "../dom/text";
 import { attr, eachChild, is, isElement, isFrame, isText, squeeze } from "../dom/tree";
 import { look, REPLACED, styleOf } from "../dom/visible";
 import { MASKED, SYNTAX } from "../wire.gen";
 import { destination } from "./address";
+import { formulaOf } from "./formula";
 import { type Grid, gridOf, isLayout, isPartOfTable, isTable } from "./grid";
 import { codeOf, codeSpan, fenced, isCodeBlock, keepsSpaces } from "./listing";
+import { letteringOf } from "./numbering";
 import { type Mark, Paragraph, syntax } from "./paragraph";
 
 /** The read that is being made. "table" writes one cell at a time. */
@@ -83,18 +87,23 @@ export class Prose {
   }
 
   write(root: Element): string {
-    const blocks = this.collect(() =>
-      isPartOfTable(root) && gridOf(root).rows.length ? this.table(root) : this.visit(root, true),
-    );
+    const blocks = this.collect(() => {
+      // An editor's ref is that of its hidden input.
+      const face = isCodeInput(root) && faceOf(root);
+      if (face) this.editor(root, face);
+      else if (isPartOfTable(root) && gridOf(root).rows.length) this.table(root);
+      else this.visit(root, true);
+    });
     return blocks.join(this.markdown ? "\n\n" : "\n");
   }
 
   /** The lines of a cell. One that has only an icon is read as the icon's label. */
   cell(cell: Element): string {
-    const outer = this.inCell;
+    const [outer, marks] = [this.inCell, this.marks];
     this.inCell = true;
+    if (this.strikes(cell) || (cell.parentElement && this.strikes(cell.parentElement))) this.open(STRUCK);
     const text = this.collect(() => (isCodeBlock(cell) ? this.code(cell) : this.children(cell))).join("\n");
-    this.inCell = outer;
+    [this.inCell, this.marks] = [outer, marks];
     if (text || this.options.format === "content" || !look(cell).seen) return text;
     const label = lineOf(cell, { spoken: true, limit: 200, skip: (inner) => !look(inner).seen });
     return this.collect(() => this.flow.paragraph.words(own(label), [])).join("");
@@ -122,20 +131,32 @@ export class Prose {
 
   private visit(element: Element, isRoot = false): void {
     const { gone, block, box, seen } = look(element);
-    if (gone || (!isRoot && this.options.skip?.(element))) return;
+    if (gone || (!isRoot && (isGutter(element) || this.options.skip?.(element)))) return;
     if (isFrame(element) && !element.contentDocument && seen)
       this.notes.add("A frame of another origin is left out; name it with of to read it.");
+    const formula = element.localName === "math";
     const edge = (): void => {
-      if (block) this.block("");
-      else if (box === element || REPLACED.has(element.localName)) this.flow.paragraph.setApart();
+      if (block && !(formula && attr(element, "display") !== "block")) this.block("");
+      else if (formula || box === element || REPLACED.has(element.localName)) this.flow.paragraph.setApart();
     };
     const outer = this.marks;
-    const mark = this.markOf(element);
-    if (mark && !outer.some(([open]) => open === mark[0])) this.marks = [...outer, mark];
+    this.open(this.markOf(element));
+    if (this.strikes(element)) this.open(STRUCK);
     edge();
-    this.inside(element);
+    const input = seen && codeInputOf(element);
+    if (input) this.editor(input, element);
+    else if (formula) this.flow.paragraph.words(own(formulaOf(element)).trim(), this.marks);
+    else this.inside(element);
     edge();
     this.marks = outer;
+  }
+
+  private open(mark: Mark | undefined): void {
+    if (mark && !this.marks.some(([open]) => open === mark[0])) this.marks = [...this.marks, mark];
+  }
+
+  private strikes(element: Element): boolean {
+    return this.options.format !== "content" && styleOf(element).textDecorationLine.includes("line-through");
   }
 
   private markOf(element: Element): Mark | undefined {
@@ -202,9 +223,21 @@ export class Prose {
     } else paragraph.words(own(drawnText(element)), this.marks);
   }
 
+  /** An editor draws only the lines that are in view. */
+  private editor(input: Element, box: Element): void {
+    const whole = wholeCodeOf(input);
+    if (whole === null)
+      this.notes.add("Only the lines that a code editor draws are given, which may be a part; read its value for all.");
+    const drawn = (): string => (box.closest(".monaco-editor") ? drawnCode(input) : codeOf(box));
+    this.listing(own(whole?.trimEnd() ?? drawn()), box, false);
+  }
+
   private code(element: Element): void {
-    const code = own(codeOf(element));
     const inline = !is(element, "pre") && !(look(element).block && keepsSpaces(element));
+    this.listing(own(codeOf(element)), element, inline);
+  }
+
+  private listing(code: string, element: Element, inline: boolean): void {
     if (!code) return;
     if (!this.markdown) this.block(code);
     else if (!inline && !this.inCell) this.block(fenced(code, element));
@@ -231,11 +264,12 @@ export class Prose {
       // In <ul><li>a</li><ul>…</ul></ul>, the inner list is drawn as a part of the item before it.
       if (isElement(child) && isList(child)) return void (text && items.push(prefixed(text, indent, indent)));
       if (isElement(child) && is(child, "li") && child.hasAttribute("value")) next = child.value;
-      const marker = is(list, "ol") ? `${Math.max(0, next)}. ` : "- ";
+      const lettering = is(list, "ol") && isElement(child) ? letteringOf(child, next) : "";
+      const marker = is(list, "ol") && !lettering ? `${Math.max(0, next)}. ` : "- ";
       if (text || (isElement(child) && isItem(child))) next += step;
       if (!text) return;
       indent = " ".repeat(marker.length);
-      items.push(prefixed(text, marker, indent));
+      items.push(prefixed(text, lettering ? `${marker}${lettering}. ` : marker, indent));
     };
     eachChild(list, (child) => take(child, list));
     this.lists.add(items.join("\n"));

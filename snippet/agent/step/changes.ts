@@ -1,6 +1,6 @@
 // The net effect of an action on the page: two pictures, compared, and each
 // difference traced to the change that made it.
-import { isControlRole, isFieldRole, statesOf } from "../dom/aria";
+import { isControlRole, isFieldRole, statesOf, takesText } from "../dom/aria";
 import { lineOf } from "../dom/text";
 import { clip, closest, contains, flatParent, isAttached, isElement, squeeze } from "../dom/tree";
 import { type Page, shownName } from "../find/target";
@@ -12,6 +12,7 @@ import { digestOf, isPasswordField, summarize } from "./summary";
 
 const MAX_CHANGES = 12;
 const MAX_HEADLINES = 2;
+const MAX_REPLACED = 2;
 const MAX_TEXT = 120;
 /** A long page that is being left is searched for messages only this far from its ends, where notices are put. */
 const LINES_AT_ENDS = 1500;
@@ -22,7 +23,7 @@ interface Difference {
 }
 
 /** Pairs the items that stayed, first by element and then by look, so that a redraw is no change. What was redrawn goes into `again`. */
-function compare(before: Item[], after: Item[], again: Item[]): Difference[] {
+function compare(before: Item[], after: Item[], again: Required<Difference>[]): Difference[] {
   const same = (a: Item | undefined, b: Item | undefined): boolean =>
     a === b || (a?.element === b?.element && a?.key === b?.key);
   let start = 0;
@@ -56,7 +57,10 @@ function compare(before: Item[], after: Item[], again: Item[]): Difference[] {
     (item) => item.key,
     () => true,
   );
-  const added = moved.filter((item) => !(redrawn(item) && again.push(item)));
+  const added = moved.filter((item) => {
+    const twin = redrawn(item);
+    return !(twin && again.push({ before: twin, after: item }));
+  });
   const earlier = claim(element, (a, b) => a.kind === b.kind);
   const differences: Difference[] = added.map((item) => ({ before: earlier(item), after: item }));
   for (const item of gone) differences.push({ before: item });
@@ -187,14 +191,18 @@ export class Changes {
   look(otherwise: Label, byTimer: boolean): Findings & { news: boolean } {
     const items = this.scan();
     this.latest = items;
-    const again: Item[] = [];
+    const again: Required<Difference>[] = [];
     const others: Difference[] = [];
     const differences = this.blank
       ? headlinesIn(items).map((after): Difference => ({ after }))
       : compare(this.before, items, again).filter((found) => this.isActions(found, otherwise) || !others.push(found));
     const added = differences.flatMap(({ after }) => after ?? []);
-    const redrawn = again.filter((after) => this.isActions({ after }, "unknown"));
-    const shown = messagesIn({ added: this.blank ? items : added, redrawn, subject: this.subject });
+    const redrawn = again.filter(({ after }) => this.isActions({ after }, "unknown"));
+    const shown = messagesIn({
+      added: this.blank ? items : added,
+      redrawn: redrawn.map(({ after }) => after),
+      subject: this.subject,
+    });
     const doubted = others.flatMap(({ after }) => (after && this.isDoubted(after) ? after : []));
     shown.push(...messagesIn({ added: doubted, subject: this.subject }).filter(({ role, names }) => role || names));
     // A timer that puts "Saved" in the place of "Failed, retrying" takes the message back.
@@ -233,6 +241,7 @@ export class Changes {
     const changes = (telling.length ? telling : described).slice(0, MAX_CHANGES);
     const omitted = differences.length - described.length + Math.max(0, telling.length - MAX_CHANGES);
     changes.sort((a, b) => Number(a.sign === "-") - Number(b.sign === "-"));
+    changes.push(...this.replacements(redrawn, changes, items));
     changes.unshift(...this.notices);
     if (!changes.length && this.unseen && !this.blank) {
       changes.push({
@@ -242,6 +251,25 @@ export class Changes {
       });
     }
     return { changes, omitted, messages, after, news };
+  }
+
+  /**
+   * The fields that have a ref and were replaced by their like, as a notebook's editor is when its cell changes type.
+   * A redraw is no effect, so they only join `changes` that show one already.
+   */
+  private replacements(redrawn: Required<Difference>[], changes: Change[], items: Item[]): Change[] {
+    // A fill's own value is one change. A second is taken to mean that the page has answered.
+    const own = this.subject && takesText(this.subject) ? 1 : 0;
+    if (changes.filter(({ visible }) => visible).length <= own) return [];
+    const held = redrawn.filter(
+      ({ before: { element, role } }) => isFieldRole(role) && !isAttached(element) && this.page.handles.has(element),
+    );
+    // On a page that draws everything again, each reply would list its fields.
+    if (held.length > Math.min(MAX_REPLACED, MAX_CHANGES - changes.length) || redrawn.length > items.length / 2)
+      return [];
+    return held
+      .map((pair) => this.describe(pair).line)
+      .map((line) => ({ sign: "=", line: { ...line, states: [...(line.states ?? []), "(new ref)"] }, visible: true }));
   }
 
   /** The messages that have come since the last look, whatever brought them. It must run inside a `pass`. */

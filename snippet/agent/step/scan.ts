@@ -56,6 +56,8 @@ const STATE_ATTRIBUTES = [
 function stateOf(element: Element, role: string, value: string | null): string {
   let state = `${attr(element, "aria-label")}|${checkedOf(element)}|${value}|${drawnText(element)}`;
   for (const name of STATE_ATTRIBUTES) state += element.getAttribute(name)?.replace("false", "-") ?? "-";
+  // A list may mark its current item only by moving the role there.
+  state += element.hasAttribute("role");
   if (is(element, "summary")) state += element.parentElement?.hasAttribute("open");
   if (is(element, "select"))
     state += [...element.selectedOptions]
