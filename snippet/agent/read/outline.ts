@@ -16,7 +16,7 @@ import {
 import { isInMeasuringCopy } from "../dom/face";
 import { plainName } from "../dom/name";
 import { normalize } from "../dom/spelling";
-import { lineOf } from "../dom/text";
+import { isEditor, lineOf } from "../dom/text";
 import {
   attr,
   clip,
@@ -160,7 +160,9 @@ export function lineFor(page: Page, element: Element, ambiguous: boolean, form =
     line.states.push(`ambiguous, or ${inferred.rivals.map((rival) => quote(rival, 40)).join(" or ")}`);
   if (CONTEXT_ROLES.test(role)) return line;
   // Outside a row, the words near a nameless icon are another control's, and would be taken for its own.
-  const row = (name ? ambiguous : rowOf(element)) ? clip(contextOf(element), MAX_ROW) : "";
+  const context = (name ? ambiguous : rowOf(element)) ? clip(contextOf(element), MAX_ROW) : "";
+  // "1 2 3" beside an editor is its gutter.
+  const row = isEditor(element) && /^[\d\s…]+$/.test(context) ? "" : context;
   if (row) line.row = row;
   const vague =
     !name || (role === "button" && !/\p{L}/u.test(name) && !rowOf(element)) || (ambiguous && !row && role !== "text");
