@@ -839,7 +839,7 @@ export interface Dialog {
 }
 
 export interface Change {
-  sign: "+" | "-" | "~";
+  sign: "+" | "-" | "~" | "=";
   line: Line;
   visible: boolean;
   busy?: boolean;

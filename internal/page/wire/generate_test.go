@@ -51,7 +51,7 @@ var renamed = map[reflect.Type]string{reflect.TypeFor[verify.Cause](): "Label", 
 var narrowed = map[string]string{
 	"WatchParams.Action": "ActionName",
 	"ArmParams.Button":   `"left" | "middle" | "right"`,
-	"Change.Sign":        `"+" | "-" | "~"`,
+	"Change.Sign":        `"+" | "-" | "~" | "="`,
 	"Message.Place":      `"field" | "label" | "control"`,
 	"Part.Kind":          "PartKind",
 	"Refusal.Reason":     "RefusalReason",
