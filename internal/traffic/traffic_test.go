@@ -64,6 +64,14 @@ func TestAPasswordBesideABinaryFileIsHiddenInItsEcho(t *testing.T) {
 	}
 }
 
+func TestAStoredPasswordNeedNotLookLikeAToken(t *testing.T) {
+	for value, want := range map[string]string{"sunshine": verify.Masked, "true": "true"} {
+		if got := StoredValue("password", value, "", verify.Redactor{}); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestBodiesAndEntriesAreBounded(t *testing.T) {
 	var log Log
 	large := bytes.Repeat([]byte("漢"), maxBody)
