@@ -212,6 +212,10 @@ func (t *Trial) messages() []message {
 	echoes := slices.DeleteFunc(each(slices.Concat([]string{t.plan.Value, w.subject.Name}, t.plan.Values, before.Typed), plainWords),
 		func(echo string) bool { return failureIn(echo) == noFailure })
 	for _, m := range facts {
+		// A list may draw its choice as a red chip.
+		if t.plan.Action == ActionSelect && m.Role != "alert" && !m.Invalid && (hasOption(t.plan.Values, m.Text) || hasOption([]string{t.plan.Value}, m.Text)) {
+			continue
+		}
 		m.Standing = m.Standing || m.Place != "dialog" && slices.Contains(before.Messages, m.Text)
 		w.weighed = append(w.weighed, newMessage(m, echoes))
 	}
