@@ -12,6 +12,7 @@ export const isAt = (input: HTMLInputElement, value: string): boolean =>
 
 /** Why a slider or a colour input cannot be filled. Given "XL", the one goes to its middle, and the other to black. */
 export function replacedValue(input: HTMLInputElement, value: string): Refusal | null {
+  if (input.type !== "range" && input.type !== "color") return null;
   const copy = input.cloneNode() as HTMLInputElement;
   copy.value = value;
   if (input.type === "color" && copy.value !== value.toLowerCase())

@@ -7,8 +7,11 @@ import { Gate } from "../act/gate";
 import { type Readiness, stale } from "../act/readiness";
 import { assess } from "../act/ready";
 import { Shield } from "../act/shield";
+import { isAt, replacedValue } from "../act/slider";
 import { Subject } from "../act/subject";
-import { attr, clip, closest, eventTarget, focusedIn, is } from "../dom/tree";
+import { moveFocus } from "../act/synthetic/focus";
+import { takesText } from "../dom/aria";
+import { attr, clip, closest, contains, eventTarget, focusedIn, is } from "../dom/tree";
 import { pass } from "../dom/visible";
 import { shownName, validate } from "../find/target";
 import type { Handlers } from "../methods";
@@ -18,6 +21,7 @@ import { apply, type Realm } from "../trace/realm";
 import { forgetFiles, trackUploads } from "../trace/uploads";
 import {
   ACTIONS,
+  type ActParams,
   type Answer,
   type ArmParams,
   type NavigateParams,
@@ -180,11 +184,36 @@ export class Steps {
         const method = this.action.inputMethod();
         // The first report is part of the reply, which spares the step a message.
         const report = watch.start();
-        this.action.prepare();
+        const target = params.target?.length ? found.ready.element : null;
+        if (params.action === "scroll" && params.value) watch.scrollTarget = target;
+        // A paste on what is no field begins in `act`.
+        if (params.action !== "paste" || !target || takesText(target)) this.action.prepare();
         if (found.ready.done) watch.mark();
         return { ...method, done: found.ready.done, subject: description, report };
       }),
     );
+  }
+
+  private act(params: ActParams): Answer | Promise<Answer> {
+    const action = this.acting(params);
+    const watch = this.current(params);
+    const element =
+      watch.terms.action === "paste" || ACTIONS[watch.terms.action].replaces ? watch.subject?.element() : null;
+    if (!element) return action.act(params);
+    if (watch.terms.action === "paste") {
+      if (watch.begun) return action.act(params);
+      // A button has no value that would tell a paste from what its onfocus draws, so it gets the focus first.
+      if (!contains(element, focusedIn(element.ownerDocument) ?? element.ownerDocument.documentElement))
+        moveFocus(element.ownerDocument, element);
+      return new Promise<void>((resolve) => this.tracker().clock.hop(resolve)).then(() => {
+        action.prepare();
+        return action.act(params);
+      });
+    }
+    if (!is(element, "input")) return action.act(params);
+    const text = params.text ?? "";
+    const refusal = replacedValue(element, text);
+    return refusal ? { refusal } : action.act(isAt(element, text) ? { ...params, text: element.value } : params);
   }
 
   /** Watches a document that the action is not aimed at, or goes on watching it with other probes. */
@@ -250,7 +279,7 @@ export class Steps {
     arm: (params) => this.arm(params),
     watch: (params) => this.watch(params),
     through: (params) => this.through(params),
-    act: (params) => this.acting(params).act(params),
+    act: (params) => this.act(params),
     option: (params) => this.acting(params).option(params),
     filter: (params) => this.acting(params).filter(),
     tap: (params) =>

@@ -50,6 +50,7 @@ export class Watch implements Watcher, Watching, Passage, RestListener, Reported
   /** The browser's validation message that kept a form from being submitted. */
   blocked = "";
   deadline: number;
+  /** The target of a scroll, which the page around it may carry along without scrolling it. */
   scrollTarget: Element | null = null;
 
   readonly gate = new Gate(this);
