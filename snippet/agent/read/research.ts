@@ -77,10 +77,14 @@ function onlyTableIn(page: Page, root: Element): Element {
 }
 
 export function readTable(page: Page, root: Element, params: ReadParams): ReadResult {
-  const { rows, partial } = gridOf(onlyTableIn(page, root));
+  const table = onlyTableIn(page, root);
+  const { rows, partial } = gridOf(table);
   const prose = proseFor(page, params);
   const passwords = passwordsIn(page.document);
-  if (partial) prose.notes.add(partial);
+  if (partial) {
+    const target = shortest(durableTargets(page, table.closest("canvas") ?? table, 4));
+    prose.notes.add(`${partial} To scroll: browser_act ${JSON.stringify({ action: "scroll", target, value: "down" })}`);
+  }
   const result = pageOfTexts(rows, params, (row) => {
     const texts = row.map((cell) => (cell ? scrub(unflagged(prose.cell(cell)), passwords) : ""));
     if (texts.join("").length <= MAX_TEXT) return texts;
