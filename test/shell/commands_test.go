@@ -99,10 +99,10 @@ func TestCommands(t *testing.T) {
 		u.Run(t, "open", site.URL+"/sign#ada").Want(t, 0)
 		u.Run(t, "act", "open", site.URL+"/whoami", "--session", "bob", "--text", "nobody").Want(t, 0)
 		u.Run(t, "open", "/sign#bob", "--session", "bob").Want(t, 0)
-		for session, want := range map[string]string{"": "who=ada\n", "bob": "who=bob\n"} {
-			u.Run(t, "open", "/whoami", "--session", session).Want(t, 0)
-			wantPrinted(t, u.Run(t, "--home", u.Home, "--session", session, "read", "#who"), want)
-		}
+		u.Run(t, "open", "/whoami").Want(t, 0)
+		wantPrinted(t, u.Run(t, "read", "#who"), "who=ada\n")
+		u.Run(t, "open", "/whoami", "--session", "bob").Want(t, 0)
+		wantPrinted(t, u.Run(t, "--home", u.Home, "--session", "bob", "read", "#who"), "who=bob\n")
 		u.Run(t, "tabs").Want(t, 0, "t1 managed", "(current)", "session=bob")
 		u.Run(t, "tabs", "close", "--session", "bob").Want(t, 0)
 		u.Run(t, "read", "--session", "bob").Want(t, 2, "no_tab")
