@@ -178,7 +178,7 @@ func tabLines(reply object) (lines []string) {
 
 var (
 	readAdvice = regexp.MustCompile(`give browser_read the read ([\w:]+)`)
-	withAdvice = strings.NewReplacer("browser_read with markdown", "`tabproof read markdown`", "browser_snapshot with candidates", "`tabproof snapshot --candidates`")
+	withAdvice = strings.NewReplacer("browser_read with markdown", "`tabproof read markdown`", "browser_tabs with action attach", "`tabproof tabs attach`", "browser_snapshot with candidates", "`tabproof snapshot --candidates`")
 )
 
 // asCommands puts the commands in place of the tools that a hint names.
