@@ -34,6 +34,7 @@ func habitCases(t *testing.T) []agentCase {
 		finds(t, "line with a row that was cut short", staff, `button "Edit" in "Bob Adm…"`, "b"),
 		finds(t, "xpath climbs", staff, `text=Admin >> ..`, "s"),
 		finds(t, "pattern", buttons, `text=/^save d/i`, "b"),
+		finds(t, "pattern across cells", staff, `text=/^Bob Admin/`, "s"),
 		finds(t, "pattern minds case", buttons, `text=/^cancel/`, ""),
 		finds(t, "pattern of an icon", `<button id=a aria-label="Close tab 3"></button>`, `text=/^Close tab \d$/`, "a"),
 		finds(t, "pattern of a name", buttons, `role=button[name=/draft$/]`, "b"),

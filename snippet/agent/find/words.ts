@@ -3,7 +3,7 @@
 import { search } from "../dom/search";
 import { beginsWord, endsWord, normalize } from "../dom/spelling";
 import { drawnText } from "../dom/text";
-import { closest, contains, flatParent, isElement, queryAll, squeeze } from "../dom/tree";
+import { closest, contains, flatParent, isElement, isText, queryAll, squeeze } from "../dom/tree";
 import { UNDRAWN } from "../dom/visible";
 import { Misuse } from "../misuse";
 
@@ -66,8 +66,14 @@ export const ownText = (element: Element): string =>
 export function patternHolders(scope: Element, pattern: RegExp): Element[] {
   const found = [scope, ...queryAll(scope, "*")].filter((element) => {
     if (UNDRAWN.has(element.localName)) return false;
-    const texts = element.localName === "input" ? [drawnText(element)] : [element.textContent ?? "", ownText(element)];
-    return texts.some((text) => text.trim() && text.length <= MAX_PATTERN_TEXT && fits(pattern, text));
+    const written = element.localName === "input" ? drawnText(element) : (element.textContent ?? "");
+    // The markup of <td>Order 17</td><td>unpaid</td> has no space where a person sees one.
+    const spaced = [...element.childNodes]
+      .map((child) => (isElement(child) || isText(child) ? child.textContent : ""))
+      .join(" ");
+    return [written, ownText(element), spaced].some(
+      (text) => text.trim() && text.length <= MAX_PATTERN_TEXT && fits(pattern, text),
+    );
   });
   const around = ancestorsOf(found.flatMap((element) => flatParent(element) ?? []));
   return found.filter((element) => !around.has(element) || fits(pattern, ownText(element)));
