@@ -16,6 +16,7 @@ import (
 	"tabproof/internal/args"
 	"tabproof/internal/guard"
 	"tabproof/internal/jsonfile"
+	"tabproof/internal/setup"
 	"tabproof/verify"
 )
 
@@ -59,7 +60,15 @@ type Flow struct {
 	Task   string           `json:"task,omitempty"`
 	Notes  string           `json:"notes,omitempty"`
 	Params map[string]Param `json:"params,omitempty"`
-	Steps  []Step           `json:"steps,omitempty"`
+	// Tags choose flows for "tabproof run --tag".
+	Tags []string `json:"tags,omitempty"`
+	// StorageState is a file of cookies and local storage to start with, or "none".
+	StorageState string `json:"storage_state,omitempty"`
+	// Setup is in force from before the first page opens.
+	Setup *setup.Change `json:"setup,omitempty"`
+	Steps []Step        `json:"steps,omitempty"`
+	// Finally runs after Steps, however they ended.
+	Finally []Step `json:"finally,omitempty"`
 }
 
 // Param says more about a ${NAME}. Using one is enough to declare it.
@@ -76,6 +85,26 @@ type Step struct {
 	Anchors []string `json:"anchors,omitempty"`
 	// Repeat does the action up to this many times, until its checks hold.
 	Repeat int `json:"repeat,omitempty"`
+	// Optional skips the step if its target is absent.
+	Optional bool `json:"optional,omitempty"`
+	// Save reads values from the page once the step has passed.
+	Save []Saved `json:"save,omitempty"`
+	// Use names another flow to run in place of this step, with Params. With Once it runs one
+	// time in a suite, and later flows start with the login that it left.
+	Use    string            `json:"use,omitempty"`
+	Params map[string]string `json:"params,omitempty"`
+	Once   bool              `json:"once,omitempty"`
+	// Setup is what a step with the action "setup" changes.
+	Setup *setup.Change `json:"setup,omitempty"`
+}
+
+// Saved is a value that later steps use as ${Name}. Of and Read are as in a check.
+type Saved struct {
+	Name string `json:"name"`
+	Of   string `json:"of,omitempty"`
+	Read string `json:"read,omitempty"`
+	// Matches keeps only the pattern's first group, or the whole match if it has none.
+	Matches string `json:"matches,omitempty"`
 }
 
 // parse decodes and validates clean JSON. A flow without a name takes fallbackName.
