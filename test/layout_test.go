@@ -32,7 +32,7 @@ var (
 		"app",
 		"replay carry login",
 		"flow sweep tabs document settings",
-		"page program guard trace extension person args junit daemon",
+		"page program guard trace extension person args junit htmlreport sheet daemon",
 		"page/merge setup traffic",
 		"page/wire",
 		"step outline jsonfile stdio skill startup",
