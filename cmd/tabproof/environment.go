@@ -4,6 +4,8 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"tabproof/internal/app"
 	"tabproof/internal/settings"
@@ -31,6 +33,9 @@ func newEnvironment(f flags) (*environment, error) {
 
 // open builds the App, and returns the function that closes it.
 func (e *environment) open(options app.Options) (a *app.App, done func(), err error) {
+	// A write to a closed pipe, as in "tabproof run flows | head -1", would otherwise kill the
+	// process before it has written its reports and removed its browser's profile.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	options.Version, options.Log = buildVersion(), e.Log
 	if a, err = app.New(e.Settings, options); err != nil {
 		return nil, nil, err

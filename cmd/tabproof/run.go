@@ -100,10 +100,7 @@ func (c *runCommand) checkFlags() error {
 		}
 		c.BaseURL = origin + path
 	}
-	if info, err := os.Stat(c.JUnit); err == nil && info.IsDir() {
-		return verify.Errorf(verify.BadArgument, "--junit %s is a folder; give a file, such as %s", c.JUnit, filepath.Join(c.JUnit, "flows.xml"))
-	}
-	return nil
+	return checkReportFiles(c.JUnit, "")
 }
 
 func parseShard(text string) (shard, shards int, err error) {

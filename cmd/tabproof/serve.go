@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"tabproof/internal/app"
 	"tabproof/internal/extension"
@@ -19,8 +17,6 @@ import (
 type mcpCommand struct{}
 
 func (mcpCommand) Run(ctx context.Context, env *environment) error {
-	// Otherwise a client that stops reading would end us before the browser is closed.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	a, server, done, err := env.listen("mcp")
 	if err != nil {
 		return err

@@ -5,12 +5,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"runtime"
 	"strings"
 	"sync"
+	"syscall"
 
 	"golang.org/x/term"
 
@@ -33,6 +35,14 @@ func printJSON(w io.Writer, value any) error {
 		return err
 	}
 	_, err := w.Write(jsonfile.EscapeControls(line.Bytes()))
+	return unlessReaderLeft(err)
+}
+
+// unlessReaderLeft drops the error of a write to a pipe whose reader, such as head, has had enough.
+func unlessReaderLeft(err error) error {
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
 	return err
 }
 
