@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rogpeppe/go-internal/robustio"
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -46,12 +47,12 @@ func readAtMost(r io.Reader, limit int) ([]byte, error) {
 
 func clean(data []byte, err error) ([]byte, error) {
 	if err == nil {
-		data, err = toUTF8(data)
+		data, err = ToUTF8(data)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return data, checkSyntax(data)
+	return data, CheckSyntax(data)
 }
 
 func withoutPath(err error) error {
@@ -61,23 +62,18 @@ func withoutPath(err error) error {
 	return err
 }
 
-// toUTF8 decodes UTF-16, and drops a byte order mark.
+// ToUTF8 decodes UTF-16, and drops a byte order mark.
 //
 // x/text's unicode.BOMOverride is not enough: flows and secrets may be UTF-16
 // with no mark, as "iconv -t UTF-16LE" writes it, and it would take that for
 // UTF-8. JSON starts with an ASCII character, so the place of the zero byte gives
 // the byte order: "{" is 7B 00 or 00 7B. Invalid UTF-8 is an error, where the
 // library's decoder would put U+FFFD into a password unseen.
-func toUTF8(data []byte) (_ []byte, err error) {
-	switch {
-	case len(data) < 2:
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		data, err = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Bytes(data)
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		data, err = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder().Bytes(data)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("decode UTF-16: %w", err)
+func ToUTF8(data []byte) (_ []byte, err error) {
+	if utf16 := utf16Of(data); utf16 != nil {
+		if data, err = utf16.NewDecoder().Bytes(data); err != nil {
+			return nil, fmt.Errorf("decode UTF-16: %w", err)
+		}
 	}
 	data = bytes.TrimLeft(data, "\ufeff")
 	for at := 0; at < len(data); {
@@ -90,9 +86,21 @@ func toUTF8(data []byte) (_ []byte, err error) {
 	return data, nil
 }
 
-// checkSyntax also refuses a repeated key, of which a decoder would silently
+// utf16Of returns the UTF-16 that data is in, or nil. A byte order mark passes through it as a character.
+func utf16Of(data []byte) encoding.Encoding {
+	switch {
+	case len(data) < 2:
+	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	return nil
+}
+
+// CheckSyntax says where text is not JSON. It also refuses a repeated key, of which a decoder would silently
 // keep only the last: a second "expect" would drop the first one's checks.
-func checkSyntax(data []byte) error {
+func CheckSyntax(data []byte) error {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return errors.New("it is empty")
 	}
