@@ -87,8 +87,17 @@ func move(from, to string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.Remove(from); err != nil {
-		return err
+	if err := os.WriteFile(to, data, 0o666); err != nil {
+		return fmt.Errorf("%w; it is still in %s", err, from)
 	}
-	return os.WriteFile(to, data, 0o666)
+	if sameFile(from, to) {
+		return nil
+	}
+	return os.Remove(from)
+}
+
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
 }
