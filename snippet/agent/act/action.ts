@@ -21,7 +21,7 @@ import { controlAt } from "./point";
 import { isReadiness, type Ready, type Spot } from "./readiness";
 import { reach } from "./ready";
 import { planScroll, type Scroll, scrollInPage } from "./scroll";
-import { slideTo } from "./slider";
+import { isAt, replacedValue, slideTo } from "./slider";
 import { offerPaste } from "./synthetic/edit";
 import { announceChange, type Pause, setValue, systemModifier } from "./synthetic/elements";
 import { moveFocus } from "./synthetic/focus";
@@ -181,8 +181,14 @@ export class Action {
     this.params.value = text;
     if (limit_ms) this.typesUntil = this.causes.clock.now() + limit_ms;
     const { element, spot } = this.ready;
-    if (element && !isAttached(element)) return { missed: true };
     const { action, synthetic } = this.params;
+    if (element && action === "paste" && !this.watch.begun) await this.beginPaste(element);
+    if (element && !isAttached(element)) return { missed: true };
+    if (element && action !== "paste" && ACTIONS[action].replaces && is(element, "input")) {
+      const refusal = replacedValue(element, text ?? "");
+      if (refusal) return { refusal };
+      if (isAt(element, text ?? "")) this.params.value = element.value;
+    }
     if (synthetic && spot && ACTIONS[action].points && action !== "select") {
       const hit = hitAt(spot.hit.ownerDocument, spot.local);
       if (!hit || (hit !== spot.hit && !reaches(hit, element ?? spot.hit))) return { missed: true };
@@ -190,6 +196,14 @@ export class Action {
     const outcome = await this.dispatch(element, files);
     if (outcome.done) this.finish();
     return outcome;
+  }
+
+  /** A button has no value that would tell a paste from what its onfocus draws, so it gets the focus first. */
+  private async beginPaste(element: Element): Promise<void> {
+    const document = element.ownerDocument;
+    if (!contains(element, focusedIn(document) ?? document.documentElement)) moveFocus(document, element);
+    await new Promise<void>((resolve) => this.causes.clock.hop(resolve));
+    this.prepare();
   }
 
   private async dispatch(element: Element | null, files: File[]): Promise<Answer> {

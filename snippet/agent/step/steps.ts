@@ -7,11 +7,9 @@ import { Gate } from "../act/gate";
 import { type Readiness, stale } from "../act/readiness";
 import { assess } from "../act/ready";
 import { Shield } from "../act/shield";
-import { isAt, replacedValue } from "../act/slider";
 import { Subject } from "../act/subject";
-import { moveFocus } from "../act/synthetic/focus";
 import { takesText } from "../dom/aria";
-import { attr, clip, closest, contains, eventTarget, focusedIn, is } from "../dom/tree";
+import { attr, clip, closest, eventTarget, focusedIn, is } from "../dom/tree";
 import { pass } from "../dom/visible";
 import { shownName, validate } from "../find/target";
 import type { Handlers } from "../methods";
@@ -21,7 +19,6 @@ import { apply, type Realm } from "../trace/realm";
 import { forgetFiles, trackUploads } from "../trace/uploads";
 import {
   ACTIONS,
-  type ActParams,
   type Answer,
   type ArmParams,
   type NavigateParams,
@@ -194,28 +191,6 @@ export class Steps {
     );
   }
 
-  private act(params: ActParams): Answer | Promise<Answer> {
-    const action = this.acting(params);
-    const watch = this.current(params);
-    const element =
-      watch.terms.action === "paste" || ACTIONS[watch.terms.action].replaces ? watch.subject?.element() : null;
-    if (!element) return action.act(params);
-    if (watch.terms.action === "paste") {
-      if (watch.begun) return action.act(params);
-      // A button has no value that would tell a paste from what its onfocus draws, so it gets the focus first.
-      if (!contains(element, focusedIn(element.ownerDocument) ?? element.ownerDocument.documentElement))
-        moveFocus(element.ownerDocument, element);
-      return new Promise<void>((resolve) => this.tracker().clock.hop(resolve)).then(() => {
-        action.prepare();
-        return action.act(params);
-      });
-    }
-    if (!is(element, "input")) return action.act(params);
-    const text = params.text ?? "";
-    const refusal = replacedValue(element, text);
-    return refusal ? { refusal } : action.act(isAt(element, text) ? { ...params, text: element.value } : params);
-  }
-
   /** Watches a document that the action is not aimed at, or goes on watching it with other probes. */
   private watch(params: WatchParams): void | Promise<void> {
     const tracker = this.tracker();
@@ -279,7 +254,7 @@ export class Steps {
     arm: (params) => this.arm(params),
     watch: (params) => this.watch(params),
     through: (params) => this.through(params),
-    act: (params) => this.act(params),
+    act: (params) => this.acting(params).act(params),
     option: (params) => this.acting(params).option(params),
     filter: (params) => this.acting(params).filter(),
     tap: (params) =>
