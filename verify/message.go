@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -55,14 +54,14 @@ type Summary struct {
 
 // The patterns match the plainWords of a name that has been split at its capitals.
 var (
-	errorName   = regexp.MustCompile(` (err|errors?|error(list|note|msg|message|text|box)|exception|danger|invalid|fail|failed|failure|negative|critical|destructive) `)
-	warningName = regexp.MustCompile(` warn(ing)? `)
-	successName = regexp.MustCompile(` (success|positive|updated|info) `)
+	errorName   = lazily(` (err|errors?|error(list|note|msg|message|text|box)|exception|danger|invalid|fail|failed|failure|negative|critical|destructive) `)
+	warningName = lazily(` warn(ing)? `)
+	successName = lazily(` (success|positive|updated|info) `)
 	// colourName matches the names that only set a colour, as on a price or a Delete button, or that deny an error.
-	colourName = regexp.MustCompile(`^ (text|bg|border|btn|badge|tag|chip|label|color|has text) | (no|without|zone|boundary|count|price|amount|badge|chip|btn|button) `)
+	colourName = lazily(`^ (text|bg|border|btn|badge|tag|chip|label|color|has text) | (no|without|zone|boundary|count|price|amount|badge|chip|btn|button) `)
 	// sentence matches what a price, a count or a badge is not, in any language.
-	sentence = regexp.MustCompile(`^(\S+ ){3,}\S*\pL[.!]$|\pL{6}[。！]`)
-	capitals = regexp.MustCompile(`([a-z])([A-Z])`)
+	sentence = lazily(`^(\S+ ){3,}\S*\pL[.!]$|\pL{6}[。！]`)
+	capitals = lazily(`([a-z])([A-Z])`)
 )
 
 // message is a Message with what can be made of it alone.

@@ -3,7 +3,6 @@ package verify
 import (
 	"fmt"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -79,7 +78,7 @@ func (p *Plan) otherChoices(r Reading) (others []string) {
 	return others
 }
 
-var decimal = regexp.MustCompile(`^-?\d*\.?\d+$`)
+var decimal = lazily(`^-?\d*\.?\d+$`)
 
 // meansSame reports whether a numeric field holds want in another spelling: "03" for "3", or 0 for a slider's "Small".
 func meansSame(r Reading, want string) bool {
