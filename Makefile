@@ -2,6 +2,9 @@
 
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
+# The property tests draw the same inputs each time. Give another seed to explore: make check RAPID_SEED=7
+export RAPID_SEED ?= 1
+
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 SYSTEMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
