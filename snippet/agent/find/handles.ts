@@ -67,18 +67,24 @@ export class Handles {
 
   /**
    * Whether a handle's element has only been drawn anew, as by `list.innerHTML = rows()`: it has
-   * left the page, and a row of the same record has its like.
+   * left the page, and its like stands in a row of the same record, or has newly come where it had no row.
    */
   wasRedrawn(handle: number, root: Element): boolean {
     const binding = this.bindings.get(handle);
-    const record = binding?.row.named && binding.row.texts[0];
-    if (!binding || !record || this.node(handle)) return false;
+    if (!binding?.row.named || this.node(handle)) return false;
     const tag = CSS.escape(binding.tag);
-    return holders(root, record)
-      .slice(0, MAX_NEAR)
-      .flatMap((holder) => closest(holder, (at) => !!at.querySelector(tag)) ?? [])
-      .flatMap((row) => [...row.querySelectorAll(tag)].slice(0, MAX_NEAR))
-      .some((like) => surfaceOf(like) && !this.mismatch(binding, like));
+    const record = binding.row.texts[0];
+    const near = (words: string): Element[] =>
+      holders(root, words)
+        .slice(0, MAX_NEAR)
+        .flatMap((holder) => closest(holder, (at) => !!at.querySelector(tag)) ?? [])
+        .flatMap((row) => [...row.querySelectorAll(tag)].slice(0, MAX_NEAR));
+    const isLike = (like: Element): boolean => !!surfaceOf(like) && !this.mismatch(binding, like);
+    if (record) return near(record).some(isLike);
+    if (!binding.name) return false;
+    const labelled = root.querySelectorAll(`${tag}[aria-label="${CSS.escape(binding.name)}"]`);
+    // One that has a handle was there all along, as the Close button of another banner is.
+    return [...near(binding.name), ...labelled].some((like) => !this.has(like) && isLike(like));
   }
 
   private mismatch(binding: Binding, element: Element): Staleness | undefined {
