@@ -28,6 +28,26 @@ func isSignInAddress(address string) bool { return signInPath.MatchString(plainW
 // asksToSignIn reports whether the page has a password field, and at most a name and a code beside it.
 func (s *Summary) asksToSignIn() bool { return s != nil && s.Passwords == 1 && s.Fields <= 3 }
 
+// LedToSignIn reports whether opening asked has ended at a sign-in page that it did not ask for: one at another
+// address, or one that an application draws in the place of the page that was there before. before may be nil.
+func LedToSignIn(asked, now string, before, after *Summary) bool {
+	if isSignInAddress(asked) || before.asksToSignIn() {
+		return false
+	}
+	return pathOf(now) != pathOf(asked) && isSignInPage(now, after) || before != nil && before.Passwords == 0 && after.asksToSignIn()
+}
+
+// WasSentToSignIn is LedToSignIn for a page whose opening nobody watched. A redirect
+// shows that it was not asked for, and so does a way back, as in /login?next=/orders.
+func WasSentToSignIn(address string, redirected bool, page *Summary) bool {
+	_, query, _ := strings.Cut(address, "?")
+	return isSignInPage(address, page) && (redirected || strings.Contains(query, "=/") || strings.Contains(query, "%2F"))
+}
+
+func isSignInPage(address string, page *Summary) bool {
+	return isSignInAddress(address) || page.asksToSignIn()
+}
+
 // signedOut reports whether the action ended at a sign-in page that it did not ask for, as when a session has expired.
 func (t *Trial) signedOut() bool {
 	if t.plan.OnlyWaits() || t.words.after == nil && t.url == "" {
@@ -41,7 +61,7 @@ func (t *Trial) signedOut() bool {
 	case t.plan.Navigates():
 		// Going back to a sign-in page asks for it, and so does opening one. A script may redirect as a server does.
 		elsewhere := t.plan.Action == ActionOpen && pathOf(now) != pathOf(t.plan.Value) || t.plan.Action == ActionReload && moved
-		arrived = (isSignInAddress(now) || t.words.after.asksToSignIn()) && (redirected || elsewhere)
+		arrived = isSignInPage(now, t.words.after) && (redirected || elsewhere)
 	case isSignInAddress(t.rules.PageURL):
 		return false
 	case before.Passwords > 0 && t.words.subject.Submits:

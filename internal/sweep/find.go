@@ -39,32 +39,41 @@ func (r *run) list(ctx context.Context, region string) ([]page.Button, error) {
 	ctx, cancel := context.WithTimeout(ctx, callPatience)
 	defer cancel()
 	buttons, _, err := r.tab.Buttons(ctx, region)
-	if known, ok := errors.AsType[*verify.Error](err); ok && slices.Contains([]string{verify.NotFound, verify.StaleRef, verify.MultipleMatches}, known.Reason) {
+	if isAbsent(err) {
 		return nil, nil
 	}
 	return buttons, err
 }
 
-// listButtons lists the buttons to sweep, and says how many the page has.
-func (r *run) listButtons(ctx context.Context) (total int, err error) {
+// isAbsent reports whether an error says that the page has no such region.
+func isAbsent(err error) bool {
+	known, ok := errors.AsType[*verify.Error](err)
+	return ok && slices.Contains([]string{verify.NotFound, verify.StaleRef, verify.MultipleMatches}, known.Reason)
+}
+
+// listButtons lists the buttons for a sweep of one page.
+func (r *run) listButtons(ctx context.Context) (err error) {
+	justOpened, total := r.options.Open != "", 0
 	changed := time.Now()
 	err = poll(ctx, renderPatience, func() (bool, error) {
 		ctx, cancel := context.WithTimeout(ctx, callPatience)
 		defer cancel()
 		before := total
 		r.buttons, total, err = r.tab.Buttons(ctx, r.target)
-		if known, ok := errors.AsType[*verify.Error](err); ok && known.Reason == verify.NotFound && r.options.JustOpened && time.Since(changed) < renderPatience/2 {
+		if known, ok := errors.AsType[*verify.Error](err); ok && known.Reason == verify.NotFound && justOpened && time.Since(changed) < renderPatience/2 {
 			return false, nil
 		}
 		if total != before {
 			changed = time.Now()
 		}
-		return !r.options.JustOpened || total > 0 && time.Since(changed) >= settled, err
+		return !justOpened || total > 0 && time.Since(changed) >= settled, err
 	})
-	if err != nil || r.target == "" {
-		return total, err
-	}
-	// A ref would not outlive a reload.
+	r.omitted = total - len(r.buttons)
+	return err
+}
+
+// makeTargetDurable replaces a ref, which would not outlive a reload.
+func (r *run) makeTargetDurable(ctx context.Context) {
 	if parsed, _ := verify.ParseTarget(r.target); len(parsed) > 0 && parsed[0].Kind == "ref" {
 		if value, err := r.tab.Read(ctx, r.target, "target", 0, 0); err == nil {
 			if durable, ok := value.Data.(string); ok {
@@ -72,7 +81,6 @@ func (r *run) listButtons(ctx context.Context) (total int, err error) {
 			}
 		}
 	}
-	return total, nil
 }
 
 // find returns button i as it is now. The list is always made anew, because a

@@ -123,6 +123,9 @@ func (r *run) cleanUp(ctx context.Context, click verify.Result) (held string, er
 	if err != nil && left && !r.pasted && ctx.Err() == nil || state.Replaced {
 		return "", r.restore(ctx)
 	}
+	if !r.pasted && wasTurnedAway(click) {
+		return "", r.restore(ctx)
+	}
 	held = state.Held
 	r.loading = click.URL != ""
 	if err == nil {
@@ -166,24 +169,46 @@ func (r *run) restore(ctx context.Context) error {
 	if r.pasted {
 		return r.markPage(ctx)
 	}
-	// Open the address rather than reload: reloading the answer to a form would send the form
-	// again.
-	address, _, hasFragment := strings.Cut(r.home, "#")
-	steps := []verify.Step{{Action: verify.ActionOpen, Value: &r.home}}
-	if current, _, _ := strings.Cut(r.tab.URL(), "#"); hasFragment && current == address {
-		// Going from /app#b to /app#a only scrolls or routes, and loads nothing, so a reload must
-		// follow.
-		steps = []verify.Step{{Action: verify.ActionOpen, Value: &address}, steps[0], {Action: verify.ActionReload}}
-	}
-	for _, s := range steps {
-		result, err := r.do(ctx, s)
-		if err != nil {
-			return err
-		}
-		if result.Reason == verify.TabLost || result.Reason == verify.StillPending {
-			return fmt.Errorf("the page did not load again (%s)", result.Reason)
-		}
+	if err := r.reopen(ctx, r.progress); err != nil {
+		return err
 	}
 	r.loading = true
 	return r.markPage(ctx)
+}
+
+// reopen loads a page that has loaded before.
+func (r *run) reopen(ctx context.Context, p *progress) error {
+	result, err := r.load(ctx, p.home)
+	switch {
+	case err != nil:
+		return err
+	case result.Reason == verify.StillPending:
+		return fmt.Errorf("the page did not load again (%s)", result.Reason)
+	case result.Status == 401:
+		return verify.Errorf(verify.SignedOut, "%s now answers 401", p.url)
+	}
+	return r.stillSignedIn(ctx, p)
+}
+
+// load brings a new document from an address. It opens the address rather
+// than reload: reloading the answer to a form would send the form again.
+func (r *run) load(ctx context.Context, address string) (result verify.Result, err error) {
+	// The address is the page's text. A step would put a secret in the place of ?q=${PASSWORD}.
+	address = strings.ReplaceAll(address, "${", "$%7B")
+	document, _, hasFragment := strings.Cut(address, "#")
+	steps := []verify.Step{{Action: verify.ActionOpen, Value: &address}}
+	if current, _, _ := strings.Cut(r.tab.URL(), "#"); hasFragment && current == document {
+		// Going from /app#b to /app#a only scrolls or routes, and loads nothing, so a reload must
+		// follow.
+		steps = []verify.Step{{Action: verify.ActionOpen, Value: &document}, steps[0], {Action: verify.ActionReload}}
+	}
+	for _, s := range steps {
+		if result, err = r.do(ctx, s); err != nil || result.Reason == verify.StillPending {
+			break
+		}
+		if result.Reason == verify.TabLost || result.Reason == verify.NotConfirmed {
+			return result, verify.Errorf(result.Reason, "the page did not load again (%s)", result.Reason)
+		}
+	}
+	return result, err
 }

@@ -1,4 +1,4 @@
-// Package sweep clicks every button of a page and says which are broken.
+// Package sweep clicks every button of a page, or of a site, and says which are broken.
 package sweep
 
 import (
@@ -26,7 +26,7 @@ type Sweeper struct {
 	CloseTab func(ctx context.Context, id string) error
 
 	once   sync.Once
-	sweeps *lru.Cache[sweepKey, *progress] // see kept
+	sweeps *lru.Cache[sweepKey, *State] // see kept
 }
 
 // Options are the arguments of one sweep.
@@ -35,8 +35,16 @@ type Options struct {
 	Target string
 	// IncludeRisky also clicks controls named like delete, pay or sign out.
 	IncludeRisky bool
-	// JustOpened waits for the page to stop adding buttons before it starts.
-	JustOpened bool
+	// Pages above 1 follows links, until so many pages have been swept.
+	Pages int
+	// Open is an address to open first. Without it the sweep begins at the tab's page, as it is.
+	Open string
+	// State is for a caller that keeps the sweep itself. An empty one is filled, and another is continued.
+	State *State
+	// Pictures takes a screenshot after the click of each broken button.
+	Pictures bool
+	// Brief keeps the report of a site small, by listing only its most telling buttons.
+	Brief bool
 	// Deadline, unless it is zero, is when the report is due. One that is cut short has a NextOffset.
 	Deadline time.Time
 	// Offset continues the client's last sweep of the tab. Buttons that have had their turn since
@@ -44,18 +52,23 @@ type Options struct {
 	Offset int
 	// Client tells apart the agents that share a server.
 	Client string
-	// Progress is told of each button once it is judged.
-	Progress func(done, total int, button Button)
+	// Progress is told of each button once it is judged, and of each page of a site. total grows with each page.
+	Progress func(done, total int, line string)
 }
 
-// maxLate bounds the late errors in a report.
-const maxLate = 10
+const (
+	// maxLate bounds the late errors in a report, and maxPictures the screenshots of one call.
+	maxLate     = 10
+	maxPictures = 50
+)
 
 // run is one call's part of a sweep.
 type run struct {
 	*Sweeper
 	options Options
 	tab     *page.Tab
+	*State
+	// progress is that of the page under way.
 	*progress
 	// pasted marks a tab that has only the page's own script to work with. A navigation would end
 	// its connection, so the sweep stops those and never reloads.
@@ -63,10 +76,14 @@ type run struct {
 	// loading is set after going back or reloading, while the page may still be drawing its
 	// buttons.
 	loading bool
+	// worked is set once this call has judged a button or opened a page.
+	worked      bool
+	slowestLoad time.Duration
+	pictures    int
 }
 
 // Run sweeps the page in tab, and keeps the tab's turn until it is done. Its
-// errors are a *verify.Error or that of ctx.
+// errors are a *verify.Error or that of ctx. One that cuts the sweep short comes with the report so far.
 func (s *Sweeper) Run(ctx context.Context, tab *page.Tab, options Options) (Report, error) {
 	ctx, release, err := s.Runner.Hold(ctx, tab)
 	if err != nil {
@@ -77,67 +94,86 @@ func (s *Sweeper) Run(ctx context.Context, tab *page.Tab, options Options) (Repo
 	trusted := verify.Plan{Action: verify.ActionClick, Input: "trusted"}
 	r := &run{Sweeper: s, options: options, tab: tab, pasted: errors.Is(tab.Supports(&trusted), step.ErrNeedsTrusted)}
 	defer r.releasePage(ctx)
-	if options.Offset > 0 {
+	switch {
+	case options.Pages > 1 && r.pasted:
+		return Report{}, verify.Errorf(verify.Unsupported, "a pasted tab would not survive going to another page; leave out pages, "+
+			"or open the site in managed Chrome with browser_open and new_tab, or share the tab through the extension")
+	case options.Offset > 0:
 		err = r.resume(ctx)
-	} else {
+	case options.State != nil && len(options.State.pages) > 0:
+		err = r.resumeSaved(ctx)
+	default:
 		err = r.begin(ctx)
 	}
-	if known, ok := errors.AsType[*verify.Error](err); ok {
-		return Report{}, verify.Errorf(known.Reason, "%s", r.text(known.Hint, maxDetail))
-	} else if err != nil {
-		return Report{}, cmp.Or(ctx.Err(), verify.Errorf(reasonUnresponsive, "the page did not answer (%v); reload it and sweep again", err))
+	if err != nil {
+		return Report{}, r.explain(ctx, err)
 	}
 
-	err = r.clickAll(ctx)
-	if r.leftAt = tab.URL(); err != nil {
-		return Report{}, err
+	if err = r.sweepPages(ctx); err != nil {
+		err = r.explain(ctx, err)
+	} else if r.isSite() && options.Open == "" && r.finished() && !r.hasNextPage() && tab.URL() != r.pages[0].home {
+		_, _ = r.load(ctx, r.pages[0].home) // It is a courtesy to whoever uses the tab next.
 	}
-	report := r.report()
+	r.leftAt = tab.URL()
+	report := r.report(err)
 	report.Cost.ElapsedMS = time.Since(start).Milliseconds()
-	return report, nil
+	return report, err
 }
 
-// report has the outcomes from the offset on, in page order.
-func (r *run) report() Report {
-	report := Report{Tab: r.tab.ID(), URL: r.text(r.home, maxDetail), Omitted: r.omitted, Late: slices.Clone(r.late),
-		Buttons: slices.Clone(r.outcomes[r.options.Offset:]), Remaining: len(r.buttons) - len(r.outcomes)}
-	slices.SortFunc(report.Buttons, func(a, b Button) int { return a.place - b.place })
-	if report.Remaining > 0 {
-		report.NextOffset = len(r.outcomes)
+// explain makes an error one of those that Run promises.
+func (r *run) explain(ctx context.Context, err error) error {
+	if known, ok := errors.AsType[*verify.Error](err); ok && ctx.Err() == nil {
+		return verify.Errorf(known.Reason, "%s", r.text(known.Hint, maxDetail))
 	}
-	report.summarize()
-	return report
+	return cmp.Or(ctx.Err(), verify.Errorf(reasonUnresponsive, "the page did not answer (%v); reload it and sweep again", err))
 }
 
-// clickAll gives an outcome to each button that has none, until the deadline, and to one at least. Once
-// the page is out of reach the rest are unsure, and what was learnt until then is kept.
+// clickAll gives an outcome to each button that has none, until the deadline. Once the
+// page is out of reach the rest are unsure, and what was learnt until then is kept.
 func (r *run) clickAll(ctx context.Context) error {
 	var stuck error
-	for turn, i := range r.clickOrder()[len(r.outcomes):] {
-		if turn > 0 && stuck == nil && r.outOfTime() {
-			break
+	order := r.clickOrder()
+	for _, i := range order[min(len(r.outcomes), len(order)):] {
+		if ctx.Err() != nil || stuck == nil && r.outOfTime() {
+			return ctx.Err()
 		}
 		start := time.Now()
 		var outcome Button
 		if stuck == nil {
 			outcome, stuck = r.try(ctx, i)
 		}
-		if ctx.Err() != nil {
-			outcome = unsure(reasonInterrupted, "the call was cancelled at this button, which may have been clicked")
-		} else if outcome.Status == "" {
+		known, _ := errors.AsType[*verify.Error](stuck)
+		signedOut := known != nil && known.Reason == verify.SignedOut
+		switch {
+		case ctx.Err() != nil && (outcome.Status == "" || outcome.Status == Unsure):
+			outcome = unsure(reasonInterrupted, "the sweep was interrupted at this button, which may have been clicked")
+		case signedOut && outcome.Status == "":
+			return stuck // It was not clicked, and keeps its turn.
+		case signedOut:
+			outcome = unsure(verify.SignedOut, "the session had ended by the end of this click")
+		case outcome.Status == "":
 			outcome = unsure(reasonUnreachable, fmt.Sprintf("not clicked: %v", stuck))
 		}
 		b := r.buttons[i]
 		outcome.Name, outcome.Row, outcome.Target = r.text(b.Name, maxName), r.text(b.Row, maxName), r.Redact.Secrets(b.Target)
 		outcome.Detail, outcome.took, outcome.place = r.text(outcome.Detail, maxDetail), time.Since(start), i
-		if r.outcomes = append(r.outcomes, outcome); ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if r.options.Progress != nil {
-			r.options.Progress(len(r.outcomes), len(r.buttons), outcome)
+		r.outcomes, r.worked = append(r.outcomes, outcome), true
+		r.noteTested(b, outcome)
+		if r.tell(outcome.Line()); signedOut {
+			return stuck
 		}
 	}
-	return nil
+	return ctx.Err()
+}
+
+func (r *run) tell(line string) {
+	if r.options.Progress != nil {
+		done := r.offset()
+		if r.isSite() {
+			done -= len(r.pages)
+		}
+		r.options.Progress(done, done+r.remaining(), line)
+	}
 }
 
 // clickOrder is page order, with two exceptions. The buttons of an open dialog, such as a cookie
@@ -146,6 +182,9 @@ func (r *run) clickAll(ctx context.Context) error {
 func (r *run) clickOrder() []int {
 	var ranks [4][]int
 	for i, b := range r.buttons {
+		if r.leftOut[i] != "" {
+			continue
+		}
 		rank := 2
 		if r.onTop[b.Target] {
 			rank = 0
@@ -180,6 +219,11 @@ func (r *run) try(ctx context.Context, i int) (Button, error) {
 		return outcome, nil
 	}
 	r.touched = true
+	if outcome.Status == Broken && r.options.Pictures && r.pictures < maxPictures {
+		r.pictures++
+		outcome.picture, _ = r.tab.Screenshot(ctx, "", false) // There is none of a page that shows a secret.
+	}
+	r.discover(ctx, r.buttons[i], result)
 	held, err := r.cleanUp(ctx, result)
 	if held != "" && outcome.Status != Broken {
 		outcome = unsure(reasonHeld, "stopped, to keep the pasted tab; it leads to "+held)

@@ -33,54 +33,123 @@ func (b Button) Line() string {
 	return looks[b.Status].mark + " " + verify.Clip(b.Label(), maxName) + ": " + b.Reason
 }
 
-// Text is the report for a terminal: a line a button, with the broken ones
-// last, where the eye ends up.
-func (r Report) Text(color bool) string {
-	paint := func(code, text string) string {
-		if !color {
-			return text
+// leftOutWords finish "3 …" for each reason to leave something out, in the order of a report.
+var leftOutWords = []struct{ why, words string }{
+	{leftLimit, "past the page limit"}, {leftUnfinished, "not reached yet"}, {leftSignIn, "behind a sign-in"}, {leftRisky, "risky"},
+	{leftSameKind, "of a kind already seen"}, {leftFile, "not HTML"}, {leftOtherOrigin, "on another origin"},
+	{leftRepeated, "tested on an earlier page"}, {leftAlike, "like those of earlier rows"}, {leftTooMany, "past the most that a page may have"},
+}
+
+// leftOutLines say how many pages and buttons were left out, and why.
+func (r Report) leftOutLines() (lines []string) {
+	line := func(what string, counts map[string]int) string {
+		total, parts := 0, []string{}
+		for _, reason := range leftOutWords {
+			if n := counts[reason.why]; n > 0 {
+				total, parts = total+n, append(parts, fmt.Sprint(n, " ", reason.words))
+			}
 		}
-		return code + text + "\x1b[0m"
+		return strings.TrimSuffix(fmt.Sprintf("%s left out: %d (%s)", what, total, strings.Join(parts, ", ")), " ()")
 	}
-	const dim = "\x1b[2m"
+	switch {
+	case r.Site != nil:
+		return []string{line("Pages", r.LeftOut.Pages), line("Buttons", r.LeftOut.Buttons)}
+	case r.Omitted+r.Remaining > 0:
+		return []string{line("Buttons", map[string]int{leftTooMany: r.Omitted, leftUnfinished: r.Remaining})}
+	}
+	return nil
+}
+
+func (p Page) problem() string { return fmt.Sprintf("%s; linked from %s", p.Error, p.From) }
+
+// painter colours text, or leaves it as it is.
+type painter bool
+
+func (color painter) paint(code, text string) string {
+	if !color {
+		return text
+	}
+	return code + text + "\x1b[0m"
+}
+
+func (color painter) status(status Status) string {
+	return color.paint(looks[status].color, fmt.Sprintf("%s %-6s", looks[status].mark, status))
+}
+
+// Text is the report for a terminal: a line a button, with the broken ones, and
+// the pages that have them, last, where the eye ends up.
+func (r Report) Text(color bool) string {
+	var out strings.Builder
+	if r.Site == nil {
+		fmt.Fprintf(&out, "%s\n\n%s", r.URL, painter(color).buttons(r.Buttons))
+	} else {
+		for _, broken := range []bool{false, true} {
+			for _, p := range r.Pages {
+				if broken == (p.Broken > 0 || p.Error != "") {
+					out.WriteString(painter(color).page(p))
+				}
+			}
+		}
+	}
+	for _, line := range r.Late {
+		fmt.Fprintf(&out, "%s  %s\n", painter(color).paint(looks[Unsure].color, "⚠ late  "), line)
+	}
+	if r.Site == nil && len(r.Buttons) > 0 || len(r.Late) > 0 {
+		out.WriteString("\n")
+	}
+
+	fmt.Fprintf(&out, "%d ok, %d broken, %d unsure", r.OK, r.Broken, r.Unsure)
+	switch {
+	case r.Site == nil && r.Omitted+r.Remaining > 0:
+		fmt.Fprintf(&out, ", %d left out", r.Omitted+r.Remaining)
+	case r.Site != nil && len(r.Pages) == 1:
+		out.WriteString(" on 1 page")
+	case r.Site != nil:
+		fmt.Fprintf(&out, " on %d pages", len(r.Pages))
+		if r.FailedPages > 0 {
+			fmt.Fprintf(&out, ", of which %d did not load,", r.FailedPages)
+		}
+	}
+	fmt.Fprintf(&out, " in %.1f s\n", (time.Duration(r.Cost.ElapsedMS) * time.Millisecond).Seconds())
+	if r.Site != nil {
+		out.WriteString(strings.Join(r.leftOutLines(), "\n") + "\n")
+	}
+	if r.terminalHint != "" {
+		out.WriteString(r.terminalHint + "\n")
+	}
+	return out.String()
+}
+
+const dim = "\x1b[2m"
+
+func (color painter) page(p Page) string {
+	lines := color.buttons(p.buttons)
+	if p.Error != "" {
+		lines = fmt.Sprintf("%s  %s\n", color.status(Broken), p.problem())
+	}
+	return fmt.Sprintf("%s\n%s\n", p.URL, cmp.Or(lines, color.paint(dim, "  no button to test")+"\n"))
+}
+
+func (color painter) buttons(buttons []Button) string {
 	labels := 0
-	for _, b := range r.Buttons {
+	for _, b := range buttons {
 		if n := columns(b.Label()); n <= maxLabelColumns {
 			labels = max(labels, n)
 		}
 	}
-
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s\n\n", r.URL)
 	for _, status := range []Status{OK, Unsure, Broken} {
-		for _, b := range r.Buttons {
+		for _, b := range buttons {
 			if b.Status != status {
 				continue
 			}
 			detail := cmp.Or(b.Detail, b.Reason)
 			if status == OK {
-				detail = paint(dim, detail)
+				detail = color.paint(dim, detail)
 			}
 			padding := strings.Repeat(" ", max(0, labels-columns(b.Label())))
-			head := paint(looks[status].color, fmt.Sprintf("%s %-6s", looks[status].mark, status))
-			fmt.Fprintf(&out, "%s  %s%s  %s\n", head, b.Label(), padding, detail)
+			fmt.Fprintf(&out, "%s  %s%s  %s\n", color.status(status), b.Label(), padding, detail)
 		}
-	}
-	for _, line := range r.Late {
-		fmt.Fprintf(&out, "%s  %s\n", paint(looks[Unsure].color, "⚠ late  "), line)
-	}
-	if len(r.Buttons) > 0 {
-		out.WriteString("\n")
-	}
-
-	took := (time.Duration(r.Cost.ElapsedMS) * time.Millisecond).Seconds()
-	fmt.Fprintf(&out, "%d ok, %d broken, %d unsure", r.OK, r.Broken, r.Unsure)
-	if r.Omitted > 0 {
-		fmt.Fprintf(&out, ", %d left out", r.Omitted)
-	}
-	fmt.Fprintf(&out, " in %.1f s\n", took)
-	if r.terminalHint != "" {
-		out.WriteString(r.terminalHint + "\n")
 	}
 	return out.String()
 }
@@ -97,14 +166,18 @@ func columns(text string) (n int) {
 }
 
 // Cases gives a JUnit case for each button: a broken one fails, and an unsure one is skipped.
+// A page of a site is a class, with a case for its load. A skipped case says what was left out.
 func (r Report) Cases() []junit.Case {
 	cases := make([]junit.Case, len(r.Buttons))
 	seen := map[string]int{}
 	for i, b := range r.Buttons {
-		c := junit.Case{Name: b.Label(), Time: b.took, Output: "target: " + b.Target}
+		c := junit.Case{Name: b.Label(), Class: b.Page, Time: b.took, Output: "target: " + b.Target}
 		// CI systems merge the cases that share a name.
-		if seen[c.Name]++; seen[c.Name] > 1 {
-			c.Name += fmt.Sprintf(" (%d)", seen[c.Name])
+		if key := b.Page + " " + c.Name; seen[key] > 0 {
+			seen[key]++
+			c.Name += fmt.Sprintf(" (%d)", seen[key])
+		} else {
+			seen[key] = 1
 		}
 		switch b.Status {
 		case Broken:
@@ -114,6 +187,21 @@ func (r Report) Cases() []junit.Case {
 		case OK:
 		}
 		cases[i] = c
+	}
+	if r.Site != nil {
+		for _, p := range r.Pages {
+			c := junit.Case{Name: "the page loads", Class: p.URL, Time: p.took}
+			if p.Error != "" {
+				c.Failure, c.Type, c.Detail = p.Error, verify.PageError, p.problem()
+			}
+			cases = append(cases, c)
+		}
+	}
+	if lines := r.leftOutLines(); lines != nil {
+		cases = append(cases, junit.Case{Name: "left out", Skipped: strings.Join(lines, ". ")})
+	}
+	if r.Stopped != "" {
+		cases = append(cases, junit.Case{Name: "the sweep finishes", Error: r.terminalHint, Type: r.Stopped})
 	}
 	return cases
 }

@@ -17,13 +17,14 @@ func (s *Server) addSweepTools() {
 		name:        "browser_sweep",
 		description: "Click every button; report ok, broken or unsure.",
 		params: []param{text("target", "A region"), boolean("include_risky", "Also delete, pay, send"),
-			integer("offset", ""), integer("timeout_ms", ""), tabParam},
+			integer("pages", "Follow links, up to this many pages"), integer("offset", ""), integer("timeout_ms", ""), tabParam},
 	}, browserSweep)
 }
 
 type sweepArgs struct {
 	Target       string `json:"target"`
 	IncludeRisky bool   `json:"include_risky"`
+	Pages        int    `json:"pages"`
 	Offset       int    `json:"offset"`
 	TimeoutMS    int    `json:"timeout_ms"`
 	Tab          string `json:"tab"`
@@ -32,6 +33,9 @@ type sweepArgs struct {
 func browserSweep(ctx context.Context, c *call, a sweepArgs) (*mcp.CallToolResult, error) {
 	if a.Offset < 0 {
 		return nil, verify.Errorf(verify.BadArgument, "offset cannot be negative")
+	}
+	if a.Pages < 0 || a.Pages > sweep.MaxPages {
+		return nil, verify.Errorf(verify.BadArgument, "pages must be from 1 to %d", sweep.MaxPages)
 	}
 	if err := checkCallTimeout(a.TimeoutMS); err != nil {
 		return nil, err
@@ -43,9 +47,10 @@ func browserSweep(ctx context.Context, c *call, a sweepArgs) (*mcp.CallToolResul
 	}
 	report, err := c.app.Sweeper.Run(ctx, tab.Tab, sweep.Options{
 		Target: a.Target, IncludeRisky: a.IncludeRisky, Client: c.client, Deadline: deadline, Offset: a.Offset,
-		Progress: func(done, total int, button sweep.Button) { c.progress(ctx, done, total, button.Line()) },
+		Pages: a.Pages, Brief: true, Progress: func(done, total int, line string) { c.progress(ctx, done, total, line) },
 	})
-	if err != nil {
+	// A sweep that was cut short says so in its report, which keeps what it had found.
+	if err != nil && (report.Stopped == "" || ctx.Err() != nil) {
 		return nil, err
 	}
 	return mcp.NewToolResultText(string(mustEncode(report))), nil

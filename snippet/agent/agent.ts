@@ -16,6 +16,7 @@ import { stalenessOf } from "./find/target";
 import type { Handlers, WindowHandlers } from "./methods";
 import { Misuse } from "./misuse";
 import { candidates } from "./read/candidates";
+import { links } from "./read/links";
 import { buttons, contentsOf, outline } from "./read/outline";
 import { readValue } from "./read/values";
 import { Steps } from "./step/steps";
@@ -59,6 +60,7 @@ type ReadMethod =
   | "durable"
   | "contents"
   | "buttons"
+  | "links"
   | "box"
   | "shown"
   | "read"
@@ -83,6 +85,7 @@ function readMethods(tracker: Tracker): Handlers<ReadMethod> {
       }),
     contents: () => pass(() => contentsOf(page.document.documentElement)),
     buttons: ({ target }) => pass(() => buttons(page, target)),
+    links: () => pass(() => links(page)),
     box: (params) => pass(() => boxOf(page, params)),
     shown: (params) => pass(() => shown(page, params)),
     read: (params) => readValue(win, page, params, (work) => causes.aside(work)),

@@ -105,6 +105,7 @@ export interface Methods {
   durable: { params: Part; result: DurableResult };
   escape: { params: StepID; result: Answer };
   filter: { params: StepID; result: Answer };
+  links: { params: object; result: LinksResult };
   mark: { params: StepID; result: Answer };
   navigate: { params: NavigateParams; result: boolean };
   option: { params: OptionParams; result: Answer };
@@ -347,6 +348,13 @@ export interface Part {
   pattern?: string;
   flags?: string;
   n?: number;
+}
+
+export interface LinksResult {
+  links?: SiteLink[];
+  fields?: string[];
+  passwords?: number;
+  redirected?: boolean;
 }
 
 export interface NavigateParams {
@@ -632,6 +640,9 @@ export interface Button {
   disabled: boolean;
   submits?: boolean;
   href?: string;
+  shared?: boolean;
+  markup?: string;
+  action?: string;
 }
 
 export interface Line {
@@ -722,6 +733,14 @@ export interface Side {
   has_body?: boolean;
   cut?: boolean;
   dropped?: boolean;
+}
+
+export interface SiteLink {
+  href: string;
+  words: string;
+  shared?: boolean;
+  download?: boolean;
+  acts?: boolean;
 }
 
 export interface Fields {

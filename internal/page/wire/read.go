@@ -113,6 +113,11 @@ type Button struct {
 	// Submits marks a form's submit button; Href is where it is known to lead.
 	Submits bool   `json:"submits,omitempty"`
 	Href    string `json:"href,omitempty"`
+	// Shared says that it is in the site's header, navigation or footer. Markup, and
+	// Action, which is where its form goes, tell it from another page's of the same name.
+	Shared bool   `json:"shared,omitempty"`
+	Markup string `json:"markup,omitempty"`
+	Action string `json:"action,omitempty"`
 }
 
 // ButtonsResult lists the first of Total buttons.

@@ -42,6 +42,7 @@ import { Misuse } from "../misuse";
 import { hasHandler } from "../trace/handlers";
 import type { Button, ButtonsResult, Descent, Line, OutlineParams, OutlineResult, Part } from "../wire.gen";
 import { hintOf } from "./hint";
+import { identityOf } from "./links";
 
 const MAX_NAME = 80;
 const MAX_ROW = 48;
@@ -285,6 +286,7 @@ export function buttons(page: Page, target: Part[] | undefined): ButtonsResult {
       alias: [aliasOf(element), plainName(element) ? "" : hintOf(element)].join(" ").trim(),
       disabled: isDisabled(element),
       ...destinationOf(element),
+      ...identityOf(element),
     };
   });
   return { buttons: described, total: all.length };
