@@ -258,6 +258,12 @@ func (f *finder) sighted(ctx context.Context, frame string, doc document, probes
 	found.aim.subject = step.Subject{Role: s.Role, Name: s.Name, Alias: s.Alias, Origin: doc.origin, Href: s.Href,
 		Row: s.Row, RowKey: s.RowKey, Mod: a.Mod,
 		Password: s.Password, Submits: s.Submits, Durable: s.Durable}
+	if s.Field != nil {
+		found.aim.subject.Field = step.Field(*s.Field)
+	}
+	if s.InRow != nil && prefix == "" {
+		found.aim.subject.InRow = step.InRow(*s.InRow)
+	}
 	if s.Foreign != nil {
 		_, found.aim.subject.Foreign = t.originBehind(ctx, handle{frame, doc.id, s.Foreign.Handle}, s.Foreign.Address)
 	}

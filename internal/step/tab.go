@@ -61,6 +61,9 @@ type Subject struct {
 	Durable []string
 	// Row is the text of the row that it is in, if any. RowKey is that without its counts, prices and times.
 	Row, RowKey string
+	// InRow and Field are zero where they do not apply.
+	InRow InRow
+	Field Field
 	// Input is "trusted" or "synthetic": how the action will be sent.
 	Input string
 	// Mod is what verify.Mod means in the element's browser, "Meta" or "Control", if the step holds a modifier.
@@ -69,6 +72,20 @@ type Subject struct {
 	Fallback []string
 	// Anchor is the spare target that found it, if the step's own did not.
 	Anchor string
+}
+
+// InRow has the parts of a target that finds an element in another row like its own.
+type InRow struct {
+	// Role is row or listitem, or "" for a card. CSS matches the row and its like.
+	Role, CSS string
+	// Target finds the element inside the row.
+	Target string
+}
+
+// Field has the attributes of an <input> or a <textarea> that say what it takes.
+type Field struct {
+	Type, Name, Pattern string
+	MaxLength           int
 }
 
 // The outcomes of a Tab that the loop branches on.

@@ -594,6 +594,8 @@ export interface Description {
   submits?: boolean;
   password?: boolean;
   durable?: string[];
+  field?: FieldRules;
+  in_row?: InRow;
   discloses?: boolean;
   foreign?: ForeignFrame;
 }
@@ -881,6 +883,19 @@ export interface Failure {
 export interface StaleRef {
   of: RefUse;
   why: Staleness;
+}
+
+export interface FieldRules {
+  type?: string;
+  name?: string;
+  pattern?: string;
+  max_length?: number;
+}
+
+export interface InRow {
+  role?: string;
+  css: string;
+  target: string;
 }
 
 export interface ForeignFrame {

@@ -140,10 +140,28 @@ type Description struct {
 	Submits  bool     `json:"submits,omitempty"`
 	Password bool     `json:"password,omitempty"`
 	Durable  []string `json:"durable,omitempty"`
+	// Field is given of an <input> or a <textarea>, and InRow of an element in a row.
+	Field *FieldRules `json:"field,omitempty"`
+	InRow *InRow `json:"in_row,omitempty"`
 	// Discloses says that it shows or hides a part of the page, as a tab or a <summary> does.
 	Discloses bool `json:"discloses,omitempty"`
 	// Foreign is another origin's frame that the input goes on into, though the step is armed outside it.
 	Foreign *ForeignFrame `json:"foreign,omitempty"`
+}
+
+// FieldRules is what the markup of a field says that it takes: see step.Field.
+type FieldRules struct {
+	Type      string `json:"type,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Pattern   string `json:"pattern,omitempty"`
+	MaxLength int    `json:"max_length,omitempty"`
+}
+
+// InRow has the parts of a target that finds an element by its row: see step.InRow.
+type InRow struct {
+	Role   string `json:"role,omitempty"`
+	CSS    string `json:"css"`
+	Target string `json:"target"`
 }
 
 // ForeignFrame is an iframe whose document an agent cannot see. Address is what the element asked for.

@@ -4,16 +4,26 @@ import { isField, roleOf } from "../dom/aria";
 import { plainName } from "../dom/name";
 import { isPassword } from "../dom/secrets";
 import { attr, clip, closest, is, isAttached } from "../dom/tree";
-import { durableTargets } from "../find/durable";
+import { durableTargets, inRow } from "../find/durable";
 import { describeRow, rowOf, rowTexts } from "../find/rows";
 import { match, type Page, shownName } from "../find/target";
 import { aliasOf, destinationOf } from "../read/outline";
-import type { ActionName, Description, Part } from "../wire.gen";
+import type { ActionName, Description, FieldRules, Part } from "../wire.gen";
 import type { Ready } from "./readiness";
 
 function rowTitle(element: Element): string | undefined {
   const row = rowOf(element);
   return row ? rowTexts(row, element)[0] : undefined;
+}
+
+function fieldOf(element: Element): FieldRules | undefined {
+  if (!is(element, "input") && !is(element, "textarea")) return undefined;
+  return {
+    type: element.type,
+    name: clip(attr(element, "name"), 120),
+    pattern: attr(element, "pattern").slice(0, 400),
+    max_length: Math.max(0, element.maxLength),
+  };
 }
 
 export class Subject {
@@ -83,6 +93,8 @@ export class Subject {
         (action === "click" && !!element.closest("summary,[role=tab],[aria-expanded]:not([aria-haspopup])")) ||
         undefined,
       durable: this.target.length ? durableTargets(this.page, this.current) : [],
+      field: fieldOf(element),
+      in_row: inRow(this.page, control),
       foreign: foreign && { handle: this.page.handles.of(foreign), address: src || data || "" },
     };
   }

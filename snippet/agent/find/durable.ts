@@ -2,7 +2,7 @@
 import { isControl, isField, roleOf } from "../dom/aria";
 import { lineOf } from "../dom/text";
 import { attr, flatParent, is, type Root, windowOf } from "../dom/tree";
-import type { Part } from "../wire.gen";
+import type { InRow, Part } from "../wire.gen";
 import { rowOf, rowTexts } from "./rows";
 import { lastingName, match, type Page, ROW_ROLES, shownName, TEST_IDS } from "./target";
 
@@ -72,6 +72,19 @@ function rowTargets(element: Element): Part[][] {
     .slice(0, 3);
   // A short number may be a row counter (1, 2, 3), which names another row once one is removed.
   return titles.filter((title) => /\p{L}|\d{3}/u.test(title)).map((name) => [{ kind: "role", value: role, name }, own]);
+}
+
+/** How to find the element's like in another row. A recorded flow needs that where the row shows a record that each run makes anew. */
+export function inRow(page: Page, element: Element): InRow | undefined {
+  const row = element.ownerDocument === page.document ? rowOf(element) : null;
+  if (!row?.parentElement) return undefined;
+  const role = roleOf(row);
+  const [named] = namedParts(element);
+  const type = /^\w+$/.test(attr(element, "type")) ? `[type=${attr(element, "type")}]` : "";
+  const target = named ? spell(named) : element.localName + type;
+  // A bare "div" would match the list around the cards too, and so hold every card's button.
+  if (!ROW_ROLES.test(role)) return { css: `${pathOf(row.parentElement)} > ${row.localName}`, target };
+  return { role, css: row.hasAttribute("role") ? `[role=${role}]` : row.localName, target };
 }
 
 function spell({ kind, value = "", name, exact }: Part): string {
