@@ -15,13 +15,17 @@ import (
 	"tabproof/internal/app"
 	"tabproof/internal/flow"
 	"tabproof/internal/guard"
+	"tabproof/internal/htmlreport"
+	"tabproof/internal/jsonfile"
 	"tabproof/internal/junit"
 	"tabproof/internal/replay"
+	"tabproof/internal/sheet"
 	"tabproof/verify"
 )
 
 const (
 	maxJobs     = 64
+	maxRetries  = 10
 	paramPrefix = "TABPROOF_PARAM_"
 )
 
@@ -32,13 +36,24 @@ type runCommands struct {
 
 type runCommand struct {
 	Flows       []string `arg:"" name:"flow" help:"A file, a folder, an enabled flow's name, or NAME@N."`
+	Tag         []string `help:"Run only the flows that have this tag. Repeatable: any of them will do."`
 	Param       []string `sep:"none" placeholder:"NAME=VALUE" help:"A parameter's value. Repeatable; also TABPROOF_PARAM_<NAME>."`
+	Data        string   `placeholder:"FILE" help:"CSV or JSON whose columns are parameters: a flow that uses one runs once for each row."`
 	BaseURL     string   `env:"TABPROOF_BASE_URL" placeholder:"URL" help:"Run here in place of each flow's site."`
 	Jobs        int      `env:"TABPROOF_JOBS" short:"j" default:"1" help:"How many flows run at once."`
+	Retries     int      `env:"TABPROOF_RETRIES" placeholder:"N" help:"Try a flow that fails up to N more times, from its start. A later pass is reported as flaky."`
 	Shard       string   `env:"TABPROOF_SHARD" placeholder:"I/N" help:"Run only part I of N, counted from 1."`
 	JUnit       string   `name:"junit" placeholder:"FILE" help:"Write a JUnit report."`
+	HTML        string   `name:"html" placeholder:"FILE" help:"Write a report as one HTML file, with a picture of each failure."`
 	JSON        bool     `name:"json" help:"Print the report as JSON."`
 	Screenshots string   `placeholder:"DIR" help:"Where failures' screenshots go (default: beside the JUnit report, else in the home folder)."`
+}
+
+func (runCommand) Help() string {
+	return `Examples:
+
+  tabproof run flows --tag smoke --retries 1 --html out/report.html
+  tabproof run flows/sign_up.json --data people.csv --jobs 3`
 }
 
 func (c *runCommand) Run(ctx context.Context, env *environment) (err error) {
@@ -55,24 +70,33 @@ func (c *runCommand) Run(ctx context.Context, env *environment) (err error) {
 	if err != nil {
 		return err
 	}
-	for _, name := range suite.UnusedParams {
-		sayf(env.Stderr, "warning: no flow uses --param %s", name)
+	for _, warning := range suite.Warnings {
+		sayf(env.Stderr, "warning: %s", warning)
 	}
 
 	terminal := &terminal{out: env.Stderr}
 	report := a.Replay.RunSuite(guard.WithAsker(ctx, terminal.ask), suite,
-		replay.SuiteOptions{Jobs: c.Jobs, Screenshots: c.screenshotFolder(env), Progress: terminal.say})
-	if c.JSON {
-		err = printFlowJSON(env.Stdout, report)
-	} else {
-		printRunReport(env.Stdout, report)
-	}
-	if c.JUnit != "" {
-		err = errors.Join(err, junit.Write(c.JUnit, "tabproof flows", report.Cases()))
-	}
+		replay.SuiteOptions{Jobs: c.Jobs, Retries: c.Retries, Screenshots: c.screenshotFolder(env), Progress: terminal.say})
+	err = c.write(env.Stdout, report)
 	if err = cmp.Or(err, ctx.Err()); err == nil && report.Failed > 0 {
 		return exitFailed
 	}
+	return err
+}
+
+// write puts the files first, since a reader of standard output, such as less, may keep us waiting.
+func (c *runCommand) write(out io.Writer, report replay.Report) (err error) {
+	if c.JUnit != "" {
+		err = junit.Write(c.JUnit, "tabproof flows", report.Cases())
+	}
+	if c.HTML != "" {
+		const maxSubject = 200
+		err = errors.Join(err, htmlreport.Write(c.HTML, report.HTML(verify.Clip(strings.Join(c.Flows, " "), maxSubject))))
+	}
+	if c.JSON {
+		return errors.Join(err, unlessReaderLeft(printFlowJSON(out, report)))
+	}
+	printRunReport(out, report)
 	return err
 }
 
@@ -81,14 +105,22 @@ func (c *runCommand) selection() (replay.Selection, error) {
 	shard, shards, shardErr := parseShard(c.Shard)
 	params, paramsErr := parseParams(c.Param)
 	err := cmp.Or(shardErr, paramsErr, c.checkFlags())
+	var data *sheet.Sheet
+	if err == nil && c.Data != "" {
+		data, err = sheet.Read(c.Data)
+	}
 	// An empty variable counts as unset: CI systems set that of a secret which they lack to "".
 	fromEnvironment := func(name string) string { return os.Getenv(paramPrefix + name) }
-	return replay.Selection{Sources: c.Flows, Params: params, MoreParams: fromEnvironment, BaseURL: c.BaseURL, Shard: shard, Shards: shards}, err
+	return replay.Selection{Sources: c.Flows, Tags: c.Tag, Params: params, Data: data, MoreParams: fromEnvironment,
+		BaseURL: c.BaseURL, Shard: shard, Shards: shards}, err
 }
 
 func (c *runCommand) checkFlags() error {
 	if c.Jobs < 1 || c.Jobs > maxJobs {
 		return verify.Errorf(verify.BadArgument, "--jobs is %d; give 1 to %d", c.Jobs, maxJobs)
+	}
+	if c.Retries < 0 || c.Retries > maxRetries {
+		return verify.Errorf(verify.BadArgument, "--retries is %d; give 0 to %d", c.Retries, maxRetries)
 	}
 	if c.BaseURL != "" {
 		origin, path, err := flow.SplitAddress(c.BaseURL)
@@ -100,7 +132,12 @@ func (c *runCommand) checkFlags() error {
 		}
 		c.BaseURL = origin + path
 	}
-	return checkReportFiles(c.JUnit, "")
+	if c.Screenshots != "" {
+		if err := jsonfile.Writable(filepath.Join(c.Screenshots, "flow.png")); err != nil {
+			return verify.Errorf(verify.BadArgument, "--screenshots %s cannot be written: %v; give a folder, such as out", c.Screenshots, err)
+		}
+	}
+	return checkReportFiles(c.JUnit, c.HTML)
 }
 
 func parseShard(text string) (shard, shards int, err error) {
@@ -140,25 +177,35 @@ func (c *runCommand) screenshotFolder(env *environment) string {
 }
 
 func printRunReport(w io.Writer, report replay.Report) {
-	took := func(ms int64) time.Duration { return time.Duration(ms) * time.Millisecond }
 	for _, f := range report.Flows {
 		lines := f.Notes()
+		heading := func(word string) string { return fmt.Sprintf("%s %s (%v)", word, f.Title(), f.Took()) }
 		switch {
 		case f.Failed():
-			sayf(w, "%s", strings.TrimSpace(fmt.Sprintf("FAIL %s (%v) %s", f.Name, took(f.Cost.ElapsedMS), f.File)))
-			lines = append(append([]string{f.Headline()}, f.Evidence()...), lines...)
+			sayf(w, "%s", strings.TrimSpace(heading("FAIL")+" "+f.File))
+			lines = append(f.Failure(), lines...)
+		case f.Flaky:
+			sayf(w, "%s", strings.TrimSpace(heading("FLAKY")+" "+f.File))
+			lines = append(f.FirstFailure.Failure(), lines...)
 		case f.Ending == replay.Skipped:
 			sayf(w, "SKIP %s: %s", f.Name, f.Hint)
 		default:
-			sayf(w, "PASS %s (%v)", f.Name, took(f.Cost.ElapsedMS))
+			sayf(w, "%s", heading("PASS"))
 		}
 		for _, line := range lines {
 			sayf(w, "     %s", line)
 		}
 	}
-	summary := fmt.Sprintf("%d passed, %d failed", report.Passed, report.Failed)
+	for _, note := range report.Notes {
+		sayf(w, "%s", note)
+	}
+	summary := fmt.Sprintf("%d passed", report.Passed)
+	if report.Flaky > 0 {
+		summary += fmt.Sprintf(" (%d flaky)", report.Flaky)
+	}
+	summary += fmt.Sprintf(", %d failed", report.Failed)
 	if report.Skipped > 0 {
 		summary += fmt.Sprintf(", %d skipped", report.Skipped)
 	}
-	sayf(w, "%s in %v", summary, took(report.ElapsedMS))
+	sayf(w, "%s in %v", summary, time.Duration(report.ElapsedMS)*time.Millisecond)
 }

@@ -69,8 +69,9 @@ type Item struct {
 	// Detail follows the title, in grey.
 	Detail string
 	Facts  []Fact
-	// Picture is a PNG, or nil.
-	Picture []byte
+	// Picture is a PNG, or nil. PictureFile names one to read in its place, if there is room for it.
+	Picture     []byte
+	PictureFile string
 }
 
 // Fact is a labelled piece of evidence, such as "request" and "POST /orders: 500".

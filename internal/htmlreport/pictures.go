@@ -4,6 +4,8 @@ import (
 	"encoding/base64"
 	"html/template"
 	"slices"
+
+	"tabproof/internal/jsonfile"
 )
 
 // MaxPictureBytes bounds the pictures of one report together, so that a run in which a thousand
@@ -17,7 +19,11 @@ func fitPictures(groups []Group) (dropped int) {
 	for g := range groups {
 		items := slices.Clone(groups[g].Items) // The caller's stay as they are.
 		for i := range items {
-			if size := len(items[i].Picture); size <= room {
+			var err error
+			if items[i].PictureFile != "" {
+				items[i].Picture, err = jsonfile.ReadBytes(items[i].PictureFile, room)
+			}
+			if size := len(items[i].Picture); err == nil && size <= room {
 				room -= size
 			} else {
 				items[i].Picture = nil

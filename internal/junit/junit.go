@@ -4,6 +4,9 @@ package junit
 import (
 	"encoding/xml"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"tabproof/internal/jsonfile"
@@ -19,10 +22,14 @@ type Case struct {
 	Time        time.Duration
 	// Failure says that the test ran and did not pass; Error, that it could not run.
 	Failure, Error, Skipped string
-	// Type is the reason's code, and Detail the evidence, of a failure or an error.
+	// Flaky says how the first try of a test failed, which then passed.
+	Flaky string
+	// Type is the reason's code, and Detail the evidence, of a failure, an error or that first try.
 	Type, Detail string
 	// Output is shown whatever the outcome.
 	Output string
+	// Attachment is the path of a picture, if any.
+	Attachment string
 }
 
 type totals struct {
@@ -44,20 +51,41 @@ type report struct {
 }
 
 type testCase struct {
-	Name    string   `xml:"name,attr"`
-	Class   string   `xml:"classname,attr"`
-	File    string   `xml:"file,attr,omitempty"`
-	Time    string   `xml:"time,attr"`
-	Failure *outcome `xml:"failure"`
-	Error   *outcome `xml:"error"`
-	Skipped *outcome `xml:"skipped"`
-	Output  string   `xml:"system-out,omitempty"`
+	Name    string        `xml:"name,attr"`
+	Class   string        `xml:"classname,attr"`
+	File    string        `xml:"file,attr,omitempty"`
+	Time    string        `xml:"time,attr"`
+	Failure *outcome      `xml:"failure"`
+	Error   *outcome      `xml:"error"`
+	Skipped *outcome      `xml:"skipped"`
+	Flaky   *flakyFailure `xml:"flakyFailure"`
+	Output  string        `xml:"system-out,omitempty"`
 }
 
 type outcome struct {
 	Message string `xml:"message,attr"`
 	Type    string `xml:"type,attr,omitempty"`
 	Detail  string `xml:",chardata"`
+}
+
+// flakyFailure is Maven Surefire's element. A reader that does not know it sees a test that passed.
+type flakyFailure struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr"`
+	Detail  string `xml:"stackTrace"`
+}
+
+// attachment is the line by which GitLab and Jenkins find a picture. GitLab takes its path from the
+// project's folder, whichever folder the job has changed to, and finds nothing at an absolute one.
+func attachment(path string) string {
+	if project := os.Getenv("CI_PROJECT_DIR"); project != "" {
+		if full, err := filepath.Abs(path); err == nil {
+			if inside, err := filepath.Rel(project, full); err == nil && filepath.IsLocal(inside) {
+				path = inside
+			}
+		}
+	}
+	return "[[ATTACHMENT|" + filepath.ToSlash(path) + "]]"
 }
 
 // Marshal returns the report of one suite. Any text is safe to pass: it is
@@ -67,6 +95,9 @@ func Marshal(suite string, cases []Case) ([]byte, error) {
 	var elapsed time.Duration
 	plain := verify.Printable
 	for _, c := range cases {
+		if c.Attachment != "" {
+			c.Output = strings.TrimSpace(c.Output + "\n" + attachment(c.Attachment))
+		}
 		t := testCase{Name: plain(c.Name), Class: plain(c.Class), File: plain(c.File), Time: seconds(c.Time), Output: plain(c.Output)}
 		if t.Class == "" {
 			t.Class = plain(suite)
@@ -81,6 +112,8 @@ func Marshal(suite string, cases []Case) ([]byte, error) {
 		case c.Skipped != "":
 			t.Skipped = &outcome{Message: plain(c.Skipped)}
 			r.Suite.Skipped++
+		case c.Flaky != "":
+			t.Flaky = &flakyFailure{plain(c.Flaky), plain(c.Type), plain(c.Detail)}
 		}
 		elapsed += c.Time
 		r.Suite.Cases = append(r.Suite.Cases, t)

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"tabproof/internal/flow"
+	"tabproof/internal/sheet"
 	"tabproof/verify"
 )
 
@@ -19,8 +20,12 @@ import (
 type Selection struct {
 	// Sources are files, folders, and saved flows as NAME or NAME@N.
 	Sources []string
-	Params  map[string]string
-	// MoreParams, if set, is asked for a parameter that Params lacks. It returns "" if it has none.
+	// Tags, if any, keep only the flows that have one of them.
+	Tags   []string
+	Params map[string]string
+	// Data, if set, has each flow that uses one of its columns run once for each row.
+	Data *sheet.Sheet
+	// MoreParams, if set, is asked for a parameter that Params and Data lack. It returns "" if it has none.
 	MoreParams func(name string) string
 	// BaseURL, if set, takes the place of each flow's site.
 	BaseURL string
@@ -30,48 +35,65 @@ type Selection struct {
 
 // Suite is flows that have been checked, and can be run.
 type Suite struct {
-	// UnusedParams names the Params that no flow of any shard uses.
-	UnusedParams []string
+	// Warnings name what was given and is not used by any flow of any shard.
+	Warnings []string
 
 	members []*member
+	// notes say what was found and is not run.
+	notes []string
 }
 
-// member is one flow of a suite.
+// member is one flow of a suite or, with a data file, one row of one.
 type member struct {
 	entry flow.Entry
 	// file is "" for a saved flow.
 	file string
 	// key is the flow's name, made unique among those of all shards.
 	key string
-	// prepared is nil for a flow that has only notes.
+	// row is nil unless the flow uses a column of the data file.
+	row *row
+	// input is what each try is prepared from. prepared is nil for a flow that has only notes.
+	input    input
 	prepared *prepared
 }
+
+// source names the flow in an error.
+func (m *member) source() string { return cmp.Or(m.file, m.entry.Name) }
+
+func (m *member) parameters() []flow.Parameter { return m.entry.Parameters() }
 
 // Plan checks every flow before any runs, and returns those of one shard. It
 // checks those of other shards too, so that bad input fails on every machine alike.
 func (r *Runner) Plan(s Selection) (*Suite, error) {
-	var members []*member
+	var found []*member
 	var faults []error
 	for _, source := range s.Sources {
-		found, err := r.find(source)
-		members, faults = append(members, found...), append(faults, err)
+		members, err := r.find(source)
+		found, faults = append(found, members...), append(faults, err)
 	}
-	unused := maps.Clone(s.Params)
-	for _, m := range members {
-		if err := r.prepareMember(m, s); err != nil {
-			faults = append(faults, verify.Errorf(verify.BadArgument, "%s: %s", cmp.Or(m.file, m.entry.Name), r.Guard.Mask(err.Error())))
-		}
-		for _, name := range m.entry.ParameterNames() {
-			delete(unused, name)
-		}
+	giveKeys(found)
+	suite := &Suite{}
+	flows, err := suite.withTags(found, s.Tags)
+	if err == nil {
+		err = r.checkColumns(flows, s)
+	}
+	if err != nil {
+		// A file that could not be read may be the one that has the tag, or uses the column.
+		return nil, cmp.Or(errors.Join(faults...), err)
+	}
+	for _, m := range flows {
+		runs, err := r.runsOf(m, flows, s)
+		suite.members, faults = append(suite.members, runs...), append(faults, err)
 	}
 	if err := errors.Join(faults...); err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(members, func(m *member) bool { return m.prepared != nil }) {
+	if !slices.ContainsFunc(suite.members, func(m *member) bool { return m.prepared != nil }) {
 		return nil, verify.Errorf(verify.BadArgument, "%s: there are only notes here, and no steps to replay", strings.Join(s.Sources, ", "))
 	}
-	return &Suite{UnusedParams: slices.Sorted(maps.Keys(unused)), members: takeShard(members, s.Shard, s.Shards)}, nil
+	suite.Warnings = unused(flows, s)
+	suite.takeShard(s.Shard, s.Shards)
+	return suite, nil
 }
 
 var pathLike = regexp.MustCompile(`[./\\]`)
@@ -99,21 +121,79 @@ func (r *Runner) find(source string) (members []*member, err error) {
 	return []*member{{entry: entry}}, nil
 }
 
+// withTags returns the flows that have any of the tags, in any letter case.
+func (s *Suite) withTags(flows []*member, tags []string) ([]*member, error) {
+	if len(tags) == 0 {
+		return flows, nil
+	}
+	var known []string
+	for _, m := range flows {
+		known = append(known, m.entry.Tags...)
+	}
+	slices.Sort(known)
+	// One misspelt tag of two would otherwise leave its flows out, and the run would pass.
+	for _, tag := range tags {
+		if len(known) == 0 {
+			return nil, verify.Errorf(verify.BadArgument, `no flow has the tag %.64q, or any other; give a flow "tags": [%.64q]`, tag, tag)
+		} else if !hasTag(known, tag) {
+			return nil, verify.Errorf(verify.BadArgument, "no flow has the tag %.64q; the tags are %s", tag, strings.Join(slices.Compact(known), ", "))
+		}
+	}
+	tagged := slices.DeleteFunc(slices.Clone(flows), func(m *member) bool {
+		return !slices.ContainsFunc(tags, func(tag string) bool { return hasTag(m.entry.Tags, tag) })
+	})
+	if left := len(flows) - len(tagged); left > 0 {
+		s.notes = append(s.notes, fmt.Sprintf("--tag %s left out %d of %d flows", strings.Join(tags, ","), left, len(flows)))
+	}
+	return tagged, nil
+}
+
+func hasTag(tags []string, tag string) bool {
+	return slices.ContainsFunc(tags, func(other string) bool { return strings.EqualFold(strings.TrimSpace(other), strings.TrimSpace(tag)) })
+}
+
+// runsOf returns the flow m, prepared, or a copy of it for each row. flows are all that were chosen.
+func (r *Runner) runsOf(m *member, flows []*member, s Selection) ([]*member, error) {
+	rows := rowsFor(m, flows, s)
+	if len(rows) == 0 {
+		return []*member{m}, r.prepareMember(m, s)
+	}
+	var runs []*member
+	for _, row := range rows {
+		run := *m
+		run.row = row
+		if err := r.prepareMember(&run, s); err != nil {
+			return nil, err // The next thousand rows would most likely repeat it.
+		}
+		runs = append(runs, &run)
+	}
+	return runs, nil
+}
+
+// value returns what a run gives a parameter. If that is nothing, a secret or a default may still do.
+func (s Selection) value(name string, row *row) (value string, given bool) {
+	if value, given = s.Params[name]; !given && row != nil {
+		value, given = row.values[name]
+	}
+	if !given && s.MoreParams != nil {
+		value = s.MoreParams(name)
+	}
+	return value, given || value != ""
+}
+
 func (r *Runner) prepareMember(m *member, s Selection) (err error) {
 	if len(m.entry.Steps) == 0 {
 		return nil
 	}
-	in := input{params: map[string]string{}, baseURL: s.BaseURL}
-	for _, name := range m.entry.ParameterNames() {
-		if value, given := s.Params[name]; given {
-			in.params[name] = value
-		} else if s.MoreParams != nil && s.MoreParams(name) != "" {
-			in.params[name] = s.MoreParams(name)
+	m.input = input{params: map[string]string{}, baseURL: s.BaseURL}
+	for _, p := range m.parameters() {
+		if value, given := s.value(p.Name, m.row); given {
+			m.input.params[p.Name] = value
 		}
 	}
 	if m.file != "" {
 		// The files that a flow uploads are usually committed beside it.
-		in.uploads = func(paths []string) ([]string, error) {
+		m.input.uploads = func(paths []string) ([]string, error) {
 			folder, err := filepath.Abs(filepath.Dir(m.file))
 			if err != nil {
 				return nil, err
@@ -121,24 +201,82 @@ func (r *Runner) prepareMember(m *member, s Selection) (err error) {
 			return r.Uploads(paths, folder)
 		}
 	}
-	if m.prepared, err = r.prepare(m.entry, in); err == nil && m.prepared.needsPage() {
-		return errors.New("the flow names no site; add site, or give --base-url")
+	if m.prepared, err = r.prepareTry(m); err == nil && m.prepared.needsPage() {
+		err = errors.New("the flow names no site; add site, or give --base-url")
 	}
-	return err
+	if err == nil {
+		return nil
+	}
+	place := m.source()
+	if m.row != nil {
+		place = m.row.place + ": " + place
+	}
+	return verify.Errorf(verify.BadArgument, "%s: %s", place, r.Guard.Mask(err.Error()))
 }
 
-// takeShard deals the flows out in the order of their names, so that machines
-// agree whatever order their shells list files in. It also gives each flow its key.
-func takeShard(members []*member, shard, shards int) []*member {
-	sorted := slices.SortedStableFunc(slices.Values(members), func(a, b *member) int {
-		return cmp.Or(cmp.Compare(a.entry.Name, b.entry.Name), cmp.Compare(filepath.ToSlash(a.file), filepath.ToSlash(b.file)))
-	})
-	mine, seen := map[*member]bool{}, map[string]int{}
-	for i, m := range sorted {
-		mine[m], m.key = shards == 0 || i%shards == shard-1, m.entry.Name
-		if seen[m.entry.Name]++; seen[m.entry.Name] > 1 {
-			m.key += fmt.Sprint(".", seen[m.entry.Name])
+// prepareTry prepares a flow anew, so that no try has the ${unique} or the saved values of another.
+func (r *Runner) prepareTry(m *member) (*prepared, error) {
+	if m.row != nil {
+		// The guard keeps only its newest values, and a long file has more passwords than that.
+		for _, secret := range m.row.secrets {
+			r.Guard.Remember(secret)
 		}
 	}
-	return slices.DeleteFunc(members, func(m *member) bool { return !mine[m] })
+	return r.prepare(m.entry, m.input)
+}
+
+// parameterNames lists, in order and once each, the parameters of all the flows.
+func parameterNames(flows []*member) (names []string) {
+	for _, m := range flows {
+		for _, p := range m.parameters() {
+			names = append(names, p.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func unused(flows []*member, s Selection) (warnings []string) {
+	names := parameterNames(flows)
+	for _, name := range slices.Sorted(maps.Keys(s.Params)) {
+		if !slices.Contains(names, name) {
+			warnings = append(warnings, "no flow uses --param "+name)
+		} else if s.Data != nil && s.Data.Column(name) != "" {
+			warnings = append(warnings, fmt.Sprintf("--param %s takes the place of the column %q in every row", name, s.Data.Column(name)))
+		}
+	}
+	for _, column := range spareColumns(s.Data, names) {
+		warnings = append(warnings, fmt.Sprintf("no flow uses the column %.40q of %s", column, s.Data.File))
+	}
+	return warnings
+}
+
+// byName orders flows so that machines agree, whatever order their shells list files in.
+func byName(members []*member) []*member {
+	return slices.SortedStableFunc(slices.Values(members), func(a, b *member) int {
+		return cmp.Or(cmp.Compare(a.entry.Name, b.entry.Name), cmp.Compare(filepath.ToSlash(a.file), filepath.ToSlash(b.file)))
+	})
+}
+
+func giveKeys(flows []*member) {
+	seen := map[string]int{}
+	for _, m := range byName(flows) {
+		m.key = m.entry.Name
+		if seen[m.key]++; seen[m.key] > 1 {
+			m.key += fmt.Sprint(".", seen[m.key])
+		}
+	}
+}
+
+// takeShard deals the members out in the order of their names and rows, and keeps one hand.
+func (s *Suite) takeShard(shard, shards int) {
+	if shards <= 1 {
+		return
+	}
+	all, mine := len(s.members), map[*member]bool{}
+	for i, m := range byName(s.members) {
+		mine[m] = i%shards == shard-1
+	}
+	s.members = slices.DeleteFunc(s.members, func(m *member) bool { return !mine[m] })
+	s.notes = append(s.notes, fmt.Sprintf("--shard %d/%d left %d of %d to the other shards", shard, shards, all-len(s.members), all))
 }

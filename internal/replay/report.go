@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"tabproof/internal/htmlreport"
 	"tabproof/internal/junit"
 	"tabproof/verify"
 )
@@ -17,17 +18,26 @@ const reportFormat = 1
 
 // Report is how a suite fared. Its JSON is what "tabproof run --json" prints.
 type Report struct {
-	Format    int          `json:"format"`
-	Passed    int          `json:"passed"`
-	Failed    int          `json:"failed"`
-	Skipped   int          `json:"skipped"`
+	Format  int `json:"format"`
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
+	// Flaky counts those of the passed that needed a retry.
+	Flaky     int          `json:"flaky"`
 	ElapsedMS int64        `json:"elapsed_ms"`
 	Flows     []FlowReport `json:"flows"`
+	// Notes say what was found and not run.
+	Notes []string `json:"notes,omitempty"`
+
+	began time.Time
 }
 
-func newReport(flows []FlowReport, took time.Duration) Report {
-	r := Report{Format: reportFormat, ElapsedMS: took.Milliseconds(), Flows: flows}
+func newReport(flows []FlowReport, notes []string, began time.Time) Report {
+	r := Report{Format: reportFormat, ElapsedMS: time.Since(began).Milliseconds(), Flows: flows, Notes: notes, began: began}
 	for _, f := range flows {
+		if f.Flaky {
+			r.Flaky++
+		}
 		switch {
 		case f.Failed():
 			r.Failed++
@@ -59,6 +69,9 @@ const (
 type FlowReport struct {
 	Name string `json:"name"`
 	File string `json:"file,omitempty"`
+	// Row counts the data file's rows from 1. Data has the values that the flow took from it, masked.
+	Row  int               `json:"row,omitempty"`
+	Data map[string]string `json:"data,omitempty"`
 	// Ending takes the place of the Result's verdict in JSON.
 	Ending Ending `json:"verdict"`
 	verify.Result
@@ -67,13 +80,35 @@ type FlowReport struct {
 	Healed     []string `json:"healed,omitempty"`
 	Warning    string   `json:"warning,omitempty"`
 	Screenshot string   `json:"screenshot,omitempty"`
+	// The rest is set only after a retry, and the fields above are then the last try's.
+	Flaky        bool        `json:"flaky,omitempty"`
+	Tries        int         `json:"tries,omitempty"`
+	FirstFailure *FlowReport `json:"first_failure,omitempty"`
 
-	key        string
-	totalSteps int
+	key string
+	// rowTitle follows the name, as in " [row 2: Ann]", and rowLine gives the row's place and values.
+	rowTitle, rowLine string
+	totalSteps        int
 }
 
-func newFlowReport(m *member) FlowReport {
-	return FlowReport{Name: m.entry.Name, File: m.file, Warning: m.entry.Warning(), key: m.key, totalSteps: len(m.entry.Steps)}
+func (r *Runner) newFlowReport(m *member) FlowReport {
+	f := FlowReport{Name: m.entry.Name, File: m.file, Warning: m.entry.Warning(), key: m.key, totalSteps: len(m.entry.Steps)}
+	if m.row != nil {
+		f.Row = m.row.number
+		f.Data, f.rowTitle, f.rowLine = m.row.show(r.Guard.Mask)
+	}
+	return f
+}
+
+// Title is the flow's name, with its row if it has one.
+func (f FlowReport) Title() string { return f.Name + f.rowTitle }
+
+// uniqueTitle also tells apart two flows of one name.
+func (f FlowReport) uniqueTitle() string { return f.key + f.rowTitle }
+
+// forbidden reports whether the person's own rules stopped the flow, as they would again.
+func (f FlowReport) forbidden() bool {
+	return f.Reason == verify.NotConfirmed || f.Reason == verify.OriginBlocked
 }
 
 func (f *FlowReport) finish(out outcome, err error, took time.Duration, mask func(string) string) {
@@ -107,12 +142,17 @@ func (f FlowReport) Headline() string {
 
 // Evidence has a labelled line for each thing that a failure's reader needs.
 func (f FlowReport) Evidence() (lines []string) {
+	for _, fact := range f.facts() {
+		lines = append(lines, fmt.Sprintf("%-11s %s", fact.Label+":", fact.Text))
+	}
+	return lines
+}
+
+func (f FlowReport) facts() (facts []htmlreport.Fact) {
 	add := func(label string, texts ...string) {
 		for _, text := range texts {
 			if text != "" {
-				// On one line, since CI systems obey some lines: a page's text could
-				// otherwise begin one with GitHub's ::error:: or GitLab's [[ATTACHMENT|.
-				lines = append(lines, fmt.Sprintf("%-11s %s", label+":", strings.Join(strings.Fields(text), " ")))
+				facts = append(facts, htmlreport.Fact{Label: label, Text: oneLine(text)})
 			}
 		}
 	}
@@ -145,37 +185,61 @@ func (f FlowReport) Evidence() (lines []string) {
 	if f.Ending != Errored {
 		add("hint", f.Hint)
 	}
+	add("data", f.rowLine)
 	add("screenshot", f.Screenshot)
-	return lines
+	return facts
+}
+
+// oneLine is for a page's text, since CI systems obey some lines: it could otherwise
+// begin one with GitHub's ::error:: or GitLab's [[ATTACHMENT|.
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// Failure is the Headline and then the Evidence.
+func (f FlowReport) Failure() []string {
+	return append([]string{oneLine(f.Headline())}, f.Evidence()...)
 }
 
 // Notes are worth reading whatever the verdict.
-func (f FlowReport) Notes() []string {
-	if f.Warning == "" {
-		return f.Healed
+func (f FlowReport) Notes() (notes []string) {
+	switch first := f.FirstFailure; {
+	case f.Flaky:
+		notes = append(notes, fmt.Sprintf("flaky: it passed on try %d", f.Tries))
+	case first != nil && first.Headline() == f.Headline():
+		notes = append(notes, fmt.Sprintf("none of %d tries passed", f.Tries))
+	case first != nil:
+		// What the first try left on the server is often why the next fails earlier.
+		notes = append(notes, fmt.Sprintf("none of %d tries passed; the first ended with %s", f.Tries, oneLine(first.Headline())))
 	}
-	return append([]string{"warning: " + f.Warning}, f.Healed...)
+	if f.Warning != "" {
+		notes = append(notes, "warning: "+f.Warning)
+	}
+	return append(notes, f.Healed...)
 }
 
 // Cases gives the flows as JUnit test cases.
 func (r Report) Cases() (cases []junit.Case) {
 	for _, f := range r.Flows {
-		c := junit.Case{Name: f.key, File: f.File, Time: time.Duration(f.Cost.ElapsedMS) * time.Millisecond, Type: f.Reason}
-		output := append(f.Notes(), f.Steps...)
+		c := junit.Case{Name: f.uniqueTitle(), File: f.File, Time: f.Took(), Type: f.Reason, Output: strings.Join(append(f.Notes(), f.Steps...), "\n")}
+		// GitLab and others show only the body, so it begins with the message.
+		failed := f
 		switch {
 		case f.Ending == Skipped:
 			c.Skipped = f.Hint
 		case f.Ending == Errored:
-			c.Error, c.Detail = f.Headline(), strings.Join(f.Evidence(), "\n")
+			c.Error = f.Headline()
 		case f.Failed():
-			c.Failure, c.Detail = f.Headline(), strings.Join(f.Evidence(), "\n")
+			c.Failure = f.Headline()
+		case f.Flaky:
+			failed = *f.FirstFailure
+			c.Flaky, c.Type = failed.Headline(), failed.Reason
 		}
-		if f.Screenshot != "" {
-			// GitLab and Jenkins show the picture that such a line names.
-			output = append(output, "[[ATTACHMENT|"+f.Screenshot+"]]")
+		if failed.Failed() {
+			c.Detail, c.Attachment = strings.Join(failed.Failure(), "\n"), failed.Screenshot
 		}
-		c.Output = strings.Join(output, "\n")
 		cases = append(cases, c)
 	}
 	return cases
 }
+
+// Took is the time of all the flow's tries.
+func (f FlowReport) Took() time.Duration { return time.Duration(f.Cost.ElapsedMS) * time.Millisecond }

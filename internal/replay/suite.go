@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -20,6 +21,8 @@ const cleanUpWait = 10 * time.Second
 type SuiteOptions struct {
 	// Jobs is how many flows run at once. Zero means one.
 	Jobs int
+	// Retries is how many more times a flow that does not pass is tried, each time from its start.
+	Retries int
 	// Screenshots is the folder for a picture of each failure.
 	Screenshots string
 	// Progress, if set, is given a line for each step as it ends, and for each
@@ -36,14 +39,15 @@ func (r *Runner) RunSuite(ctx context.Context, suite *Suite, options SuiteOption
 	slots := make(chan struct{}, max(options.Jobs, 1))
 	for i, m := range suite.members {
 		report := &flows[i]
-		if *report = newFlowReport(m); m.prepared == nil {
+		if *report = r.newFlowReport(m); m.prepared == nil {
 			report.Ending, report.Hint = Skipped, "it has only notes"
 			r.Traces.BeginFlow(m.key, m.file).End(trace.Skipped, report.Hint)
 			continue
 		}
+		title := report.Title()
 		say := func(line string) {
 			if options.Progress != nil {
-				options.Progress(fmt.Sprintf("[%d/%d] %s: %s", i+1, len(flows), report.Name, line))
+				options.Progress(fmt.Sprintf("[%d/%d] %s: %s", i+1, len(flows), title, line))
 			}
 		}
 		slots <- struct{}{}
@@ -52,23 +56,52 @@ func (r *Runner) RunSuite(ctx context.Context, suite *Suite, options SuiteOption
 			if report.Warning != "" {
 				say("warning: " + report.Warning)
 			}
-			began := time.Now()
-			out, screenshot, err := r.playApart(ctx, m, options.Screenshots, func(_, _ int, line string) { say(line) })
-			report.finish(out, err, time.Since(began), r.Guard.Mask)
-			report.Screenshot = screenshot
+			*report = r.tryMember(ctx, m, *report, options, say)
 		})
 	}
 	wg.Wait()
-	return newReport(flows, time.Since(began))
+	return newReport(flows, suite.notes, began)
 }
 
-// playApart plays a flow in a browser context of its own, or in its program. If
-// a browser flow does not pass, it saves a screenshot in folder.
-func (r *Runner) playApart(ctx context.Context, m *member, folder string, progress func(done, total int, line string)) (out outcome, screenshot string, err error) {
-	told := r.tellStart(m.entry.Flow, m.key, m.file, "")
+// tryMember plays a flow until it passes or has no retry left, and fills in blank with the last try.
+func (r *Runner) tryMember(ctx context.Context, m *member, blank FlowReport, options SuiteOptions, say func(line string)) FlowReport {
+	var first *FlowReport
+	start := time.Now()
+	for try := 1; ; try++ {
+		report, began := blank, time.Now()
+		name, picture := report.uniqueTitle(), m.key
+		if m.row != nil {
+			picture += fmt.Sprint(".row", m.row.number)
+		}
+		if try > 1 {
+			name, picture = fmt.Sprintf("%s, try %d", name, try), fmt.Sprint(picture, ".try", try)
+		}
+		out, screenshot, err := r.playApart(ctx, m, name, filepath.Join(options.Screenshots, picture+".png"), func(_, _ int, line string) { say(line) })
+		report.finish(out, err, time.Since(began), r.Guard.Mask)
+		report.Screenshot = screenshot
+		if !report.Failed() || try > options.Retries || ctx.Err() != nil || report.forbidden() {
+			if first != nil {
+				report.Flaky, report.Tries, report.FirstFailure = !report.Failed(), try, first
+				report.Cost.ElapsedMS = time.Since(start).Milliseconds()
+			}
+			return report
+		}
+		first = cmp.Or(first, &report)
+		say(fmt.Sprintf("try %d of %d", try+1, options.Retries+1))
+	}
+}
+
+// playApart plays a flow in a browser context of its own, or in its program. name is its
+// name in the trace. If a browser flow does not pass, it saves a screenshot at picture.
+func (r *Runner) playApart(ctx context.Context, m *member, name, picture string, progress func(done, total int, line string)) (out outcome, screenshot string, err error) {
+	f, err := r.prepareTry(m)
+	if err != nil {
+		return out, "", err
+	}
+	told := r.tellStart(m.entry.Flow, name, m.file, "")
 	tab, end, err := r.openApart(ctx, m)
 	if err == nil {
-		out, err = r.play(ctx, &player{runner: r, flow: m.prepared, tab: tab, options: told.options, progress: progress})
+		out, err = r.play(ctx, &player{runner: r, flow: f, tab: tab, options: told.options, progress: progress})
 	}
 	if r.tellEnd(told, out, err); end == nil {
 		return out, "", err
@@ -78,7 +111,7 @@ func (r *Runner) playApart(ctx context.Context, m *member, folder string, progre
 	cleanUp, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpWait)
 	defer cancel()
 	if ctx.Err() == nil && (err != nil || out.Verdict != verify.Pass) {
-		screenshot = r.screenshot(cleanUp, out.last.ID(), folder, m.key)
+		screenshot = r.screenshot(cleanUp, out.last.ID(), picture, name)
 	}
 	r.Traces.AwaitScreenshots(cleanUp, out.last.ID())
 	if err := end(cleanUp); err != nil {
@@ -99,8 +132,8 @@ func (r *Runner) openApart(ctx context.Context, m *member) (tab step.Tab, end fu
 	return r.Tabs.OpenApart(ctx)
 }
 
-// screenshot returns the path of a picture of the tab, or "" if it has none.
-func (r *Runner) screenshot(ctx context.Context, tabID, folder, name string) string {
+// screenshot saves a picture of the tab at path, and returns that, or "" if it has none.
+func (r *Runner) screenshot(ctx context.Context, tabID, path, name string) string {
 	open, err := r.Tabs.Get(tabID)
 	if err != nil || !r.Allows.AllowsPage(open.Tab.URL()) {
 		return ""
@@ -109,7 +142,6 @@ func (r *Runner) screenshot(ctx context.Context, tabID, folder, name string) str
 		r.Log.Warn("the failure has no screenshot, since the tab may show a secret that was typed into it", "flow", name)
 		return ""
 	}
-	path := filepath.Join(folder, name+".png")
 	image, err := open.Screenshot(ctx)
 	if err == nil {
 		err = jsonfile.Write(path, image, 0o644)

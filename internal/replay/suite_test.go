@@ -56,7 +56,7 @@ func TestSuiteReportsEachKindOfEnding(t *testing.T) {
 		s.wantLines([]string{cases[0].Failure, cases[1].Failure, cases[2].Skipped, cases[3].Error},
 			"step 2 of 3: click #dead: fail no_effect", "", "it has only notes", "paint is not running")
 		s.wantText(cases[0].Detail, "expected:   text \"Alive\"\n")
-		s.wantText(cases[0].Output, "[[ATTACHMENT|"+failed.Screenshot+"]]")
+		s.wantLines([]string{strings.Split(cases[0].Detail, "\n")[0], cases[0].Attachment}, cases[0].Failure, failed.Screenshot)
 
 		data, err := json.Marshal(r)
 		s.check(err)
@@ -151,7 +151,7 @@ func TestParametersComeFromFlagsThenVariablesThenDefaults(t *testing.T) {
 		suite, err := s.Plan(Selection{Sources: []string{dir}, Params: map[string]string{"A": "flag", "TYPO": "x"},
 			MoreParams: func(name string) string { return map[string]string{"A": "variable", "B": "variable"}[name] }})
 		s.check(err)
-		s.wantLines(suite.UnusedParams, "TYPO")
+		s.wantLines(suite.Warnings, "no flow uses --param TYPO")
 		s.RunSuite(s.t.Context(), suite, SuiteOptions{})
 		s.wantDone("t1 open "+shop+"/flag/variable/d", "t1 closed")
 	})
