@@ -19,7 +19,7 @@ var chromiumRoles = map[string]string{
 func TestNamesAgreeWithChromium(t *testing.T) {
 	site := harness.NewSite(t, harness.Pages{"/": contentOf(t, "testdata/names.html")})
 	tab := harness.StartBrowser(t).Open(t, site.URL)
-	manual := contentOf(t, "../docs/outline.md")
+	manual := contentOf(t, "../docs/reading.md")
 
 	var elements []struct{ HTML, Ours, Intended, Why string }
 	described, _ := tab.Eval(t, bundleVerbs(t)+`; JSON.stringify([...document.querySelectorAll("[data-t]")].map(at => ({
@@ -41,7 +41,7 @@ func TestNamesAgreeWithChromium(t *testing.T) {
 		case e.Ours == theirs[i]:
 			t.Errorf("%s\n\tis the same in Chromium: drop the difference here and in the manual", e.HTML)
 		case e.Why == "" || !strings.Contains(manual, e.Why):
-			t.Errorf("%s\n\tdiffers for a reason that docs/outline.md does not give: %q", e.HTML, e.Why)
+			t.Errorf("%s\n\tdiffers for a reason that docs/reading.md does not give: %q", e.HTML, e.Why)
 		}
 	}
 }

@@ -42,7 +42,7 @@ func (t *Trial) WaitFor(now time.Time) (wait time.Duration, what string) {
 	return wait, what
 }
 
-// waitInTab is a table, in which the first row that fits decides. docs/verdicts.md has it under "When the answer comes".
+// waitInTab is a table, in which the first row that fits decides. docs/verdicts.md sums it up under "When the answer comes".
 func (t *Trial) waitInTab(now time.Time) (time.Duration, string) {
 	var (
 		o         = t.withinSight(t.decideInTab(now))

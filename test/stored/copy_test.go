@@ -41,7 +41,7 @@ func TestTheCopyInFirefox(t *testing.T) {
 }
 
 // The other site's frame is slow, as across a network. In a pasted tab it is emptied only once the parser
-// has made it, and on a busy machine a frame from the loopback can have run by then: see docs/stored.md.
+// has made it, and on a busy machine a frame from the loopback can have run by then: see docs/verdicts.md.
 func onlyReads(t *testing.T, p *harness.Product) {
 	site := harness.NewSite(t, harness.Pages{"/": addPage + `<button id=c onclick="alert('Could not save')">Refused</button>`,
 		"/worker.js": `fetch('/sink/worker', {method: 'POST'})`,

@@ -1,4 +1,4 @@
-// An element's accessible name, by the steps of accname 1.2. docs/outline.md lists where it differs from a browser's.
+// An element's accessible name, by the steps of accname 1.2. docs/reading.md lists where it differs from a browser's.
 import { generatedText } from "./generated";
 import { CONTENT_ROLES, isOpener, isPresentational, roleOf, words } from "./roles";
 import { drawnText, isEditor, lineOf } from "./text";
