@@ -28,6 +28,8 @@ type browser struct {
 	agent, badgeScript string
 	// owned says that we started the browser, so its downloads are ours to place.
 	owned bool
+	// tunnelled says that it is reached through the extension, which has no session of the browser's own.
+	tunnelled bool
 	// windowed says that a person may be looking: the browser is not headless.
 	windowed atomic.Bool
 

@@ -152,7 +152,7 @@ func (t *Tab) impose(s *session, earlier Conditions) (sent []*future[protocol.Em
 		return sent
 	}
 	// What a service worker sends for the page is not paused here, so a mocked write would reach the server.
-	send(network.CommandSetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: c.intercepts()})
+	send(network.CommandSetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: t.bypassesWorkers()})
 	applied := &future[protocol.Empty]{ready: make(chan struct{})}
 	t.interceptForConditions(s, func(err error) {
 		applied.err = err
@@ -172,8 +172,8 @@ func (t *Tab) imposeOnWorker(s *session, earlier Conditions) {
 	if t.conditions.Offline != earlier.Offline {
 		s.send(emulateNetwork, t.conditions.network(), nil)
 	}
-	if bypass := t.conditions.intercepts(); bypass != earlier.intercepts() {
-		post(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: bypass})
+	if t.conditions.intercepts() != earlier.intercepts() {
+		post(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: t.bypassesWorkers()})
 	}
 }
 
@@ -206,11 +206,10 @@ func (t *Tab) lendConditions(to *Tab) {
 
 // grantPermissions needs the turn. Chrome keeps a grant for an origin and not for a tab, so each is noted, to be taken back.
 func (t *Tab) grantPermissions(address string) {
-	parts := strings.SplitN(address, "/", 4)
-	if len(t.conditions.Permissions) == 0 || len(parts) < 3 || len(t.granted) == maxOrigins {
+	if len(t.conditions.Permissions) == 0 || len(t.granted) == maxOrigins {
 		return
 	}
-	if origin := strings.Join(parts[:3], "/"); isWebOrigin(origin) && !slices.Contains(t.granted, origin) {
+	if origin := originOf(address); isWebOrigin(origin) && !slices.Contains(t.granted, origin) {
 		t.granted = append(t.granted, origin)
 		t.setPermissions(origin, "granted")
 	}

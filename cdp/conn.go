@@ -65,6 +65,8 @@ type session struct {
 	ended   bool
 	// ofWorker says that its target is a worker, which has few of a page's commands.
 	ofWorker bool
+	// serviceWorker is the id of its target, if that is one.
+	serviceWorker target.ID
 	interception
 }
 

@@ -183,8 +183,8 @@ func (t *Tab) startStub(ctx context.Context) error {
 }
 
 func (t *Tab) stopStub(ctx context.Context) error {
-	post(t.session, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{})
 	return t.session.conn.awaitInterception(ctx, func(then func(error)) {
+		post(t.session, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: t.bypassesWorkers()})
 		t.session.stopIntercepting(t.stub, then)
 		t.stub = nil
 	})

@@ -24,3 +24,19 @@ func isGraphQLQuery(body string) bool {
 		return !queryStart.MatchString(o.Query) || notAQuery.MatchString(o.Query)
 	})
 }
+
+// isOnlyGraphQLQuery also asks that the body has no other members. {"name":"Mine","query":"{ user { id } }"} saves a query.
+func isOnlyGraphQLQuery(body string) bool {
+	batch := make([]map[string]json.RawMessage, 1)
+	if !isGraphQLQuery(body) || json.Unmarshal([]byte(body), &batch[0]) != nil && json.Unmarshal([]byte(body), &batch) != nil {
+		return false
+	}
+	for _, operation := range batch {
+		for name := range operation {
+			if !slices.Contains([]string{"query", "operationName", "variables", "extensions"}, name) {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -80,14 +80,18 @@ func (t *Tab) mock(r pausedRequest) *decision {
 		return &decision{delay: m.Delay}
 	}
 	if r.NetworkID != "" {
-		f := t.flight(r.NetworkID)
-		f.Mocked = true
-		t.tell(f, nil)
+		t.markMocked(r.NetworkID)
 	}
 	if m.Abort {
 		return &decision{delay: m.Delay, abort: true, reason: network.ErrorReasonConnectionFailed}
 	}
 	return &decision{delay: m.Delay, status: int64(m.Status), contentType: m.ContentType, body: m.Body, answerHeaders: consent(sent)}
+}
+
+func (t *Tab) markMocked(networkID string) {
+	f := t.flight(networkID)
+	f.Mocked = true
+	t.tell(f, nil)
 }
 
 // consent gives the CORS headers without which a page could not read the mocked answer of another origin.

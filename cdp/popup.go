@@ -94,7 +94,8 @@ func (b *browser) adoptPopup(a attachment, opener *Tab) {
 		url = blankURL
 	}
 	t := b.adopt(a, opener.context)
-	t.popup = &popup{opener: opener}
+	t.popup, t.refusal = &popup{opener: opener}, opener.refusal
+	t.refusal.cover(t.session)
 	t.startScreencast() // A middle click opens it in the background.
 	if t.allows(url) {
 		b.announce(t, opener)

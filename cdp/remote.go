@@ -131,6 +131,7 @@ func NewTunnel(ws *websocket.Conn, options Options) (*Tunnel, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.conn.inTurn(func() { b.tunnelled = true })
 	return &Tunnel{b}, nil
 }
 

@@ -57,6 +57,7 @@ type Tab struct {
 	popup         *popup               // set during the first load of a tab that a page opened
 	stub          *interceptor         // set while pages are answered empty, without the network
 	confinement   *confinement         // set in the copy of a page
+	refusal       *WriteRefusal        // set while its writes are refused
 	flights       *simplelru.LRU[string, *flight]
 	conditions    Conditions
 	changes       int      // how often the conditions have been set
@@ -141,6 +142,7 @@ func (t *Tab) instrument(s *session, then func()) {
 		then()
 	})
 	t.impose(s, Conditions{})
+	t.refusal.cover(s)
 	if t.confinement != nil {
 		t.confine(s, func(error) {})
 	}
@@ -188,7 +190,7 @@ func (t *Tab) onChild(parent *session, a attachment) {
 	case "iframe":
 		t.instrument(t.addSession(parent, a.SessionID), func() {})
 	case "worker", "service_worker":
-		t.adoptWorker(parent, a.SessionID)
+		t.adoptWorker(parent, a)
 	default:
 		release(parent, a.SessionID)
 	}

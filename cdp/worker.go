@@ -6,7 +6,6 @@ import (
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/cdproto/target"
 
 	"tabproof/snippet"
 	"tabproof/verify"
@@ -22,12 +21,16 @@ type worker struct {
 	writes map[string]verify.Request
 }
 
-func (t *Tab) adoptWorker(parent *session, id target.SessionID) {
+func (t *Tab) adoptWorker(parent *session, a attachment) {
 	w := &worker{tab: t, writes: map[string]verify.Request{}}
-	s := &session{conn: parent.conn, id: id, parent: parent, onEvent: w.onEvent, onEnd: w.onEnd, ofWorker: true}
-	s.conn.sessions[id] = s
+	s := &session{conn: parent.conn, id: a.SessionID, parent: parent, onEvent: w.onEvent, onEnd: w.onEnd, ofWorker: true}
+	if a.Target.Type == "service_worker" {
+		s.serviceWorker = a.Target.ID
+	}
+	s.conn.sessions[s.id] = s
 	post(s, network.Enable, boundedBodies)
 	t.imposeOnWorker(s, Conditions{})
+	t.refusal.cover(s)
 	post(s, runtime.RunIfWaitingForDebugger, protocol.Empty{})
 }
 

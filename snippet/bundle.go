@@ -12,7 +12,7 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 )
 
-//go:embed agent badge pasted extension/*.ts
+//go:embed agent badge pasted refusal extension/*.ts
 var sources embed.FS
 
 var managedAgent = sync.OnceValues(func() (string, error) { return bundle("agent/managed.ts") })

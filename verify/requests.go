@@ -31,7 +31,7 @@ func (t *Trial) addRequests(updates []Request, now time.Time) {
 		}
 		earlier := t.requests[i]
 		// The browser may say that it is mocked only after the page has reported it.
-		r.noise = earlier.noise && (!r.Mocked || isNoise(update, t.rules.Ignore))
+		r.noise = earlier.noise && (!r.Mocked || t.rules.WritesRefused || isNoise(update, t.rules.Ignore)) || t.isIncidental(update)
 		r.started, r.answered = earlier.started, earlier.answered
 		if r.Answered && !earlier.Answered {
 			r.answered = t.seen

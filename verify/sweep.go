@@ -15,6 +15,8 @@ type SweepResult struct {
 	Reason  string
 	// Errors has a redacted line for the first few failed requests and logged errors.
 	Errors []string
+	// Refused, for a click whose write was refused, names that write and what the page showed.
+	Refused string
 }
 
 // sweep judges a click that has no checks. With no check to show that the click
@@ -23,10 +25,13 @@ func (t *Trial) sweep(o outcome) SweepResult {
 	if t.plan.Action != ActionClick || len(t.plan.checks) > 0 {
 		return SweepResult{}
 	}
+	if writes := t.refusedWrites(); len(writes) > 0 && o.reason != TabLost && o.reason != OriginBlocked {
+		return t.sweepRefused(writes)
+	}
 	own := t.loggedErrors(func(cause Cause) bool { return cause != Unknown })
 	uncertain := t.loggedErrors(func(cause Cause) bool { return cause == Unknown })
 	result := func(verdict Verdict, reason string, logged []string) SweepResult {
-		return SweepResult{verdict, reason, slices.Concat(t.failedRequests(), logged)}
+		return SweepResult{Verdict: verdict, Reason: reason, Errors: slices.Concat(t.failedRequests(), logged)}
 	}
 	switch {
 	case o.reason == PageError:

@@ -22,6 +22,8 @@ type Rules struct {
 	PageURL string
 	// Mask hides secrets in text before it is cut short. Nil hides nothing.
 	Mask func(string) string
+	// WritesRefused says that the tab answers 500 to every write.
+	WritesRefused bool
 }
 
 // Trial gathers one step's evidence and judges it. It is not safe for
@@ -165,7 +167,7 @@ func (t *Trial) addLogs(o Observation) {
 		}
 	}
 	for _, late := range o.LateRequests {
-		if r := newRequest(late); r.failed && !isNoise(late, t.rules.Ignore) {
+		if r := newRequest(late); r.failed && !isNoise(late, t.rules.Ignore) && !(t.rules.WritesRefused && r.changes()) {
 			t.addLateRequest(r)
 		}
 	}

@@ -71,7 +71,7 @@ func (t *Trial) waitInTab(now time.Time) (time.Duration, string) {
 		return 0, ""
 	case t.plan.OnlyWaits():
 		return untilObserved, "the checks"
-	case t.pending():
+	case t.pending() && !t.spinsInVain():
 		return untilObserved, t.workUnderWay()
 
 	case t.passesAtLoad() && t.work.Loaded && !t.downloading():
@@ -88,7 +88,9 @@ func (t *Trial) waitInTab(now time.Time) (time.Duration, string) {
 
 	case now.Before(t.debounceUntil()):
 		return until(t.debounceUntil()), "a timer that may save"
-	case t.retryMayFollow() && t.timerIsNear():
+	case t.awaitsRefusal(now):
+		return quietIdle, "a timer that may write, or tell of a failure"
+	case t.retryMayFollow() && t.timerIsNear() && !t.rules.WritesRefused:
 		return untilObserved, "a timer that may retry"
 
 	case o.reason == StillPending && t.work.Held:

@@ -30,6 +30,7 @@ type sweepCommand struct {
 	Resume       bool   `help:"Go on with the last sweep of this URL, after Ctrl+C, a lost session or its page limit."`
 	Target       string `help:"Test only the buttons in this region or iframe." placeholder:"TARGET"`
 	IncludeRisky bool   `help:"Also click buttons named like delete, pay, send or sign out."`
+	Writes       string `help:"Answer every write 500 inside the browser, and find the buttons that hide the failure." placeholder:"refuse"`
 	JSON         bool   `name:"json" help:"Print the report as JSON, as browser_sweep gives it."`
 	JUnit        string `name:"junit" help:"Also write a JUnit XML report." placeholder:"FILE"`
 	HTML         string `name:"html" help:"Also write an HTML report, with a picture of each broken button's page." placeholder:"FILE"`
@@ -58,7 +59,7 @@ func (c *sweepCommand) Run(ctx context.Context, env *environment) (err error) {
 	forget := sync.OnceFunc(func() { _ = os.Remove(c.statePath(a)) })
 	progress, endProgress := sweepProgress(env.Stderr)
 	report, cut := a.Sweeper.Run(ctx, tab.Tab, sweep.Options{Open: c.URL, State: state, Pages: c.Pages, Target: c.Target, IncludeRisky: c.IncludeRisky,
-		Pictures: c.HTML != "", Progress: func(done, total int, line string) { forget(); progress(done, total, line) }})
+		Writes: c.Writes, Pictures: c.HTML != "", Progress: func(done, total int, line string) { forget(); progress(done, total, line) }})
 	endProgress()
 	if known, ok := errors.AsType[*verify.Error](cut); ok && known.Reason == verify.SignedOut {
 		cut = verify.Errorf(known.Reason, "%s, so the session is missing or has ended. Save one with \"tabproof login %s FILE\", "+
@@ -88,6 +89,9 @@ func (c *sweepCommand) prepare(a *app.App) (*sweep.State, error) {
 	}
 	if c.Pages < 1 || c.Pages > sweep.MaxPages {
 		return nil, verify.Errorf(verify.BadArgument, "--pages is %d, and must be from 1 to %d", c.Pages, sweep.MaxPages)
+	}
+	if err := sweep.CheckWrites(c.Writes); err != nil {
+		return nil, err
 	}
 	if c.Target != "" {
 		if _, err := verify.ParseTarget(c.Target); err != nil {

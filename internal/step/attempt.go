@@ -166,7 +166,8 @@ func keptMissing(plan *verify.Plan) *verify.Refusal {
 }
 
 func (r *Runner) arm(ctx context.Context, tab Tab, j *job, deadline time.Time) (a *attempt, err error) {
-	rules := verify.Rules{Ignore: r.config.IgnoreRequests, FullURLs: r.config.FullURLs, PageURL: tab.URL(), Mask: r.config.Guard.Mask}
+	rules := verify.Rules{Ignore: r.config.IgnoreRequests, FullURLs: r.config.FullURLs, PageURL: tab.URL(), Mask: r.config.Guard.Mask,
+		WritesRefused: j.options.WritesRefused}
 	a = &attempt{news: make(chan struct{}, 1), plan: new(j.plan)}
 	a.trial = verify.NewTrial(a.plan, rules)
 	ctx, cancel := context.WithDeadline(ctx, deadline)

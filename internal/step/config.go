@@ -63,6 +63,8 @@ type Options struct {
 	// Unrecorded keeps a step out of traces and saved flows, as for the checks that
 	// a repeated step makes after each round, which are expected to fail at first.
 	Unrecorded bool
+	// WritesRefused says that the tab answers 500 to every write, as in a sweep that refuses them.
+	WritesRefused bool
 }
 
 // Record is a finished step, with its secrets masked.

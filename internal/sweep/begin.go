@@ -14,7 +14,7 @@ import (
 func (r *run) begin(ctx context.Context) (err error) {
 	began := time.Now()
 	r.State = cmp.Or(r.options.State, &State{})
-	*r.State = State{asked: r.options.Target, target: r.options.Target, includeRisky: r.options.IncludeRisky,
+	*r.State = State{asked: r.options.Target, target: r.options.Target, includeRisky: r.options.IncludeRisky, writes: r.options.Writes,
 		limit: max(r.options.Pages, 1), frontier: newFrontier(), tested: map[string]bool{}}
 	r.progress = &progress{}
 	if r.options.Open != "" {

@@ -14,7 +14,7 @@ var tones = map[Status]htmlreport.Tone{OK: htmlreport.Good, Broken: htmlreport.B
 // HTML is the report by page, with the broken pages and buttons first.
 func (r Report) HTML() htmlreport.Report {
 	took := time.Duration(r.Cost.ElapsedMS) * time.Millisecond
-	out := htmlreport.Report{Title: "Sweep", Subject: r.URL, Began: time.Now().Add(-took), Took: took, Notes: r.leftOutLines(),
+	out := htmlreport.Report{Title: "Sweep", Subject: r.URL, Began: time.Now().Add(-took), Took: took, Notes: append(r.refusedLines(), r.leftOutLines()...),
 		Counts: []htmlreport.Count{{N: r.Broken, Label: "broken", Tone: htmlreport.Bad}, {N: r.Unsure, Label: "unsure", Tone: htmlreport.Doubtful},
 			{N: r.OK, Label: "ok", Tone: htmlreport.Good}}}
 	if r.Site != nil {

@@ -50,6 +50,9 @@ func describe(result verify.Result) Button {
 	switch {
 	case !result.Acted, judged.Verdict == "":
 		return unsure(result.Reason, result.Hint)
+	case judged.Refused != "":
+		status := map[verify.Verdict]Status{verify.Pass: OK, verify.Fail: Broken, verify.Ambiguous: Unsure}[judged.Verdict]
+		return Button{Status: status, Reason: judged.Reason, Detail: judged.Refused}
 	case judged.Verdict == verify.Fail:
 		return Button{Status: Broken, Reason: judged.Reason, Detail: cmp.Or(errorList, result.Hint)}
 	case judged.Verdict == verify.Pass:

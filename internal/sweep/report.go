@@ -90,6 +90,8 @@ type Report struct {
 	NextOffset int `json:"next_offset,omitempty"`
 	// Omitted counts the buttons past the most that one sweep takes.
 	Omitted int `json:"omitted,omitempty"`
+	// RefusedWrites counts the writes that were kept from the server, those of no button included. It is nil if writes were let through.
+	RefusedWrites *int `json:"refused_writes,omitempty"`
 	// Late holds errors that came after their button's verdict, from any earlier click.
 	Late []string    `json:"late,omitempty"`
 	Hint string      `json:"hint,omitempty"`

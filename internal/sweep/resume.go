@@ -18,6 +18,8 @@ type State struct {
 	// asked and includeRisky are the arguments of the call that began the sweep. target is asked, made to outlive a reload.
 	asked, target string
 	includeRisky  bool
+	// writes is Options.Writes of that call.
+	writes string
 	// limit is the most pages to sweep. The last of pages is the one under way.
 	limit    int
 	pages    []*progress
@@ -93,7 +95,7 @@ func (r *run) resume(ctx context.Context) error {
 	case r.options.Offset == earlier.offset() && !earlier.CanGoOn():
 		return verify.Errorf(verify.BadArgument, "the sweep is finished: it has no button after offset %d", r.options.Offset)
 	case earlier.differsFrom(r.options):
-		return verify.Errorf(verify.BadArgument, "a sweep goes on with the target and include_risky that it began with, and one of a page stays on it; give only offset")
+		return verify.Errorf(verify.BadArgument, "a sweep goes on with the target, include_risky and writes that it began with, and one of a page stays on it; give only offset")
 	case !earlier.isSite() && address != first.home && address != earlier.leftAt:
 		return verify.Errorf(verify.BadArgument, "the tab has left %s, where the sweep began; go back there, and give the same offset", first.home)
 	}
@@ -103,14 +105,14 @@ func (r *run) resume(ctx context.Context) error {
 // resumeSaved takes up the sweep in Options.State.
 func (r *run) resumeSaved(ctx context.Context) error {
 	if r.options.State.differsFrom(r.options) {
-		return verify.Errorf(verify.BadArgument, "a sweep goes on with the --target and --include-risky that it began with, and one of a page stays on it; "+
+		return verify.Errorf(verify.BadArgument, "a sweep goes on with the --target, --include-risky and --writes that it began with, and one of a page stays on it; "+
 			"give the same flags, or leave out --resume to start anew")
 	}
 	return r.takeUp(ctx, r.options.State)
 }
 
 func (s *State) differsFrom(o Options) bool {
-	return o.IncludeRisky && !s.includeRisky || o.Target != "" && o.Target != s.asked || o.Pages > 1 && !s.isSite()
+	return o.IncludeRisky && !s.includeRisky || o.Writes != "" && o.Writes != s.writes || o.Target != "" && o.Target != s.asked || o.Pages > 1 && !s.isSite()
 }
 
 func (r *run) takeUp(ctx context.Context, earlier *State) error {

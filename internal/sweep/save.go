@@ -24,6 +24,7 @@ type savedState struct {
 	Version      int             `json:"version"`
 	Target       string          `json:"target"`
 	IncludeRisky bool            `json:"include_risky"`
+	Writes       string          `json:"writes,omitempty"`
 	Limit        int             `json:"limit"`
 	Frontier     frontier        `json:"frontier"`
 	Tested       map[string]bool `json:"tested"`
@@ -60,7 +61,7 @@ func (s *State) CanGoOn() bool {
 
 // Save writes the state for Load, with its secrets masked.
 func (s *State) Save(path string, mask func(string) string) error {
-	saved := savedState{Version: savedVersion, Target: mask(s.asked), IncludeRisky: s.includeRisky, Limit: s.limit, Frontier: s.frontier,
+	saved := savedState{Version: savedVersion, Target: mask(s.asked), IncludeRisky: s.includeRisky, Writes: s.writes, Limit: s.limit, Frontier: s.frontier,
 		Tested: s.tested, Late: s.late}
 	saved.Frontier.Queue = slices.Clone(s.frontier.Queue)
 	for i, l := range saved.Frontier.Queue {
@@ -105,7 +106,7 @@ func Load(path string) (*State, error) {
 	if err != nil {
 		return nil, verify.Errorf(verify.BadArgument, "cannot go on from %s: %v; leave out --resume to start anew", path, err)
 	}
-	s := &State{asked: saved.Target, target: saved.Target, includeRisky: saved.IncludeRisky, limit: saved.Limit, frontier: saved.Frontier,
+	s := &State{asked: saved.Target, target: saved.Target, includeRisky: saved.IncludeRisky, writes: saved.Writes, limit: saved.Limit, frontier: saved.Frontier,
 		tested: saved.Tested, late: saved.Late}
 	for _, kept := range saved.Pages {
 		p := &progress{home: kept.Home, url: kept.URL, from: kept.From, failure: kept.Failure, took: kept.Took, summary: kept.Summary,
@@ -126,5 +127,5 @@ func (s savedState) check() error {
 	if len(s.Pages) == 0 || s.Pages[0].Failure != "" || s.Tested == nil || s.Frontier.Fates == nil || s.Frontier.Kinds == nil || s.Frontier.Families == nil {
 		return errors.New("parts of it are missing")
 	}
-	return nil
+	return CheckWrites(s.Writes)
 }

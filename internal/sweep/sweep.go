@@ -12,6 +12,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"tabproof/cdp"
 	"tabproof/internal/page"
 	"tabproof/internal/step"
 	"tabproof/verify"
@@ -35,6 +36,8 @@ type Options struct {
 	Target string
 	// IncludeRisky also clicks controls named like delete, pay or sign out.
 	IncludeRisky bool
+	// Writes is WritesRefuse, or "" to let them reach the server.
+	Writes string
 	// Pages above 1 follows links, until so many pages have been swept.
 	Pages int
 	// Open is an address to open first. Without it the sweep begins at the tab's page, as it is.
@@ -80,11 +83,13 @@ type run struct {
 	worked      bool
 	slowestLoad time.Duration
 	pictures    int
+	// refusal is set while the tab's writes are refused.
+	refusal *cdp.WriteRefusal
 }
 
 // Run sweeps the page in tab, and keeps the tab's turn until it is done. Its
 // errors are a *verify.Error or that of ctx. One that cuts the sweep short comes with the report so far.
-func (s *Sweeper) Run(ctx context.Context, tab *page.Tab, options Options) (Report, error) {
+func (s *Sweeper) Run(ctx context.Context, tab *page.Tab, options Options) (report Report, _ error) {
 	ctx, release, err := s.Runner.Hold(ctx, tab)
 	if err != nil {
 		return Report{}, err
@@ -94,6 +99,7 @@ func (s *Sweeper) Run(ctx context.Context, tab *page.Tab, options Options) (Repo
 	trusted := verify.Plan{Action: verify.ActionClick, Input: "trusted"}
 	r := &run{Sweeper: s, options: options, tab: tab, pasted: errors.Is(tab.Supports(&trusted), step.ErrNeedsTrusted)}
 	defer r.releasePage(ctx)
+	defer r.endRefusal(ctx, &report)
 	switch {
 	case options.Pages > 1 && r.pasted:
 		return Report{}, verify.Errorf(verify.Unsupported, "a pasted tab would not survive going to another page; leave out pages, "+
@@ -105,6 +111,9 @@ func (s *Sweeper) Run(ctx context.Context, tab *page.Tab, options Options) (Repo
 	default:
 		err = r.begin(ctx)
 	}
+	if err == nil {
+		err = r.readyToRefuse(ctx)
+	}
 	if err != nil {
 		return Report{}, r.explain(ctx, err)
 	}
@@ -115,7 +124,7 @@ func (s *Sweeper) Run(ctx context.Context, tab *page.Tab, options Options) (Repo
 		_, _ = r.load(ctx, r.pages[0].home) // It is a courtesy to whoever uses the tab next.
 	}
 	r.leftAt = tab.URL()
-	report := r.report(err)
+	report = r.report(err)
 	report.Cost.ElapsedMS = time.Since(start).Milliseconds()
 	return report, err
 }
@@ -225,6 +234,9 @@ func (r *run) try(ctx context.Context, i int) (Button, error) {
 	}
 	r.discover(ctx, r.buttons[i], result)
 	held, err := r.cleanUp(ctx, result)
+	if err == nil && r.touched && r.mustReload(i, result) {
+		err = r.restore(ctx)
+	}
 	if held != "" && outcome.Status != Broken {
 		outcome = unsure(reasonHeld, "stopped, to keep the pasted tab; it leads to "+held)
 	}
@@ -281,7 +293,13 @@ func (r *run) do(ctx context.Context, s verify.Step) (verify.Result, error) {
 		// managed Chrome, and so click twice.
 		s.Input = "synthetic"
 	}
-	result, err := r.Runner.Do(ctx, impatientTab{r.tab}, s, step.Options{Source: "sweep", Client: r.options.Client})
+	if err := r.refuseWrites(ctx); err != nil {
+		return verify.Result{}, err
+	}
+	if r.refusal != nil && verify.TraitsOf(s.Action).Navigates {
+		s.Dialog = "accept" // A page whose save was refused may ask before it is left.
+	}
+	result, err := r.Runner.Do(ctx, impatientTab{r.tab}, s, step.Options{Source: "sweep", Client: r.options.Client, WritesRefused: r.refusal != nil})
 	for _, line := range result.Late {
 		// A late error that comes with the first click belongs to a step from before the sweep.
 		if r.clicked && len(r.late) < maxLate {

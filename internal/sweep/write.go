@@ -111,6 +111,9 @@ func (r Report) Text(color bool) string {
 		}
 	}
 	fmt.Fprintf(&out, " in %.1f s\n", (time.Duration(r.Cost.ElapsedMS) * time.Millisecond).Seconds())
+	for _, line := range r.refusedLines() {
+		out.WriteString(line + "\n")
+	}
 	if r.Site != nil {
 		out.WriteString(strings.Join(r.leftOutLines(), "\n") + "\n")
 	}

@@ -17,6 +17,7 @@ func (s *Server) addSweepTools() {
 		name:        "browser_sweep",
 		description: "Click every button; report ok, broken or unsure.",
 		params: []param{text("target", "A region"), boolean("include_risky", "Also delete, pay, send"),
+			choice("writes", "Answer each write 500 in the browser, to find buttons that hide a failure", sweep.WritesRefuse),
 			integer("pages", "Follow links, up to this many pages"), integer("offset", ""), integer("timeout_ms", ""), tabParam},
 	}, browserSweep)
 }
@@ -24,6 +25,7 @@ func (s *Server) addSweepTools() {
 type sweepArgs struct {
 	Target       string `json:"target"`
 	IncludeRisky bool   `json:"include_risky"`
+	Writes       string `json:"writes"`
 	Pages        int    `json:"pages"`
 	Offset       int    `json:"offset"`
 	TimeoutMS    int    `json:"timeout_ms"`
@@ -37,7 +39,7 @@ func browserSweep(ctx context.Context, c *call, a sweepArgs) (*mcp.CallToolResul
 	if a.Pages < 0 || a.Pages > sweep.MaxPages {
 		return nil, verify.Errorf(verify.BadArgument, "pages must be from 1 to %d", sweep.MaxPages)
 	}
-	if err := checkCallTimeout(a.TimeoutMS); err != nil {
+	if err := cmp.Or(checkCallTimeout(a.TimeoutMS), sweep.CheckWrites(a.Writes)); err != nil {
 		return nil, err
 	}
 	deadline := time.Now().Add(cmp.Or(time.Duration(a.TimeoutMS)*time.Millisecond, step.CallBudget))
@@ -46,7 +48,7 @@ func browserSweep(ctx context.Context, c *call, a sweepArgs) (*mcp.CallToolResul
 		return nil, err
 	}
 	report, err := c.app.Sweeper.Run(ctx, tab.Tab, sweep.Options{
-		Target: a.Target, IncludeRisky: a.IncludeRisky, Client: c.client, Deadline: deadline, Offset: a.Offset,
+		Target: a.Target, IncludeRisky: a.IncludeRisky, Writes: a.Writes, Client: c.client, Deadline: deadline, Offset: a.Offset,
 		Pages: a.Pages, Brief: true, Progress: func(done, total int, line string) { c.progress(ctx, done, total, line) },
 	})
 	// A sweep that was cut short says so in its report, which keeps what it had found.

@@ -49,6 +49,7 @@ const allowed = new Set([
   "Page.navigateToHistoryEntry",
   "Page.printToPDF",
   "Page.reload",
+  "Page.removeScriptToEvaluateOnNewDocument",
   "Page.setInterceptFileChooserDialog",
   "Page.setPrerenderingAllowed",
   "Page.startScreencast",
@@ -91,6 +92,10 @@ function protocolError(error: unknown): { code: number; message: string } {
 async function inTab(tabs: Tabs, link: Link, { sessionId = "", method, params }: Command): Promise<unknown> {
   const tab = tabs.find(link, (tab) => tab.sessionId === sessionId || tab.frames.has(sessionId));
   if (!tab) throw new Error("the tab is not shared with this tabproof");
+  if (method === "Tabproof.setRefusing") {
+    tab.refusing = params?.refusing === true;
+    return {};
+  }
   if (!allowed.has(method)) throw new Error(`the extension does not run ${method}`);
   if (method === "Page.navigate" && !/^https?:\/\/|^about:blank$/i.test(String(params?.url))) {
     throw new Error("only http and https pages can be opened");
@@ -103,6 +108,10 @@ async function inTab(tabs: Tabs, link: Link, { sessionId = "", method, params }:
 /** Plays the browser's own session, which chrome.debugger does not offer. */
 async function inBrowser(tabs: Tabs, link: Link, { method, params }: Command): Promise<unknown> {
   if (method === "Target.createTarget") return { targetId: (await open(tabs, link)).targetId };
+  if (method === "Target.closeTarget") {
+    const closing = closeWorker(tabs, link, params?.targetId);
+    if (closing) return closing;
+  }
   const tab = tabs.find(link, (tab) => tab.targetId === params?.targetId || tab.sessionId === params?.sessionId);
   if (!tab) throw new Error("the tab is not shared with this tabproof");
   switch (method) {
@@ -122,6 +131,17 @@ async function inBrowser(tabs: Tabs, link: Link, { method, params }: Command): P
     default:
       throw new Error(`the extension does not run ${method}`);
   }
+}
+
+/** Closes a target if it is the service worker of one of the server's tabs. */
+function closeWorker(tabs: Tabs, link: Link, targetId: unknown): Promise<unknown> | undefined {
+  for (const tab of tabs.driven.values()) {
+    const sessionId = [...tab.frames].find(([, worker]) => worker !== undefined && worker === targetId)?.[0];
+    if (tab.link === link && sessionId) {
+      return chrome.debugger.sendCommand({ tabId: tab.tabId, sessionId }, "Target.closeTarget", { targetId });
+    }
+  }
+  return undefined;
 }
 
 async function open(tabs: Tabs, link: Link): Promise<Driven> {
@@ -151,10 +171,17 @@ function loaded(tabId: number): Promise<void> {
   });
 }
 
+interface Attachment {
+  sessionId?: string;
+  targetInfo?: { type: string; targetId: string };
+}
+
 export function forward(tab: Driven, frame: string | undefined, method: string, params: object | undefined): void {
   if (unread.test(method)) return;
-  const child = (params as { sessionId?: string } | undefined)?.sessionId;
-  if (child && method === "Target.attachedToTarget") tab.frames.add(child);
+  const { sessionId: child, targetInfo } = (params ?? {}) as Attachment;
+  if (child && method === "Target.attachedToTarget") {
+    tab.frames.set(child, targetInfo?.type === "service_worker" ? targetInfo.targetId : undefined);
+  }
   if (child && method === "Target.detachedFromTarget") tab.frames.delete(child);
   tab.link.send({ sessionId: frame ?? tab.sessionId, method, params });
 }

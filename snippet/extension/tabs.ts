@@ -7,11 +7,14 @@ export interface Driven {
   targetId: string;
   /** The name that the server knows the tab's session by. Its frames' sessions keep Chrome's names. */
   sessionId: string;
-  frames: Set<string>;
+  /** The sessions of its frames and workers, each with the id of its target if that is a service worker. */
+  frames: Map<string, string | undefined>;
   /** The tab is the person's own, as opposed to one that tabproof opened. */
   shared: boolean;
   /** When the server last sent it input. */
   lastInput: number;
+  /** The server is refusing the tab's writes. */
+  refusing?: boolean;
 }
 
 interface Origin {
@@ -89,7 +92,7 @@ export class Tabs {
     if (this.gone.has(link)) throw new Error("That tabproof has ended.");
     await chrome.debugger.attach({ tabId }, "1.3");
     const sessionId = crypto.randomUUID();
-    const tab: Driven = { tabId, link, targetId: target.id, sessionId, frames: new Set(), shared, lastInput: 0 };
+    const tab: Driven = { tabId, link, targetId: target.id, sessionId, frames: new Map(), shared, lastInput: 0 };
     this.driven.set(tabId, tab);
     if (shared) this.shares.set(tabId, link.port);
     this.showBadge(tabId);
@@ -155,6 +158,9 @@ export class Tabs {
     this.showBadge(tabId);
     if (!tab) return;
     tab.link.send({ method: "Target.detachedFromTarget", params: { sessionId: tab.sessionId } });
+    // A page that has been refused may try again, and nothing would stop it now. So it is loaded afresh, with a GET.
+    const url = tab.refusing && (await targetOf(tabId))?.url.split("#")[0];
+    if (url) await chrome.tabs.update(tabId, { url }).catch(ignore);
     await chrome.debugger.detach({ tabId }).catch(ignore);
   }
 

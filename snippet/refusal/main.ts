@@ -1,0 +1,12 @@
+// What a page does for a tab whose writes are refused. refusal.go wraps this script, and gives it the two names below.
+import { confine } from "./confine";
+import { restore, type Saved, save } from "./storage";
+
+declare const task:
+  | { do: "confine"; same_tab?: boolean }
+  | { do: "save"; backup: string }
+  | { do: "restore"; backup: string; saved: Saved };
+declare const result: { value?: Promise<unknown> };
+
+if (task.do === "confine") confine(!!task.same_tab);
+else result.value = task.do === "save" ? save(task.backup) : restore(task.backup, task.saved);
