@@ -66,7 +66,7 @@ func (t *Tab) HeedTouches() {
 func (t *Tab) onTouched() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	// The agent of a frame that has no part in a step takes that step's input for a person's.
+	// Ignore touches during a step: a frame that is not watching the step reports our own input as a person's.
 	if t.dialogs.answer == nil && t.dialogs.heedsTouches {
 		t.dialogs.touched = true
 	}

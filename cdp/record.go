@@ -156,7 +156,8 @@ func (t *Tab) onSent(f *flight, e trafficEvent) {
 		if !e.RedirectHasExtraInfo { // It came from the cache, so any headers so far are the next hop's.
 			f.sent, f.received = slices.Insert(f.sent, min(f.hop, len(f.sent)), nil), slices.Insert(f.received, min(f.hop, len(f.received)), nil)
 		}
-		// A mock never redirects, so word of one that has come early is about the next hop.
+		// A mock never answers with a redirect. If Mocked is already set, it belongs to the next hop, so carry it
+		// over.
 		mocked := f.Mocked
 		f.answer(e.Redirect, e.Timestamp)
 		f.Done, f.Took, f.Mocked = true, f.Waited, false

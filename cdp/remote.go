@@ -88,7 +88,8 @@ func dial(ctx context.Context, address url.URL) (*websocket.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		// The host stays: behind a forwarded port, the browser does not know its own.
+		// Take only the path from the browser's answer. Behind a forwarded port, the host that it reports is not one
+		// that we can reach.
 		address.Path = path
 	}
 	ws, _, err := websocket.Dial(ctx, address.String(), &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial owns the body.

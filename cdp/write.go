@@ -22,7 +22,8 @@ func (t *Tab) beginWrite(e loadEvent) {
 	if e.Redirect != nil {
 		t.endWrite(r.ID, e.Redirect.Status)
 	} else if r.IsWrite() {
-		// One that is cut off with its document has no last event, so the oldest makes room.
+		// Chrome sends no final event for a write whose page has left, so the list would grow for ever. Drop the
+		// oldest when it is full.
 		t.writes = append(t.writes[max(0, len(t.writes)+1-maxWrites):], r)
 		t.emit(snippet.Event{Write: &r})
 	}

@@ -124,7 +124,8 @@ func readRequest(facts Request, read bodyOf) request {
 	absent := r.Status == 404 && (!r.IsWrite() || facts.Method == "") && r.Kind != "navigation"
 	r.failed = r.Answered && !r.Aborted && !absent && (r.Status >= 400 || r.problem != "")
 	if facts.Method == "" && r.Kind == "fetch" && !r.failed {
-		// Only its address and status are known, so it can cast doubt but prove nothing.
+		// This fetch was seen only through resource timing, which gives no method. If it failed it can cast doubt,
+		// but a success must not count as the action's effect.
 		r.Cause = Background
 	}
 	return r

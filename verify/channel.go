@@ -100,7 +100,8 @@ func habitsOf(earlier []Frame) (h habits) {
 			continue
 		}
 		next := slices.IndexFunc(frames[i+1:], func(later Frame) bool { return !later.Sent })
-		// After an action's message, silence may be a server that hangs. It is a habit only once the server has spoken again.
+		// An unanswered message from an earlier action may mean that the server hangs. Take the socket for one that
+		// does not answer only if the server has sent something since.
 		alive := !f.Prompted || slices.ContainsFunc(earlier, func(later Frame) bool { return !later.Sent && later.AgeMS < f.AgeMS })
 		switch {
 		case next == 0 || next > 0 && f.AgeMS-frames[i+1+next].AgeMS < answerWithinMS:
@@ -171,7 +172,8 @@ func (t *Trial) addFrame(c *channel, f Frame, now time.Time) {
 	if c.refused || c.Loading {
 		return
 	}
-	// Only a refusal becomes a request, with which it is blamed and listed as a body error is.
+	// Wrap the frame as a request, so that a refusal in it is judged and listed like a body error. Other frames are
+	// not recorded as requests.
 	r, read := c.request("", f.Body), ofRead
 	if t.wrote() {
 		read = ofFollowUp
@@ -215,7 +217,7 @@ func (t *Trial) unanswered() bool { return slices.ContainsFunc(t.channels, t.awa
 // unansweredResults lists the channels on which it is.
 func (t *Trial) unansweredResults() (results []RequestResult) {
 	for _, c := range t.channels {
-		// A stream that is fetched is listed as the request that it is.
+		// A stream that was opened by fetch is already listed among the open requests, so do not list it twice.
 		if t.awaits(c) && !t.anyRequest(func(r request) bool { return r.URL == c.URL && r.open() }) {
 			results = append(results, RequestResult{Method: newRequest(c.request("", "")).Method, URL: t.path(c.URL), Pending: true})
 		}

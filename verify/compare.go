@@ -83,7 +83,7 @@ func comparison(probe Probe, op, operand string) (check, error) {
 	if op == "contains" && probe.readsWords() {
 		c.words = Normalize(operand)
 	}
-	// What an emptied page would satisfy is a check of absence.
+	// A check that a blank page would meet, such as count eq 0, is a check of absence.
 	nothing := map[string]string{"count": "0", "visible": "false"}[read]
 	emptyHolds := test(Reading{Value: nothing})
 	switch read {

@@ -113,7 +113,8 @@ func (t *Trial) updateEvents() {
 		case c.event != "":
 			h.ok, h.cause = t.happened(c)
 		case len(h.last.Editable) > 0 && t.opensEditors(h.first):
-			// Word of a pushState comes after the sample that it brought.
+			// Text in editors counts on a page that the action opened. The news of a pushState arrives after the
+			// sample of the new page, so count that sample again with its editors.
 			h.advance(c, h.last.withEditors(), Sample{Cause: ByAction}, false, t.lastSeen)
 		}
 	}

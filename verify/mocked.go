@@ -63,7 +63,8 @@ func (t *Trial) heedStaged(o outcome) outcome {
 	if !t.staged() || o.verdict != Pass && o.reason != MetWithErrors && o.reason != PageError {
 		return o
 	}
-	// Beside a failed request any alert counts as an error, even "Nice work". A plain one needs no such help.
+	// A failed request makes any alert beside it score as an error, even "Nice work". Here one always failed, so look
+	// for a message that would be an error without it.
 	alone := t.circumstances()
 	alone.requestFailed = false
 	errors := t.errorMessages()

@@ -52,7 +52,8 @@ func (c check) tally(r Reading) tally {
 
 // gained reports whether there are more plain occurrences than before, as when "Not saved" turns into "saved".
 func (t tally) gained(before tally) bool {
-	// Of a long list only the ends are listed, so a negated row may merely have slid out of those.
+	// With many matches, only the first and last are read for negations. A negated one may just have moved into the
+	// unread middle, so unless all were read, the total must grow too.
 	grew := t.plain+t.negated > before.plain+before.negated
 	return t.plain > before.plain && (grew || t.whole && before.whole)
 }

@@ -122,7 +122,8 @@ func (t *Trial) withStored(o outcome) outcome {
 	if len(t.plan.Stored) == 0 || slices.Contains([]string{TabLost, OriginBlocked, StillPending, Incomplete}, o.reason) {
 		return o
 	}
-	// These say only that the tab proves nothing by itself.
+	// These outcomes show no failure, only a lack of proof in the tab, which a stored check that came true can
+	// supply.
 	unproven := o.verdict == Pass || t.holds() && slices.Contains([]string{AlreadyTrue, Unattributed, NoEffect, NoVisibleEffect, Blocked}, o.reason)
 	failed, doubtful := t.errors()
 	switch standing := t.storedStanding(); {
@@ -135,7 +136,7 @@ func (t *Trial) withStored(o outcome) outcome {
 	case standing == metAnew && unproven:
 		return t.heedWords(outcome{verdict: Pass, reason: Expected})
 	case standing == metAnew && o.verdict == Fail && !t.plan.OnlyWaits():
-		// Something was saved, so the step must not be repeated as a fail invites.
+		// Something was saved. A fail would invite the caller to repeat the action, so answer ambiguous.
 		if failed {
 			return outcome{verdict: Ambiguous, reason: MetWithErrors, hint: "The stored checks came true, so do not repeat the action, but it also caused an error."}
 		}

@@ -68,7 +68,7 @@ func ParseTarget(source string) (Target, error) {
 
 func parsePieces(source string) (target Target, err error) {
 	for i, piece := range splitTarget(source) {
-		// Playwright's way to ask for what every target asks for here.
+		// Skip Playwright's ">> visible=true": our targets match only visible elements anyway.
 		if piece = strings.TrimSpace(piece); i > 0 && piece == "visible=true" {
 			continue
 		}

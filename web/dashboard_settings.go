@@ -17,7 +17,8 @@ func (d *dashboard) settings(*http.Request) (any, error) {
 	fields := object{}
 	for _, name := range []string{"chrome", "headless", "viewport", "timeout", "traces"} {
 		text, source := s.Lookup(name)
-		// A switch has many spellings, and its menu has one. A bare number would not say its unit.
+		// Normalise for the form: a switch may be written "1", "yes" or "on", but its menu has only "true" and
+		// "false". A timeout gets its unit.
 		switch timeout := s.Get().Timeout; {
 		case name == "traces":
 			text = strconv.FormatBool(s.Get().Traces)

@@ -56,7 +56,7 @@ func ExportTrace(w io.Writer, store *trace.Store, run trace.Run) error {
 	}
 	screenshots := map[string][]byte{}
 	for _, entry := range run.Entries {
-		// The viewer says so of one that has been pruned meanwhile.
+		// Skip a screenshot that has been removed meanwhile. The viewer says that it is missing.
 		if png, err := store.Screenshot(run.ID, entry.Screenshot); err == nil {
 			screenshots[entry.Screenshot] = png
 		}

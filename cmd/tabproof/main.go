@@ -38,8 +38,8 @@ type commands struct {
 	Flags   flags            `embed:""`
 	Version kong.VersionFlag `help:"Print the version."`
 
-	MCP       mcpCommand         `cmd:"" name:"mcp" help:"Serve MCP on standard input and output, with the relay and the dashboard."`
-	Serve     serveCommand       `cmd:"" help:"Serve MCP over HTTP at /mcp for several agents, with the relay and the dashboard."`
+	MCP       mcpCommand         `cmd:"" name:"mcp" help:"Serve MCP on standard input and output, with the dashboard."`
+	Serve     serveCommand       `cmd:"" help:"Serve MCP over HTTP at /mcp for several agents, with the dashboard."`
 	Snippet   snippetCommands    `embed:""`
 	Dashboard dashboardCommands  `embed:""`
 	Extension extensionCommands  `embed:""`

@@ -46,7 +46,8 @@ func (a *App) UnlessStopped(ctx context.Context, work func(context.Context) erro
 	case !began:
 		return verify.Errorf(verify.StoppedByPerson, "%v. Nothing was done", stop)
 	}
-	// A step that is cut short parks itself, after the stop has looked for such steps.
+	// The stop has dropped the parked steps, but a step that it cut short parks itself afterwards. Drop those too, or
+	// the person's own actions would be credited to them.
 	for _, tab := range a.Tabs.List() {
 		a.Runner.Abandon(tab.ID())
 	}

@@ -137,7 +137,8 @@ type runStyle struct {
 
 func (d *definitions) runStyle(own properties, paragraphStyle string) runStyle {
 	value := func(name string) string { return d.from(name, own, own["rStyle"], paragraphStyle)[name] }
-	// A style turns these over, so a hidden character style shows in a hidden paragraph style.
+	// In Word these are toggle properties: each style that sets one flips it. Text is visible if both its character
+	// style and its paragraph style say "hidden".
 	toggle := func(name string) bool {
 		if _, set := own[name]; set {
 			return own.on(name)

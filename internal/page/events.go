@@ -86,7 +86,7 @@ func (t *Tab) helloLocked(e snippet.Event, hello *wire.Hello) {
 	if e.Frame != "" || isErrorPage(hello.URL) {
 		return
 	}
-	// A page can lie about its path, but its origin is the connection's word.
+	// The page reports its own URL, and could lie. Keep it only if it agrees with the origin that the connection saw.
 	t.url = hello.URL[:min(len(hello.URL), maxURL)]
 	if strings.HasPrefix(e.Origin, "http") && !strings.HasPrefix(verify.ShortURL(t.url, true), e.Origin+"/") &&
 		t.url != "about:blank" {

@@ -235,7 +235,8 @@ func (f *finder) sighted(ctx context.Context, frame string, doc document, probes
 		case !w.evidence.Reported(frame):
 			w.reportLocked(frame, a.Report)
 		case agent.readings == nil && len(a.Report.Samples) > 0:
-			// A later report was heard first. It has the newer state, but only what changed since this one.
+			// A pushed report overtook this reply. It holds only the readings that changed since, so take the full
+			// set from here.
 			agent.readings = a.Report.Samples[0].Readings
 		}
 	})

@@ -53,7 +53,8 @@ func narrowAndTurn(from *image.RGBA, width int) *image.RGBA {
 	for y := range size.Y {
 		row := from.Pix[y*from.Stride:]
 		for x := range width {
-			// In these units an old pixel is width long, and a new one size.X.
+			// Measure the row in width*size.X units, so that overlaps are whole numbers: a source pixel is then width
+			// units long, and a scaled one size.X.
 			start, end := x*size.X, (x+1)*size.X
 			var sum [4]int
 			for old := start / width; old*width < end; old++ {

@@ -39,7 +39,8 @@ func (s *sender) actThenPress(ctx context.Context) (done bool, err error) {
 		err = input.InsertText(ctx, plan.Value)
 	}
 	if lower() {
-		// The key that a frame stopped may have been the person's. Ours must then not be sent again.
+		// Another frame stopped a key, but the person may have typed that one. Report a miss, which sends ours again,
+		// only if the target's frame confirms that ours did not arrive.
 		if a, _ := wire.Strayed.Call(ctx, s.tab.agent(s.aim.frame), s.watch.stepID()); a.Missed {
 			return false, step.ErrMissed
 		}

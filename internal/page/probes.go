@@ -221,7 +221,8 @@ func (p *prober) join(frame string, i, depth int) (joined verify.Reading, read b
 		if child, ok := p.tree.child(handle{frame, p.agents[frame].doc.id, d.Handle}); ok && depth < maxFrameDepth {
 			inner, innerRead = p.join(child, i, depth+1)
 		}
-		// No agent speaks for a frame of a pasted tab, or for one that shows a PDF, so its address must do.
+		// A cross-site frame in a pasted tab, or one that shows a PDF, has no page agent to report its origin. Use
+		// its address to decide whether it is allowed.
 		if !innerRead && !p.origins.AllowsFrame(d.Origin) {
 			inner.Unread = d.Origin
 		}

@@ -110,7 +110,8 @@ func (t *Tab) readElement(ctx context.Context, of string, probe verify.Probe, of
 // maskCuts hides the pieces of any secret that the agent cut: at the ends of a page
 // of text, or inside an address, as when the secret "ab?cd" is in <a href="/x/ab?cd">.
 func (t *Tab) maskCuts(reply wire.ReadResult, text string) string {
-	// The masker knows the start of a secret by an ellipsis after it, and the end by one before it.
+	// The masker hides a short piece of a secret only beside an ellipsis, as in "hunt…". So put one on each side of
+	// every cut, and remove them afterwards.
 	const cut = "…" + wire.Dropped + "…"
 	mark := strings.NewReplacer(wire.Dropped, cut).Replace
 	return strings.ReplaceAll(t.maskPieces([]string{mark(reply.Before), mark(text), mark(reply.After)}, "")[1], cut, "")

@@ -121,7 +121,8 @@ func (w *watch) Close() {
 	stopDialogs()
 	time.AfterFunc(closeDelay, func() {
 		t.mu.Lock()
-		// Arming the next step has ended this one in the top frame's agent, but perhaps in no other.
+		// Arming a newer step already closes this one in the top frame. If no other frame took part, there is nothing
+		// left to close.
 		replaced := t.watches != w.id && len(frames) == 1 && frames[""]
 		t.mu.Unlock()
 		if replaced {
@@ -219,7 +220,8 @@ func (w *watch) emitLocked(o verify.Observation) {
 	o.HasMocks = w.tab.conditions.StandsIn()
 	top := w.prober.agents[""]
 	o.Work = new(w.evidence.Work(w.calls > 0, top != nil && top.inherits))
-	// A page that is loading is not judged, and nor must readings from before the step was parked be.
+	// After a parked step is resumed, its readings are stale until the calls for new ones return. Report the page as
+	// loading meanwhile, since verify gives no verdict on a loading page.
 	w.outdated = w.outdated && w.calls > 0
 	o.Work.Loading = o.Work.Loading || w.outdated
 	w.observe(o)

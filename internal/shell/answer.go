@@ -57,7 +57,8 @@ func compare(wanted, have map[string]string) *verify.Error {
 		switch {
 		case wanted[name] == have[name]:
 		case name == "cdp-url", name == "chrome-arg", name == "fallback", name == "headless":
-			// The first two may hold a token, and the others do not mean what they say: auto is true.
+			// Do not print these values. cdp-url and chrome-arg may hold a token, and the other two are compared in a
+			// form that the user did not write: "auto" as "true".
 			differences = append(differences, "it has another --"+name)
 		default:
 			differences = append(differences, fmt.Sprintf("it has %s, and this command has %s", written(name, have[name]), written(name, wanted[name])))

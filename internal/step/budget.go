@@ -18,7 +18,8 @@ const keyTime = 20 * time.Millisecond
 // whole steps are left out, since one with a shortened timeout could fail for no fault of the page.
 func (r *Runner) Fits(s verify.Step, until time.Time) bool {
 	var extra time.Duration
-	// The wait that a timeout_ms asks for is the caller's to allow for.
+	// Reserve extra time only for the longer default timeouts. A caller that gives timeout_ms has asked for a long
+	// call.
 	if s.TimeoutMS == 0 {
 		stored := slices.ContainsFunc(s.Expect, func(c verify.Check) bool { return c.Stored != "" })
 		extra = min(r.usualTimeout(s.Action, stored), navigationTimeout) - defaultTimeout

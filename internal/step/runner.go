@@ -177,7 +177,8 @@ func (r *Runner) Expect(ctx context.Context, tab Tab, checks []verify.Check, tim
 		err = r.ApproveScripts(ctx, tab, options, j.plan.Probes[len(plan.Probes):]...)
 	}
 	if refusal, ok := errors.AsType[*verify.Refusal](err); ok && refusal.Reason == verify.NotConfirmed && parked != nil {
-		// As a verdict, "fail, acted: false" would be read as that of the step that is still pending.
+		// Return a tool error, not a verdict. "fail, acted: false" would tell the model that the pending step's
+		// action was never sent, and it would send it again.
 		err = verify.Errorf(verify.NotConfirmed, "a person has to approve the check's script (--confirm), and did not; resume the step with other checks")
 	}
 	switch {

@@ -223,7 +223,8 @@ func (r *Runner) awaitWithCopies(ctx context.Context, tab Tab, a *attempt, deadl
 	defer stop(nil)
 	for i, page := range pages {
 		wg.Go(func() {
-			// A bad selector is found before the action, or else nothing was sent and it can still be an error.
+			// A step that acts has already met a bad selector in the load before its action. One that only waits has
+			// no such load and has sent nothing, so it can still end with an error here.
 			if err := r.keepLoading(ctx, tab, a, i, page); err != nil && a.plan.OnlyWaits() {
 				stop(err)
 			}

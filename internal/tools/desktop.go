@@ -16,7 +16,8 @@ import (
 )
 
 func (s *Server) addDesktopTools() {
-	// What only a page has is left out. The action is no choice, since it may be blank.
+	// Leave out the members that only a web page has. action is a plain string, not an enum, since a step that only
+	// waits leaves it blank.
 	step := append([]param{
 		text("action", strings.Join(actionsWhere(func(t verify.Traits) bool { return t.OnDesktop }), ",")),
 		text("target", "Ref, text=, label=, role=, at=X,Y"),

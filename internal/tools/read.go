@@ -117,7 +117,8 @@ func (c *call) readValues(ctx context.Context, tab *tabs.Tab, a readArgs) (readR
 	room := maxText
 	for _, v := range a.Values {
 		limit := a.Limit
-		// The limit of these two counts entries, and by default there are fewer than it allows.
+		// Shrink the limit to the room that is left in the reply. Not for console and requests: their limit counts
+		// entries, so a number of characters would raise it.
 		if room < maxText && v.Read != "console" && v.Read != "requests" {
 			limit = min(cmp.Or(limit, maxText), max(room, leastText))
 		}

@@ -28,7 +28,7 @@ func group(run Run, flows []Outcome) []Group {
 	for i, entry := range run.Entries {
 		k, outcome := key{flow: entry.Flow}, outcomes[entry.Flow]
 		if name, named := strings.CutPrefix(entry.Source, "flow "); named && outcome.Name == "" && (isSuite || entry.Flow != 0) {
-			// The trace has no outcome for it, but its steps still say whose they are.
+			// outcomes.jsonl does not name this flow, so take its name from the step's source.
 			k.name, outcome.Name = name, name
 		}
 		place, known := places[k]

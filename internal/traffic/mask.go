@@ -207,7 +207,8 @@ func (m *masker) show(text string) string { return m.redact.Text(m.mask(text)) }
 
 // StoredValue masks an entry of local or session storage as a field of an answer is, and in it the values in a Cookie header.
 func StoredValue(name, value, cookies string, redact verify.Redactor) string {
-	// Storage holds no refusals, so password = sunshine is hidden too, though showPassword = true is not.
+	// An answer's "password":"is too short" must stay readable, but storage holds no such messages. So here any long
+	// value is hidden, such as password = sunshine, though not showPassword = true.
 	if known().secretName.MatchString(name) && (looksRandom(value) || len(value) >= shortestToken) {
 		return verify.Masked
 	}

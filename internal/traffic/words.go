@@ -155,7 +155,7 @@ func (m *masker) body(b Body, headers map[string]string, sent bool) string {
 		m.fields(string(data), sent) // A form with a file may also have a password, which the answer echoes.
 		return ": binary" + about(b.Size, headers)
 	case cut:
-		// By the ellipsis, the start of a secret is known for one.
+		// The cut may fall inside a secret. The ellipsis lets the masker recognise and hide its start.
 		return fmt.Sprintf("%s, cut after %d bytes:\n%s…", about(b.Size, headers), len(data), m.fields(string(data), sent))
 	}
 	return ":\n" + m.fields(string(data), sent)

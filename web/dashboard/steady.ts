@@ -106,7 +106,7 @@ export function guardClicks(): void {
   setInterval(survey, surveyMS);
   document.addEventListener("visibilitychange", survey);
   document.addEventListener("pointermove", follow, true);
-  // A finger comes down without having moved there.
+  // On a touch screen, no pointermove comes before the press.
   document.addEventListener("pointerdown", follow, true);
   document.addEventListener("click", judge, true);
   // Enter, held down, would press Enable and Disable in turn.

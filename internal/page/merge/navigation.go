@@ -119,7 +119,8 @@ func (s *Step) Navigation(frame string, stage snippet.Navigation, opened bool, u
 	requests := &n.requests
 	r, pending := requests.sent[frame]
 	end := func() {
-		// The cause is asked again, since the agent's word can come after the request has begun.
+		// Work out the cause again: the page agent's report that the action started this navigation can arrive after
+		// the request has begun.
 		if r.Cause = n.causeOf(r, major, opened); r.Cause != verify.Background {
 			news.Requests = append(news.Requests, r)
 		} else if !major {
@@ -127,7 +128,8 @@ func (s *Step) Navigation(frame string, stage snippet.Navigation, opened bool, u
 		}
 		delete(requests.sent, frame)
 	}
-	// A request that is superseded or cancelled has no stage of its own for that.
+	// No event says that a request was cancelled or replaced by another. If one is still open at these stages, end it
+	// as aborted.
 	if pending && (stage.Stage == snippet.Sent || stage.Stage == snippet.Committed || stage.Stage == snippet.Abandoned) {
 		r.Answered, r.Aborted = true, true
 		end()

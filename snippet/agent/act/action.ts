@@ -391,7 +391,7 @@ export class Action {
         const reopens = index > 0 && !opened && !options.length;
         return { refusal: option, to: reopens ? this.aimAt(surfaceOf(box) ?? box).at : undefined };
       }
-      // In some lists a plain click clears the other options. With the key held, it does so in none.
+      // In some lists a plain click clears the other options. Holding Control (Meta on macOS) keeps them in all.
       if (values && isPlainList(box)) this.params.modifiers = [systemModifier(this.page.document)];
       return { ...this.aimAt(option), modifiers: values && this.params.modifiers };
     });

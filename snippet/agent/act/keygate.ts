@@ -135,7 +135,8 @@ export class KeyGate {
 
   private takeBack(): boolean {
     const field = this.holder;
-    // A card number's mask may move on in a timer, and would drop the digits that it was given back.
+    // Do not take the focus back from a field that may be complete. A card number's input mask may move the focus on
+    // in a timer, and would drop any further digits.
     const mayBeDone = isFull(field) || (this.heard && !this.password && this.mover !== "background");
     if (!isTextField(field) || mayBeDone) return false;
     const { selectionStart, selectionEnd } = field;

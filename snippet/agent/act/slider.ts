@@ -47,6 +47,6 @@ export async function slideTo(input: HTMLInputElement, value: string, pause: Pau
   };
   offerKey(input, named(rises ? "ArrowUp" : "ArrowDown"), set);
   await pause(0);
-  // The widget's own step may not be the input's.
+  // The widget may have handled the arrow key with a step size of its own, and missed the wanted value.
   if (input.value !== wanted) set();
 }

@@ -194,7 +194,7 @@ export const BADGE_AIMED_AT = "tabproof-aimed-at";
 export function queryAll(scope: Element, selector: string): Element[] {
   const from = scope === scope.ownerDocument.documentElement ? scope.ownerDocument : scope;
   const light = [...from.querySelectorAll(selector)];
-  // The badge follows the body, so it is the last match if it is one.
+  // Leave out our badge. It stands after <body>, so if it matches, it is the last match.
   if (light[light.length - 1]?.localName === BADGE_TAG) light.pop();
   const shadowed = shadowsIn(scope).flatMap((root) => [...root.querySelectorAll(selector)]);
   return shadowed.length ? inPageOrder(scope, light.concat(shadowed)) : light;

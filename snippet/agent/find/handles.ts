@@ -83,7 +83,8 @@ export class Handles {
     if (record) return near(record).some(isLike);
     if (!binding.name) return false;
     const labelled = root.querySelectorAll(`${tag}[aria-label="${CSS.escape(binding.name)}"]`);
-    // One that has a handle was there all along, as the Close button of another banner is.
+    // A look-alike that already has a handle is no redrawn copy: it was there all along, like another banner's Close
+    // button.
     return [...near(binding.name), ...labelled].some((like) => !this.has(like) && isLike(like));
   }
 

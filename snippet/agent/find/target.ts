@@ -159,7 +159,8 @@ function byName(elements: Element[], part: Part, name: string, plain: (element: 
   const related = elements.filter(mayBeNamed(wanted)).filter((element) => plain(element).some(isRelated));
   const own = (element: Element): string[] => (nameOf(element) ? [nameOf(element)] : plain(element));
   const exactly = { ...part, exact: true };
-  // Among a long list's nameless icons, only for want of a match is each asked what CSS draws on it.
+  // Reading CSS content is slow. With many candidates, try the markup's names first, and read it only if none
+  // matches.
   const exact = best(related, exactly, name, related.length > MANY_NAMES ? plain : own);
   return exact.some(surfaceOf) ? exact : best(elements.length > MANY_NAMES ? related : elements, part, name, both);
 }

@@ -104,7 +104,8 @@ function byToggleText(field: Element): Inferred | null {
   const [previous, next] = [left[0], right[0]];
   if (!isLabel(next) || !isAt(next, field, "right")) return null;
   if (!isLabel(previous) || !isAt(previous, field, "left")) return reading(next.text, "following text", "high");
-  // Markup that wraps the field with one of the two says which is its own.
+  // There are words on both sides. Prefer those that share the closer wrapper with the field: A <span><input>
+  // B</span> is labelled B.
   const holds = (item: Item): Element | null => closest(field, (at) => contains(at, item.element));
   const [withPrevious, withNext] = [holds(previous), holds(next)];
   if (withPrevious !== withNext) {

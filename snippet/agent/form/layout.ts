@@ -69,7 +69,7 @@ const itemsIn = perPass((scope: Element): { items: Item[]; places: Map<Element, 
       // A combobox may be a wrapper around its own input.
       if (!field || REPLACED.has(element.localName) || !element.querySelector("input")) return;
     }
-    // The line under a heading, as in <h2>Notes</h2><hr><textarea>, parts it from nothing.
+    // A dividing line ends a label's reach, but not one that only underlines a heading: <h2>Notes</h2><hr><textarea>.
     const last = items.at(-1);
     if (isDivider(element) && last && !last.element.closest("h1,h2,h3,h4,h5,h6,label"))
       items.push({ text: "", element, nodes: [], kind: "other" });

@@ -52,7 +52,8 @@ export function locate(
   const { all, shown, foreign } = match(page, probe.of ?? []);
   if (foreign) return { into: [{ handle: page.handles.of(foreign.frame), of: foreign.rest }] };
   const ref = probe.of?.[0];
-  // It would be missing, and so meet exists:false, though the page shows what it did.
+  // The ref's element was replaced by an identical one. Reading it as missing would meet exists:false, though the
+  // page looks the same.
   if (
     !all.length &&
     ref?.kind === "ref" &&

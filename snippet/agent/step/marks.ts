@@ -145,7 +145,7 @@ const isNamedError = (element: Element): boolean => namesOf(element).some((name)
 function placeOf(element: Element): Message["place"] {
   if (is(element, "label") || is(element, "legend") || roleOf(element).endsWith("header")) return "label";
   const parent = flatParent(boxesOf(element).at(-1) ?? element);
-  // A title's editor may be hidden beside its "Closed" badge.
+  // Only a visible field counts. An issue's "Closed" badge may stand beside the hidden input that edits its title.
   const beside =
     parent && !is(parent, "body") && isSmall(parent) && [...parent.querySelectorAll(FIELDS)].some(isVisible);
   return beside ? "field" : undefined;

@@ -94,7 +94,8 @@ function workOf(watch: Reported): Work {
   return {
     delivered: watch.delivered,
     rendering: watch.rest.settling || watch.refresher.behind || watch.changes.behind || watch.sampler.owed,
-    // No verdict is given while a page loads, and none must be while a report holds back requests.
+    // The server gives no verdict while `loading` is set. So set it too while some requests are still waiting to be
+    // reported.
     loading:
       watch.departure.unloading ||
       watch.evidence.hasRequests ||

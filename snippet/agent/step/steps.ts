@@ -183,7 +183,7 @@ export class Steps {
         const report = watch.start();
         const target = params.target?.length ? found.ready.element : null;
         if (params.action === "scroll" && params.value) watch.scrollTarget = target;
-        // A paste on what is no field begins in `act`.
+        // A paste on an element that takes no text is prepared later, in `act`.
         if (params.action !== "paste" || !target || takesText(target)) this.action.prepare();
         if (found.ready.done) watch.mark();
         return { ...method, done: found.ready.done, subject: description, report };

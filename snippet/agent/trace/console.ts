@@ -110,7 +110,8 @@ export class Console {
     const { causes } = this;
     const { last } = causes;
     let cause = causes.current();
-    // On a busy machine that task may come late, but it still comes before the page is at rest.
+    // A rejection is reported in a later task. On a busy machine that can take over AFTERMATH_MS, but it comes before
+    // the page is at rest.
     const recent = last && (causes.settling || causes.clock.now() - last.at < AFTERMATH_MS);
     if (cause.kind !== "action" && cause.scope === causes.scope && recent && !this.usual.has(shapeOf(message))) {
       // A rejection is reported a task after it happened, with no cause of its own. It is the action's

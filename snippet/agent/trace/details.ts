@@ -9,7 +9,8 @@ const MAX_REQUESTS = 200;
 
 function pairsOf(headers: unknown): Named[] {
   const listed = headers as Partial<Iterable<[string, string]>> | null | undefined;
-  // Any other iterator could be read only once, and that is the browser's to do.
+  // Iterate only over an array or a Headers. Reading any other iterator would use it up, and the browser would send
+  // no headers.
   const reusable = Array.isArray(headers) || typeof (headers as Headers | undefined)?.getSetCookie === "function";
   const pairs = reusable ? [...(listed as Iterable<[string, string]>)] : Object.entries(listed ?? {});
   return pairs.map(([name, text]) => ({ name: String(name), text: String(text) }));

@@ -169,7 +169,7 @@ export class Network {
   finish(exchange: Exchange, outcome: Partial<Request>, certain = false): void {
     const { clock } = this.causes;
     if (outcome.failure && !certain && clock.now() - this.leftAt < LEAVING_MS) {
-      // If the page is still here by then, the failure was real.
+      // Leaving a page makes its open requests fail. Wait a moment: if the page is still here, the failure was real.
       clock.after(LEAVING_MS / 10, () => this.finish(exchange, outcome, true));
       return;
     }
@@ -235,7 +235,8 @@ export class Network {
     });
     const kept = (): Partial<Request> => ({ body: keptOf(request, status, text) });
     if (isWrite(request) && response.ok && (/[/+]json\b/.test(type) || length)) {
-      // This body will end, and may say no, so the write is unanswered until then.
+      // A JSON body, or one of known length, is no endless stream and may hold {"ok":false}. Keep the write open
+      // until it has been read.
       this.update(exchange, { status });
       peeked.then(
         () => this.finish(exchange, kept()),

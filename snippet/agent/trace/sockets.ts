@@ -128,7 +128,8 @@ export class Sockets {
     if (known) return known;
     const wire = this.newWire(source.url, source);
     source.addEventListener("message", (event) => this.received(wire, (event as MessageEvent).data));
-    // An event stream has no close event. It fires "error" when the server ends it, and with data for a frame of that name.
+    // An EventSource has no close event, and fires "error" when the server ends it. An "error" with data is only a
+    // message of that name.
     source.addEventListener("send" in source ? "close" : "error", (event) => "data" in event || this.closed(wire));
     // It then connects again by itself.
     source.addEventListener("open", () => this.standing.size < MAX_TALKS && this.standing.add(wire));
@@ -159,7 +160,7 @@ export class Sockets {
     if (ours && socket.readyState >= socket.CLOSING) this.reportLost(wire, cause, "the socket is closed");
     else if (ours) {
       const talk = this.join(wire, cause, false);
-      // What the page says back to a reply, such as "rendered", is no question of the action's.
+      // Do not wait for an answer to the page's acknowledgement of a reply, such as "rendered".
       if (cause.kind === "action" || talk.state.opened || !talk.received) this.add(talk, { sent: true, body });
       talk.sent = true;
       causes.begin(cause, "a message")();

@@ -149,7 +149,7 @@ function step(input: HTMLInputElement, { forward, by }: Move): void {
   if (input.readOnly) return;
   const before = input.value;
   const [min, max] = [Number(input.min || 0), Number(input.max || 100)];
-  // Up is more, though it is backward on the page.
+  // ArrowUp and PageUp count as backward moves in text, but they raise a number.
   const sign = forward === (by === "column" || by === "all") ? 1 : -1;
   if (by === "all") input.valueAsNumber = forward ? max : min;
   else if (by === "page") input.valueAsNumber += (sign * (max - min)) / 10;

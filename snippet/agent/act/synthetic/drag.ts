@@ -37,7 +37,7 @@ export function drag(from: Spot, to: Spot, pause: Pause): Promise<void> {
 }
 
 async function travel(from: Spot, to: Spot, pause: Pause, visit: (spot: Spot) => void): Promise<void> {
-  // The points of two documents have nothing in between.
+  // Coordinates in two documents cannot be interpolated, so a drag into another frame jumps straight to its end.
   const start = from.element.ownerDocument === to.element.ownerDocument ? from : to;
   for (let step = 1; step <= STEPS; step++) {
     await pause(STEP_MS);

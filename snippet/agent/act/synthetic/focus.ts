@@ -25,7 +25,8 @@ export function commit(field: Element): void {
   const { value } = field;
   field.dispatchEvent(new (windowOf(field).Event)("change", { bubbles: true }));
   if (watched.has(field)) return;
-  // The browser may fire its own when the field is left, and a page that saves on change would save twice.
+  // The browser may fire its own "change" when the field is left. Swallow that one, or a page that saves on change
+  // would save twice.
   watched.add(field);
   const swallow = (event: Event) => {
     field.removeEventListener("change", swallow, true);
