@@ -1,6 +1,7 @@
 package cdp
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -152,3 +153,6 @@ func (s *Storage) Write(path string) error {
 	}
 	return nil
 }
+
+// Restore adds the cookies and local storage of from to those that the context has.
+func (c *Context) Restore(ctx context.Context, from *Storage) error { return c.restore(ctx, from) }

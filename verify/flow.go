@@ -1,6 +1,9 @@
 package verify
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // This file holds the rules that join the results of several steps.
 
@@ -45,5 +48,39 @@ func (r Result) CheckedBy(checked Result) Result {
 	if checked.Reason == Unmet {
 		r.Hint = "the checks did not hold after any round; raise repeat if there is further to go"
 	}
+	return r
+}
+
+// The reasons of a flow's steps that send no action.
+const (
+	// Skipped is a pass that proves nothing, of a step that the flow can do without.
+	Skipped = "skipped"
+	// Reused is the pass of a flow that runs once in a suite, and has run.
+	Reused = "reused"
+	// Applied is the pass of a setup step.
+	Applied = "applied"
+)
+
+// Unneeded is the result of a step that was right to do nothing. reason is one of the three above.
+func Unneeded(reason string) Result { return Result{Verdict: Pass, Reason: reason} }
+
+// LacksValue is the result of a step that needs a name whose save was skipped. It cannot pass,
+// since text=Order ${ID} with no ID would fit any order.
+func LacksValue(name string) Result {
+	return Result{Verdict: Fail, Reason: NothingToSave,
+		Hint: "the step needs ${" + name + "}, but the step that saves it was skipped; make this one optional too, or that one not"}
+}
+
+// Then returns the result of a flow so far, after one more step. A step that did nothing leaves the
+// evidence of the last one that did, and a step of finally leaves it unless it is the first to fail.
+func (r Result) Then(next Result, finally bool) Result {
+	switch idle := next.Verdict == Pass && (finally || next.Reason == Skipped || next.Reason == Applied); {
+	case r.Verdict == "" || r.Verdict == Pass && !idle:
+		return next
+	case r.Verdict != Pass && next.Verdict != Pass:
+		r.Hint = strings.TrimSpace(r.Hint + " A step of finally did not pass either: see steps.")
+	}
+	// The caller adds those of the earlier steps to these lists.
+	r.Late, r.NewTabs, r.Downloads = next.Late, next.NewTabs, next.Downloads
 	return r
 }

@@ -26,6 +26,7 @@ func (t *Trial) Judge(now time.Time) Result {
 	r := Result{Verdict: o.verdict, Reason: o.reason, Acted: t.acted, Hint: t.hint(o), Checks: t.checkResults()}
 	r.Sweep = t.sweep(o)
 	t.reportStored(&r)
+	t.reportRead(&r)
 	if t.url != "" && (t.url != t.rules.PageURL || t.plan.Navigates()) {
 		r.URL = t.text(t.redact.URL(t.url), 2*maxMessage)
 	}

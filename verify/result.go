@@ -46,6 +46,11 @@ type Result struct {
 	Lacking bool `json:"-"`
 	// Sweep is set for a click with no checks that was sent.
 	Sweep SweepResult `json:"-"`
+
+	// read is what a step that only waits for one comparison has read, unmasked, for a flow to save.
+	read *Reading
+	// loading says that a request of the action's was still open at the verdict.
+	loading bool
 }
 
 // CheckResult is one check and, when it does not hold, what was there instead.

@@ -1,12 +1,15 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
+	"tabproof/cdp"
 	"tabproof/internal/program"
 	"tabproof/internal/replay"
+	"tabproof/internal/setup"
 	"tabproof/internal/step"
 	"tabproof/internal/tabs"
 )
@@ -17,6 +20,7 @@ var _ replay.BackgroundLearner = (*program.Program)(nil)
 func (a *App) newReplay() *replay.Runner {
 	return &replay.Runner{
 		Steps: a.Runner, Flows: a.Flows, Guard: a.Guard, Tabs: flowTabs{a}, Allows: a.Allows, Traces: a.Traces, Log: a.Log,
+		AllowEval: a.Settings.Get().AllowEval, UnlessStopped: a.UnlessStopped,
 		Timeout: func() time.Duration { return a.Settings.Get().Timeout },
 		Uploads: func(paths []string, folders ...string) ([]string, error) {
 			return a.Uploads(paths, slices.Concat(folders, a.Settings.Get().Files))
@@ -31,8 +35,15 @@ func openTab(tab *tabs.Tab) replay.OpenTab {
 	if tab == nil {
 		return replay.OpenTab{}
 	}
-	return replay.OpenTab{Tab: tab.Tab, Personal: tab.Personal, Opener: tab.Opener,
-		Screenshot: func(ctx context.Context) ([]byte, error) { return tab.Screenshot(ctx, "", false) }}
+	open := replay.OpenTab{Tab: tab.Tab, Personal: tab.Personal, Opener: tab.Opener, Conditions: tab.Conditions,
+		Screenshot: func(ctx context.Context) ([]byte, error) { return tab.Screenshot(ctx, "", false) },
+		SetConditions: func(ctx context.Context, next setup.Conditions) error {
+			return tab.SetConditions(ctx, next, tab.Kind == tabs.Managed)
+		}}
+	if tab.Context != nil {
+		open.Context = tab.Context
+	}
+	return open
 }
 
 func (t flowTabs) List() (open []replay.OpenTab) {
@@ -64,8 +75,10 @@ func (t flowTabs) Open(ctx context.Context) (step.Tab, error) {
 	return openTab(tab).Tab, err
 }
 
-func (t flowTabs) OpenApart(ctx context.Context) (step.Tab, func(context.Context) error, error) {
-	tab, err := t.app.NewTabApart(ctx)
+func (t flowTabs) OpenApart(ctx context.Context, storage *cdp.Storage) (step.Tab, func(context.Context) error, error) {
+	ctx, cancel := context.WithTimeout(ctx, OpenTimeout)
+	defer cancel()
+	tab, err := t.app.Tabs.OpenApart(ctx, t.app.Chrome, cmp.Or(storage, t.app.Storage))
 	if err != nil {
 		return nil, nil, err
 	}

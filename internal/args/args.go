@@ -188,7 +188,15 @@ func storeMember(value any, into reflect.Value, key, place string) error {
 		fields := fieldsOf(into.Type())
 		index, known := fields[key]
 		if !known {
-			return fault(place, "unknown field %q; %s", key, Suggest(key, slices.Sorted(maps.Keys(fields))))
+			// The members of a struct that is tagged is:"alias" are other spellings, which no schema has.
+			offered := slices.DeleteFunc(slices.Sorted(maps.Keys(fields)), func(name string) bool {
+				return into.Type().Field(fields[name][0]).Tag.Get("is") == "alias"
+			})
+			return fault(place, "unknown field %q; %s", key, Suggest(key, offered))
+		}
+		// A field that is tagged is:"json" is published as JSON inside a string, whose blank is "".
+		if value == "" && into.Type().FieldByIndex(index).Tag.Get("is") == "json" {
+			return nil
 		}
 		return store(value, into.FieldByIndex(index), inside)
 	}

@@ -52,7 +52,7 @@ func (s *Store) Save(ctx context.Context, f Flow, previous, source string) (save
 		saved = s.entry(st, r)
 		return err
 	})
-	return saved, err
+	return s.linked(saved), err
 }
 
 // current is the enabled revision, else the newest.

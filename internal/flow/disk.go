@@ -20,10 +20,11 @@ import (
 )
 
 const (
-	stateFile  = "state.json"
-	copySuffix = ".bak"
-	lockWait   = 30 * time.Second
-	lockRetry  = 5 * time.Millisecond
+	stateFile   = "state.json"
+	stateFormat = 1
+	copySuffix  = ".bak"
+	lockWait    = 30 * time.Second
+	lockRetry   = 5 * time.Millisecond
 )
 
 // state is what is kept beside a flow's files.
@@ -57,9 +58,9 @@ func (s *Store) readState(name string) (state, error) {
 	notice, err := readOrCopy(filepath.Join(s.dir, name, stateFile), func(data []byte) error {
 		stored = state{}
 		err := json.Unmarshal(data, &stored)
-		if stored.Format > Format {
-			return laterFormat(stored.Format)
-		} else if err == nil && stored.Format != Format {
+		if stored.Format > stateFormat {
+			return laterFormat(stored.Format, stateFormat)
+		} else if err == nil && stored.Format != stateFormat {
 			return errors.New("it has no format")
 		}
 		return err
@@ -71,7 +72,7 @@ func (s *Store) readState(name string) (state, error) {
 			notice = fmt.Sprintf("%v; the flow is a draft until it is enabled again.", err)
 		}
 	}
-	st := state{Format: Format, Chain: stored.Chain, name: name, notice: notice}
+	st := state{Format: stateFormat, Chain: stored.Chain, name: name, notice: notice}
 	for _, number := range s.numbers(name) {
 		r := revision{Number: number}
 		if i := slices.IndexFunc(stored.Revisions, func(r revision) bool { return r.Number == number }); i >= 0 {

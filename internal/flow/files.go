@@ -66,13 +66,18 @@ func Load(path string) ([]File, error) {
 func decode(from string, data []byte, readErr error) (File, error) {
 	f, err := Flow{}, readErr
 	if err == nil {
-		name, _, _ := strings.Cut(filepath.Base(from), ".")
-		f, err = parse(data, name)
+		f, err = parse(data, stem(from))
 	}
 	if err != nil {
 		return File{}, verify.Errorf(verify.BadArgument, "%s: %v", from, err)
 	}
 	return File{f, from}, nil
+}
+
+// stem is "buy" for flows/buy.flow.json, and for a repository's URL that ends in #buy.json.
+func stem(path string) string {
+	name, _, _ := strings.Cut(path[strings.LastIndexAny(path, `/\#`)+1:], ".")
+	return name
 }
 
 // looksLikeFlow tells a flow, even a faulty one, from the package.json or the

@@ -20,8 +20,8 @@ import (
 	"tabproof/verify"
 )
 
-// Format is the version of a flow file, and of the state kept beside it.
-const Format = 1
+// Format is the latest version of a flow file. A flow that needs nothing of it is written as format 1.
+const Format = 2
 
 // Limits on one flow.
 const (
@@ -30,6 +30,7 @@ const (
 	maxName    = 64
 	maxAnchors = 10
 	maxRepeat  = 200
+	maxSaves   = 20
 )
 
 // The reasons of this package's errors, besides verify.BadArgument.
@@ -41,12 +42,22 @@ const (
 	reasonStore = "flow_store"
 )
 
-// The values of a step's Tab, and the action that only waits for its checks.
+// The values of a step's Tab.
 const (
 	NewTab   = "new"
 	FirstTab = "first"
-	Expect   = "expect"
 )
+
+// The actions that only a flow has.
+const (
+	// Expect only waits for its checks, and reads what it saves.
+	Expect = "expect"
+	Use    = "use"
+	Setup  = "setup"
+)
+
+// NoStorage is the StorageState of a flow that starts with no cookies or storage.
+const NoStorage = "none"
 
 // Flow is notes for a model to read, steps to replay with no model, or both.
 type Flow struct {
@@ -68,7 +79,7 @@ type Flow struct {
 	Setup *setup.Change `json:"setup,omitempty"`
 	Steps []Step        `json:"steps,omitempty"`
 	// Finally runs after Steps, however they ended.
-	Finally []Step `json:"finally,omitempty"`
+	Finally []Step `json:"finally,omitempty" is:"json"`
 }
 
 // Param says more about a ${NAME}. Using one is enough to declare it.
@@ -95,8 +106,17 @@ type Step struct {
 	Params map[string]string `json:"params,omitempty"`
 	Once   bool              `json:"once,omitempty"`
 	// Setup is what a step with the action "setup" changes.
-	Setup *setup.Change `json:"setup,omitempty"`
+	Setup *setup.Change `json:"setup,omitempty" is:"json"`
+	// Change takes the members of Setup where they are written on the step itself, as browser_setup
+	// has them. Normalize moves them to Setup.
+	setup.Change `is:"alias"`
+
+	// Used is the flow that Use names. Store.Link sets it.
+	Used *Entry `json:"-"`
 }
+
+// AllSteps returns Steps and then Finally.
+func (f Flow) AllSteps() []Step { return slices.Concat(f.Steps, f.Finally) }
 
 // Saved is a value that later steps use as ${Name}. Of and Read are as in a check.
 type Saved struct {
@@ -107,6 +127,11 @@ type Saved struct {
 	Matches string `json:"matches,omitempty"`
 }
 
+// Check returns the check that holds once the value, of step s, is there to read.
+func (v Saved) Check(s Step) verify.Check {
+	return verify.CheckToSave(s.Target, v.Of, v.Read, v.Matches)
+}
+
 // parse decodes and validates clean JSON. A flow without a name takes fallbackName.
 func parse(data []byte, fallbackName string) (Flow, error) {
 	// A later format may have fields that this one would call unknown.
@@ -115,7 +140,7 @@ func parse(data []byte, fallbackName string) (Flow, error) {
 	}
 	if json.Unmarshal(data, &version) == nil {
 		if n, err := version.Format.Float64(); err == nil && n > Format {
-			return Flow{}, laterFormat(version.Format)
+			return Flow{}, laterFormat(version.Format, Format)
 		}
 	}
 	var f Flow
@@ -129,8 +154,8 @@ func parse(data []byte, fallbackName string) (Flow, error) {
 
 var errLaterFormat = errors.New("upgrade tabproof")
 
-func laterFormat(n any) error {
-	return fmt.Errorf("format is %v, and this tabproof reads only format %d; %w", n, Format, errLaterFormat)
+func laterFormat(n any, latest int) error {
+	return fmt.Errorf("format is %v, and this tabproof reads none later than %d; %w", n, latest, errLaterFormat)
 }
 
 // JSON gives the flow as a file holds it.
@@ -143,19 +168,17 @@ func (f Flow) JSON() []byte {
 // Normalize validates the flow and gives its fields their one spelling. Its
 // errors are a *verify.Error that names the place.
 func (f *Flow) Normalize() error {
-	f.Format = cmp.Or(f.Format, Format)
-	if err := cmp.Or(f.checkHeader(), f.normalizePlace(), f.checkParams()); err != nil {
+	f.tidy()
+	if err := cmp.Or(f.checkHeader(), f.inferFormat(), f.normalizePlace(), f.checkParams(), f.checkSetup()); err != nil {
 		return verify.Errorf(verify.BadArgument, "%v", err)
 	}
-	f.Steps = slices.Clone(f.Steps)
-	for i := range f.Steps {
-		s := &f.Steps[i]
-		if s.Action == verify.ActionWait && s.Target == "" && len(s.Expect) > 0 {
-			s.Action = Expect
-		}
+	for i, s := range f.AllSteps() {
 		if err := s.check(); err != nil {
-			return stepError(i, err)
+			return f.StepError(i, err)
 		}
+	}
+	if _, err := f.parameters(); err != nil {
+		return err
 	}
 	if len(f.JSON()) > maxBytes {
 		return verify.Errorf(verify.BadArgument, "the flow is larger than the limit of %d MiB; shorten it", maxBytes>>20)
@@ -163,8 +186,24 @@ func (f *Flow) Normalize() error {
 	return nil
 }
 
-func stepError(index int, err error) error {
-	return verify.Errorf(verify.BadArgument, "steps[%d] (step %d): %v", index, index+1, err)
+// StepError says that err is about the step at index in AllSteps.
+func (f Flow) StepError(index int, err error) error {
+	reason := verify.BadArgument
+	if cause, ok := errors.AsType[*verify.Error](err); ok {
+		reason = cause.Reason
+	}
+	if index >= len(f.Steps) {
+		return verify.Errorf(reason, "finally[%d] (%s): %v", index-len(f.Steps), f.StepName(index), err)
+	}
+	return verify.Errorf(reason, "steps[%d] (%s): %v", index, f.StepName(index), err)
+}
+
+// StepName is "step 3" or "finally step 1", for an index in AllSteps.
+func (f Flow) StepName(index int) string {
+	if index >= len(f.Steps) {
+		return fmt.Sprint("finally step ", index-len(f.Steps)+1)
+	}
+	return fmt.Sprint("step ", index+1)
 }
 
 var (
@@ -184,13 +223,19 @@ func checkName(name string) error {
 func (f *Flow) checkHeader() error {
 	switch {
 	case f.Format > Format:
-		return laterFormat(f.Format)
-	case f.Format != Format:
-		return fmt.Errorf("format is %d; give %d", f.Format, Format)
+		return laterFormat(f.Format, Format)
+	case f.Format < 0:
+		return fmt.Errorf("format is %d; give 1 or %d, or leave it out", f.Format, Format)
+	case len(f.Steps) == 0 && len(f.Finally) > 0:
+		return errors.New("finally runs after steps, and there are none")
 	case len(f.Steps) == 0 && strings.TrimSpace(f.Notes) == "":
 		return errors.New("the flow is empty; give steps, notes or both")
 	case len(f.Steps) > MaxSteps:
 		return fmt.Errorf("steps has %d steps; give at most %d, or split the flow", len(f.Steps), MaxSteps)
+	case len(f.Finally) > MaxSteps:
+		return fmt.Errorf("finally has %d steps; give at most %d", len(f.Finally), MaxSteps)
+	case f.App != "" && (f.Setup != nil || f.StorageState != ""):
+		return errors.New("setup and storage_state are for a browser, and this flow has app")
 	}
 	return checkName(f.Name)
 }
@@ -229,6 +274,9 @@ func SplitAddress(address string) (origin, rest string, err error) {
 
 // check validates a step whose parameters have no values yet.
 func (s Step) check() error {
+	if err := s.checkMembers(); err != nil || s.Action == Use {
+		return err
+	}
 	switch {
 	case s.Tab != "" && s.Tab != NewTab && s.Tab != FirstTab:
 		return fmt.Errorf("tab is %q; in a flow use %s or %s, since ids do not last", s.Tab, NewTab, FirstTab)
@@ -240,23 +288,26 @@ func (s Step) check() error {
 		return fmt.Errorf("anchors has %d targets; give at most %d", len(s.Anchors), maxAnchors)
 	case len(s.Anchors) > 0 && s.Target == "":
 		return errors.New("anchors are spares for target, which is missing")
-	case s.Action == Expect && (len(s.Expect) == 0 || s.Target != "" || s.Value != nil):
-		return errors.New("an expect step takes checks in expect, and no target or value")
+	case s.Action == Expect && (len(s.Expect)+len(s.Save) == 0 || s.Target != "" || s.Value != nil):
+		return errors.New("an expect step takes checks in expect or values in save, and no target or value")
 	}
-	// No one sample is valid everywhere, so the step is good if any makes it valid: "1" suits a
-	// number, a key and a text, "a" suits CSS, and "link" suits role=${NAME}.
-	err := s.withSamples("1").compile()
-	if err != nil && (s.withSamples("a").compile() == nil || s.withSamples("link").compile() == nil) {
-		return nil
-	}
-	return err
+	return s.trySamples(func(string) bool { return true }, Step.compile)
 }
 
 // compile validates a step whose parameters have their values.
 func (s Step) compile() error {
+	if s.Action == Setup {
+		return checkChange(s.Setup)
+	}
 	targets := append([]string{s.Target, s.To}, s.Anchors...)
 	for _, c := range s.Expect {
 		targets = append(targets, c.Of)
+	}
+	for i, v := range s.Save {
+		if err := verify.CheckSave(v.Check(s)); err != nil {
+			return fmt.Errorf("save[%d] (%s): %w", i, v.Name, err)
+		}
+		targets = append(targets, v.Of)
 	}
 	for i, source := range targets {
 		if isAnchor := i >= 2 && i < 2+len(s.Anchors); source == "" && !isAnchor {

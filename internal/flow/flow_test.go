@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
@@ -57,7 +58,7 @@ func secretGuard(t *testing.T) *guard.Guard {
 
 func TestFaults(t *testing.T) {
 	for source, want := range map[string]string{
-		`{"format":2,"name":"f","novel":1}`:                                               "format is 2",
+		`{"format":3,"name":"f","novel":1}`:                                               "format is 3",
 		`{"name":"../f","notes":"n"}`:                                                     "not safe",
 		`{"name":"NUL","notes":"n"}`:                                                      "not safe",
 		`{"name":"f"}`:                                                                    "empty",
@@ -94,13 +95,24 @@ func TestParametersMayStandAnywhere(t *testing.T) {
 	}
 }
 
+// bind fills in the steps of a flow that saves nothing.
+func bind(f Flow, given map[string]string, g *guard.Guard) (steps []Step, err error) {
+	scope, err := NewScope(f, given, g, time.Date(2031, 4, 5, 12, 0, 0, 0, time.UTC))
+	for i := 0; i < len(f.Steps) && err == nil; i++ {
+		var s Step
+		s, err = scope.Bind(f.Steps[i])
+		steps = append(steps, s)
+	}
+	return steps, err
+}
+
 func TestBind(t *testing.T) {
 	g := secretGuard(t)
 	f := must(parse([]byte(withSteps(`{"action":"open","value":"/s?q=${Q}"},
 		{"action":"fill","target":"role=textbox[name=\"${Q}\"]","value":"$${Q} $$${Q} ${VAULT} $${VAULT} ${PASSWORD}","expect":[{"read":"title","matches":"^${Q}"}]}`)), ""))
-	_, err := f.Bind(map[string]string{"Q": "x"}, g)
+	_, err := bind(f, map[string]string{"Q": "x"}, g)
 	wantError(t, err, "(step 2): missing parameter PASSWORD")
-	steps := must(f.Bind(map[string]string{"Q": `a&"b".${PASSWORD}`, "PASSWORD": "hunter2"}, g))
+	steps := must(bind(f, map[string]string{"Q": `a&"b".${PASSWORD}`, "PASSWORD": "hunter2"}, g))
 	got := []string{*steps[0].Value, steps[1].Target, *steps[1].Value, *steps[1].Expect[0].Matches, g.Mask("hunter2"), *f.Steps[1].Expect[0].Matches}
 	// What is still escaped is so for the guard, which would take ${Q} for a misspelt secret.
 	want := []string{"/s?q=a%26%22b%22.%24%7BPASSWORD%7D", `role=textbox[name="a&\"b\".${PASSWORD}"]`,
@@ -108,18 +120,18 @@ func TestBind(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
-	_, err = must(parse([]byte(withSteps(`{"action":"click","target":"text=${VAULT}"}`)), "")).Bind(nil, g)
+	_, err = bind(must(parse([]byte(withSteps(`{"action":"click","target":"text=${VAULT}"}`)), "")), nil, g)
 	wantError(t, err, "only in a value")
-	_, err = must(parse([]byte(withSteps(`{"action":"press","value":"${PIN}"}`)), "")).Bind(map[string]string{"PIN": "nokey"}, g)
+	_, err = bind(must(parse([]byte(withSteps(`{"action":"press","value":"${PIN}"}`)), "")), map[string]string{"PIN": "nokey"}, g)
 	wantError(t, err, `"***"`)
 	wantError(t, must(parse([]byte(withSteps(`{"action":"type","value":"hunter2"}`)), "")).RefuseSecrets(g), "never stores")
 }
 
 func TestAnyValueStaysInsideItsQuotes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		value := "v" + rapid.StringOf(rapid.RuneFrom([]rune(`"'\>=]${} a`))).Draw(t, "value")
-		target := substitute(`li >> role=link[name="${V}"] >> text='${V}'`, inTarget, func(string) (string, bool) { return value, true })
-		if parts, err := verify.ParseTarget(target); err != nil || len(parts) != 3 || *parts[1].Name != value || parts[2].Value != value {
+		text := "v" + rapid.StringOf(rapid.RuneFrom([]rune(`"'\>=]${} a`))).Draw(t, "value")
+		target := substitute(`li >> role=link[name="${V}"] >> text='${V}'`, inTarget, func(string) (value, bool) { return plain(text), true })
+		if parts, err := verify.ParseTarget(target); err != nil || len(parts) != 3 || *parts[1].Name != text || parts[2].Value != text {
 			t.Fatalf("%s parsed as %s, %v", target, must(json.Marshal(parts)), err)
 		}
 	})
@@ -142,10 +154,10 @@ func TestLoadFolder(t *testing.T) {
 }
 
 func TestAValueStaysInsideTheQuotesOfEachFormOfTarget(t *testing.T) {
-	const value = `Ada's "x" >> y`
+	const text = `Ada's "x" >> y`
 	for _, source := range []string{`role=row[name="${N}"]`, `row "${N}"`, `#t >> row "${N}"`, `getByRole('row', { name: '${N}' })`} {
-		filled := substitute(source, inTarget, func(string) (string, bool) { return value, true })
-		if target, err := verify.ParseTarget(filled); err != nil || *target[len(target)-1].Name != value {
+		filled := substitute(source, inTarget, func(string) (value, bool) { return plain(text), true })
+		if target, err := verify.ParseTarget(filled); err != nil || *target[len(target)-1].Name != text {
 			t.Errorf("%s: got %+v, %v", filled, target, err)
 		}
 	}

@@ -116,11 +116,31 @@ func (s *Store) Import(ctx context.Context, files []File) ([]Entry, error) {
 	}
 	var saved []Entry
 	for _, file := range files {
-		entry, err := s.Save(ctx, file.Flow, "", file.From)
+		entry, err := s.Save(ctx, file.usingNames(files), "", file.From)
 		if err != nil {
 			return saved, err
 		}
 		saved = append(saved, entry)
 	}
 	return saved, nil
+}
+
+// usingNames has the flow use the others by their names, since the store keeps no paths: login.json
+// may hold the flow named sign_in.
+func (f Flow) usingNames(files []File) Flow {
+	f.Steps, f.Finally = slices.Clone(f.Steps), slices.Clone(f.Finally)
+	for _, steps := range [][]Step{f.Steps, f.Finally} {
+		for i, s := range steps {
+			var found []string
+			for _, other := range files {
+				if s.Use != "" && stem(other.From) == stem(s.Use) {
+					found = append(found, other.Name)
+				}
+			}
+			if len(found) == 1 {
+				steps[i].Use = found[0]
+			}
+		}
+	}
+	return f
 }

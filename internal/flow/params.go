@@ -2,14 +2,15 @@ package flow
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
 	"tabproof/internal/guard"
+	"tabproof/internal/setup"
 	"tabproof/verify"
 )
 
@@ -22,7 +23,8 @@ const (
 	inAddress            // the URL of an open, or a check's stored
 	inTarget
 	inPattern // the operand of matches
-	inOther   // a read or a file's path
+	inRead
+	inOther // a file's path, a point, or a condition such as a locale
 )
 
 // useOf gives the use of a check's field. A url check is no inAddress: it is
@@ -34,13 +36,16 @@ func useOf(kind verify.FieldKind) use {
 	case verify.FieldPage:
 		return inAddress
 	case verify.FieldRead:
-		return inOther
+		return inRead
 	case verify.FieldPattern:
 		return inPattern
 	default:
 		return inValue
 	}
 }
+
+// takesSecrets reports whether the guard puts secrets into such a field.
+func (in use) takesSecrets() bool { return in == inValue || in == inAddress || in == inPattern }
 
 // rewrite returns a copy of the step with edit applied to every text that may
 // hold a parameter.
@@ -65,6 +70,40 @@ func (s Step) rewrite(edit func(text string, in use) string) Step {
 	for i, c := range s.Expect {
 		s.Expect[i] = c.Rewrite(func(kind verify.FieldKind, text string) string { return edit(text, useOf(kind)) })
 	}
+	s.Save, s.Params, s.Setup = slices.Clone(s.Save), maps.Clone(s.Params), rewriteChange(s.Setup, edit)
+	for i, v := range s.Save {
+		s.Save[i].Of, s.Save[i].Read, s.Save[i].Matches = edit(v.Of, inTarget), edit(v.Read, inRead), edit(v.Matches, inPattern)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Params)) {
+		s.Params[name] = edit(s.Params[name], inValue)
+	}
+	return s
+}
+
+func rewriteChange(c *setup.Change, edit func(text string, in use) string) *setup.Change {
+	if c == nil {
+		return nil
+	}
+	return new(c.Rewrite(func(text string, takesSecrets bool) string {
+		if takesSecrets {
+			return edit(text, inValue)
+		}
+		return edit(text, inOther)
+	}))
+}
+
+// names lists each ${NAME} in the step's texts.
+func (s Step) names() (found []string) {
+	s.rewrite(func(text string, _ use) string {
+		found = append(found, names(text)...)
+		return text
+	})
+	return found
+}
+
+// WithoutSave returns the part of the step that runs before its values are read.
+func (s Step) WithoutSave() Step {
+	s.Save = nil
 	return s
 }
 
@@ -93,24 +132,80 @@ type Parameter struct {
 	Param
 }
 
-// Parameters lists the flow's parameters in the order of their first use. One
-// named like a password or a token is sensitive, declared so or not.
+// Parameters lists what the flow takes from outside, in the order of first use: no saved name and
+// no built-in. Once it is linked, that includes what the flows that it uses take. One named like a
+// password or a token is sensitive, declared so or not.
 func (f Flow) Parameters() []Parameter {
-	var list []Parameter
-	seen := map[string]bool{}
-	for _, s := range f.Steps {
-		s.rewrite(func(text string, _ use) string {
-			for _, name := range names(text) {
-				if !seen[name] {
-					p := Parameter{name, f.Params[name]}
-					p.Sensitive = p.Sensitive || secretWords.MatchString(name)
-					list, seen[name] = append(list, p), true
-				}
+	// The error is Normalize's or Link's to report.
+	found, _ := f.parameters()
+	return found.taken
+}
+
+// usage is what a flow, with those that it uses, does with names.
+type usage struct {
+	taken []Parameter
+	saved []string
+	// firstUse has, for each name that is taken, the index of the step that first needs it.
+	firstUse map[string]int
+}
+
+// parameters also fails for a name that is used before it is saved.
+func (f Flow) parameters() (u usage, err error) {
+	u.firstUse = map[string]int{}
+	take := func(index int, p Parameter) {
+		declared := f.Params[p.Name]
+		p.Sensitive = p.Sensitive || declared.Sensitive || secretWords.MatchString(p.Name)
+		p.Default, p.Description = cmp.Or(p.Default, declared.Default), cmp.Or(declared.Description, p.Description)
+		switch i := slices.IndexFunc(u.taken, func(known Parameter) bool { return known.Name == p.Name }); {
+		case slices.Contains(u.saved, p.Name), f.Format != 1 && IsBuiltIn(p.Name) && p.Default == nil:
+		case i < 0:
+			u.taken, u.firstUse[p.Name] = append(u.taken, p), index
+		default:
+			u.taken[i].Sensitive = u.taken[i].Sensitive || p.Sensitive
+			// The default of a flow that is used does not serve the flow that uses it.
+			if p.Default == nil {
+				u.taken[i].Default = nil
 			}
-			return text
-		})
+		}
 	}
-	return list
+	takeAll := func(index int, s Step) {
+		for _, name := range s.names() {
+			take(index, Parameter{Name: name})
+		}
+	}
+	save := func(index int, name string) {
+		if first, used := u.firstUse[name]; used && err == nil {
+			err = f.StepError(first, fmt.Errorf("${%s} is used before %s saves it; save it in an earlier step, or give one of the two another name",
+				name, f.StepName(index)))
+		}
+		u.saved = append(u.saved, name)
+	}
+	takeAll(0, Step{Setup: f.Setup})
+	for i, s := range f.AllSteps() {
+		takeAll(i, s.WithoutSave())
+		for _, v := range s.Save {
+			takeAll(i, Step{Save: []Saved{v}})
+			save(i, v.Name)
+		}
+		if s.Used == nil {
+			continue
+		}
+		inner, _ := s.Used.parameters()
+		for _, p := range inner.taken {
+			if _, passed := s.Params[p.Name]; !passed {
+				take(i, p)
+			}
+		}
+		for _, name := range inner.saved {
+			save(i, name)
+		}
+	}
+	return u, err
+}
+
+// InputNames lists the names for which a run may be given values: a given value wins over a built-in.
+func (f Flow) InputNames() []string {
+	return append(slices.DeleteFunc(f.ParameterNames(), IsBuiltIn), builtInNames...)
 }
 
 // ParameterNames lists the names of Parameters.
@@ -122,15 +217,20 @@ func (f Flow) ParameterNames() (list []string) {
 }
 
 func (f *Flow) checkParams() (err error) {
-	for i, s := range f.Steps {
+	const malformed = "has a ${ that is not a ${NAME}; write $${ for a literal ${"
+	used := Step{Setup: f.Setup}.names()
+	if slices.Contains(used, "") {
+		return errors.New("setup " + malformed)
+	}
+	for i, s := range f.AllSteps() {
+		used = append(used, s.names()...)
 		s.rewrite(func(text string, _ use) string {
 			if err == nil && slices.Contains(names(text), "") {
-				err = stepError(i, fmt.Errorf("%.60q has a ${ that is not a ${NAME}; write $${ for a literal ${", text))
+				err = f.StepError(i, fmt.Errorf("%.60q %s", text, malformed))
 			}
 			return text
 		})
 	}
-	used := f.ParameterNames()
 	for _, name := range slices.Sorted(maps.Keys(f.Params)) {
 		if !paramName.MatchString(name) {
 			return fmt.Errorf("params: %q cannot be written as ${NAME}; use letters, digits and _", name)
@@ -145,154 +245,77 @@ func (f *Flow) checkParams() (err error) {
 	return err
 }
 
-// withSamples puts sample in place of each parameter, so that the step can be validated. An
-// address becomes "/", and what a true-or-false read is compared with becomes "true".
-func (s Step) withSamples(sample string) Step {
+// trySamples validates a step in which some names have no value yet. No one sample is valid
+// everywhere, so the step is good if any makes it valid: "1" suits a number, a key and a text, "a"
+// suits CSS, and "link" suits role=${NAME}.
+func (s Step) trySamples(unknown func(name string) bool, validate func(Step) error) error {
+	err := validate(s.withSamples("1", unknown))
+	if err != nil && (validate(s.withSamples("a", unknown)) == nil || validate(s.withSamples("link", unknown)) == nil) {
+		return nil
+	}
+	return err
+}
+
+// withSamples puts sample in place of each unknown name. An address becomes "/", and what a
+// true-or-false read is compared with becomes "true". No sample suits a condition, which is left out.
+func (s Step) withSamples(sample string, unknown func(name string) bool) Step {
+	open := func(text string) bool { return slices.ContainsFunc(names(text), unknown) }
+	if slices.ContainsFunc(Step{Setup: s.Setup}.names(), unknown) {
+		s.Setup = new(setup.Change)
+	}
 	for i, c := range s.Expect {
-		if slices.Contains([]string{"visible", "enabled", "checked", "focused"}, c.Read) && len(names(*cmp.Or(c.Eq, c.Neq, new("")))) > 0 {
+		if slices.Contains([]string{"visible", "enabled", "checked", "focused"}, c.Read) && open(*cmp.Or(c.Eq, c.Neq, new(""))) {
 			s.Expect = slices.Clone(s.Expect)
 			s.Expect[i].Eq, s.Expect[i].Neq = new("true"), nil
 		}
 	}
 	for _, point := range []*string{&s.At, &s.ToAt} {
-		if len(names(*point)) > 0 {
+		if open(*point) {
 			*point = "1,1"
 		}
 	}
 	return s.rewrite(func(text string, in use) string {
-		if in == inAddress && len(names(text)) > 0 {
+		if in == inAddress && open(text) {
 			return "/"
 		}
-		return substitute(text, in, func(string) (string, bool) { return sample, true })
-	})
-}
-
-// substitute writes values into text. A name for which lookup has none is left
-// as it is, escaped or not, for the guard.
-func substitute(text string, in use, lookup func(name string) (string, bool)) string {
-	var out strings.Builder
-	done := 0
-	for _, m := range placeholder.FindAllStringIndex(text, -1) {
-		match := text[m[0]:m[1]]
-		out.WriteString(text[done:m[0]])
-		switch value, ok := lookup(strings.Trim(match, "${}")); {
-		case !ok:
-			out.WriteString(match)
-		case strings.HasPrefix(match, "$${"):
-			out.WriteString(match[1:])
-		case strings.HasPrefix(match, "$$$"):
-			out.WriteString(quote("$"+value, in, text[:m[0]]))
-		default:
-			out.WriteString(quote(value, in, text[:m[0]]))
-		}
-		done = m[1]
-	}
-	return out.String() + text[done:]
-}
-
-// openQuote matches the start of a target that ends inside quotes: text="…, button "… or getByRole('row', {name: '….
-var openQuote = regexp.MustCompile(`(?:[=(]|(?:^|>>)\s*[a-z]+ |" in |[{,]\s*(?:name|hasText):)\s*(?:(")(?:[^"\\]|\\.)*|(')(?:[^'\\]|\\.)*)$`)
-
-// quote escapes a value for the place where it is written: a " inside text="${NAME}" would
-// otherwise end the target, and an & in ?q=${NAME} the parameter. before is the text up to that
-// place.
-func quote(value string, in use, before string) string {
-	switch {
-	case in == inPattern:
-		return regexp.QuoteMeta(value)
-	case in == inAddress && strings.Contains(before, "?"):
-		return url.QueryEscape(value)
-	case in == inTarget:
-		if m := openQuote.FindStringSubmatch(before); m != nil {
-			mark := m[1] + m[2]
-			return strings.NewReplacer(`\`, `\\`, mark, `\`+mark).Replace(value)
-		}
-	}
-	return value
-}
-
-// Bind returns the flow's steps with their parameters filled in and validated,
-// and has g mask the sensitive values. A parameter comes from values, else from
-// g's secrets, else from its default. A secret stays ${NAME}: only the step
-// loop may expand it, as it holds it to its origin.
-func (f Flow) Bind(values map[string]string, g *guard.Guard) ([]Step, error) {
-	known := map[string]string{}
-	var missing []string
-	for _, p := range f.Parameters() {
-		value, given := values[p.Name]
-		switch {
-		case given:
-		case g.HasSecret(p.Name):
-			continue
-		case p.Default != nil:
-			value = *p.Default
-		default:
-			missing = append(missing, p.Name)
-		}
-		known[p.Name] = value
-		if p.Sensitive {
-			g.Remember(value)
-		}
-	}
-	if len(missing) > 0 {
-		return nil, stepError(f.firstUse(missing[0]), fmt.Errorf("missing parameter %s; give it in params or with --param %s=VALUE",
-			strings.Join(missing, ", "), missing[0]))
-	}
-	steps := make([]Step, len(f.Steps))
-	for i, s := range f.Steps {
-		var err error
-		if steps[i], err = s.bind(known, g); err != nil {
-			return nil, stepError(i, fmt.Errorf("%s", g.Mask(err.Error())))
-		}
-	}
-	return steps, nil
-}
-
-func (s Step) bind(known map[string]string, g *guard.Guard) (_ Step, err error) {
-	s = s.rewrite(func(text string, in use) string {
-		expandable := in != inTarget && in != inOther
-		for _, name := range names(text) {
-			if _, ok := known[name]; !ok && !expandable {
-				err = fmt.Errorf("the secret %s can stand only in a value or in what a check compares with", name)
-			}
-		}
-		text = substitute(text, in, func(name string) (string, bool) {
-			value, ok := known[name]
-			return value, ok || !expandable || !g.HasSecret(name)
-		})
-		if expandable {
-			return g.EscapeUnknown(text)
-		}
-		return text
-	})
-	if err != nil {
-		return s, err
-	}
-	expanded := s
-	if expanded.Step, _, err = g.Expand(s.Step); err != nil {
-		return s, err
-	}
-	return s, expanded.compile()
-}
-
-func (f Flow) firstUse(name string) int {
-	return slices.IndexFunc(f.Steps, func(s Step) bool {
-		return slices.Contains(Flow{Steps: []Step{s}}.ParameterNames(), name)
+		return substitute(text, in, func(name string) (value, bool) { return plain(sample), unknown(name) })
 	})
 }
 
 // RefuseSecrets returns an error if a step would type a value that g masks,
 // or a sensitive parameter has a default: a model may not write those to a file.
 func (f Flow) RefuseSecrets(g *guard.Guard) error {
-	for i, s := range f.Steps {
-		typed := placeholder.ReplaceAllString(*cmp.Or(s.Value, new(""))+" "+s.DialogText, " ")
-		if s.Action != verify.ActionOpen && g.Mask(typed) != typed {
-			return verify.Errorf(verify.BadArgument, "step %d types a secret, which a flow never stores; write ${PASSWORD} in its place", i+1)
+	const never = "a secret, which a flow never stores; write ${PASSWORD} in its place"
+	holdsSecret := func(text string) bool {
+		text = placeholder.ReplaceAllString(text, " ")
+		return g.Mask(text) != text
+	}
+	setsSecret := func(c *setup.Change) bool {
+		if c == nil {
+			return false
+		}
+		_, password, _ := strings.Cut(string(c.Credentials), ":")
+		return password != "" && len(names(password)) == 0 || slices.ContainsFunc(slices.Collect(maps.Values(c.Headers)), holdsSecret)
+	}
+	if setsSecret(f.Setup) {
+		return verify.Errorf(verify.BadArgument, "setup has %s", never)
+	}
+	for i, s := range f.AllSteps() {
+		if s.Action != verify.ActionOpen && holdsSecret(*cmp.Or(s.Value, new(""))+" "+s.DialogText) {
+			return verify.Errorf(verify.BadArgument, "%s types %s", f.StepName(i), never)
+		}
+		found := setsSecret(s.Setup) || setsSecret(&s.Change)
+		for name, text := range s.Params {
+			found = found || holdsSecret(text) || text != "" && secretWords.MatchString(name) && len(names(text)) == 0
+		}
+		if found {
+			return verify.Errorf(verify.BadArgument, "%s has %s", f.StepName(i), never)
 		}
 	}
-	for _, p := range f.Parameters() {
-		if p.Default != nil && (p.Sensitive || g.Mask(*p.Default) != *p.Default) {
-			return verify.Errorf(verify.BadArgument, "the default of %s is a secret, which a flow never stores; leave it out", p.Name)
+	// A default that no step of this flow needs may serve a flow that it uses.
+	for _, name := range slices.Sorted(maps.Keys(f.Params)) {
+		if p := f.Params[name]; p.Default != nil && (p.Sensitive || secretWords.MatchString(name) || g.Mask(*p.Default) != *p.Default) {
+			return verify.Errorf(verify.BadArgument, "the default of %s is a secret, which a flow never stores; leave it out", name)
 		}
 	}
 	return nil

@@ -29,6 +29,8 @@ type Entry struct {
 	// ID is NAME@REVISION. The bundled flow of a name is its revision 0.
 	ID       string `json:"id"`
 	Revision int    `json:"revision"`
+	// File is where a flow that is not in the store was read from. It then has no ID.
+	File string `json:"-"`
 	// Previous is the ID of the revision that this one replaces, if any.
 	Previous string `json:"previous,omitempty"`
 	// Source is "model", "bundled" or where the flow was imported from.
@@ -119,7 +121,7 @@ func (s *Store) List() ([]Entry, error) {
 		}
 		for i, r := range st.Revisions {
 			if r.Enabled || i == len(st.Revisions)-1 {
-				list = append(list, s.entry(st, r))
+				list = append(list, s.linked(s.entry(st, r)))
 			}
 		}
 	}
@@ -138,6 +140,11 @@ func (s *Store) Revisions(name string) ([]Entry, error) {
 
 // Get returns the revision NAME@N or, for a bare name, the newest.
 func (s *Store) Get(id string) (Entry, error) {
+	e, err := s.get(id)
+	return s.linked(e), err
+}
+
+func (s *Store) get(id string) (Entry, error) {
 	st, i, err := s.locate(id)
 	if err != nil {
 		return Entry{}, err
@@ -148,6 +155,11 @@ func (s *Store) Get(id string) (Entry, error) {
 // Enabled returns the enabled revision of a flow: the only one that a model may
 // read or run.
 func (s *Store) Enabled(id string) (Entry, error) {
+	e, err := s.enabled(id)
+	return s.linked(e), err
+}
+
+func (s *Store) enabled(id string) (Entry, error) {
 	st, asked, err := s.locate(id)
 	if err != nil {
 		return Entry{}, err

@@ -95,6 +95,16 @@ func (g *Guard) EscapeUnknown(text string) string {
 	})
 }
 
+// Literal lets a page's text come through Expand as it is, even if it spells a secret's name.
+func (g *Guard) Literal(text string) string {
+	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
+		if g.Reserves(strings.Trim(match, "${}")) {
+			return "$" + match
+		}
+		return match
+	})
+}
+
 // Expand replaces each ${NAME} of a known secret in the step's values, dialog
 // text and checks; $${NAME} gives the literal ${NAME}. If origin is not empty,
 // the step may be sent only to a page of that origin.
@@ -122,6 +132,15 @@ func (g *Guard) Expand(s verify.Step) (expanded verify.Step, origin string, err 
 			"the step uses secrets of different origins (%s); use each in a step of its own", strings.Join(e.origins, ", "))
 	}
 	return s, strings.Join(e.origins, ""), nil
+}
+
+// ExpandText is Expand for one text that is to be sent, such as a header's value.
+func (g *Guard) ExpandText(text string) (expanded, origin string, err error) {
+	s, origin, err := g.Expand(verify.Step{Value: &text})
+	if err != nil {
+		return "", "", err
+	}
+	return *s.Value, origin, nil
 }
 
 type expansion struct {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"tabproof/cdp"
+	"tabproof/internal/setup"
 	"tabproof/internal/step"
 	"tabproof/verify"
 )
@@ -27,6 +29,8 @@ type fakeTab struct {
 	checked     bool   // of its one checkbox
 	synthetic   bool   // it lacks trusted input
 	gone        []string
+	storage     *cdp.Storage
+	conditions  setup.Conditions
 	next, later verify.Observation // what this step reports, and what the one after it does
 }
 
@@ -36,6 +40,13 @@ func nothing(*fakeTab)                 {}
 
 func (t *fakeTab) ID() string  { return t.id }
 func (t *fakeTab) URL() string { return t.url }
+
+func (t *fakeTab) Storage(context.Context) (*cdp.Storage, error) { return t.storage, nil }
+
+func (t *fakeTab) Restore(_ context.Context, storage *cdp.Storage) error {
+	t.storage = storage
+	return nil
+}
 
 func (t *fakeTab) Supports(plan *verify.Plan) error {
 	if t.synthetic && plan.Input == "trusted" {
@@ -148,7 +159,13 @@ func (b *fakeTabs) List() (open []OpenTab) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, t := range b.tabs {
-		open = append(open, OpenTab{Tab: t, Personal: t.personal, Opener: t.opener,
+		open = append(open, OpenTab{Tab: t, Personal: t.personal, Opener: t.opener, Context: t,
+			Conditions: func() setup.Conditions { return t.conditions },
+			SetConditions: func(_ context.Context, next setup.Conditions) error {
+				t.conditions = next
+				b.note("%s conditions %v", t.id, next.Names())
+				return nil
+			},
 			Screenshot: func(context.Context) ([]byte, error) { return []byte("picture of " + t.id), nil }})
 	}
 	return open
@@ -179,8 +196,8 @@ func (b *fakeTabs) Open(context.Context) (step.Tab, error) {
 	return b.add(fakeTab{url: "about:blank"}), nil
 }
 
-func (b *fakeTabs) OpenApart(ctx context.Context) (step.Tab, func(context.Context) error, error) {
-	tab, _ := b.Open(ctx)
+func (b *fakeTabs) OpenApart(ctx context.Context, storage *cdp.Storage) (step.Tab, func(context.Context) error, error) {
+	tab := b.add(fakeTab{url: "about:blank", storage: storage})
 	return tab, func(ctx context.Context) error {
 		if ctx.Err() == nil {
 			b.note("%s closed", tab.ID())

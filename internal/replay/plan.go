@@ -104,7 +104,7 @@ func (r *Runner) find(source string) (members []*member, err error) {
 	if _, err := os.Stat(source); err == nil || pathLike.MatchString(source) {
 		files, err := flow.Load(source)
 		for _, file := range files {
-			members = append(members, &member{entry: flow.Entry{Flow: file.Flow}, file: file.From})
+			members = append(members, &member{entry: flow.Entry{Flow: file.Flow, File: file.From}, file: file.From})
 		}
 		return members, err
 	}

@@ -29,7 +29,7 @@ func (p *player) repeat(ctx context.Context, s flow.Step) (verify.Result, int, e
 	stored := slices.DeleteFunc(standalone(s), func(c verify.Check) bool { return !isStored(c) })
 	s.Expect = inTab
 	result, rounds, err := p.rounds(ctx, s)
-	if err != nil || result.Verdict != verify.Pass {
+	if err != nil || result.Verdict != verify.Pass || result.Reason == verify.Skipped {
 		return result, rounds, err
 	}
 	checked, err := p.check(ctx, stored, s.TimeoutMS, true)
@@ -53,13 +53,15 @@ func (p *player) rounds(ctx context.Context, s flow.Step) (result verify.Result,
 	}
 	scrolls, lastEffect := s.Action == verify.ActionScroll, time.Now()
 	for first := true; rounds < s.Repeat; first = false {
-		if !first && !p.runner.Steps.Fits(s.Step, p.options.Until) {
+		if !first && p.mayPause() && !p.runner.Steps.Fits(s.Step, p.options.Until) {
 			return result, rounds, errOutOfTime
 		}
 		acted, err := p.do(ctx, action)
-		if err != nil {
+		if err != nil || acted.Reason == verify.Skipped {
 			return acted, rounds, err
 		}
+		// A Next button that is gone from the last page does not excuse checks that never held.
+		action.Optional, p.top().mayBeDone = false, false
 		if !acted.Idle() {
 			lastEffect = time.Now()
 		}

@@ -89,6 +89,7 @@ type FlowReport struct {
 	// rowTitle follows the name, as in " [row 2: Ann]", and rowLine gives the row's place and values.
 	rowTitle, rowLine string
 	totalSteps        int
+	headline          string
 }
 
 func (r *Runner) newFlowReport(m *member) FlowReport {
@@ -122,7 +123,7 @@ func (f *FlowReport) finish(out outcome, err error, took time.Duration, mask fun
 		}
 	}
 	if f.Cost.ElapsedMS = took.Milliseconds(); f.Failed() {
-		f.Step = out.step
+		f.Step, f.headline = out.step, out.headline(f.totalSteps)
 	}
 }
 
@@ -131,13 +132,10 @@ func (f FlowReport) Failed() bool { return f.Verdict != verify.Pass && f.Ending 
 
 // Headline says which step of a failed flow did not pass, and how.
 func (f FlowReport) Headline() string {
-	switch {
-	case f.Ending == Errored:
+	if f.Ending == Errored {
 		return f.Hint
-	case f.Step == 0:
-		return fmt.Sprintf("opening the first page: %s %s", f.Verdict, f.Reason)
 	}
-	return fmt.Sprintf("step %d of %d: %s", f.Step, f.totalSteps, strings.TrimPrefix(f.Steps[f.Step-1], fmt.Sprint(f.Step, ". ")))
+	return f.headline
 }
 
 // Evidence has a labelled line for each thing that a failure's reader needs.

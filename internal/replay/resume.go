@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -52,12 +53,24 @@ func (p *pausedFlows) take(client, name string) *player {
 
 func (p pausedFlow) expired() bool { return time.Since(p.since) > pausedLife }
 
-// pause ends the outcome of a flow that has steps left, and no time for them.
-func (p *player) pause(out outcome) outcome {
-	out.paused = true
-	out.Result = out.Unfinished(fmt.Sprintf("The flow has come as far as step %d of %d. Call flow_run with its name and resume:true to go on; "+
-		"without resume it would start again.", p.next+1, len(p.flow.steps)))
-	return out
+// mayPause is false once a step has failed: the reply would say incomplete, and finally might never run.
+func (p *player) mayPause() bool { return !slices.ContainsFunc(p.parts, (*part).hasFailed) }
+
+// pause ends the call of a flow that has steps left, and no time for them.
+func (p *player) pause() {
+	root := p.parts[0]
+	where := root.StepName(root.next)
+	if !root.inFinally() {
+		where += fmt.Sprint(" of ", len(root.Flow.Steps))
+	}
+	if used := p.top(); used != root {
+		where += fmt.Sprintf(" (%s of %s)", used.StepName(used.next), used.Label())
+	}
+	goOn := "The flow has come as far as " + where + ". Call flow_run with its name and resume:true to go on; without resume it would start again."
+	if slices.ContainsFunc(p.parts, func(f *part) bool { return len(f.undo)+len(f.Finally) > 0 }) {
+		goOn += " Until it ends, its setup stays in force and its finally waits."
+	}
+	root.paused, root.Result = true, root.Unfinished(goOn)
 }
 
 func nothingToResume(name string) error {

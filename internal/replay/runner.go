@@ -32,6 +32,10 @@ type Runner struct {
 	Tabs  Tabs
 	// Timeout returns the default for a step.
 	Timeout func() time.Duration
+	// AllowEval permits a mock with a body.
+	AllowEval bool
+	// UnlessStopped runs work under a context that a person's stop ends, or fails if there is a stop.
+	UnlessStopped func(ctx context.Context, work func(context.Context) error) error
 	// Uploads resolves a step's files, which must be in one of folders or under --files.
 	Uploads func(paths []string, folders ...string) ([]string, error)
 	// Allows and Traces say whether the page of a failure may be pictured. Traces is told how each flow ends.
@@ -99,11 +103,17 @@ func (r *Runner) playerFor(ctx context.Context, request Request) (*player, error
 		return nil, nothingToResume(request.Flow.Name)
 	case request.Resume:
 		return paused, nil
+	case paused != nil:
+		paused.abandon(ctx)
 	}
-	if err := checkParams(request.Flow.Flow, request.Params); err != nil {
+	linked, err := r.Flows.Link(request.Flow)
+	if err == nil {
+		err = checkParams(linked.Flow, request.Params)
+	}
+	if err != nil {
 		return nil, err
 	}
-	f, err := r.prepare(request.Flow, input{params: request.Params, uploads: request.Uploads})
+	f, err := r.prepare(linked, input{params: request.Params, uploads: request.Uploads})
 	if err != nil {
 		return nil, err
 	}

@@ -128,8 +128,8 @@ func TestFlowFollowsANewTabAndComesBack(t *testing.T) {
 		s.play(`{"action":"click","target":"#terms"}`, `{"action":"click","target":"#agree","tab":"new"}`, `{"action":"click","target":"#pay","tab":"first"}`)
 		s.wantDone("t1 click #terms", "t3 click #agree", "t1 click #pay")
 
-		result := s.play(`{"action":"click","target":"#agree","tab":"new"}`)
-		s.wantLines(result.Steps, "1. click #agree: fail not_found")
+		result := s.play(`{"expect":[{"text":"Paid"}]}`, `{"action":"click","target":"#agree","tab":"new"}`)
+		s.wantLines(result.Steps, "1. expect: pass expected", "2. click #agree: fail not_found")
 		s.wantDone()
 	})
 }

@@ -26,6 +26,7 @@ type story struct {
 	*Runner
 	t       *testing.T
 	browser *fakeTabs
+	stopped bool
 	// recorded holds the verdict of each step that a trace would show.
 	recorded chan verify.Verdict
 }
@@ -46,6 +47,12 @@ func tell(t *testing.T, pages site, run func(*story)) {
 		s.Runner = &Runner{
 			Steps: steps, Flows: flow.NewStore(t.TempDir()), Guard: g, Tabs: s.browser, Allows: g.Allows,
 			Traces: trace.New(trace.Options{}), Log: slog.New(slog.DiscardHandler),
+			UnlessStopped: func(ctx context.Context, work func(context.Context) error) error {
+				if s.stopped {
+					return verify.Errorf(verify.StoppedByPerson, "the person has stopped you")
+				}
+				return work(ctx)
+			},
 			Timeout: func() time.Duration { return 5 * time.Second },
 			Uploads: func(paths []string, folders ...string) ([]string, error) {
 				if len(folders) == 0 {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"tabproof/internal/jsonfile"
-	"tabproof/internal/step"
 	"tabproof/internal/trace"
 	"tabproof/verify"
 )
@@ -99,7 +98,7 @@ func (r *Runner) playApart(ctx context.Context, m *member, name, picture string,
 		return out, "", err
 	}
 	told := r.tellStart(m.entry.Flow, name, m.file, "")
-	tab, end, err := r.openApart(ctx, m)
+	tab, end, err := r.openFor(ctx, f)
 	if err == nil {
 		out, err = r.play(ctx, &player{runner: r, flow: f, tab: tab, options: told.options, progress: progress})
 	}
@@ -118,18 +117,6 @@ func (r *Runner) playApart(ctx context.Context, m *member, name, picture string,
 		r.Log.Debug("a flow's context did not close", "flow", m.entry.Name, "error", err)
 	}
 	return out, screenshot, err
-}
-
-// openApart returns where a flow of a suite runs. end is nil unless that is a new browser context.
-func (r *Runner) openApart(ctx context.Context, m *member) (tab step.Tab, end func(context.Context) error, err error) {
-	switch {
-	case ctx.Err() != nil:
-		return nil, nil, ctx.Err()
-	case m.entry.App != "":
-		tab, err = r.Tabs.Program(ctx, m.entry.App)
-		return tab, nil, err
-	}
-	return r.Tabs.OpenApart(ctx)
 }
 
 // screenshot saves a picture of the tab at path, and returns that, or "" if it has none.

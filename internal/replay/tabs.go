@@ -3,6 +3,8 @@ package replay
 import (
 	"context"
 
+	"tabproof/cdp"
+	"tabproof/internal/setup"
 	"tabproof/internal/step"
 	"tabproof/verify"
 )
@@ -23,8 +25,8 @@ type Tabs interface {
 	// Open returns a blank managed tab.
 	Open(ctx context.Context) (step.Tab, error)
 	// OpenApart returns a blank tab in a browser context of its own. end closes
-	// the context, with every tab in it.
-	OpenApart(ctx context.Context) (tab step.Tab, end func(context.Context) error, err error)
+	// the context, with every tab in it. It starts with storage, or if that is nil with --storage-state.
+	OpenApart(ctx context.Context, storage *cdp.Storage) (tab step.Tab, end func(context.Context) error, err error)
 	// Program returns the running desktop program of that name.
 	Program(ctx context.Context, name string) (step.Tab, error)
 }
@@ -38,6 +40,18 @@ type OpenTab struct {
 	Opener string
 	// Screenshot returns a PNG of the viewport.
 	Screenshot func(context.Context) ([]byte, error)
+	// Conditions and SetConditions are those of browser_setup.
+	Conditions    func() setup.Conditions
+	SetConditions func(context.Context, setup.Conditions) error
+	// Context is set for a tab from OpenApart.
+	Context Context
+}
+
+// Context holds the cookies and storage of a tab that is apart.
+type Context interface {
+	Storage(context.Context) (*cdp.Storage, error)
+	// Restore adds to what it has.
+	Restore(context.Context, *cdp.Storage) error
 }
 
 // BackgroundLearner is a tab that must be watched for a while before its first step, to
@@ -45,6 +59,18 @@ type OpenTab struct {
 // it that time first, so that none of it comes out of a step's timeout.
 type BackgroundLearner interface {
 	LearnBackground(ctx context.Context, steps ...verify.Step)
+}
+
+// openFor returns where a flow of a suite runs. end is nil unless that is a new browser context.
+func (r *Runner) openFor(ctx context.Context, f *prepared) (tab step.Tab, end func(context.Context) error, err error) {
+	switch {
+	case ctx.Err() != nil:
+		return nil, nil, ctx.Err()
+	case f.App != "":
+		tab, err = r.Tabs.Program(ctx, f.App)
+		return tab, nil, err
+	}
+	return r.Tabs.OpenApart(ctx, f.storage)
 }
 
 // chooseTab returns where a client's flow is to run: its program, the tab with
@@ -59,6 +85,11 @@ func (r *Runner) chooseTab(ctx context.Context, f *prepared, client, id string) 
 		current, found = open[0], true
 	}
 	switch {
+	case f.storage != nil && (id != "" || f.needsPage()):
+		err = verify.Errorf(verify.BadArgument, "%s has storage_state, so it runs in a new tab with cookies of its own; give it a site, and no tab", f.Name)
+	case f.storage != nil:
+		// The tab stays open for the client to look at, and its context ends when it is closed.
+		tab, _, err = r.Tabs.OpenApart(ctx, f.storage)
 	case id != "" || f.needsPage():
 		tab, err = r.Tabs.Pick(client, id)
 	case !found || current.Personal && !f.startsAt(current.Tab.URL(), true):

@@ -1,6 +1,8 @@
 package replay
 
 import (
+	"cmp"
+
 	"tabproof/internal/flow"
 	"tabproof/internal/step"
 	"tabproof/internal/trace"
@@ -41,8 +43,8 @@ func (r *Runner) tellEnd(t telling, out outcome, err error) {
 		failure.Title = "start the flow"
 	} else {
 		// Its value is left out, since nothing has said whether it is a password.
-		s := t.flow.Steps[out.step-1]
-		failure.Step = verify.Step{Action: s.Action, Target: r.Guard.Mask(s.Target)}
+		s := t.flow.AllSteps()[out.step-1]
+		failure.Step = verify.Step{Action: s.Action, Target: r.Guard.Mask(cmp.Or(s.Use, s.Target))}
 	}
 	r.Traces.RecordFailure(failure)
 	t.End(string(report.Ending), report.Headline())

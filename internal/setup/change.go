@@ -5,7 +5,11 @@ package setup
 import (
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
+
+	"tabproof/verify"
 )
 
 // Change is what a caller writes. A blank member leaves its condition as it is.
@@ -22,6 +26,50 @@ type Change struct {
 	Headers     map[string]string `json:"headers,omitempty"`
 	// Reset names the conditions to end before the rest is applied. "all" and "true" name every one.
 	Reset []string `json:"reset,omitempty"`
+}
+
+// IsBlank reports whether the change has only what a client writes in members that it must fill in.
+func (c Change) IsBlank() bool {
+	blank := c.Offline == nil || !*c.Offline
+	c.Rewrite(func(text string, _ bool) string {
+		blank = blank && text == ""
+		return text
+	})
+	return blank && strings.Join(c.Reset, "") == "" && len(c.Headers) == 0 &&
+		!slices.ContainsFunc(c.Mocks, func(m Mock) bool { return m != Mock{} })
+}
+
+// Rewrite returns a copy in which edit has replaced each text. takesSecrets marks those that Tab.Expand is given.
+func (c Change) Rewrite(edit func(text string, takesSecrets bool) string) Change {
+	c.Mocks, c.Permissions, c.Headers = slices.Clone(c.Mocks), slices.Clone(c.Permissions), maps.Clone(c.Headers)
+	texts := []*string{&c.ColorScheme, &c.Device, &c.Locale, &c.Timezone, (*string)(&c.Geolocation)}
+	for i := range c.Mocks {
+		texts = append(texts, &c.Mocks[i].Request, (*string)(&c.Mocks[i].Body), &c.Mocks[i].ContentType)
+	}
+	for i := range c.Permissions {
+		texts = append(texts, &c.Permissions[i])
+	}
+	for _, text := range texts {
+		*text = edit(*text, false)
+	}
+	c.Credentials = Credentials(edit(string(c.Credentials), true))
+	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
+		c.Headers[name] = edit(c.Headers[name], true)
+	}
+	return c
+}
+
+// Scripts gives the mocks' bodies as the scripts that they may be, and refuses them without allowEval.
+func (c Change) Scripts(allowEval bool) (scripts []verify.Probe, err error) {
+	for _, m := range c.Mocks {
+		if m.Body != "" {
+			scripts = append(scripts, verify.Probe{Read: "js", Arg: "(as the answer to " + m.Request + ") " + string(m.Body)})
+		}
+	}
+	if len(scripts) > 0 && !allowEval {
+		return nil, verify.Errorf("eval_not_allowed", "a mock's body can carry script, so it needs tabproof to be started with --allow-eval; a status alone does not")
+	}
+	return scripts, nil
 }
 
 // Position is "LATITUDE,LONGITUDE". It is also read from an object with those two members.

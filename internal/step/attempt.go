@@ -121,7 +121,7 @@ func (r *Runner) act(ctx context.Context, tab Tab, j *job, record *Record, deadl
 	var approved approval
 	for misses := 0; ; {
 		record.Waits.turn("the target", time.Now())
-		a, err := r.arm(ctx, tab, j, *deadline)
+		a, err := r.armUnlessAbsent(ctx, tab, j, *deadline)
 		if err != nil {
 			return nil, err
 		}

@@ -58,6 +58,8 @@ type Options struct {
 	Flow, FlowStep int
 	// Anchors are a flow's other targets for the same element.
 	Anchors []string
+	// Optional, if not zero, is how long the target may take to appear before the step is skipped.
+	Optional time.Duration
 	// Until, if not zero, is when the budget of the call that runs the step ends.
 	Until time.Time
 	// Unrecorded keeps a step out of traces and saved flows, as for the checks that

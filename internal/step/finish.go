@@ -18,6 +18,8 @@ func (r *Runner) refusal(err error) (verify.Result, error) {
 		return verify.Result{}, context.Canceled
 	case refused:
 		return refusal.Result(), nil
+	case errors.Is(err, errAbsent):
+		return verify.Unneeded(verify.Skipped), nil
 	case errors.Is(err, ErrLost):
 		return verify.LostBeforeActing(), nil
 	}

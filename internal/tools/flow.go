@@ -28,8 +28,8 @@ func (s *Server) addFlowTools() {
 		description: "Save a flow, only when the user asks. It is a draft until a person enables it.",
 		params: []param{name, text("task", ""), integer("from_history", "Record the last N steps that passed"),
 			text("notes", ""), text("site", ""), text("path", ""), text("app", ""),
-			objects("steps", "As in browser_act, no refs; ${NAME} is a parameter",
-				append(undescribed(stepMembers(flow.Expect, verify.ActionActivate)), texts("anchors", "Spare targets"), integer("repeat", "At most, until expect holds"))...),
+			flowSteps, text("finally", "JSON list of steps that always run"),
+			object("setup", "", undescribed(setupMembers)...), texts("tags", ""), text("storage_state", ""),
 			pairs("params", "value is the default", boolean("sensitive", ""), text("description", "")),
 			text("previous", "Flow it replaces"), integer("format", "")}}, flowSave)
 	add(s, tool{name: "flow_run", description: "Replay a flow; replies as steps do.",

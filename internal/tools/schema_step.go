@@ -1,6 +1,9 @@
 package tools
 
-import "tabproof/verify"
+import (
+	"tabproof/internal/flow"
+	"tabproof/verify"
+)
 
 // A step and a check are published whole wherever they are taken, since a model that is bound to
 // a schema can write nothing else. Only browser_act describes their members.
@@ -33,6 +36,14 @@ func stepMembers(more ...string) []param {
 		boolean("snapshot", "Add the outline"),
 	}
 }
+
+// flowSteps is flow_save's. There is no room to publish a step or a setup once more, so finally and
+// a step's setup are JSON inside a string, which package args takes as well as the list or the object.
+var flowSteps = objects("steps", "As in browser_act, no refs; ${NAME} is a parameter; ${unique} ${uuid} ${today} are built in",
+	append(undescribed(stepMembers(flow.Expect, verify.ActionActivate, flow.Use, flow.Setup)),
+		texts("anchors", "Spare targets"), integer("repeat", "At most, until expect holds"), boolean("optional", ""),
+		objects("save", "For later steps", text("name", ""), text("of", ""), text("read", ""), text("matches", "Keeps group 1")),
+		text("use", "Flow to run"), pairs("params", ""), boolean("once", ""), text("setup", "JSON"))...)
 
 func actionsWhere(can func(verify.Traits) bool) (names []string) {
 	for _, traits := range verify.Actions() {

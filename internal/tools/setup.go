@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -12,16 +13,19 @@ import (
 	"tabproof/verify"
 )
 
+var setupMembers = []param{
+	objects("mocks", "Then act, and expect the page's error text", text("request", "As in a check: POST /api/x"), integer("status", ""), text("body", ""),
+		text("content_type", ""), integer("delay_ms", ""), boolean("abort", ""), integer("times", "")),
+	boolean("offline", ""), text("color_scheme", "dark|light"), text("device", "phone, tablet, iPhone 15… or WxH"),
+	text("locale", ""), text("timezone", ""), text("geolocation", "LAT,LON"), texts("permissions", ""),
+	text("credentials", "USER:PASSWORD, HTTP Basic"), pairs("headers", "For the tab's origin only"),
+	texts("reset", "Names of the above, or all"),
+}
+
 func (s *Server) addSetupTool() {
 	add(s, tool{name: "browser_setup",
 		description: "Set conditions that last for the tab (a blank one if none is open). Blanks change nothing; end any, offline too, with reset.",
-		params: []param{
-			objects("mocks", "Then act, and expect the page's error text", text("request", "As in a check: POST /api/x"), integer("status", ""), text("body", ""),
-				text("content_type", ""), integer("delay_ms", ""), boolean("abort", ""), integer("times", "")),
-			boolean("offline", ""), text("color_scheme", "dark|light"), text("device", "phone, tablet, iPhone 15… or WxH"),
-			text("locale", ""), text("timezone", ""), text("geolocation", "LAT,LON"), texts("permissions", ""),
-			text("credentials", "USER:PASSWORD, HTTP Basic"), pairs("headers", "For the tab's origin only"),
-			texts("reset", "Names of the above, or all"), tabParam},
+		params:      append(slices.Clip(setupMembers), tabParam),
 	}, browserSetup)
 }
 
@@ -42,19 +46,19 @@ func browserSetup(ctx context.Context, c *call, a setupArgs) (*mcp.CallToolResul
 		a.Offline = nil
 	}
 	// This comes first, so that bad input opens no tab.
-	if _, err := (setup.Conditions{}).With(a.Change, setup.Tab{Expand: c.expand}); err != nil {
+	if _, err := (setup.Conditions{}).With(a.Change, setup.Tab{Expand: c.app.Guard.ExpandText}); err != nil {
 		return nil, err
 	}
-	scripts := bodiesOf(a.Mocks)
-	if len(scripts) > 0 && !c.app.Settings.Get().AllowEval {
-		return nil, verify.Errorf("eval_not_allowed", "a mock's body can carry script, so it needs tabproof to be started with --allow-eval; a status alone does not")
+	scripts, err := a.Scripts(c.app.Settings.Get().AllowEval)
+	if err != nil {
+		return nil, err
 	}
 	ctx, tab, err := c.tabToSetUp(ctx, a.Tab)
 	if err != nil {
 		return nil, err
 	}
 	earlier := tab.Conditions()
-	next, err := earlier.With(a.Change, setup.Tab{URL: tab.URL(), Expand: c.expand})
+	next, err := earlier.With(a.Change, setup.Tab{URL: tab.URL(), Expand: c.app.Guard.ExpandText})
 	if err != nil {
 		return nil, err
 	}
@@ -107,23 +111,4 @@ func hasBlanks(arguments map[string]any) bool {
 		}
 	}
 	return false
-}
-
-// bodiesOf gives the mocks' bodies as the scripts that they may be.
-func bodiesOf(mocks []setup.Mock) (scripts []verify.Probe) {
-	for _, m := range mocks {
-		if m.Body != "" {
-			scripts = append(scripts, verify.Probe{Read: "js", Arg: "(as the answer to " + m.Request + ") " + string(m.Body)})
-		}
-	}
-	return scripts
-}
-
-// expand implements setup.Tab.Expand.
-func (c *call) expand(text string) (expanded, origin string, err error) {
-	s, origin, err := c.app.Guard.Expand(verify.Step{Value: &text})
-	if err != nil {
-		return "", "", err
-	}
-	return *s.Value, origin, nil
 }
