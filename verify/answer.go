@@ -68,7 +68,7 @@ func (r Request) FailedAnew(previous *Request) bool {
 	return r.Failed() && !r.Loading && (previous == nil || !previous.Failed())
 }
 
-// request is a Request with what the rules make of it.
+// request is a Request with the rules' conclusions about it, such as whether it failed.
 type request struct {
 	Request
 	// problem is what the status does not say: a network error, or a body error.

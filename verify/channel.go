@@ -116,7 +116,8 @@ func habitsOf(earlier []Frame) (h habits) {
 	return h
 }
 
-// reloads reports whether it is a development server's. An application's socket may greet alike, so that only counts if it is not written to.
+// reloads reports whether the channel is a development server's hot-reload socket. An application's socket may send
+// the same greeting, so that counts only while the page writes nothing to it.
 func (c Channel) reloads() bool {
 	greeted := len(c.Earlier) > 0 && reloadGreeting.MatchString(c.Earlier[0].Body)
 	return reloadAddress.MatchString(c.URL) || greeted && !slices.ContainsFunc(c.Frames, func(f Frame) bool { return f.Sent })
@@ -214,7 +215,7 @@ func (t *Trial) awaits(c channel) bool {
 // unanswered reports whether the action's outcome is still to come on a socket or stream.
 func (t *Trial) unanswered() bool { return slices.ContainsFunc(t.channels, t.awaits) }
 
-// unansweredResults lists the channels on which it is.
+// unansweredResults lists the sockets and streams on which the action's outcome is still to come.
 func (t *Trial) unansweredResults() (results []RequestResult) {
 	for _, c := range t.channels {
 		// A stream that was opened by fetch is already listed among the open requests, so do not list it twice.

@@ -154,7 +154,7 @@ func (m message) isError(c circumstances) bool {
 	return score >= 2
 }
 
-// marksField reports whether it is no line, but the name of a field that has become invalid.
+// marksField reports whether the message is only the name of a field that has become invalid, and not a line of text.
 func (m Message) marksField() bool { return m.Place == "control" && m.Invalid }
 
 func count(b bool) int {

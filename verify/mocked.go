@@ -93,7 +93,8 @@ func (t *Trial) missedItsMock(r request) bool {
 	return r.ForMock && !r.Mocked && r.Answered && !r.Aborted && r.changes() && !t.passedOn(r)
 }
 
-// heedMissedMocks says that a write which was meant for a mock may be real. That is never a fail, which invites a second.
+// heedMissedMocks warns that a write which was meant for a mock may have reached the server. The verdict is then
+// never fail, since the caller would send the write again.
 func (t *Trial) heedMissedMocks(o outcome) outcome {
 	const reached = ", so it may have reached the server. " + lookFirst
 	const unseen = "No mock was used. The action gave work to a worker or a socket, whose writes may go round mocks and reach the server. "

@@ -183,7 +183,8 @@ func (t *Trial) decideNotStored(o outcome, failed bool) outcome {
 	return outcome{verdict: Ambiguous, reason: NotStored, quote: o.quote, hint: hint + " Look before you repeat the action: {expect} with the same check looks again."}
 }
 
-// surelyLacks reports whether a check fails by what the copy shows, and not by a doubt.
+// surelyLacks reports whether a check is unmet because of what the copy shows, and not merely because the copy is in
+// doubt.
 func (t *Trial) surelyLacks(page StoredPage, c Copy) bool {
 	return slices.ContainsFunc(page.checks, func(k storedCheck) bool {
 		doubt, unmet := page.unmet(k, c, t.rules)

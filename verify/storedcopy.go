@@ -163,7 +163,7 @@ func (s *StoredPage) unmet(k storedCheck, c Copy, rules Rules) (doubt string, un
 	return doubt, doubt != ""
 }
 
-// standing is what it means that a page's checks hold.
+// standing says whether a page's stored checks hold, and whether they already did before the action.
 type standing int
 
 const (

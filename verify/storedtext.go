@@ -8,7 +8,7 @@ import (
 
 // This file says which of a copy's text can meet a stored check.
 
-// finding is what one check comes to in one copy.
+// finding is the result of one stored check in one copy of the page.
 type finding struct {
 	holds bool
 	// count is that of the occurrences which meet it.

@@ -22,7 +22,7 @@ type postedPages struct {
 	addresses []string
 }
 
-// follow takes a stage of the top frame's navigation. After a redirect, the last hop's method counts.
+// follow records a stage of the top frame's navigation. After a redirect, the last hop's method counts.
 func (p *postedPages) follow(n snippet.Navigation) {
 	switch n.Stage {
 	case snippet.Sent:

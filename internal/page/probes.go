@@ -45,7 +45,7 @@ type route struct {
 	frame string
 }
 
-// agent is the share of a step that one document's agent has.
+// agent is the state of one document's page agent within a step.
 type agent struct {
 	doc document
 	// probes is what it was last asked to read; busy is set until it has answered.

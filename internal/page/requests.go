@@ -56,7 +56,7 @@ func (t *Tab) numberLateLocked(frame string, r *verify.Request) {
 	}
 }
 
-// requests returns those that may be shown, oldest first, and how many older ones have gone.
+// requests returns the tab's requests that may be shown, oldest first, and how many older ones have been dropped.
 func (t *Tab) requests(ctx context.Context) (entries []traffic.Entry, dropped int, err error) {
 	unheard := 0
 	if _, byBrowser := t.conn.(recorder); !byBrowser {

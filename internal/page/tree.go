@@ -20,7 +20,7 @@ type frameTree struct {
 	arrivals int
 }
 
-// document is what has an agent in a frame.
+// document is the page that a frame shows now. Each has its own agent.
 type document struct {
 	id, origin string
 	// arrival is its place among the tab's documents, by which a step knows those that came after its action.

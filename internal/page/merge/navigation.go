@@ -36,7 +36,7 @@ type navigation struct {
 	requests pageRequests
 }
 
-// departure is the old document's word on who began a navigation.
+// departure is the old document's report of what began a navigation: the action, or the page itself.
 type departure struct {
 	// byPage says that the page left by itself, as on a session timer. timerMS is
 	// the delay of the action's timer, if one of those left.
