@@ -1,6 +1,8 @@
 package junit
 
 import (
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -32,5 +34,22 @@ func TestMarshal(t *testing.T) {
 `
 	if err != nil || string(got) != want {
 		t.Errorf("got %v:\n%s", err, got)
+	}
+}
+
+func TestAttachmentsAreNamedFromGitLabsProjectFolder(t *testing.T) {
+	project := t.TempDir()
+	t.Chdir(project)
+	for _, c := range []struct{ folder, path, want string }{
+		{"", "out/a.png", "out/a.png"},
+		{project, filepath.Join(project, "out", "a.png"), "out/a.png"},
+		{filepath.Dir(project), "out/a.png", filepath.Base(project) + "/out/a.png"},
+		{filepath.Join(project, "other"), "out/a.png", "out/a.png"},
+	} {
+		t.Setenv("CI_PROJECT_DIR", c.folder)
+		data, err := Marshal("s", []Case{{Name: "a", Flaky: "step 1", Attachment: c.path}})
+		if text := string(data); err != nil || !strings.Contains(text, "[[ATTACHMENT|"+c.want+"]]") || !strings.Contains(text, `<flakyFailure message="step 1"`) {
+			t.Errorf("%+v gave %s, %v", c, data, err)
+		}
 	}
 }

@@ -174,3 +174,34 @@ func TestUploadsComeFromTheFlowsFolder(t *testing.T) {
 		s.wantDone("t1 "+openURL, "t1 upload #field "+filepath.Join(dir, "a.txt"), "t1 closed")
 	})
 }
+
+func TestTagsChooseFlowsAndAnUnknownOneIsRefused(t *testing.T) {
+	tell(t, checkout(), func(s *story) {
+		tagged := func(tags, step string) string { return `{"tags":[` + tags + `],` + onShop(step)[1:] }
+		dir := s.folder("a", tagged(`"smoke","cart"`, pay), "b", tagged(`"Admin"`, pay), "c", tagged(`"slow"`, `{"action":"type","value":"${NOT_GIVEN}"}`))
+		r := s.runSuite(s.t.Context(), Selection{Sources: []string{dir}, Tags: []string{"smoke", "admin"}}, 1)
+		s.wantLines(append(titles(r), r.Notes...), "a", "b", "--tag smoke,admin left out 1 of 3 flows")
+		_, err := s.Plan(Selection{Sources: []string{dir}, Tags: []string{"smoke", "amdin"}})
+		s.wantError(err, verify.BadArgument, `no flow has the tag "amdin"; the tags are Admin, cart, slow, smoke`)
+	})
+}
+
+func TestLaterPassIsFlakyAndKeepsItsFirstFailure(t *testing.T) {
+	pages := checkout()
+	pages["#pay"] = func(t *fakeTab) { t.text = map[string]string{"t3": "Paid"}[t.id] }
+	pages["#away"] = func(t *fakeTab) { t.text, t.url = "Gone", "https://elsewhere.test/" }
+	tell(t, pages, func(s *story) {
+		suite, err := s.Plan(Selection{Sources: []string{s.folder("a", onShop(pay), "b", onShop(dead), "c", onShop(`{"action":"click","target":"#away"}`))}})
+		s.check(err)
+		r := s.RunSuite(s.t.Context(), suite, SuiteOptions{Retries: 3, Screenshots: s.t.TempDir()})
+		s.wantLines(endings(r), "a pass expected", "b fail no_effect", "c fail origin_blocked")
+		flaky, cases := r.Flows[0], r.Cases()
+		if r.Passed != 1 || r.Flaky != 1 || r.Failed != 2 || flaky.Tries != 3 || r.Flows[1].Tries != 4 || r.Flows[1].Flaky || len(s.browser.tabs) != 3+4+1 {
+			s.t.Fatalf("the report is %+v, after %d contexts", r, len(s.browser.tabs))
+		}
+		picture, _ := os.ReadFile(cases[0].Attachment)
+		s.wantLines([]string{string(picture), cases[0].Failure, cases[0].Flaky}, "picture of t1", "", "step 1 of 1: click #pay: fail no_effect")
+		group := r.HTML("").Groups[0]
+		s.wantLines([]string{group.Label, group.Items[0].Label, group.Items[0].PictureFile, group.Items[1].Label}, "flaky", "try 1", flaky.FirstFailure.Screenshot, "pass")
+	})
+}

@@ -87,20 +87,10 @@ func TestBadFilesNameTheLineAndTheCause(t *testing.T) {
 	}
 }
 
-// seeded gives a generator's values for fixed seeds, so that a failure comes again.
-func seeded[T any](g *rapid.Generator[T], check func(T)) {
-	for seed := range 500 {
-		check(g.Example(seed))
-	}
-}
-
 func TestAnyTableReadsBackInAnyDialect(t *testing.T) {
-	type saved struct {
-		data []byte
-		want []map[string]string
-	}
 	cell := rapid.StringOf(rapid.RuneFrom([]rune("ab1 ,;|\t\n\"'é東😀=#")))
-	seeded(rapid.Custom(func(r *rapid.T) (file saved) {
+	rapid.Check(t, func(r *rapid.T) {
+		var rows []map[string]string
 		var text strings.Builder
 		w := csv.NewWriter(&text)
 		w.Comma, w.UseCRLF = rapid.SampledFrom([]rune(",;\t|")).Draw(r, "comma"), rapid.Bool().Draw(r, "crlf")
@@ -115,7 +105,7 @@ func TestAnyTableReadsBackInAnyDialect(t *testing.T) {
 				want[name] = row[len(row)-1]
 			}
 			row[0], want["id"] = row[0]+"x", row[0]+"x" // An empty row is skipped.
-			table, file.want = append(table, row, make([]string, len(row))), append(file.want, want)
+			table, rows = append(table, row, make([]string, len(row))), append(rows, want)
 		}
 		if err := w.WriteAll(table); err != nil {
 			r.Fatal(err)
@@ -129,28 +119,26 @@ func TestAnyTableReadsBackInAnyDialect(t *testing.T) {
 		case 3:
 			encoder = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder()
 		}
-		file.data, _ = encoder.Bytes([]byte(text.String()))
-		return file
-	}), func(file saved) {
+		data, _ := encoder.Bytes([]byte(text.String()))
 		var s Sheet
 		var got []map[string]string
-		err := s.parse(file.data)
+		err := s.parse(data)
 		for _, row := range s.Rows {
 			got = append(got, row.Cells)
 		}
-		if err != nil || !reflect.DeepEqual(got, file.want) {
-			t.Fatalf("%q gave %q, %v; want %q", file.data, got, err, file.want)
+		if err != nil || !reflect.DeepEqual(got, rows) {
+			r.Fatalf("%q gave %q, %v; want %q", data, got, err, rows)
 		}
 	})
 }
 
 func TestAnyTextGivesRowsOrACause(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"a", "b", ",", ";", "\t", "\n", "\r", " ", `"`, "[", "]", "{", "}", `"a":`, "1", "sep=", "\xff", "\x00"})
-	seeded(rapid.SliceOf(pieces), func(parts []string) {
+	rapid.Check(t, func(r *rapid.T) {
 		var s Sheet
-		text := strings.Join(parts, "")
+		text := strings.Join(rapid.SliceOf(pieces).Draw(r, "text"), "")
 		if err := s.parse([]byte(text)); err == nil && (len(s.Rows) == 0 || len(s.Columns) == 0) || err != nil && !strings.Contains(err.Error(), ";") {
-			t.Fatalf("%q gave %d rows, and the error %v", text, len(s.Rows), err)
+			r.Fatalf("%q gave %d rows, and the error %v", text, len(s.Rows), err)
 		}
 	})
 }
