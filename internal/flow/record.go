@@ -2,10 +2,8 @@ package flow
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,71 +11,137 @@ import (
 	"tabproof/verify"
 )
 
-const recordedAnchors = 3
+// Recording is what History.Fill did, for the reply and for History.Saved.
+type Recording struct {
+	// Notes say what was made of the task's values, what was left out, and what is in doubt.
+	Notes []string
 
-// byLook matches the CSS that knows an element only by its tag within a scope, or by its classes.
-var byLook = regexp.MustCompile(`(^|>> )(#?[\w-]+ [\w-]+(\[type=\w+\])?|[\w-]+(\.[\w-]+)+)$`)
+	events []*event
+	// onlySignsIn says that the steps sign in, and make nothing.
+	onlySignsIn bool
+}
 
-// Fill gives f the client's last count steps that passed, with durable targets
-// for their refs and parameters for what they typed, and the site and path
-// where they began unless f has its own. It returns a note on each check that
-// it had to leave out. Its errors are a *verify.Error.
-func (h *History) Fill(f *Flow, client string, count int, g *guard.Guard) (notes []string, err error) {
-	events := h.events(client)
+// Fill gives f the client's last count steps that passed, with durable targets for their refs,
+// parameters for what they typed and saves for what they made, and the site and path where they
+// began unless f has its own. Its errors are a *verify.Error.
+func (h *History) Fill(f *Flow, client string, count int, g *guard.Guard) (Recording, error) {
+	events, originals := h.events(client)
+	var notes []string
 	switch {
 	case count < 1 || count > MaxSteps:
-		return nil, verify.Errorf(verify.BadArgument, "from_history is %d; give 1 to %d", count, MaxSteps)
+		return Recording{}, verify.Errorf(verify.BadArgument, "from_history is %d; give 1 to %d", count, MaxSteps)
 	case len(events) == 0:
-		return nil, verify.Errorf(verify.BadArgument, "no step has passed yet; do the task with browser_act first, or give steps")
+		return Recording{}, verify.Errorf(verify.BadArgument, "no step has passed yet; do the task with browser_act first, or give steps")
 	case count > len(events):
 		notes, count = []string{fmt.Sprintf("only %d steps have passed, and all are saved", len(events))}, len(events)
 	}
-	first := events[len(events)-count]
-	r := recorder{guard: g, notes: notes, first: first.tab, current: first.tab, app: first.app, params: map[string]Param{}}
-	for _, e := range events[:len(events)-count] {
-		// A later check or target may still show what was typed before the flow.
-		r.learn(e)
+	start := len(events) - count
+	for _, e := range events {
+		e.after = g.Mask(e.after)
 	}
-	r.taken = nil
-	for i, e := range events[len(events)-count:] {
-		if err := r.add(e); err != nil {
-			return nil, verify.Errorf(verify.BadArgument, "step %d of the history (%s): %v", i+1, cmp.Or(e.step.Action, Expect), err)
+	// The 1001 of a check may be a total or an id. That shows only when a later step acts on it, so
+	// the steps are made twice, and the second time knows what the first found.
+	acted := map[string]bool{}
+	var r *recorder
+	for range 2 {
+		r = newRecorder(events[:start], events[start:], g, acted)
+		r.useLogin(f.Name)
+		for i, e := range r.events {
+			if err := r.add(i); err != nil {
+				return Recording{}, verify.Errorf(verify.BadArgument, "step %d of the history (%s): %v", i+1, cmp.Or(e.step.Action, Expect), err)
+			}
 		}
 	}
+	r.addSaves()
 	f.Steps = r.steps
-	r.place(f, first)
+	r.locate(f, r.events[0])
 	r.declare(f)
-	return r.notes, nil
+	return Recording{Notes: slices.Concat(notes, overlap(r.events, f.Name), r.notes), events: originals[start:],
+		onlySignsIn: r.write < 0}, nil
+}
+
+// overlap notes that from_history reaches into the task before.
+func overlap(events []*event, name string) []string {
+	for i, e := range slices.Backward(events) {
+		if e.savedIn != "" && e.savedIn != name {
+			note := fmt.Sprintf("the first %d of these %d steps reach into %s, which is saved already", i+1, len(events), e.savedIn)
+			if rest := len(events) - i - 1; rest > 0 {
+				note += fmt.Sprintf("; for the steps since, save again with from_history %d", rest)
+			}
+			return []string{note}
+		}
+	}
+	return nil
 }
 
 // recorder turns events into steps.
 type recorder struct {
-	guard *guard.Guard
+	guard  *guard.Guard
+	events []*event
+	// makes says of each event whether it may have made a record. write is the index of the last such so far, or -1.
+	makes []bool
+	write int
 	steps []Step
 	notes []string
-	// typed has every value typed so far; taken, those typed within the flow.
-	typed, taken []typedValue
-	params       map[string]Param
+
+	typed  []typedValue
+	made   []*madeValue
+	params map[string]Param
+	// reserved has the parameters of the flow that this one uses.
+	reserved []string
+	// acted has the made values that a step acts on, or types.
+	acted map[string]bool
+
+	// seen has the text of the pages so far, of which seenAtWrite bytes came before the last write. visited has their addresses.
+	seen, visited string
+	seenAtWrite   int
+	// known has the ids in those, by value, and old the ones from before the first write.
+	known, old map[string][]mention
 
 	app                    string
 	first, current, newest string // tab ids
 }
 
-func (r *recorder) add(e *event) (err error) {
+func newRecorder(earlier, events []*event, g *guard.Guard, acted map[string]bool) *recorder {
+	first := events[0]
+	r := &recorder{guard: g, events: events, write: -1, acted: acted, params: map[string]Param{},
+		known: map[string][]mention{}, old: map[string][]mention{}, first: first.tab, current: first.tab, app: first.app}
+	for i := range events {
+		r.makes = append(r.makes, makes(events[:i+1]))
+	}
+	// Of the earlier steps, only the page that the task begins on counts. An id of an earlier task may
+	// be given out again, once its record is deleted.
+	for _, e := range slices.Backward(earlier) {
+		if first.navigates() || e.endTab != first.tab {
+			break
+		}
+		if r.see(e); e.page != "" {
+			break
+		}
+	}
+	return r
+}
+
+func (r *recorder) add(i int) (err error) {
+	e := r.events[i]
 	s := Step{Step: e.step}
 	s.Action, s.Snapshot, s.Expect = cmp.Or(s.Action, Expect), false, nil
 	if s.Tab, err = r.switchTab(e); err != nil {
 		return err
 	}
+	if e.lostWrite != "" && i > 0 {
+		r.note(e.lostWrite + " came before it and wrote to the server, but did not pass and is left out; if it made what later steps act on, do the task again with a check that passes")
+	}
 	// Make the targets before learn notes what this step typed. The element was found before that,
 	// so filling text="Tea" with Tea must not turn its target into a parameter.
 	if s.Target != "" {
-		targets := r.durable(append([]string{s.Target}, e.subject.Durable...))
+		targets := r.targets(e)
 		if len(targets) == 0 {
 			return errors.New("its element has no target that would last; save steps with a target of your own")
 		}
 		s.Target, s.Anchors = choose(targets, e.step)
-		if hasRef(e.step.Target) && strings.Contains(s.Target, ":nth-") {
+		if byPosition := strings.Contains(s.Target, ":nth-") && hasRef(e.step.Target) ||
+			r.write >= 0 && e.subject.Row != "" && positional.MatchString(s.Target); byPosition && !r.holdsRecord(s.Target) {
 			r.note("its target is only a position, and may find another element once the page changes; give it a target of your own")
 		}
 	}
@@ -88,25 +152,52 @@ func (r *recorder) add(e *event) (err error) {
 		}
 		s.To = targets[0]
 	}
-	s.Value, s.DialogText = r.learn(e)
+	s.Value, s.DialogText = r.learn(i)
 	s.Values = r.options(e)
 	s.Step = portableKeys(s.Step, e.subject.Mod)
+	r.doubt(s)
+	r.see(&event{url: e.url, subject: e.subject})
+	r.discover(i)
 	for _, part := range []*event{e, e.resumed} {
 		if part != nil {
 			s.Expect = append(s.Expect, r.checks(part.startingAt(e.url), e.step.Target, s.Target)...)
 			s.TimeoutMS = max(s.TimeoutMS, part.step.TimeoutMS)
 		}
 	}
+	r.see(e)
 	if e.resumed != nil {
 		// The agent needed a browser_expect after this step timed out. A replay has only the one
 		// wait, so make it longer.
 		const slowStepMS = 30_000
 		s.TimeoutMS = min(max(2*s.TimeoutMS, slowStepMS), verify.MaxTimeoutMS)
 	}
+	var later []verify.Check
+	s.Expect, later = r.loosen(s.Expect, i)
 	if s.Action != Expect || len(s.Expect) > 0 {
 		r.steps = append(r.steps, s)
 	}
+	for _, v := range r.made {
+		if v.event == i {
+			v.step = len(r.steps) - 1
+		}
+	}
+	if len(later) > 0 {
+		r.steps = append(r.steps, Step{Step: verify.Step{Action: Expect, Expect: standalone(later, s.Target, e), TimeoutMS: s.TimeoutMS}})
+	}
 	return nil
+}
+
+// standalone makes the checks of event e fit for a step of their own, which has no target and begins where e ended.
+func standalone(checks []verify.Check, target string, e *event) []verify.Check {
+	for i, c := range checks {
+		if probe, err := verify.ParseRead("", c.Read); err == nil && probe.NeedsElement() && c.Text == nil && c.NoText == nil && c.URL == nil {
+			checks[i].Of = cmp.Or(c.Of, target)
+		}
+		if c.Stored == "." && e.after != e.url {
+			checks[i].Stored = e.url
+		}
+	}
+	return checks
 }
 
 // startingAt returns the event as a part of a step that began at url. If the action
@@ -123,28 +214,6 @@ func (e *event) startingAt(url string) *event {
 		}
 	}
 	return &moved
-}
-
-// choose picks a step's target and its anchors, leaving out any that could lead
-// a replay to another element.
-func choose(targets []string, original verify.Step) (target string, anchors []string) {
-	// If a target holds a parameter, as text="${PRODUCT}" does, drop those that hold none. An id
-	// or a position would find the recorded product whatever the parameter says.
-	fixed := func(target string) bool { return len(names(target)) == 0 }
-	if i := slices.IndexFunc(targets, func(t string) bool { return !fixed(t) }); i == 0 || i > 0 && hasRef(original.Target) {
-		targets = slices.DeleteFunc(targets, fixed)
-	}
-	// An anchor that goes by position or by classes may find another element after a redesign, so
-	// keep it only if a check would notice. In a list even a check may not: deleting the wrong row
-	// shows "Deleted" too.
-	trustsPosition := len(original.Expect) > 0 && !strings.Contains(original.Target, ">>")
-	for _, anchor := range targets[1:] {
-		unsure := !trustsPosition && strings.Contains(anchor, ":nth-") || len(original.Expect) == 0 && byLook.MatchString(anchor)
-		if len(anchors) < recordedAnchors && !unsure {
-			anchors = append(anchors, anchor)
-		}
-	}
-	return targets[0], anchors
 }
 
 // switchTab returns the step's tab field, and follows the tabs that it opens.
@@ -172,62 +241,17 @@ func (r *recorder) switchTab(e *event) (tab string, err error) {
 	return tab, nil
 }
 
-// durable keeps the targets that are fit to store, with parameters for typed values.
-func (r *recorder) durable(candidates []string) (kept []string) {
-	for _, target := range candidates {
-		if target == "" || hasRef(target) || r.secret(target) {
-			continue
-		}
-		if target = r.generalize(target, inTarget); !slices.Contains(kept, target) {
-			kept = append(kept, target)
-		}
-	}
-	return kept
-}
-
 func (r *recorder) secret(text string) bool {
 	return strings.Contains(r.guard.Mask(text), verify.Masked)
-}
-
-// checks returns the event's checks that can be stored. was is the step's target as the agent
-// wrote it, and is the same target as the flow stores it.
-func (r *recorder) checks(e *event, was, is string) (kept []verify.Check) {
-	for _, c := range e.step.Expect {
-		of, stored := c.Of, c.Stored
-		c.Of, c.Stored = "", ""
-		// A check holds only strings, numbers and booleans.
-		encoded, _ := json.Marshal(c)
-		if r.secret(string(encoded)) {
-			r.note("a check is left out, since it holds a secret")
-			continue
-		}
-		c = Step{Step: verify.Step{Expect: []verify.Check{c}}}.rewrite(r.generalize).Expect[0]
-		if stored != "" {
-			c.Stored = r.address(stored)
-		}
-		if c.URL != nil {
-			c.URL = new(r.cutAtEncoded(*c.URL))
-		}
-		if targets := r.durable([]string{of, e.durable[of]}); len(targets) > 0 {
-			c.Of = targets[0]
-		} else if of == was {
-			c.Of = is
-		} else if of != "" {
-			r.note("the check of " + of + " is left out, since that element has no target that would last")
-			continue
-		}
-		kept = append(kept, c)
-	}
-	return kept
 }
 
 func (r *recorder) note(text string) {
 	r.notes = append(r.notes, fmt.Sprintf("step %d: %s", len(r.steps)+1, text))
 }
 
-// place sets where the flow begins, and writes addresses on its site as paths,
+// locate sets where the flow begins, and writes addresses on its site as paths,
 // so that --base-url can move it.
-func (r *recorder) place(f *Flow, first *event) {
+func (r *recorder) locate(f *Flow, first *event) {
 	start := first.url
 	if first.step.Action == verify.ActionOpen {
 		if _, _, err := SplitAddress(*first.step.Value); err == nil {
@@ -243,7 +267,7 @@ func (r *recorder) place(f *Flow, first *event) {
 	if site, _, _ := SplitAddress(f.Site); err != nil || site != origin {
 		return
 	}
-	if path = verify.ShortURL(path, false); !r.secret(path) && !strings.Contains(r.generalize(path, inAddress), "${") {
+	if path = verify.ShortURL(path, false); !r.secret(path) && !strings.Contains(r.generalize(path, place{use: inAddress, address: true}), "${") {
 		f.Path = cmp.Or(f.Path, path)
 	}
 	asPath := func(address string) string {
@@ -266,12 +290,28 @@ func (r *recorder) place(f *Flow, first *event) {
 
 // declare lists the parameters in the file, where a reviewer looks for them.
 func (r *recorder) declare(f *Flow) {
+	var unique, secrets []string
 	for _, name := range f.ParameterNames() {
 		if f.Params == nil {
 			f.Params = map[string]Param{}
 		}
-		p := f.Params[name]
-		p.Sensitive = p.Sensitive || r.params[name].Sensitive || r.guard.HasSecret(name)
+		p, recorded := f.Params[name], r.params[name]
+		p.Sensitive = p.Sensitive || recorded.Sensitive || r.guard.HasSecret(name)
+		switch {
+		case p.Sensitive:
+			secrets = append(secrets, name)
+		case p.Default == nil && recorded.Default != nil:
+			if p.Default = recorded.Default; slices.Contains(names(*p.Default), "unique") {
+				unique = append(unique, fmt.Sprintf("%s is %.60q", name, *p.Default))
+			}
+		}
 		f.Params[name] = p
+	}
+	if len(unique) > 0 {
+		r.notes = append(r.notes, "so that each run makes a record of its own, the default of "+strings.Join(unique, ", "))
+	}
+	if len(secrets) > 0 {
+		r.notes = append(r.notes, fmt.Sprintf("no secret is stored: a run takes %s from TABPROOF_PARAM_%s or --secrets, and flow_run from params",
+			strings.Join(secrets, ", "), strings.Join(secrets, ", TABPROOF_PARAM_")))
 	}
 }
