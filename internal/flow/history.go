@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"regexp"
 	"slices"
@@ -42,8 +43,8 @@ type trail struct {
 	lostWrite string
 	// login is the sign-in that the next step will have behind it.
 	login *login
-	// drafts has the IDs of the revisions that this client saved, oldest first.
-	drafts []string
+	// drafts has a digest of each revision that this client saved, oldest first.
+	drafts [][sha256.Size]byte
 }
 
 // event is a finished step, without the tab that it would keep alive.
@@ -230,7 +231,7 @@ func (h *History) Saved(client string, saved Entry, from Recording) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	t := h.trailLocked(client)
-	t.drafts = append(t.drafts[max(0, len(t.drafts)+1-maxFlows):], saved.ID)
+	t.drafts = append(t.drafts[max(0, len(t.drafts)+1-maxFlows):], digest(saved))
 	for _, e := range from.events {
 		e.savedIn = saved.Name
 		if e.signedIn != nil && from.onlySignsIn {
@@ -239,9 +240,12 @@ func (h *History) Saved(client string, saved Entry, from Recording) {
 	}
 }
 
-// HasSaved reports whether the client saved the revision NAME@N.
-func (h *History) HasSaved(client, id string) bool {
+// digest covers the content, since a number is given out again once its revision is deleted.
+func digest(e Entry) [sha256.Size]byte { return sha256.Sum256(append([]byte(e.ID), e.JSON()...)) }
+
+// HasSaved reports whether the client saved the revision.
+func (h *History) HasSaved(client string, e Entry) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return slices.Contains(h.trailLocked(client).drafts, id)
+	return slices.Contains(h.trailLocked(client).drafts, digest(e))
 }

@@ -315,3 +315,25 @@ func (r *recorder) declare(f *Flow) {
 			strings.Join(secrets, ", "), strings.Join(secrets, ", TABPROOF_PARAM_")))
 	}
 }
+
+// Lines has a short line for each step, such as `3. click text=Save, saves ORDER_ID`. None holds a typed value.
+func (f Flow) Lines() (lines []string) {
+	const maxLine = 100
+	for i, s := range f.Steps {
+		parts := []string{s.Action, s.Use, s.Target}
+		if s.Value != nil && (!verify.TraitsOf(s.Action).Types() || len(names(*s.Value)) > 0) {
+			parts = append(parts, *s.Value)
+		}
+		for _, c := range s.Expect {
+			if s.Action == Expect {
+				parts = append(parts, *cmp.Or(c.Text, c.URL, c.NoText, &c.Of))
+			}
+		}
+		line := fmt.Sprintf("%d. %s", i+1, verify.Clip(strings.Join(strings.Fields(strings.Join(parts, " ")), " "), maxLine))
+		for _, v := range s.Save {
+			line += ", saves " + v.Name
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -32,7 +33,7 @@ func (s *Server) addFlowTools() {
 			object("setup", "", undescribed(setupMembers)...), texts("tags", ""), text("storage_state", ""),
 			pairs("params", "value is the default", boolean("sensitive", ""), text("description", "")),
 			text("previous", "Flow it replaces"), integer("format", "")}}, flowSave)
-	add(s, tool{name: "flow_run", description: "Replay a flow; replies as steps do.",
+	add(s, tool{name: "flow_run", description: "Replay a flow, or try your own draft as NAME@N; replies as steps do.",
 		params: []param{name, pairs("params", ""), tabParam, boolean("resume", "Go on after incomplete"), integer("timeout_ms", "")}}, flowRun)
 }
 
@@ -102,13 +103,13 @@ type flowSaveArgs struct {
 }
 
 func flowSave(ctx context.Context, c *call, a flowSaveArgs) (*mcp.CallToolResult, error) {
-	var notes []string
+	var recorded flow.Recording
 	var err error
 	switch {
 	case a.FromHistory != 0 && len(a.Steps) > 0:
 		err = verify.Errorf(verify.BadArgument, "give steps or from_history, not both")
 	case a.FromHistory != 0:
-		notes, err = c.app.History.Fill(&a.Flow, c.client, a.FromHistory, c.app.Guard)
+		recorded, err = c.app.History.Fill(&a.Flow, c.client, a.FromHistory, c.app.Guard)
 	}
 	if err = cmp.Or(err, a.RefuseSecrets(c.app.Guard)); err != nil {
 		return nil, err
@@ -119,17 +120,67 @@ func flowSave(ctx context.Context, c *call, a flowSaveArgs) (*mcp.CallToolResult
 	if err != nil {
 		return nil, err
 	}
+	c.app.History.Saved(c.client, e, recorded)
+	var lines []string
+	if a.FromHistory != 0 {
+		lines = e.Lines()
+	}
+	notes := recorded.Notes
 	if !e.Enabled {
-		notes = append(notes, "ask the person to read it and run: tabproof flow enable "+e.Name)
+		notes = append(notes, draftHint(c.app.Flows, e))
 	}
 	return c.json(struct {
 		Name     string   `json:"name"`
 		Revision int      `json:"revision"`
 		Status   string   `json:"status"`
 		Steps    int      `json:"steps"`
+		Recorded []string `json:"recorded,omitempty"`
 		Params   []string `json:"params,omitempty"`
 		Hint     string   `json:"hint,omitempty"`
-	}{e.Name, e.Revision, e.Status(), len(e.Steps), e.ParameterNames(), strings.Join(notes, "; ")})
+	}{e.Name, e.Revision, e.Status(), len(e.Steps), lines, e.ParameterNames(), strings.Join(notes, ". ")})
+}
+
+// draftHint says how to try a draft, and how a person enables it with the drafts that it uses.
+func draftHint(store *flow.Store, draft flow.Entry) string {
+	if linked, err := store.Link(draft); err == nil {
+		draft = linked
+	}
+	var names []string
+	for _, e := range append(draft.Uses(), draft) {
+		if !e.Enabled && !slices.Contains(names, e.Name) {
+			names = append(names, e.Name)
+		}
+	}
+	enable := "ask the person to read it and run: tabproof flow enable " + strings.Join(names, " ")
+	if len(draft.Steps) == 0 || !draft.Draft {
+		return enable
+	}
+	return fmt.Sprintf("flow_run %s tries it, which does the task again; %s", draft.ID, enable)
+}
+
+// runnable returns the enabled flow of that name, or the draft NAME@N if this client saved it and each draft that it uses.
+func (c *call) runnable(name string) (flow.Entry, error) {
+	e, notEnabled := c.app.Flows.Enabled(name)
+	if notEnabled == nil {
+		return e, nil
+	}
+	// A revision that a person has disabled is no draft, whoever saved it.
+	draft, err := c.app.Flows.Get(name)
+	switch {
+	case err != nil || !draft.Draft || !c.app.History.HasSaved(c.client, draft):
+		return e, notEnabled
+	case !strings.Contains(name, "@"):
+		return e, fmt.Errorf("%w (or try your draft as %s)", notEnabled, draft.ID)
+	}
+	if draft, err = c.app.Flows.Link(draft); err != nil {
+		return e, err
+	}
+	for _, used := range draft.Uses() {
+		if !used.Enabled && !c.app.History.HasSaved(c.client, used) {
+			return e, verify.Errorf(flow.NotEnabled, "%s uses %s, a draft that you did not save; a person enables it with: tabproof flow enable %[2]s", draft.ID, used.ID)
+		}
+	}
+	return draft, nil
 }
 
 func flowRun(ctx context.Context, c *call, a struct {
@@ -139,17 +190,20 @@ func flowRun(ctx context.Context, c *call, a struct {
 	Resume    bool              `json:"resume"`
 	TimeoutMS int               `json:"timeout_ms"`
 }) (*mcp.CallToolResult, error) {
-	e, err := c.app.Flows.Enabled(a.Name)
+	e, err := c.runnable(a.Name)
 	if err = cmp.Or(err, checkCallTimeout(a.TimeoutMS)); err != nil {
 		return nil, err
 	}
 	result, err := c.app.Replay.Run(ctx, replay.Request{
-		Flow: e, Params: a.Params, Client: c.client, Tab: a.Tab, Queue: c.hold, Resume: a.Resume, Until: budgetEnd(a.TimeoutMS),
+		Flow: e, Trial: e.Draft, Params: a.Params, Client: c.client, Tab: a.Tab, Queue: c.hold, Resume: a.Resume, Until: budgetEnd(a.TimeoutMS),
 		Uploads:  func(paths []string) ([]string, error) { return c.uploads(ctx, paths) },
 		Progress: func(done, total int, line string) { c.progress(ctx, done, total, line) },
 	})
 	if err != nil {
 		return nil, err
+	}
+	if result.Verdict == verify.Pass {
+		c.app.History.Replayed(c.client, e)
 	}
 	return c.result(result)
 }

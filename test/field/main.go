@@ -28,7 +28,7 @@ type options struct {
 	apps, modes, checks []string
 	faults              []fault
 	scenes              *regexp.Regexp
-	parallel            int
+	parallel, replays   int
 	verbose, serveOnly  bool
 	installs, logs      string
 }
@@ -55,6 +55,7 @@ func parseFlags(args []string) (*options, error) {
 	faults := flags.String("faults", "all", fmt.Sprintf("none, or some of %v", allFaults))
 	scenes := flags.String("scenes", "", "a pattern for the names of the scenes to count (default all)")
 	flags.IntVar(&o.parallel, "p", 2, "how many rounds run at a time; give 1 for times to publish")
+	flags.IntVar(&o.replays, "record", 0, "only record three tasks in Django, and run their flows this many times")
 	flags.BoolVar(&o.verbose, "v", false, "print every reply that is counted")
 	flags.BoolVar(&o.serveOnly, "serve", false, "only serve the applications, until interrupted")
 	flags.StringVar(&o.installs, "installs", "", "the folder for conda-forge's packages (default .tools/field)")
@@ -68,6 +69,9 @@ func parseFlags(args []string) (*options, error) {
 		return len(chosen) > 0 && !slices.ContainsFunc(chosen, func(name string) bool { return !slices.Contains(known, name) })
 	}
 	o.apps, o.modes, o.checks = list(*apps), list(*modes), list(*checks)
+	if o.replays > 0 {
+		o.apps = []string{"django"}
+	}
 	switch {
 	case flags.NArg() > 0:
 		return nil, fmt.Errorf("%q is no flag: name applications with -apps", flags.Arg(0))
@@ -104,6 +108,10 @@ func (o *options) run(ctx context.Context, t harness.TB) {
 		return
 	}
 	harness.Binary(t) // The compiler would slow the first steps.
+	if o.replays > 0 {
+		o.record(ctx, t, apps[0])
+		return
+	}
 	var rounds []round
 	for _, a := range apps {
 		for _, mode := range o.modes {
