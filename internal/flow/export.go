@@ -1,5 +1,7 @@
 package flow
 
+import "strings"
+
 // Uses lists the flows that a linked flow uses, at every depth.
 func (f Flow) Uses() (used []Entry) {
 	for _, s := range f.AllSteps() {
@@ -10,14 +12,16 @@ func (f Flow) Uses() (used []Entry) {
 	return used
 }
 
-// AsFile returns a linked flow with each use step naming a file beside its own, as Export names them.
-func (f Flow) AsFile() Flow {
+// AsFile returns a stored flow with each use step naming a file beside its own, as Export names them.
+// used has the flows that belong in those files, as NAME or NAME@N.
+func (f Flow) AsFile() (_ Flow, used []string) {
 	all := f.AllSteps()
 	for i, s := range all {
-		if s.Used != nil {
-			all[i].Use = s.Used.Name + ".json"
+		if s.Use != "" {
+			name, _, _ := strings.Cut(stem(s.Use), "@")
+			all[i].Use, used = name+".json", append(used, stem(s.Use))
 		}
 	}
 	f.Steps, f.Finally = all[:len(f.Steps)], all[len(f.Steps):]
-	return f
+	return f, used
 }

@@ -125,6 +125,8 @@ type Saved struct {
 	Read string `json:"read,omitempty"`
 	// Matches keeps only the pattern's first group, or the whole match if it has none.
 	Matches string `json:"matches,omitempty"`
+	// Pick is verify.PickNew or verify.PickHighest. Without it the first match is kept.
+	Pick string `json:"pick,omitempty"`
 }
 
 // Check returns the check that holds once the value, of step s, is there to read.

@@ -17,7 +17,8 @@ type namedTab struct {
 	id string
 }
 
-func (t namedTab) ID() string { return t.id }
+func (t namedTab) ID() string  { return t.id }
+func (t namedTab) URL() string { return "https://shop.example/cart?sid=1" }
 
 // took records a step that passed in t1, unless edit says otherwise.
 func took(h *History, source string, subject step.Subject, edit ...func(*step.Record)) {
@@ -35,7 +36,7 @@ func took(h *History, source string, subject step.Subject, edit ...func(*step.Re
 func wantSteps(t *testing.T, h *History, g *guard.Guard, want ...string) (f Flow, notes []string) {
 	t.Helper()
 	f.Name = "f"
-	notes = must(h.Fill(&f, "me", len(want), g))
+	notes = must(h.Fill(&f, "me", len(want), g)).Notes
 	succeeds(t, f.Normalize())
 	for i, s := range f.Steps {
 		got := strings.NewReplacer(`\u003e`, ">", `\u0026`, "&").Replace(string(must(json.Marshal(s))))
@@ -46,7 +47,7 @@ func wantSteps(t *testing.T, h *History, g *guard.Guard, want ...string) (f Flow
 	return f, notes
 }
 
-func TestNothingTypedIsRecorded(t *testing.T) {
+func TestWhatIsTypedBecomesAParameter(t *testing.T) {
 	var h History
 	g := secretGuard(t)
 	took(&h, `{"action":"fill","target":"#before","value":"Zoé"}`, step.Subject{Name: "Prénom"})
@@ -63,12 +64,12 @@ func TestNothingTypedIsRecorded(t *testing.T) {
 	f, notes := wantSteps(t, &h, g,
 		`{"action":"open","value":"/in?token=${TOKEN}&x=1"}`,
 		`{"action":"fill","target":"#q","value":"${SEARCH}","expect":[{"of":"#q","read":"value","eq":"${SEARCH}"}],"anchors":["label=Search"]}`,
-		`{"action":"fill","target":"#n","value":"${VALUE}","expect":[{"text":"$$${VALUE}, 12, 2.5 for ${PRENOM} $${x}"}]}`,
+		`{"action":"fill","target":"#n","value":"${VALUE}","expect":[{"text":"$$${VALUE}, 12, 2.5 for Zoé $${x}"}]}`,
 		`{"action":"fill","target":"#p","value":"${PASSWORD}"}`,
 		`{"action":"fill","target":"#v","value":"${VAULT}"}`,
 		`{"action":"click","target":"role=link[name=\"Buy ${SEARCH}\"]","expect":[{"url":"/s?q="}],"dialog_text":"${ANSWER}"}`,
 		`{"action":"open","value":"/s?q=${SEARCH}"}`)
-	if f.Site != "https://shop.example" || f.Path != "/in" || !f.Params["PASSWORD"].Sensitive || len(notes) != 2 {
+	if f.Site != "https://shop.example" || f.Path != "/in" || !f.Params["PASSWORD"].Sensitive || len(notes) != 3 {
 		t.Errorf("got %s%s, %v, notes %q", f.Site, f.Path, f.Params, notes)
 	}
 }

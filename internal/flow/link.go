@@ -126,8 +126,9 @@ func (l *linker) linkStep(s Step, chain []Entry) (Entry, error) {
 func (s *Store) findUsed(name string, caller Entry) (Entry, error) {
 	if caller.File == "" {
 		used, err := s.enabled(stem(name))
-		// A model may try its own drafts together. Once a person has enabled one, it runs no draft.
-		if ownDraft := func(e Entry) bool { return e.Draft && e.Source == "model" }; err != nil && ownDraft(caller) {
+		// A model may try its own drafts together, as a task with its sign_in and not with the bundled one.
+		// Once a person has enabled a flow, it runs no draft.
+		if ownDraft := func(e Entry) bool { return e.Draft && e.Source == "model" }; (err != nil || used.Source == "bundled") && ownDraft(caller) {
 			if draft, _ := s.get(stem(name)); ownDraft(draft) {
 				return draft, nil
 			}

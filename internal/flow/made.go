@@ -65,7 +65,9 @@ func (r *recorder) discover(i int) {
 	if i == r.write || follows || r.recordIn(e.subject.Name+"\n"+e.subject.Row) != "" {
 		r.discoverInAddress(i)
 	}
-	r.discoverInPage(i)
+	if e.step.Action != verify.ActionWait {
+		r.discoverInPage(i)
+	}
 }
 
 func (r *recorder) discoverInAddress(i int) {
@@ -81,7 +83,7 @@ func (r *recorder) discoverInAddress(i int) {
 		}
 		save := Saved{Read: "url", Matches: r.addressPattern(after, m)}
 		// /posts/([^/]+) would match /posts/new while the form is still on its way.
-		if before, err := regexp.Compile(save.Matches); err == nil && before.MatchString(e.url) {
+		if before, err := regexp.Compile(save.Matches); err == nil && before.MatchString(e.url) && e.step.Action != verify.ActionWait {
 			save.Pick = verify.PickNew
 		}
 		r.made = append(r.made, &madeValue{mention: m, event: i, step: len(r.steps), save: save, pattern: m.shape(true)})
@@ -359,13 +361,13 @@ func (r *recorder) use(v *madeValue) string {
 }
 
 // recorded returns the value that a name had while the task was recorded.
-func (r *recorder) recorded(name string) (string, bool) {
+func (r *recorder) recorded(name string) (value, bool) {
 	for _, t := range r.typed {
 		if t.name == name {
-			return strings.TrimSpace(t.value), true
+			return plain(strings.TrimSpace(t.value)), true
 		}
 	}
-	return "", false
+	return nil, false
 }
 
 // addSaves gives each step the saves of the values that later steps use, and says what it did.

@@ -151,6 +151,10 @@ func (s Step) checkMembers() error {
 		switch {
 		case !paramName.MatchString(v.Name):
 			return fmt.Errorf("save[%d]: name %.64q cannot be written as ${NAME}; use letters, digits and _", i, v.Name)
+		case v.Pick != "" && v.Pick != verify.PickNew && v.Pick != verify.PickHighest:
+			return fmt.Errorf("save[%d]: pick is %.20q; give %s or %s", i, v.Pick, verify.PickNew, verify.PickHighest)
+		case v.Pick != "" && (v.Matches == "" || s.Action == Expect):
+			return fmt.Errorf("save[%d]: pick chooses among the matches that an action brings, so it needs matches, and a step that acts", i)
 		case IsBuiltIn(v.Name):
 			return fmt.Errorf("save[%d]: ${%s} is built in; use another name", i, v.Name)
 		case slices.ContainsFunc(s.Save[:i], func(other Saved) bool { return other.Name == v.Name }):

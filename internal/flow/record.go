@@ -290,7 +290,7 @@ func (r *recorder) locate(f *Flow, first *event) {
 
 // declare lists the parameters in the file, where a reviewer looks for them.
 func (r *recorder) declare(f *Flow) {
-	var unique, secrets []string
+	var unique, secrets, escaped []string
 	for _, name := range f.ParameterNames() {
 		if f.Params == nil {
 			f.Params = map[string]Param{}
@@ -301,11 +301,23 @@ func (r *recorder) declare(f *Flow) {
 		case p.Sensitive:
 			secrets = append(secrets, name)
 		case p.Default == nil && recorded.Default != nil:
+			if strings.Contains(*recorded.Default, "$${") {
+				escaped = append(escaped, name)
+			}
 			if p.Default = recorded.Default; slices.Contains(names(*p.Default), "unique") {
 				unique = append(unique, fmt.Sprintf("%s is %.60q", name, *p.Default))
 			}
 		}
 		f.Params[name] = p
+	}
+	// The steps decide the format, whatever the caller gave. In format 1 a default has no escapes.
+	f.Format = 0
+	if plain := *f; plain.Normalize() == nil && plain.Format == 1 {
+		for _, name := range escaped {
+			p := f.Params[name]
+			p.Default = new(strings.ReplaceAll(*p.Default, "$${", "${"))
+			f.Params[name] = p
+		}
 	}
 	if len(unique) > 0 {
 		r.notes = append(r.notes, "so that each run makes a record of its own, the default of "+strings.Join(unique, ", "))

@@ -140,7 +140,9 @@ func TestWhatATaskMakesIsSaved(t *testing.T) {
 		"a search and a coupon": {[]did{list, filled("Search", "green tea"), filled("Coupon", "SPRING"), sent(`{"text":"SPRING"},{"text":"green tea"}`, "", "", "")},
 			[]string{"!unique"}},
 	} {
-		t.Run(name, func(t *testing.T) { wantRecorded(t, (&agent{guard: secretGuard(t)}).save(t, "f", c.steps...), c.want...) })
+		t.Run(name, func(t *testing.T) {
+			wantRecorded(t, (&agent{guard: secretGuard(t)}).save(t, "f", c.steps...), c.want...)
+		})
 	}
 }
 

@@ -19,7 +19,7 @@ var (
 	// byLook matches the CSS that knows an element only by its tag within a scope, or by its classes.
 	byLook = regexp.MustCompile(`(^|>> )(#?[\w-]+ [\w-]+(\[type=\w+\])?|[\w-]+(\.[\w-]+)+)$`)
 	// pathScope matches the start of a target by position, up to its id: #result_list > tbody > ….
-	pathScope = regexp.MustCompile(`^(.*>> )?(#[\w-]+ )?[^#]*:nth-of-type`)
+	pathScope  = regexp.MustCompile(`^(.*>> )?(#[\w-]+ )?[^#]*:nth-of-type`)
 	positional = regexp.MustCompile(`nth[=-]|:(first|last)-|\.(first|last|nth)\b`)
 	// counted matches a control whose name ends in a count, as "Issues 3" and "Cart (3)" do.
 	counted = regexp.MustCompile(`^role=(link|tab|button)\[name="(?:([\pL ]+[^\Ws]s) \d+|([\pL ]+?) ?\(\d+\))"\]$`)
@@ -81,7 +81,9 @@ func (r *recorder) recordIn(text string) string {
 	return ""
 }
 
-func quoted(text string) string { return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"` }
+func quoted(text string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
+}
 
 // byName finds an element that is named after the task's record, but shares that name with another,
 // as the link in a list does with the one in "Eastgate was added".

@@ -247,6 +247,7 @@ func (r *recorder) nameAt(text string, at int, p place) (name string, size int) 
 
 var (
 	greeting   = regexp.MustCompile(`(?i)\b(welcome|back|hello|hi|as),? $`)
+	currency   = regexp.MustCompile(`[$€£¥]$`)
 	opensName  = regexp.MustCompile(`(^|[="'])$`)
 	closesName = regexp.MustCompile(`^($|["']| ?>>)`)
 	wordBefore = regexp.MustCompile(`\pL+ $`)
@@ -270,7 +271,7 @@ func (t typedValue) byChance(before, spelt, after string, p place) bool {
 	case p.use == inTarget && (short || !inWords(before)):
 		return true
 	case short:
-		return !whole || !p.ofField
+		return !(whole && p.ofField) && !currency.MatchString(before)
 	case whole:
 		return false
 	case t.signIn:

@@ -95,7 +95,8 @@ func (p *player) firstPage(depth int) string {
 		return p.firstPage(depth - 1)
 	case f.base == "", depth > 0 && f.Path == "" && guard.Origin(address) == guard.Origin(f.base):
 		return p.landing
-	case !f.startsAt(address, p.personal):
+	// A task that was recorded on /orders has left the tab on /orders/17, which that path fits too.
+	case !f.startsAt(address, p.personal), p.trial && !p.personal:
 		return cmp.Or(own, f.base)
 	case p.reload && !p.personal:
 		return address

@@ -26,6 +26,8 @@ type player struct {
 	// one of those that has failed is run again.
 	shared *sharedRuns
 	retry  bool
+	// trial says that an agent is trying its own draft.
+	trial bool
 
 	// first is where "tab":"first" leads, and tab is where the next step runs.
 	first, tab step.Tab
@@ -72,6 +74,8 @@ type part struct {
 	undo    []conditionsBefore
 	// saved has a note for each value that it has saved.
 	saved []string
+	// earlier has, for each save with a pick, what it matched before the step that is under way.
+	earlier map[string][]verify.SavedValue
 
 	outcome
 	err error
@@ -220,9 +224,11 @@ func (p *player) playStep(ctx context.Context, f *part, s flow.Step) (done playe
 	if s.Action != verify.ActionOpen {
 		p.noteBeginning()
 	}
-	switch {
-	case done.err != nil:
+	if done.err != nil || !p.readEarlier(ctx, f, s, &done) {
 		return done
+	}
+	late := done.Late
+	switch {
 	case s.Action == flow.Expect && len(s.Expect) == 0:
 		done.Result = verify.Unneeded(verify.Expected)
 	case s.Repeat > 0:
@@ -237,6 +243,7 @@ func (p *player) playStep(ctx context.Context, f *part, s flow.Step) (done playe
 		done.Result, done.err = p.do(ctx, s)
 	}
 	p.noteBeginning()
+	done.Late = slices.Concat(late, done.Late)
 	// A late error that the first step reports was caused before the flow began.
 	if p.sent++; p.options.FlowStep > 1 || f.next > 0 {
 		done.Result = done.AfterOthers()

@@ -55,6 +55,8 @@ type Request struct {
 	// Until, if set, is when the caller must have a reply. The flow then pauses, and Resume goes on with it.
 	Until  time.Time
 	Resume bool
+	// Trial marks the run of a draft by the agent that saved it. It starts on the flow's first page, and is not counted.
+	Trial bool
 
 	// Uploads, if set, resolves a step's files in place of the runner's.
 	Uploads func(paths []string) ([]string, error)
@@ -91,7 +93,7 @@ func (r *Runner) playRequest(ctx context.Context, request Request, options step.
 	if err != nil {
 		return outcome{}, err
 	}
-	p.options, p.progress = options, request.Progress
+	p.options, p.progress, p.trial = options, request.Progress, request.Trial
 	return r.play(ctx, p)
 }
 
@@ -137,7 +139,7 @@ func (r *Runner) play(ctx context.Context, p *player) (outcome, error) {
 		return out, nil
 	}
 	// A run that the person's own rules stopped does not show that the site has changed.
-	if f.ID != "" && out.Reason != verify.NotConfirmed && out.Reason != verify.OriginBlocked {
+	if f.ID != "" && !p.trial && out.Reason != verify.NotConfirmed && out.Reason != verify.OriginBlocked {
 		if err := r.Flows.Ran(ctx, f.ID, out.Verdict == verify.Pass); err != nil {
 			r.Log.Warn("the flow's run was not counted", "flow", f.ID, "error", err)
 		}

@@ -56,10 +56,26 @@ func (p *player) keep(f *part, name string, value verify.SavedValue) string {
 
 // readValue waits for one value as a check would. If there is none, done says why.
 func (p *player) readValue(ctx context.Context, f *part, s flow.Step, v flow.Saved, done *played) (value verify.SavedValue, found bool) {
+	check, ok := p.checkToSave(f, s, v, done)
+	if !ok {
+		return value, false
+	}
+	if v.Pick != "" {
+		return p.awaitPick(ctx, f, s, v, check, done)
+	}
+	values := p.readValues(ctx, f, s, v, check, done)
+	if values == nil {
+		return value, false
+	}
+	return values[0], true
+}
+
+// checkToSave returns the check that a save reads, with its names filled in. If it cannot, done says why.
+func (p *player) checkToSave(f *part, s flow.Step, v flow.Saved, done *played) (check verify.Check, ok bool) {
 	reading := flow.Step{Step: verify.Step{Action: flow.Expect}, Save: []flow.Saved{v}}
 	if name := f.scope.Unsaved(reading); name != "" {
 		done.Result = verify.LacksValue(name)
-		return value, false
+		return check, false
 	}
 	if done.Anchor != "" {
 		reading.Target = f.steps[f.next].Anchors[max(0, slices.Index(s.Anchors, done.Anchor))]
@@ -67,23 +83,27 @@ func (p *player) readValue(ctx context.Context, f *part, s flow.Step, v flow.Sav
 		reading.Target = f.steps[f.next].Target
 	}
 	if reading, done.err = f.scope.Bind(reading); done.err != nil {
-		return value, false
+		return check, false
 	}
-	check := reading.Save[0].Check(reading)
-	read, err := p.awaitValue(ctx, check, s.TimeoutMS, done.StillLoading())
+	return reading.Save[0].Check(reading), true
+}
+
+// readValues returns all that a save's check finds, once it holds. If that is nothing, done says why.
+func (p *player) readValues(ctx context.Context, f *part, s flow.Step, v flow.Saved, check verify.Check, done *played) []verify.SavedValue {
+	read, err := p.awaitValue(ctx, check, s.TimeoutMS, done.StillLoading() && v.Pick != verify.PickNew)
 	if done.err = err; err != nil {
-		return value, false
+		return nil
 	}
 	values := read.Values(check, v.Matches == "", p.tab.URL())
 	if len(values) == 0 || read.Verdict != verify.Pass {
 		done.Result = done.WithoutValue(v.Name, read, f.scope.IsSensitive(v.Name))
-		return value, false
+		return nil
 	}
 	if len(read.Late) > 0 {
 		done.Late = slices.Concat(done.Late, read.Late)
 		done.Result = done.AfterOthers()
 	}
-	return values[0], true
+	return values
 }
 
 // awaitValue waits for check. With loading, the page may still show the value from before the

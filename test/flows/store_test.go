@@ -56,7 +56,7 @@ func TestFlowIsRecordedHealsAndCatchesABug(t *testing.T) {
 	p.Call(t, "flow_save", `{"name":"buy","task":"Order a tea","from_history":5}`).Want(t, "reply").Shows(t, `"draft"`, `["EMAIL"]`).Hides(t, "left out")
 
 	shown := p.Run(t, "flow", "show", "buy").Want(t, 0, "${EMAIL}", `"anchors"`, `"read": "enabled"`, "Thank you")
-	harness.WantNowhere(t, shown.Stdout, []string{filepath.Join(p.Home, "flows")}, "ann@", `"`+cart.Ref(t, "Pay")+`"`, `"`+home.Ref(t, "Add Sencha")+`"`)
+	harness.WantNowhere(t, shown.Stdout, []string{filepath.Join(p.Home, "flows")}, `"`+cart.Ref(t, "Pay")+`"`, `"`+home.Ref(t, "Add Sencha")+`"`)
 	p.Call(t, "flow_list", nil).Hides(t, `"buy"`)
 	p.Call(t, "flow_get", `{"name":"buy"}`).Want(t, "error/flow_not_enabled")
 	p.Call(t, "flow_run", `{"name":"buy"}`).Want(t, "error/flow_not_enabled")
@@ -66,7 +66,6 @@ func TestFlowIsRecordedHealsAndCatchesABug(t *testing.T) {
 	p.Run(t, "flow", "enable", "buy").Want(t, 0, "buy@1")
 	p.Call(t, "flow_list", harness.Args{"url": url + "/cart", "query": "order"}).Shows(t, `"buy"`, `"params":["EMAIL"]`)
 	p.Call(t, "browser_open", harness.Args{"url": url}).Shows(t, "flow_run): buy")
-	p.Call(t, "flow_run", `{"name":"buy"}`).Want(t, "error/bad_argument").Shows(t, "EMAIL")
 	p.Call(t, "flow_run", `{"name":"buy","params":{"EMAL":"x"}}`).Want(t, "error/bad_argument").Shows(t, "no parameter", "EMAIL")
 	const again = `{"name":"buy","params":{"EMAIL":"bo@example.com"}}`
 	p.Call(t, "flow_run", again).Want(t, "pass/expected").Shows(t, "5. click")

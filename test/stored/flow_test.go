@@ -21,7 +21,7 @@ func TestARecordedFlowProvesItsWriteOnAnotherSite(t *testing.T) {
 	p.Call(t, "browser_act", `{"steps":[{"action":"fill","target":"label=Name","value":"Blue teapot"},
 		{"action":"click","target":"#b","timeout_ms":4000,"expect":[{"stored":"`+site.URL+`/list?q=Blue+teapot","text":"Blue teapot"}]}]}`).Want(t, "pass/expected")
 	p.Call(t, "flow_save", `{"name":"add","from_history":2}`).Want(t, "reply")
-	exported := p.Run(t, "flow", "export", "add").Want(t, 0, `"format": 1`, `"/list?q=${NAME}"`).Stdout
+	exported := p.Run(t, "flow", "export", "add").Want(t, 0, `"Blue teapot ${unique}"`, `"/list?q=${NAME}"`).Stdout
 	file := p.Write(t, "add.json", exported)
 	p.Run(t, "run", file, "--base-url", other.URL, "--param", "NAME=Cups & saucers").Want(t, 0)
 	other.Show(shelf("?drop=1"), nil)
