@@ -95,7 +95,8 @@ type flowLine struct {
 // flowLines spells out all of a flow, since a person enables what they have read.
 func (d *dashboard) flowLines(f flow.Flow) (lines []flowLine) {
 	add := func(part, text string) { lines = append(lines, flowLine{part, text}) }
-	for _, field := range []flowLine{{"Name", f.Name}, {"Task", f.Task}, {"Site", f.Site}, {"App", f.App}, {"Path", f.Path}, {"Notes", f.Notes}} {
+	for _, field := range []flowLine{{"Name", f.Name}, {"Task", f.Task}, {"Site", f.Site}, {"App", f.App}, {"Path", f.Path},
+		{"Tags", strings.Join(f.Tags, ", ")}, {"Storage state", f.StorageState}, {"Notes", f.Notes}} {
 		for line := range strings.Lines(d.app.Redact.Secrets(field.Text)) {
 			add(field.Part, strings.TrimRight(line, "\r\n"))
 		}
@@ -110,9 +111,15 @@ func (d *dashboard) flowLines(f flow.Flow) (lines []flowLine) {
 		p.Default = d.shownDefault(p)
 		add("Parameters", d.app.Redact.Secrets(name+spell(p)))
 	}
-	for _, s := range f.Steps {
-		head := strings.TrimSpace(s.Action + " " + s.Target)
-		add("Steps", d.app.Redact.Secrets(head+spell(s, "action", "target")))
+	if f.Setup != nil {
+		add("Setup", d.app.Redact.Secrets(strings.TrimSpace(spell(f.Setup))))
+	}
+	for i, s := range f.AllSteps() {
+		part, head := "Steps", strings.TrimSpace(s.Action+" "+cmp.Or(s.Use, s.Target))
+		if i >= len(f.Steps) {
+			part = "Finally"
+		}
+		add(part, d.app.Redact.Secrets(head+spell(s, "action", "target", "use")))
 	}
 	return lines
 }
