@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tabproof/cdp"
+	"tabproof/internal/carry"
 	"tabproof/internal/program"
 	"tabproof/internal/replay"
 	"tabproof/internal/setup"
@@ -41,7 +42,7 @@ func openTab(tab *tabs.Tab) replay.OpenTab {
 			return tab.SetConditions(ctx, next, tab.Kind == tabs.Managed)
 		}}
 	if tab.Context != nil {
-		open.Context = tab.Context
+		open.Context = carry.Apart{Context: tab.Context, Tab: tab}
 	}
 	return open
 }

@@ -48,6 +48,9 @@ func (t *fakeTab) Restore(_ context.Context, storage *cdp.Storage) error {
 	return nil
 }
 
+func (*fakeTab) Session(context.Context) ([]cdp.Item, error)           { return nil, nil }
+func (*fakeTab) SeedSession(context.Context, string, []cdp.Item) error { return nil }
+
 func (t *fakeTab) Supports(plan *verify.Plan) error {
 	if t.synthetic && plan.Input == "trusted" {
 		return step.ErrNeedsTrusted

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"sync"
 
 	"tabproof/cdp"
+	"tabproof/internal/guard"
 	"tabproof/verify"
 )
 
@@ -31,6 +33,7 @@ type sharedRun struct {
 	// by names the flow that ran it.
 	by           string
 	storage      *cdp.Storage
+	session      []cdp.Item
 	saved        map[string]verify.SavedValue
 	began, ended string
 }
@@ -71,9 +74,11 @@ func (a *awaitedRun) hasFailed() bool {
 
 // share publishes how f ended, with the cookies and storage that it left.
 func (p *player) share(ctx context.Context, f *part, done played) played {
-	run := sharedRun{played: done, by: p.flow.Name, saved: f.scope.SavedHere(), began: f.began, ended: p.tab.URL()}
+	run := sharedRun{played: done, by: p.flow.Name, saved: f.scope.SavedHere(), began: f.began, ended: cmp.Or(p.landing, p.first.URL())}
 	if !run.failed() {
 		err := p.withContext(ctx, func(ctx context.Context, c Context) (err error) {
+			// A page with no agent, such as a PDF, has no session storage to pass on.
+			run.session, _ = c.Session(ctx)
 			run.storage, err = c.Storage(ctx)
 			return err
 		})
@@ -94,7 +99,14 @@ func (p *player) reuse(ctx context.Context, used *part, run sharedRun, err error
 		run.Hint = strings.TrimSpace(fmt.Sprintf("%s runs once, and did not pass when %s ran it. %s", used.Label(), run.by, run.Hint))
 		return run.played
 	}
-	if err := p.withContext(ctx, func(ctx context.Context, c Context) error { return c.Restore(ctx, run.storage) }); err != nil {
+	origin := guard.Origin(run.ended)
+	err = p.withContext(ctx, func(ctx context.Context, c Context) error {
+		if err := c.Restore(ctx, run.storage); err != nil || origin == "" {
+			return err
+		}
+		return c.SeedSession(ctx, origin, run.session)
+	})
+	if err != nil {
 		return played{err: fmt.Errorf("take over the cookies and storage that %s left: %w", used.Label(), err)}
 	}
 	done := played{Result: verify.Unneeded(verify.Reused), note: " (" + run.by + " ran it)"}
@@ -105,7 +117,7 @@ func (p *player) reuse(ctx context.Context, used *part, run sharedRun, err error
 	if len(notes) > 0 {
 		done.note += "; saved " + strings.Join(notes, ", ")
 	}
-	if p.beganAt(run.began); strings.HasPrefix(run.ended, "http") {
+	if p.beganAt(run.began); origin != "" {
 		p.landing = run.ended
 	}
 	return done

@@ -52,6 +52,9 @@ type Context interface {
 	Storage(context.Context) (*cdp.Storage, error)
 	// Restore adds to what it has.
 	Restore(context.Context, *cdp.Storage) error
+	// Session returns the session storage of the tab's page. SeedSession adds to it, and may leave the tab blank.
+	Session(context.Context) ([]cdp.Item, error)
+	SeedSession(ctx context.Context, origin string, items []cdp.Item) error
 }
 
 // BackgroundLearner is a tab that must be watched for a while before its first step, to

@@ -42,7 +42,7 @@ func TestRunPagesScrollsAndChangesTabs(t *testing.T) {
 	u.WriteFlow(t, "endless", elsewhere+"/endless", `{"action":"scroll","value":"bottom","repeat":6,"expect":[{"text":"Item 45"}]}`)
 	u.WriteFlow(t, "second_tab", elsewhere+"/opener", `{"action":"click","target":"text=Terms","expect":[{"new_tab":"/popup"}]},
 		{"tab":"new","action":"click","target":"text=Agree","expect":[{"text":"Thanks"}]},{"tab":"first","expect":[{"text":"Accepted"}]}`)
-	u.WriteFlow(t, "no_tab", elsewhere+"/opener", `{"tab":"new","action":"click","target":"text=Terms","timeout_ms":100}`)
+	u.WriteFlow(t, "no_tab", elsewhere+"/opener", `{"expect":[{"text":"Waiting"}]},{"tab":"new","action":"click","target":"text=Terms","timeout_ms":100}`)
 	u.WriteFlow(t, "upload", elsewhere+"/upload", `{"action":"upload","target":"input","files":["cv.txt"],"expect":[{"text":"Got cv.txt"}]}`)
 	u.WriteFlow(t, "vague", elsewhere+"/vague", `{"action":"click","target":"button","expect":[{"text":"Done"}]}`)
 	u.Write(t, "flows/cv.txt", "cv")
@@ -134,7 +134,7 @@ func TestRunRefusesBadInputBeforeAnyStep(t *testing.T) {
 	bad := func(steps string) string { return fmt.Sprintf(`{"site":%q,"steps":[%s]}`, site.URL, steps) }
 	for content, want := range map[string]string{
 		"{\n  \"steps\": [,]}":                                                 "line 2, column 13",
-		`{"format":2,"novel":true}`:                                            "format is 2",
+		`{"format":3,"novel":true}`:                                            "format is 3",
 		`{"name":"../up","notes":"n"}`:                                         `"../up" is not safe`,
 		bad(`{"action":"reload","expcet":[]}`):                                 `steps[0]: unknown field "expcet"`,
 		bad(`{"action":"reload"},{"action":"type","value":"${WHO}"}`):          "steps[1] (step 2): missing parameter WHO",

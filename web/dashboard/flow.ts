@@ -41,7 +41,20 @@ export interface Detail {
 }
 
 const tones = { damaged: "fail", suspected: "fail", enabled: "pass", draft: "accent", disabled: "" };
-const parts = ["Name", "Task", "Site", "App", "Path", "Notes", "Parameters", "Steps"];
+const parts = [
+  "Name",
+  "Task",
+  "Site",
+  "App",
+  "Path",
+  "Tags",
+  "Storage state",
+  "Notes",
+  "Parameters",
+  "Setup",
+  "Steps",
+  "Finally",
+];
 
 export const statusTag = ({ status }: Flow): HTMLElement => tag(status, tones[status]);
 export const flowPath = (id: string): string => `flows/${encodeURIComponent(id)}`;
@@ -151,7 +164,7 @@ function group(part: string, edits: Edit<Line>[]): Child {
       head || " ",
       ...rest.map((line) => h("span", "more", line)),
     );
-    const lead = mark || (part === "Steps" ? String(number) : "");
+    const lead = mark || (part === "Steps" || part === "Finally" ? String(number) : "");
     return h("li", { "+": "pass", "-": "fail", "": "" }[mark], h("span", "lead", lead), text);
   });
   return h("div", "group", h("h3", {}, part), h("ol", "lines listing", ...rows));
