@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,6 +43,7 @@ type runCommand struct {
 	BaseURL     string   `env:"TABPROOF_BASE_URL" placeholder:"URL" help:"Run here in place of each flow's site."`
 	Jobs        int      `env:"TABPROOF_JOBS" short:"j" default:"1" help:"How many flows run at once."`
 	Retries     int      `env:"TABPROOF_RETRIES" placeholder:"N" help:"Try a flow that fails up to N more times, from its start. A later pass is reported as flaky."`
+	Update      bool     `help:"Write healed targets back to the flows that passed. A saved flow gets a draft."`
 	Shard       string   `env:"TABPROOF_SHARD" placeholder:"I/N" help:"Run only part I of N, counted from 1."`
 	JUnit       string   `name:"junit" placeholder:"FILE" help:"Write a JUnit report."`
 	HTML        string   `name:"html" placeholder:"FILE" help:"Write a report as one HTML file, with a picture of each failure."`
@@ -77,7 +79,10 @@ func (c *runCommand) Run(ctx context.Context, env *environment) (err error) {
 	terminal := &terminal{out: env.Stderr}
 	report := a.Replay.RunSuite(guard.WithAsker(ctx, terminal.ask), suite,
 		replay.SuiteOptions{Jobs: c.Jobs, Retries: c.Retries, Screenshots: c.screenshotFolder(env), Progress: terminal.say})
-	err = c.write(env.Stdout, report)
+	if c.Update && ctx.Err() == nil {
+		err = a.Replay.Update(ctx, &report)
+	}
+	err = errors.Join(err, c.write(env.Stdout, report))
 	if err = cmp.Or(err, ctx.Err()); err == nil && report.Failed > 0 {
 		return exitFailed
 	}
@@ -196,7 +201,7 @@ func printRunReport(w io.Writer, report replay.Report) {
 			sayf(w, "     %s", line)
 		}
 	}
-	for _, note := range report.Notes {
+	for _, note := range slices.Concat(report.Notes, report.Updated) {
 		sayf(w, "%s", note)
 	}
 	summary := fmt.Sprintf("%d passed", report.Passed)

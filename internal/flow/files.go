@@ -1,10 +1,12 @@
 package flow
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +15,9 @@ import (
 	"tabproof/internal/jsonfile"
 	"tabproof/verify"
 )
+
+// maxNeighbourBytes bounds any JSON file in a folder of flows.
+const maxNeighbourBytes = 16 << 20
 
 // File is a flow and where it was read from.
 type File struct {
@@ -46,7 +51,8 @@ func Load(path string) ([]File, error) {
 		if entry.IsDir() || hidden || !strings.EqualFold(filepath.Ext(found), ".json") {
 			return nil
 		}
-		data, err := jsonfile.Read(found, maxBytes)
+		// A storage state or a data file may be larger than a flow, and parse refuses a flow that is.
+		data, err := jsonfile.Read(found, maxNeighbourBytes)
 		if err == nil && !looksLikeFlow(data) {
 			return nil
 		}
@@ -80,21 +86,23 @@ func stem(path string) string {
 	return name
 }
 
-// looksLikeFlow tells a flow, even a faulty one, from the package.json or the
-// storage state that shares its folder.
+// looksLikeFlow tells a flow, even a faulty one, from the package.json, the storage
+// state, the rows of data or the report of a run that shares its folder.
 func looksLikeFlow(data []byte) bool {
 	list := make([]map[string]json.RawMessage, 1)
-	if json.Unmarshal(data, &list[0]) != nil && json.Unmarshal(data, &list) != nil {
+	isObject := json.Unmarshal(data, &list[0]) == nil
+	if !isObject && json.Unmarshal(data, &list) != nil {
 		return false
 	}
-	for _, fields := range list {
-		for key := range fields {
-			if slices.Contains([]string{"format", "steps", "site", "app", "task", "notes"}, strings.ToLower(key)) {
-				return true
-			}
+	return slices.ContainsFunc(list, func(fields map[string]json.RawMessage) bool {
+		has := func(names ...string) bool {
+			return slices.ContainsFunc(slices.Collect(maps.Keys(fields)), func(key string) bool { return slices.Contains(names, strings.ToLower(key)) })
 		}
-	}
-	return false
+		if !isObject { // A row of data may well have a column "task", "notes" or even "steps".
+			return bytes.HasPrefix(fields["steps"], []byte("["))
+		}
+		return has("steps") || has("format", "site", "app", "task", "notes") && !has("cookies", "origins", "flows")
+	})
 }
 
 // Export writes the flow to path or, if that is a folder or has no extension,

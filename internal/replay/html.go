@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"tabproof/internal/htmlreport"
+	"tabproof/verify"
 )
 
 // HTML gives the report with a group for each flow. subject says what was run.
 func (r Report) HTML(subject string) htmlreport.Report {
-	page := htmlreport.Report{Title: "tabproof run", Subject: subject, Began: r.began, Took: time.Duration(r.ElapsedMS) * time.Millisecond, Notes: slices.Clone(r.Notes)}
+	page := htmlreport.Report{Title: "tabproof run", Subject: subject, Began: r.began, Took: time.Duration(r.ElapsedMS) * time.Millisecond, Notes: slices.Concat(r.Notes, r.Updated)}
 	counts, interrupted := map[string]int{}, 0
 	for _, f := range r.Flows {
 		group := f.group()
@@ -58,20 +59,42 @@ func (f FlowReport) group() htmlreport.Group {
 	return g
 }
 
-// items has the steps that ran, and the failure in its place among them.
-func (f FlowReport) items() (items []htmlreport.Item) {
-	for i, line := range f.Steps {
-		item := htmlreport.Item{Title: line, Label: "pass", Tone: htmlreport.Good}
-		switch {
-		case i == f.Step-1 && f.Ending != Errored:
-			item = f.failureItem(string(f.Ending), line)
-		case strings.HasSuffix(line, ", healed"):
-			item.Label, item.Tone = "healed", htmlreport.Doubtful
-		}
-		items = append(items, item)
+// label is the word beside a step in the HTML report.
+func (done played) label() string {
+	switch {
+	case done.err != nil:
+		return string(Errored)
+	case done.Verdict != verify.Pass:
+		return string(done.Verdict)
+	case done.Reason == verify.Skipped:
+		return string(Skipped)
+	case strings.Contains(done.note, ", healed"):
+		return "healed"
 	}
-	if f.Ending == Errored || f.Failed() && f.Step == 0 {
-		items = append(items, f.failureItem(string(f.Ending), f.Headline()))
+	return string(verify.Pass)
+}
+
+// items has the flow's steps and then those of its finally, with the evidence at the first that did not pass.
+func (f FlowReport) items() (items []htmlreport.Item) {
+	tones := map[string]htmlreport.Tone{string(verify.Pass): htmlreport.Good, "healed": htmlreport.Doubtful, string(Skipped): htmlreport.Plain}
+	for i, label := range f.labels {
+		tone, passed := tones[label]
+		if !passed {
+			tone = htmlreport.Bad
+		}
+		items = append(items, htmlreport.Item{Title: f.Steps[i], Label: label, Tone: tone})
+	}
+	if !f.Failed() {
+		return items
+	}
+	// An error has no line among the steps, and neither has a first page that did not open.
+	at := min(max(f.Step-1, 0), len(items))
+	if f.Ending == Errored || f.Step == 0 || at == len(items) {
+		items = slices.Insert(items, at, htmlreport.Item{Title: f.Headline()})
+	}
+	items[at] = f.failureItem(string(f.Ending), items[at].Title)
+	for _, title := range slices.Backward(f.written[min(f.Step, len(f.written)):]) {
+		items = slices.Insert(items, at+1, htmlreport.Item{Title: title, Label: "not run"})
 	}
 	return items
 }

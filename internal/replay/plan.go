@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -52,35 +50,32 @@ type member struct {
 	key string
 	// row is nil unless the flow uses a column of the data file.
 	row *row
-	// input is what each try is prepared from. prepared is nil for a flow that has only notes.
-	input    input
+	// parameters include those of the flows that it uses.
+	parameters []flow.Parameter
+	// inFolder says that it was found in a folder, and not asked for by name.
+	inFolder bool
+	// prepared is nil for a flow that has only notes.
 	prepared *prepared
 }
-
-// source names the flow in an error.
-func (m *member) source() string { return cmp.Or(m.file, m.entry.Name) }
-
-func (m *member) parameters() []flow.Parameter { return m.entry.Parameters() }
 
 // Plan checks every flow before any runs, and returns those of one shard. It
 // checks those of other shards too, so that bad input fails on every machine alike.
 func (r *Runner) Plan(s Selection) (*Suite, error) {
-	var found []*member
-	var faults []error
-	for _, source := range s.Sources {
-		members, err := r.find(source)
-		found, faults = append(found, members...), append(faults, err)
+	found, err := r.findAll(s)
+	if err != nil {
+		// A flow that could not be read may be the one that has the tag, the column or the helper.
+		return nil, err
 	}
-	giveKeys(found)
 	suite := &Suite{}
 	flows, err := suite.withTags(found, s.Tags)
-	if err == nil {
-		err = r.checkColumns(flows, s)
-	}
 	if err != nil {
-		// A file that could not be read may be the one that has the tag, or uses the column.
-		return nil, cmp.Or(errors.Join(faults...), err)
+		return nil, err
 	}
+	flows = r.withoutHelpers(suite, flows, s)
+	if err := r.checkColumns(flows, s); err != nil {
+		return nil, err
+	}
+	var faults []error
 	for _, m := range flows {
 		runs, err := r.runsOf(m, flows, s)
 		suite.members, faults = append(suite.members, runs...), append(faults, err)
@@ -94,62 +89,6 @@ func (r *Runner) Plan(s Selection) (*Suite, error) {
 	suite.Warnings = unused(flows, s)
 	suite.takeShard(s.Shard, s.Shards)
 	return suite, nil
-}
-
-var pathLike = regexp.MustCompile(`[./\\]`)
-
-// find takes source as a file or a folder if there is one, else as a saved
-// flow. A person may try a draft by naming its revision.
-func (r *Runner) find(source string) (members []*member, err error) {
-	if _, err := os.Stat(source); err == nil || pathLike.MatchString(source) {
-		files, err := flow.Load(source)
-		for _, file := range files {
-			members = append(members, &member{entry: flow.Entry{Flow: file.Flow, File: file.From}, file: file.From})
-		}
-		return members, err
-	}
-	entry, err := r.Flows.Get(source)
-	if err == nil && !strings.Contains(source, "@") {
-		newest := entry.ID
-		if entry, err = r.Flows.Enabled(source); err != nil {
-			err = fmt.Errorf("%w (or try it first: tabproof run %s)", err, newest)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return []*member{{entry: entry}}, nil
-}
-
-// withTags returns the flows that have any of the tags, in any letter case.
-func (s *Suite) withTags(flows []*member, tags []string) ([]*member, error) {
-	if len(tags) == 0 {
-		return flows, nil
-	}
-	var known []string
-	for _, m := range flows {
-		known = append(known, m.entry.Tags...)
-	}
-	slices.Sort(known)
-	// One misspelt tag of two would otherwise leave its flows out, and the run would pass.
-	for _, tag := range tags {
-		if len(known) == 0 {
-			return nil, verify.Errorf(verify.BadArgument, `no flow has the tag %.64q, or any other; give a flow "tags": [%.64q]`, tag, tag)
-		} else if !hasTag(known, tag) {
-			return nil, verify.Errorf(verify.BadArgument, "no flow has the tag %.64q; the tags are %s", tag, strings.Join(slices.Compact(known), ", "))
-		}
-	}
-	tagged := slices.DeleteFunc(slices.Clone(flows), func(m *member) bool {
-		return !slices.ContainsFunc(tags, func(tag string) bool { return hasTag(m.entry.Tags, tag) })
-	})
-	if left := len(flows) - len(tagged); left > 0 {
-		s.notes = append(s.notes, fmt.Sprintf("--tag %s left out %d of %d flows", strings.Join(tags, ","), left, len(flows)))
-	}
-	return tagged, nil
-}
-
-func hasTag(tags []string, tag string) bool {
-	return slices.ContainsFunc(tags, func(other string) bool { return strings.EqualFold(strings.TrimSpace(other), strings.TrimSpace(tag)) })
 }
 
 // runsOf returns the flow m, prepared, or a copy of it for each row. flows are all that were chosen.
@@ -185,50 +124,25 @@ func (r *Runner) prepareMember(m *member, s Selection) (err error) {
 	if len(m.entry.Steps) == 0 {
 		return nil
 	}
-	m.input = input{params: map[string]string{}, baseURL: s.BaseURL}
-	for _, p := range m.parameters() {
-		if value, given := s.value(p.Name, m.row); given {
-			m.input.params[p.Name] = value
-		}
-	}
-	if m.file != "" {
-		// The files that a flow uploads are usually committed beside it.
-		m.input.uploads = func(paths []string) ([]string, error) {
-			folder, err := filepath.Abs(filepath.Dir(m.file))
-			if err != nil {
-				return nil, err
-			}
-			return r.Uploads(paths, folder)
-		}
-	}
-	if m.prepared, err = r.prepareTry(m); err == nil && m.prepared.needsPage() {
+	r.rememberSecrets(m.row)
+	in := input{baseURL: s.BaseURL, more: func(name string) (string, bool) { return s.value(name, m.row) }}
+	if m.prepared, err = r.prepare(m.entry, in); err == nil && m.prepared.needsPage() {
 		err = errors.New("the flow names no site; add site, or give --base-url")
 	}
 	if err == nil {
 		return nil
 	}
-	place := m.source()
+	place := m.entry.Label()
 	if m.row != nil {
 		place = m.row.place + ": " + place
 	}
 	return verify.Errorf(verify.BadArgument, "%s: %s", place, r.Guard.Mask(err.Error()))
 }
 
-// prepareTry prepares a flow anew, so that no try has the ${unique} or the saved values of another.
-func (r *Runner) prepareTry(m *member) (*prepared, error) {
-	if m.row != nil {
-		// The guard keeps only its newest values, and a long file has more passwords than that.
-		for _, secret := range m.row.secrets {
-			r.Guard.Remember(secret)
-		}
-	}
-	return r.prepare(m.entry, m.input)
-}
-
 // parameterNames lists, in order and once each, the parameters of all the flows.
 func parameterNames(flows []*member) (names []string) {
 	for _, m := range flows {
-		for _, p := range m.parameters() {
+		for _, p := range m.parameters {
 			names = append(names, p.Name)
 		}
 	}
@@ -239,7 +153,7 @@ func parameterNames(flows []*member) (names []string) {
 func unused(flows []*member, s Selection) (warnings []string) {
 	names := parameterNames(flows)
 	for _, name := range slices.Sorted(maps.Keys(s.Params)) {
-		if !slices.Contains(names, name) {
+		if !slices.Contains(names, name) && !flow.IsBuiltIn(name) {
 			warnings = append(warnings, "no flow uses --param "+name)
 		} else if s.Data != nil && s.Data.Column(name) != "" {
 			warnings = append(warnings, fmt.Sprintf("--param %s takes the place of the column %q in every row", name, s.Data.Column(name)))

@@ -90,6 +90,8 @@ type outcome struct {
 	step int
 	// failed is that step's line, if it did not pass and has one.
 	failed string
+	// labels has a word for each line of Steps: see played.label.
+	labels []string
 	// healed has a line for each step whose target was found only by an anchor. heals has each step that could have been.
 	healed []string
 	heals  []heal
@@ -99,13 +101,10 @@ type outcome struct {
 	paused bool
 }
 
-// heal is a step that has anchors, and what found its element.
+// heal is a step of the flow in that has anchors, and what found its element. Anchor is "" if its own target did.
 type heal struct {
-	// file is that of the used flow that has the step, and stored its ID. Both are "" for the flow's own step.
-	file, stored string
-	// index is in Finally or in Steps, and anchor in the step's Anchors: -1 if its own target worked.
-	finally       bool
-	index, anchor int
+	in *flow.Entry
+	flow.Heal
 }
 
 func (f *part) hasFailed() bool { return f.err != nil || f.Verdict != "" && f.Verdict != verify.Pass }
@@ -262,18 +261,21 @@ func (p *player) noteHeal(f *part, s flow.Step, done *played) {
 	if len(s.Anchors) == 0 || done.Anchor == "" && !done.Acted {
 		return
 	}
-	h := heal{finally: f.inFinally(), index: f.next}
-	h.anchor = slices.IndexFunc(s.Anchors, func(anchor string) bool { return p.runner.Guard.Mask(anchor) == done.Anchor })
-	if h.finally {
-		h.index -= len(f.Flow.Steps)
+	written := f.steps[f.next]
+	h := heal{new(f.Entry), flow.Heal{Finally: f.inFinally(), Index: f.next, Target: written.Target}}
+	if i := slices.IndexFunc(s.Anchors, func(anchor string) bool { return p.runner.Guard.Mask(anchor) == done.Anchor }); i >= 0 {
+		h.Anchor = written.Anchors[i]
+	}
+	if h.Finally {
+		h.Index -= len(f.Flow.Steps)
 	}
 	where, root := f.StepName(f.next), p.parts[0]
 	if f != root {
-		where, h.file, h.stored = where+" of "+f.Label(), f.File, f.ID
+		where += " of " + f.Label()
 	}
 	if p.heals = append(p.heals, h); done.Anchor != "" {
 		done.note += ", healed"
-		root.healed = append(root.healed, fmt.Sprintf("%s was healed by anchor %s; update its target", where, done.Anchor))
+		root.healed = append(root.healed, fmt.Sprintf("%s was healed by anchor %s%s", where, done.Anchor, updateAdvice))
 	}
 }
 
@@ -318,6 +320,9 @@ func (p *player) record(ctx context.Context, f *part, done played) {
 		f.err = verify.Errorf(cause.Reason, "%s: %s", f.StepName(f.next), cause.Hint)
 	default:
 		f.err = done.err
+	}
+	if len(f.labels) < len(f.Result.Steps) {
+		f.labels = append(f.labels, done.label())
 	}
 	if p.progress != nil && f == p.parts[0] && done.err == nil {
 		p.progress(f.next+1, len(f.steps), line)

@@ -26,7 +26,9 @@ type Report struct {
 	Flaky     int          `json:"flaky"`
 	ElapsedMS int64        `json:"elapsed_ms"`
 	Flows     []FlowReport `json:"flows"`
-	// Notes say what was found and not run.
+	// Updated has a line for each step that Update has rewritten.
+	Updated []string `json:"updated,omitempty"`
+	// Notes say what was found and not run, or healed and not rewritten.
 	Notes []string `json:"notes,omitempty"`
 
 	began time.Time
@@ -90,10 +92,16 @@ type FlowReport struct {
 	rowTitle, rowLine string
 	totalSteps        int
 	headline          string
+	// written has the flow's steps as its file spells them, and labels a word for each line of Steps.
+	written, labels []string
+	heals           []heal
 }
 
 func (r *Runner) newFlowReport(m *member) FlowReport {
 	f := FlowReport{Name: m.entry.Name, File: m.file, Warning: m.entry.Warning(), key: m.key, totalSteps: len(m.entry.Steps)}
+	for i, s := range m.entry.Steps {
+		f.written = append(f.written, r.Guard.Mask(fmt.Sprintf("%d. %s %s", i+1, s.Action, cmp.Or(s.Use, s.Target))))
+	}
 	if m.row != nil {
 		f.Row = m.row.number
 		f.Data, f.rowTitle, f.rowLine = m.row.show(r.Guard.Mask)
@@ -114,6 +122,7 @@ func (f FlowReport) forbidden() bool {
 
 func (f *FlowReport) finish(out outcome, err error, took time.Duration, mask func(string) string) {
 	f.Ending, f.Result, f.Healed = Ending(out.Verdict), out.Unattended(), out.healed
+	f.labels, f.heals = out.labels, out.heals
 	if err != nil {
 		f.Ending, f.Result = Errored, verify.Result{Reason: internalError, Hint: mask(err.Error()), Steps: out.Steps}
 		if cause, ok := errors.AsType[*verify.Error](err); ok {

@@ -34,7 +34,7 @@ func rowsFor(m *member, flows []*member, s Selection) (rows []*row) {
 	}
 	sensitive, takers := map[string]bool{}, map[string][]string{} // both by column
 	for _, other := range flows {
-		for _, p := range other.parameters() {
+		for _, p := range other.parameters {
 			column := s.Data.Column(p.Name)
 			sensitive[column] = sensitive[column] || p.Sensitive
 			if _, overridden := s.Params[p.Name]; other == m && column != "" && !overridden {
@@ -66,6 +66,16 @@ func rowsFor(m *member, flows []*member, s Selection) (rows []*row) {
 		rows = append(rows, r)
 	}
 	return rows
+}
+
+// rememberSecrets has a row's sensitive values masked, even in a flow that does not call them so. It is
+// called again for each try, since the guard keeps fewer values than a long file has. from may be nil.
+func (r *Runner) rememberSecrets(from *row) {
+	if from != nil {
+		for _, secret := range from.secrets {
+			r.Guard.Remember(secret)
+		}
+	}
 }
 
 func isTitle(column string) bool { return slices.Contains(titleColumns, sheet.Key(column)) }
@@ -109,17 +119,17 @@ func (r *Runner) checkColumns(flows []*member, s Selection) error {
 	var faults []error
 	var told []string
 	for _, m := range flows {
-		for _, p := range m.parameters() {
+		for _, p := range m.parameters {
 			if _, given := s.Params[p.Name]; given || s.Data.Column(p.Name) != "" || slices.Contains(told, p.Name) {
 				continue
 			}
 			// With a default for EMAIL, every row under "emial" would run with that, and pass.
 			slip := slices.IndexFunc(spare, func(column string) bool { return args.Misspelt(sheet.Key(column), sheet.Key(p.Name)) })
-			switch _, given := s.value(p.Name, nil); {
+			switch {
 			case slip >= 0:
-				faults = append(faults, fault("no flow uses the column %.40q, and %s uses ${%s}, which has none; rename the column, or remove it", spare[slip], m.source(), p.Name))
-			case !given && p.Default == nil && !r.Guard.HasSecret(p.Name):
-				faults = append(faults, fault("there is no column %s, which %s needs; add it to the header, or give --param %[1]s=VALUE", p.Name, m.source()))
+				faults = append(faults, fault("no flow uses the column %.40q, and %s uses ${%s}, which has none; rename the column, or remove it", spare[slip], m.entry.Label(), p.Name))
+			case r.lacks(s, p):
+				faults = append(faults, fault("there is no column %s, which %s needs; add it to the header, or give --param %[1]s=VALUE", p.Name, m.entry.Label()))
 			default:
 				continue
 			}

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"tabproof/internal/jsonfile"
+	"tabproof/internal/step"
 	"tabproof/internal/trace"
-	"tabproof/verify"
 )
 
 // cleanUpWait bounds a failure's screenshot, and the closing of a flow's context.
@@ -34,6 +34,7 @@ type SuiteOptions struct {
 func (r *Runner) RunSuite(ctx context.Context, suite *Suite, options SuiteOptions) Report {
 	began := time.Now()
 	flows := make([]FlowReport, len(suite.members))
+	shared := new(sharedRuns)
 	var wg sync.WaitGroup
 	slots := make(chan struct{}, max(options.Jobs, 1))
 	for i, m := range suite.members {
@@ -55,7 +56,7 @@ func (r *Runner) RunSuite(ctx context.Context, suite *Suite, options SuiteOption
 			if report.Warning != "" {
 				say("warning: " + report.Warning)
 			}
-			*report = r.tryMember(ctx, m, *report, options, say)
+			*report = r.tryMember(ctx, m, *report, shared, options, say)
 		})
 	}
 	wg.Wait()
@@ -63,7 +64,7 @@ func (r *Runner) RunSuite(ctx context.Context, suite *Suite, options SuiteOption
 }
 
 // tryMember plays a flow until it passes or has no retry left, and fills in blank with the last try.
-func (r *Runner) tryMember(ctx context.Context, m *member, blank FlowReport, options SuiteOptions, say func(line string)) FlowReport {
+func (r *Runner) tryMember(ctx context.Context, m *member, blank FlowReport, shared *sharedRuns, options SuiteOptions, say func(line string)) FlowReport {
 	var first *FlowReport
 	start := time.Now()
 	for try := 1; ; try++ {
@@ -75,7 +76,9 @@ func (r *Runner) tryMember(ctx context.Context, m *member, blank FlowReport, opt
 		if try > 1 {
 			name, picture = fmt.Sprintf("%s, try %d", name, try), fmt.Sprint(picture, ".try", try)
 		}
-		out, screenshot, err := r.playApart(ctx, m, name, filepath.Join(options.Screenshots, picture+".png"), func(_, _ int, line string) { say(line) })
+		r.rememberSecrets(m.row)
+		p := &player{runner: r, flow: m.prepared, shared: shared, retry: try > 1, progress: func(_, _ int, line string) { say(line) }}
+		out, screenshot, err := r.playApart(ctx, p, name, filepath.Join(options.Screenshots, picture+".png"))
 		report.finish(out, err, time.Since(began), r.Guard.Mask)
 		report.Screenshot = screenshot
 		if !report.Failed() || try > options.Retries || ctx.Err() != nil || report.forbidden() {
@@ -92,15 +95,14 @@ func (r *Runner) tryMember(ctx context.Context, m *member, blank FlowReport, opt
 
 // playApart plays a flow in a browser context of its own, or in its program. name is its
 // name in the trace. If a browser flow does not pass, it saves a screenshot at picture.
-func (r *Runner) playApart(ctx context.Context, m *member, name, picture string, progress func(done, total int, line string)) (out outcome, screenshot string, err error) {
-	f, err := r.prepareTry(m)
-	if err != nil {
-		return out, "", err
-	}
-	told := r.tellStart(m.entry.Flow, name, m.file, "")
-	tab, end, err := r.openFor(ctx, f)
+func (r *Runner) playApart(ctx context.Context, p *player, name, picture string) (out outcome, screenshot string, err error) {
+	told := r.tellStart(p.flow.Flow, name, p.flow.File, "")
+	tab, end, err := r.openFor(ctx, p.flow)
 	if err == nil {
-		out, err = r.play(ctx, &player{runner: r, flow: f, tab: tab, options: told.options, progress: progress})
+		if p.tab, p.options = tab, told.options; end != nil {
+			p.onFailure = func(failed step.Tab) { screenshot = r.screenshot(ctx, failed.ID(), picture, name) }
+		}
+		out, err = r.play(ctx, p)
 	}
 	if r.tellEnd(told, out, err); end == nil {
 		return out, "", err
@@ -109,12 +111,9 @@ func (r *Runner) playApart(ctx context.Context, m *member, name, picture string,
 	// The context is closed after Ctrl+C too, since a browser at --cdp-url outlives us.
 	cleanUp, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpWait)
 	defer cancel()
-	if ctx.Err() == nil && (err != nil || out.Verdict != verify.Pass) {
-		screenshot = r.screenshot(cleanUp, out.last.ID(), picture, name)
-	}
 	r.Traces.AwaitScreenshots(cleanUp, out.last.ID())
 	if err := end(cleanUp); err != nil {
-		r.Log.Debug("a flow's context did not close", "flow", m.entry.Name, "error", err)
+		r.Log.Debug("a flow's context did not close", "flow", name, "error", err)
 	}
 	return out, screenshot, err
 }
@@ -122,9 +121,11 @@ func (r *Runner) playApart(ctx context.Context, m *member, name, picture string,
 // screenshot saves a picture of the tab at path, and returns that, or "" if it has none.
 func (r *Runner) screenshot(ctx context.Context, tabID, path, name string) string {
 	open, err := r.Tabs.Get(tabID)
-	if err != nil || !r.Allows.AllowsPage(open.Tab.URL()) {
+	if err != nil || ctx.Err() != nil || !r.Allows.AllowsPage(open.Tab.URL()) {
 		return ""
 	}
+	ctx, cancel := context.WithTimeout(ctx, cleanUpWait)
+	defer cancel()
 	if r.Traces.MayShowSecret(tabID) {
 		r.Log.Warn("the failure has no screenshot, since the tab may show a secret that was typed into it", "flow", name)
 		return ""

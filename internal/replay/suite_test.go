@@ -205,3 +205,37 @@ func TestLaterPassIsFlakyAndKeepsItsFirstFailure(t *testing.T) {
 		s.wantLines([]string{group.Label, group.Items[0].Label, group.Items[0].PictureFile, group.Items[1].Label}, "flaky", "try 1", flaky.FirstFailure.Screenshot, "pass")
 	})
 }
+
+func TestFolderMayHoldHelpersDataAndStorageStates(t *testing.T) {
+	tell(t, checkout(), func(s *story) {
+		dir := s.folder("a", onShop(`{"use":"needs.json","params":{"ID":"pay"}}`, `{"use":"whole.json"}`),
+			"needs", onShop(`{"action":"click","target":"#${ID}","expect":[{"text":"Paid"}]}`), "whole", onShop(`{"expect":[{"text":"Paid"}]}`),
+			"rows", `[{"task":"Buy milk","notes":"","steps":3}]`, "auth", `{"cookies":[],"origins":[]}`, "report", `{"format":1,"flows":[]}`)
+		s.wantLines(endings(s.runSuite(s.t.Context(), Selection{Sources: []string{dir}}, 1)), "a pass expected")
+		named, err := filepath.Glob(filepath.Join(dir, "[anw][.eh]*"))
+		s.check(err)
+		s.wantLines(titles(s.runSuite(s.t.Context(), Selection{Sources: named}, 1)), "a", "whole")
+	})
+}
+
+func TestHTMLHasEveryStepAndThePictureFromBeforeFinally(t *testing.T) {
+	pages := checkout()
+	tell(t, pages, func(s *story) {
+		pictures := s.t.TempDir()
+		pages["#tidy"] = func(t *fakeTab) {
+			if _, err := os.Stat(filepath.Join(pictures, "a.png")); err == nil {
+				t.text = "Tidied"
+			}
+		}
+		steps := onShop(heals("#old", "#pay"), `{"action":"click","target":"#banner","optional":true}`, dead, pay)
+		suite, err := s.Plan(Selection{Sources: []string{s.folder("a", `{"finally":[{"action":"click","target":"#tidy"},`+dead+`],`+steps[1:])}})
+		s.check(err)
+		var got []string
+		for _, item := range s.RunSuite(s.t.Context(), suite, SuiteOptions{Screenshots: pictures}).HTML("").Groups[0].Items {
+			title, _, _ := strings.Cut(item.Title, ":")
+			got = append(got, strings.TrimSpace(item.Label+" "+title+" "+strings.TrimPrefix(item.PictureFile, pictures+string(filepath.Separator))))
+		}
+		s.wantLines(got, "healed 1. click #old", "skipped 2. click #banner", "fail 3. click #dead a.png", "not run 4. click #pay",
+			"pass finally 1. click #tidy", "fail finally 2. click #dead")
+	})
+}
