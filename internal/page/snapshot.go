@@ -63,8 +63,10 @@ type Button = wire.Button
 
 // Buttons lists, in page order, the buttons inside target or the whole page.
 // It lists at most 500, and says how many there are.
-func (t *Tab) Buttons(ctx context.Context, target string) (buttons []Button, total int, err error) {
-	reply, frame, _, err := seek(ctx, t, target, wire.Buttons, func(target verify.Target) wire.Region { return wire.Region{Target: target} })
+func (t *Tab) Buttons(ctx context.Context, target string, namesakes ...string) (buttons []Button, total int, err error) {
+	reply, frame, _, err := seek(ctx, t, target, wire.Buttons, func(target verify.Target) wire.ButtonsParams {
+		return wire.ButtonsParams{Region: wire.Region{Target: target}, Namesakes: namesakes}
+	})
 	_, prefix := t.holders(frame)
 	for i := range reply.Buttons {
 		reply.Buttons[i].Target = prefix + reply.Buttons[i].Target

@@ -35,10 +35,10 @@ func poll(ctx context.Context, patience time.Duration, look func() (done bool, e
 }
 
 // list lists the buttons in a region. One that has gone has none.
-func (r *run) list(ctx context.Context, region string) ([]page.Button, error) {
+func (r *run) list(ctx context.Context, region string, namesakes ...string) ([]page.Button, error) {
 	ctx, cancel := context.WithTimeout(ctx, callPatience)
 	defer cancel()
-	buttons, _, err := r.tab.Buttons(ctx, region)
+	buttons, _, err := r.tab.Buttons(ctx, region, namesakes...)
 	if isAbsent(err) {
 		return nil, nil
 	}
@@ -89,8 +89,13 @@ func (r *run) find(ctx context.Context, i int, patience time.Duration) (button p
 	if r.loading {
 		patience, r.loading = max(patience, renderPatience), false
 	}
+	// The last Remove button of a cart has no namesake left, but only its row says which one it is.
+	var namesakes []string
+	if r.buttons[i].Row != "" {
+		namesakes = []string{r.buttons[i].Name}
+	}
 	err = poll(ctx, patience, func() (bool, error) {
-		now, err := r.list(ctx, r.target)
+		now, err := r.list(ctx, r.target, namesakes...)
 		button, found = match(r.buttons, i, now)
 		return found && (!button.Disabled || r.buttons[i].Disabled), err
 	})

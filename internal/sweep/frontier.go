@@ -15,6 +15,8 @@ const (
 	maxAddresses = 20_000
 	// twinsEnough is how many pages must prove to be twins of a sibling before the other siblings are not even opened.
 	twinsEnough = 3
+	// richShape is how many buttons and fields twins must share to be taken for records, whose own pages are alike too.
+	richShape = 5
 )
 
 // Why a page or a button is left out of a sweep of a site.
@@ -56,6 +58,8 @@ type frontier struct {
 type family struct {
 	Shapes []string `json:"shapes"`
 	Twins  int      `json:"twins"`
+	// Records says that the segment names a record. Then /ada/garden/issues is of the kind of /ada/kitchen/issues.
+	Records bool `json:"records,omitempty"`
 }
 
 func newFrontier() frontier {
@@ -107,14 +111,26 @@ func (f *frontier) add(from string, links []wire.SiteLink) {
 func (f *frontier) next() (link, bool) {
 	for len(f.Queue) > 0 {
 		l := f.Queue[0]
-		if l.Named || !slices.ContainsFunc(patternsOf(l.kind()), func(pattern string) bool {
-			return len(f.Families[pattern].Shapes) == 1 && f.Families[pattern].Twins >= twinsEnough
-		}) {
+		if l.Named || !f.hasProvedAlike(l.kind()) {
 			return l, true
 		}
 		f.done(l, leftSameKind)
 	}
 	return link{}, false
+}
+
+// hasProvedAlike reports whether the twins found so far show a kind to be one that was opened already.
+func (f *frontier) hasProvedAlike(kind []string) bool {
+	for i, pattern := range patternsOf(kind) {
+		siblings, opened := f.Families[pattern]
+		if len(siblings.Shapes) == 1 && siblings.Twins >= twinsEnough {
+			return true
+		}
+		if above := kind[:i+2]; opened && len(above) < len(kind) && f.Families[patternsOf(above)[i]].Records {
+			return true
+		}
+	}
+	return false
 }
 
 // done takes a page from the queue, with why it is left out after all, or "".
@@ -136,7 +152,8 @@ func (f *frontier) arrive(l link, address string) bool {
 
 // isTwin notes a page's shape, and reports whether a sibling had the same. Only that tells
 // /shop/rake and /shop/spade, which are one kind, from /settings/profile and /settings/keys.
-func (f *frontier) isTwin(l link, shape string) (twin bool) {
+func (f *frontier) isTwin(l link, parts []string) (twin bool) {
+	shape := digest(parts...)
 	for _, pattern := range patternsOf(l.kind()) {
 		siblings := f.Families[pattern]
 		if !slices.Contains(siblings.Shapes, shape) {
@@ -144,6 +161,7 @@ func (f *frontier) isTwin(l link, shape string) (twin bool) {
 		} else if !l.Named {
 			twin = true
 			siblings.Twins++
+			siblings.Records = siblings.Records || len(parts) >= richShape
 		}
 		f.Families[pattern] = siblings
 	}

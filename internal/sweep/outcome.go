@@ -36,7 +36,7 @@ func unsure(reason, detail string) Button {
 
 func (r *run) skips(b page.Button) bool {
 	if r.includeRisky {
-		return false
+		return r.isSite() && signsOut(b) // The other pages need the session.
 	}
 	// A button with no words, such as <button id="delete-row">×</button>, has only its target to
 	// say what it does.
@@ -96,6 +96,9 @@ func whyUnsure(result verify.Result) string {
 		return "nothing happened"
 	case result.Reason == verify.Blocked && len(result.Dialogs) > 0:
 		return effect(result) + " was dismissed"
+	case result.Reason == verify.ErrorShown:
+		quote, _, _ := strings.Cut(result.Hint, ". That looks like an error")
+		return quote
 	case result.Reason == verify.StillPending:
 		for _, request := range result.Requests {
 			if request.Pending {

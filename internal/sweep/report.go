@@ -248,6 +248,8 @@ func (r *run) advise(report *Report, cut error) {
 		report.Stopped, advice.terminal = known.Reason, "The sweep is not finished: "+known.Hint+"."
 		if advice.tool = advice.terminal; known.Reason == verify.SignedOut {
 			advice.tool += fmt.Sprintf(" Sign in, and call browser_sweep with offset:%d to go on.", r.offset())
+		} else if known.Reason == verify.Blocked {
+			advice.tool += fmt.Sprintf(` Save it, or leave it by a step with dialog:"accept", and call browser_sweep with offset:%d to go on.`, r.offset())
 		}
 	case cut != nil:
 		report.Stopped, advice.terminal = reasonInterrupted, "The sweep is not finished: it was interrupted."

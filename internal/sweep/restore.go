@@ -107,8 +107,11 @@ func (r *run) cleanUp(ctx context.Context, click verify.Result) (held string, er
 			_ = r.CloseTab(ctx, opened.ID) // It may have closed itself.
 		}
 	}
-	if !r.pasted && click.URL != "" && guard.Origin(r.tab.URL()) != guard.Origin(r.home) {
+	if !r.pasted && wasTurnedAway(click) {
 		return "", r.restore(ctx)
+	}
+	if !r.pasted && click.URL != "" && guard.Origin(r.tab.URL()) != guard.Origin(r.home) {
+		return "", r.restoreSoon(ctx)
 	}
 	patience := callPatience
 	if !r.pasted && click.URL != "" {
@@ -120,21 +123,44 @@ func (r *run) cleanUp(ctx context.Context, click verify.Result) (held string, er
 	// If the page does not answer, load it again, unless it is frozen at the same address: there
 	// the reload would hang too.
 	left := click.URL != "" || !errors.Is(err, errFrozen)
+	if state.Replaced && r.isAsGoodAsHome(click) {
+		r.loading = true
+		return "", r.markPage(ctx)
+	}
 	if err != nil && left && !r.pasted && ctx.Err() == nil || state.Replaced {
-		return "", r.restore(ctx)
+		return "", r.restoreSoon(ctx)
 	}
-	if !r.pasted && wasTurnedAway(click) {
-		return "", r.restore(ctx)
-	}
+	r.edited = r.edited || state.Edited
 	held = state.Held
 	r.loading = click.URL != ""
 	if err == nil {
 		state, err = r.shut(ctx, state)
 	}
 	if err == nil && (len(state.Overlays) > 0 || state.Moved || state.Replaced) {
-		err = r.restore(ctx)
+		err = r.restoreSoon(ctx)
 	}
 	return held, err
+}
+
+// restoreSoon is restore, but a sweep of a site puts it off until a button needs the page. Often
+// none does, and loads take most of such a sweep's time.
+func (r *run) restoreSoon(ctx context.Context) error {
+	if !r.isSite() {
+		return r.restore(ctx)
+	}
+	r.spoilt = true
+	return nil
+}
+
+// isAsGoodAsHome reports whether a sweep of a site can go on in the document that a click has
+// loaded: the same page, sorted or filtered. If buttons of rows are left, the rows may be others now.
+func (r *run) isAsGoodAsHome(click verify.Result) bool {
+	order := r.clickOrder()
+	home, _, _ := strings.Cut(r.home, "?")
+	now, _, _ := strings.Cut(r.tab.URL(), "?")
+	return r.isSite() && click.Sweep.Verdict == verify.Pass && !wrote(click) && now == home &&
+		slices.Equal(kindOf(r.tab.URL(), true), kindOf(r.home, true)) &&
+		!slices.ContainsFunc(order[len(r.outcomes)+1:], func(i int) bool { return r.buttons[i].Row != "" })
 }
 
 func (r *run) pressEscape(ctx context.Context, _ []string) error {
@@ -165,7 +191,7 @@ func (r *run) clickAway(ctx context.Context, _ []string) error {
 // restore loads the page again. A pasted tab would not survive that, so it
 // goes on from where it is.
 func (r *run) restore(ctx context.Context) error {
-	r.touched = false
+	r.touched, r.edited, r.spoilt = false, false, false
 	if r.pasted {
 		return r.markPage(ctx)
 	}
@@ -203,6 +229,9 @@ func (r *run) load(ctx context.Context, address string) (result verify.Result, e
 		steps = []verify.Step{{Action: verify.ActionOpen, Value: &document}, steps[0], {Action: verify.ActionReload}}
 	}
 	for _, s := range steps {
+		if r.options.Open != "" || len(r.pages) > 1 {
+			s.Dialog = "accept" // "Leave this page?" The sweep opened it, so all that is unsaved there is its own.
+		}
 		if result, err = r.do(ctx, s); err != nil || result.Reason == verify.StillPending {
 			break
 		}

@@ -52,8 +52,10 @@ type progress struct {
 	// outcomes are those of the buttons whose turn has come, in the order of clicking. A button
 	// that has one is never clicked again.
 	outcomes []Button
-	// touched is set from any click until the page is restored.
-	touched bool
+	// touched is set from any click until the page is restored, and edited from one that changed a field.
+	touched, edited bool
+	// spoilt says that the page must be loaded again before its next click.
+	spoilt bool
 }
 
 func (s *State) isSite() bool { return s.limit > 1 }
@@ -121,7 +123,7 @@ func (r *run) takeUp(ctx context.Context, earlier *State) error {
 	switch {
 	case r.finished():
 		return nil
-	case !r.pasted && r.tab.URL() != r.home:
+	case !r.pasted && (r.spoilt || r.tab.URL() != r.home):
 		return r.restore(ctx)
 	}
 	r.touched = true // Anything may have been done to the page since.

@@ -2,13 +2,30 @@ package sweep
 
 import (
 	"context"
+	"errors"
+	"regexp"
 	"slices"
+	"sync"
 
+	"tabproof/internal/page"
 	"tabproof/internal/page/wire"
 	"tabproof/verify"
 )
 
 // This file ends a sweep that has no session. It would otherwise test the sign-in page, and find nothing broken.
+
+var signOutPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(log|sign)[ _-]?(out|off)\b|déconne|abmelden|ausloggen|cerrar sesión|^(sair|esci)$|退出|登出|注销|ログアウト|サインアウト|로그아웃`)
+})
+
+func signsOut(b page.Button) bool {
+	return slices.ContainsFunc([]string{b.Name, b.Alias, b.Href}, signOutPattern().MatchString)
+}
+
+func isSignedOut(err error) bool {
+	known, ok := errors.AsType[*verify.Error](err)
+	return ok && known.Reason == verify.SignedOut
+}
 
 func summaryOf(found wire.LinksResult) *verify.Summary {
 	return &verify.Summary{Fields: len(found.Fields), Passwords: found.Passwords}

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -49,8 +51,13 @@ func (s *State) hasNextPage() bool {
 func (r *run) visit(ctx context.Context, l link) error {
 	began := time.Now()
 	result, err := r.load(ctx, l.Address)
-	if err != nil {
+	switch known, ok := errors.AsType[*verify.Error](err); {
+	case ok && known.Reason == verify.BadArgument: // The link is at fault, and the next may be well.
+		result = verify.Result{Hint: known.Hint}
+	case err != nil:
 		return err
+	case result.Reason == verify.Blocked:
+		return verify.Errorf(verify.Blocked, "%s asks before it is left, so it may hold unsaved work", r.url)
 	}
 	next := &progress{home: l.Address, url: r.text(l.Address, maxDetail), from: l.From, failure: r.text(loadFailure(result), maxDetail)}
 	var found wire.LinksResult
@@ -79,10 +86,10 @@ func (r *run) visit(ctx context.Context, l link) error {
 		fate = leftSameKind
 	default:
 		next.home, next.url = address, r.text(address, maxDetail)
-		r.frontier.add(next.url, found.Links)
 		if r.frontier.isTwin(link{Address: address, Named: l.Named}, shapeOf(next.buttons, found)) {
 			fate = leftSameKind
 		}
+		r.frontier.add(next.url, found.Links)
 	}
 	if r.frontier.done(l, fate); fate != "" {
 		return nil
@@ -146,18 +153,22 @@ func (r *run) links(ctx context.Context) (wire.LinksResult, error) {
 
 // discover queues the pages that a click has shown the way to: the one that it went to, or the links of a menu that it opened.
 func (r *run) discover(ctx context.Context, button page.Button, click verify.Result) {
-	switch wrote := slices.ContainsFunc(click.Requests, func(q verify.RequestResult) bool { return q.Method != "GET" }); {
+	switch {
 	case !r.isSite() || click.Sweep.Verdict != verify.Pass:
 	case click.URL == "":
 		found, _ := r.links(ctx) // An error costs only those links.
 		r.frontier.add(r.url, found.Links)
-	case !wrote && !button.Submits:
+	case !wrote(click) && !button.Submits:
 		r.frontier.add(r.url, []wire.SiteLink{{Href: r.tab.URL(), Words: button.Name, Shared: button.Shared}})
 	}
 }
 
+func wrote(click verify.Result) bool {
+	return slices.ContainsFunc(click.Requests, func(q verify.RequestResult) bool { return q.Method != "GET" })
+}
+
 // shapeOf is equal for pages that have the same buttons and fields of their own, however many of each.
-func shapeOf(buttons []page.Button, found wire.LinksResult) string {
+func shapeOf(buttons []page.Button, found wire.LinksResult) []string {
 	parts := slices.Clone(found.Fields)
 	for _, b := range buttons {
 		if !b.Shared {
@@ -165,7 +176,7 @@ func shapeOf(buttons []page.Button, found wire.LinksResult) string {
 		}
 	}
 	slices.Sort(parts)
-	return digest(slices.Compact(parts)...)
+	return slices.Compact(parts)
 }
 
 // likeness is equal for buttons that differ only by a number, as those of two rows do.
@@ -187,8 +198,13 @@ func (r *run) leaveRepeated() {
 	}
 }
 
+// statePattern matches the parts of a name that follow the page's state, as in "Cart 3" or "Theme (now dark)".
+var statePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(.*\)|\s\d+$`) })
+
+// sharedKey is equal for a shared button on every page that has it.
 func sharedKey(b page.Button) string {
-	return digest(b.Role, b.Name, b.Alias, b.Markup, b.Href, b.Action)
+	steady := func(words string) string { return statePattern().ReplaceAllString(words, "") }
+	return digest(b.Role, steady(b.Name), steady(b.Alias), b.Markup, b.Href, b.Action)
 }
 
 // noteTested keeps a shared button from having a turn on later pages, unless it was out of reach on this one.

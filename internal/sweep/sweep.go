@@ -151,8 +151,7 @@ func (r *run) clickAll(ctx context.Context) error {
 		if stuck == nil {
 			outcome, stuck = r.try(ctx, i)
 		}
-		known, _ := errors.AsType[*verify.Error](stuck)
-		signedOut := known != nil && known.Reason == verify.SignedOut
+		signedOut := isSignedOut(stuck)
 		switch {
 		case ctx.Err() != nil && (outcome.Status == "" || outcome.Status == Unsure):
 			outcome = unsure(reasonInterrupted, "the sweep was interrupted at this button, which may have been clicked")
@@ -187,9 +186,9 @@ func (r *run) tell(line string) {
 
 // clickOrder is page order, with two exceptions. The buttons of an open dialog, such as a cookie
 // notice, go first, since it covers the rest and may not come back. Submit, tab and Close buttons
-// go last in their group, since they tend to take the others away.
+// go last in their group, since they tend to take the others away. A Sign out button goes last of all.
 func (r *run) clickOrder() []int {
-	var ranks [4][]int
+	var ranks [5][]int
 	for i, b := range r.buttons {
 		if r.leftOut[i] != "" {
 			continue
@@ -201,6 +200,9 @@ func (r *run) clickOrder() []int {
 		if b.Submits || b.Role == "tab" || closerPattern().MatchString(b.Name) {
 			rank++
 		}
+		if r.includeRisky && signsOut(b) {
+			rank = 4
+		}
 		ranks[rank] = append(ranks[rank], i)
 	}
 	return slices.Concat(ranks[:]...)
@@ -211,6 +213,12 @@ func (r *run) clickOrder() []int {
 func (r *run) try(ctx context.Context, i int) (Button, error) {
 	if r.skips(r.buttons[i]) {
 		return skipped, nil
+	}
+	// What an earlier click put into a field would be saved with the form, or have the page ask before it is left.
+	if b := r.buttons[i]; r.spoilt || r.isSite() && r.edited && (b.Submits || b.Href != "") {
+		if err := r.restore(ctx); err != nil {
+			return Button{}, err
+		}
 	}
 	outcome, result, err := r.reach(ctx, i, 0)
 	if err == nil && !result.Acted && r.touched && r.mayBeSideEffect(i, outcome) {
@@ -235,7 +243,10 @@ func (r *run) try(ctx context.Context, i int) (Button, error) {
 	r.discover(ctx, r.buttons[i], result)
 	held, err := r.cleanUp(ctx, result)
 	if err == nil && r.touched && r.mustReload(i, result) {
-		err = r.restore(ctx)
+		err = r.restoreSoon(ctx)
+	}
+	if isSignedOut(err) && signsOut(r.buttons[i]) && r.remaining() == 1 {
+		err = nil // It did what it says, and no button is left.
 	}
 	if held != "" && outcome.Status != Broken {
 		outcome = unsure(reasonHeld, "stopped, to keep the pasted tab; it leads to "+held)

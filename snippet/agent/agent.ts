@@ -84,7 +84,7 @@ function readMethods(tracker: Tracker): Handlers<ReadMethod> {
         return stale ? { stale } : { target: durableTargets(page, page.handles.node(ref.n ?? 0) as Element, 1)[0] };
       }),
     contents: () => pass(() => contentsOf(page.document.documentElement)),
-    buttons: ({ target }) => pass(() => buttons(page, target)),
+    buttons: (params) => pass(() => buttons(page, params)),
     links: () => pass(() => links(page)),
     box: (params) => pass(() => boxOf(page, params)),
     shown: (params) => pass(() => shown(page, params)),

@@ -86,7 +86,7 @@ export interface Methods {
   act: { params: ActParams; result: Answer };
   arm: { params: ArmParams; result: Answer };
   box: { params: BoxParams; result: BoxResult };
-  buttons: { params: Region; result: ButtonsResult };
+  buttons: { params: ButtonsParams; result: ButtonsResult };
   candidates: { params: CandidatesParams; result: CandidatesResult };
   carryRead: { params: CarryReadParams; result: CarryChunk };
   carryRestore: { params: CarryRestoreParams; result: CarryProgress };
@@ -204,8 +204,9 @@ export interface ButtonsResult {
   total?: number;
 }
 
-export interface Region {
+export interface ButtonsParams {
   target?: Part[];
+  namesakes?: string[];
 }
 
 export interface CandidatesResult {
@@ -455,6 +456,7 @@ export interface StorageResult {
 export interface SweepState {
   replaced?: boolean;
   moved?: boolean;
+  edited?: boolean;
   overlays?: string[];
   held?: string;
 }

@@ -118,6 +118,7 @@ func TestSweep(t *testing.T) {
 				if mode == harness.Pasted {
 					wantButtons(t, sweep(t, nil), "Away: unsure/navigation_held /blank", "Nowhere: unsure/navigation_held", "Route: ok /next",
 						"Refresh: unsure/navigation_held", "Apply: unsure/navigation_held", "Last: ok")
+					p.Call(t, "browser_sweep", `{"pages":2}`).Want(t, "error/unsupported").Shows(t, "pasted tab")
 					wantWrites(t, 0)
 				} else {
 					wantButtons(t, sweep(t, nil), "Away: ok /blank", "Nowhere: broken 500", "Route: ok /next", "Refresh: unsure/no_visible_effect", "Apply: ok", "Last: ok")

@@ -111,6 +111,8 @@ type SweepState struct {
 	Replaced bool `json:"replaced,omitempty"`
 	// Moved says that the document is the same, but at another address.
 	Moved bool `json:"moved,omitempty"`
+	// Edited says that a field holds something else.
+	Edited bool `json:"edited,omitempty"`
 	// Overlays holds a target for each dialog, menu or backdrop that has opened.
 	Overlays []string `json:"overlays,omitempty"`
 	// Held is where the page tried to go, and was stopped.

@@ -12,7 +12,7 @@ var (
 	Title   = method[Nothing, TitleResult]("title")
 	Outline = method[OutlineParams, OutlineResult]("outline")
 	Read    = method[ReadParams, ReadResult]("read")
-	Buttons = method[Region, ButtonsResult]("buttons")
+	Buttons = method[ButtonsParams, ButtonsResult]("buttons")
 	// Contents says what the document holds, for the line of its iframe in an outline.
 	Contents = method[Nothing, string]("contents")
 	// Box scrolls a target into view, and gives its place in the agent's viewport.
@@ -97,6 +97,13 @@ const Syntax = "\uf8fd"
 type Link struct {
 	Line    outline.Line `json:"line"`
 	Address string       `json:"address"`
+}
+
+// ButtonsParams name a region.
+type ButtonsParams struct {
+	Region
+	// Namesakes are names whose buttons get their Row even if only one is left.
+	Namesakes []string `json:"namesakes,omitempty"`
 }
 
 // Button is a visible button, or a thing that acts as one.

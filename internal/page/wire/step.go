@@ -142,7 +142,7 @@ type Description struct {
 	Durable  []string `json:"durable,omitempty"`
 	// Field is given of an <input> or a <textarea>, and InRow of an element in a row.
 	Field *FieldRules `json:"field,omitempty"`
-	InRow *InRow `json:"in_row,omitempty"`
+	InRow *InRow      `json:"in_row,omitempty"`
 	// Discloses says that it shows or hides a part of the page, as a tab or a <summary> does.
 	Discloses bool `json:"discloses,omitempty"`
 	// Foreign is another origin's frame that the input goes on into, though the step is armed outside it.

@@ -17,6 +17,7 @@ interface Mark {
   entryKey: string | undefined;
   overlays: Set<Element>;
   details: Set<Element>;
+  values: string;
   hold: ReturnType<typeof holdPage> | undefined;
 }
 
@@ -30,6 +31,7 @@ function sweepMark(win: Win, { hold }: SweepParams): SweepState {
     entryKey: win.navigation?.currentEntry?.key,
     overlays: new Set(overlays(win)),
     details: new Set(win.document.querySelectorAll("details[open]")),
+    values: valuesIn(win),
     hold: hold ? holdPage(win) : undefined,
   });
   return { overlays: obstacles(win).map(selector) };
@@ -69,9 +71,15 @@ async function sweepUndo(win: Win): Promise<SweepState> {
   }
   return {
     held,
+    edited: valuesIn(win) !== mark.values,
     moved: win.location.href !== mark.url,
     overlays: opened(win, mark).slice(0, MAX_OVERLAYS).map(selector),
   };
+}
+
+function valuesIn(win: Win): string {
+  const fields = win.document.querySelectorAll<HTMLInputElement>("input:not([type=hidden]),select,textarea");
+  return [...fields].map(({ value, checked }) => `${value} ${checked}`).join("\n");
 }
 
 function selector(element: Element): string {

@@ -18,9 +18,14 @@ const LANDMARKS =
 const CONTENT = "main,[role=main],article,dialog,[role=dialog]";
 const ACTING = "[data-method],[data-turbo-method],[data-confirm],[data-turbo-confirm],[hx-post],[hx-put],[hx-delete]";
 
-/** Whether the element is in the site's header, navigation or footer. <main><header> is the page's own. */
+/**
+ * Whether the element is part of the site's frame: in its header, navigation or footer, or with
+ * an id of its own outside the page's <main>. A <header> inside <main> is the page's own.
+ */
 function isShared(element: Element): boolean {
-  return !!closest(element, (at) => at.matches(LANDMARKS)) && !closest(element, (at) => at.matches(CONTENT));
+  if (closest(element, (at) => at.matches(CONTENT))) return false;
+  if (closest(element, (at) => at.matches(LANDMARKS))) return true;
+  return element.hasAttribute("id") && !!element.ownerDocument.querySelector("main,[role=main]");
 }
 
 /** What tells a button from another page's of the same name. */

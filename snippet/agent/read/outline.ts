@@ -40,7 +40,16 @@ import { fieldDetails } from "../form/details";
 import { inferLabel } from "../form/label";
 import { Misuse } from "../misuse";
 import { hasHandler } from "../trace/handlers";
-import type { Button, ButtonsResult, Descent, Line, OutlineParams, OutlineResult, Part } from "../wire.gen";
+import type {
+  Button,
+  ButtonsParams,
+  ButtonsResult,
+  Descent,
+  Line,
+  OutlineParams,
+  OutlineResult,
+  Part,
+} from "../wire.gen";
 import { hintOf } from "./hint";
 import { identityOf } from "./links";
 
@@ -261,8 +270,19 @@ export function aliasOf(control: Element): string {
   return clip(squeeze(`${attr(control, "title")} ${drawn} ${plain}`), MAX_NAME);
 }
 
+/**
+ * Whether a click on a box with no role would land on the button inside it, which would then be clicked twice:
+ * <div style="cursor:pointer"><button>Star</button><a>3</a></div>.
+ */
+function standsFor(box: Element, next: Element | undefined): boolean {
+  if (!next || isControl(box) || !contains(box, next)) return false;
+  const [outer, inner] = [box.getBoundingClientRect(), next.getBoundingClientRect()];
+  const [x, y] = [outer.x + outer.width / 2, outer.y + outer.height / 2];
+  return x >= inner.left && x <= inner.right && y >= inner.top && y <= inner.bottom;
+}
+
 /** The buttons of a region and of its same-origin frames, for a sweep. */
-export function buttons(page: Page, target: Part[] | undefined): ButtonsResult {
+export function buttons(page: Page, { target, namesakes }: ButtonsParams): ButtonsResult {
   const region = regionOf(page, target);
   if (Array.isArray(region)) return { into: region };
   const collect = (root: Element): Element[] =>
@@ -271,12 +291,13 @@ export function buttons(page: Page, target: Part[] | undefined): ButtonsResult {
       .flatMap((element) =>
         isFrame(element) ? inside(element).flatMap(collect) : actsAsButton(element) ? [element] : [],
       );
-  const all = collect(region);
+  const all = collect(region).filter((element, index, found) => !standsFor(element, found[index + 1]));
   const listed = all.slice(0, MAX_BUTTONS);
   const names = listed.map(nameOf);
   const described = listed.map((element, index): Button => {
     const name = names[index] ?? "";
-    const repeated = !name || names.indexOf(name) !== names.lastIndexOf(name);
+    const repeated =
+      !name || names.indexOf(name) !== names.lastIndexOf(name) || !!namesakes?.includes(clip(name, MAX_NAME));
     return {
       role: roleOf(element) || "clickable",
       name: clip(name, MAX_NAME),
