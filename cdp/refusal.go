@@ -31,6 +31,8 @@ type WriteRefusal struct {
 	// confine is the script for each new document. backup and saved are what SaveStorage has kept of savedAt.
 	confine, backup, savedAt string
 	saved                    json.RawMessage
+	// foundWorkers is the extension's word that the page may have a shared worker.
+	foundWorkers bool
 
 	// The rest is guarded by the turn.
 	// sessions holds those that intercept for it, each with the id of its copy of confine.
@@ -53,7 +55,7 @@ func (t *Tab) RefuseWrites(ctx context.Context) (*WriteRefusal, error) {
 	for _, resource := range writeTypes {
 		w.interceptors = append(w.interceptors, &interceptor{resource: resource, decide: w.decide})
 	}
-	if err := w.tellExtension(ctx, true); err != nil {
+	if w.foundWorkers, err = w.tellExtension(ctx, true); err != nil {
 		return nil, verify.Errorf(verify.Unsupported, "this copy of the extension cannot refuse writes (%v); "+
 			"write it anew with tabproof extension DIR, and reload it in the browser", err)
 	}
@@ -99,12 +101,13 @@ func (t *Tab) allSessions() (all []*session) {
 
 // tellExtension has the extension load the page again if it must let go of the tab during the refusal,
 // as when the person presses Cancel on the debugging bar. The page would otherwise retry its writes unchecked.
-func (w *WriteRefusal) tellExtension(ctx context.Context, refusing bool) error {
+func (w *WriteRefusal) tellExtension(ctx context.Context, refusing bool) (foundWorkers bool, err error) {
 	if !w.tab.browser.tunnelled {
-		return nil
+		return false, nil
 	}
-	command := protocol.Command[map[string]bool, protocol.Empty]{Method: "Tabproof.setRefusing"}
-	return run(ctx, w.tab.session, command, map[string]bool{"refusing": refusing})
+	command := protocol.Command[map[string]bool, map[string]bool]{Method: "Tabproof.setRefusing"}
+	reply, err := call(ctx, w.tab.session, command, map[string]bool{"refusing": refusing})
+	return reply["workers"], err
 }
 
 // cover extends the refusal to a page, a frame or a worker. It needs the turn, and does nothing if w is nil.

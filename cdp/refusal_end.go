@@ -49,9 +49,8 @@ func (w *WriteRefusal) removeScripts() {
 // pause the requests of such a one, so the page must be loaded again.
 func (w *WriteRefusal) MissesWorkers(ctx context.Context) bool {
 	t := w.tab
-	// The extension cannot list shared workers.
 	all, err := call(ctx, t.browser.root, target.GetTargets, target.GetTargetsParams{})
-	misses := err != nil
+	misses := w.foundWorkers || err != nil && !t.browser.tunnelled
 	t.session.conn.inTurn(func() {
 		misses = misses || slices.ContainsFunc(t.allSessions(), func(s *session) bool { return s.ofWorker && s.serviceWorker == "" }) ||
 			slices.ContainsFunc(all.TargetInfos, func(info *target.Info) bool {
@@ -184,7 +183,7 @@ func (w *WriteRefusal) Lift() {
 	for _, f := range sent {
 		_, _ = f.wait(ctx) // A frame that has gone needs nothing.
 	}
-	_ = w.tellExtension(ctx, false) // It fails if the extension has let go of the tab.
+	_, _ = w.tellExtension(ctx, false) // It fails if the extension has let go of the tab.
 }
 
 // bypassesWorkers reports whether the page's requests must go round its service worker. It needs the turn.

@@ -61,8 +61,17 @@ func (t *Trial) awaitsRefusal(now time.Time) bool {
 	if len(t.refusedWrites()) == 0 {
 		return t.timerIsNear() && t.document == nil && now.Before(t.actedAt.Add(longestAwaitedTimer+quietIdle))
 	}
+	return !t.ownedUpToRefusal() && t.work.TimerMS > 0 && t.work.TimerMS <= longestAwaitedRetryMS
+}
+
+// ownedUpToRefusal reports whether the page has told of a refused write, after which there is nothing to wait for.
+func (t *Trial) ownedUpToRefusal() bool {
+	writes := t.refusedWrites()
+	if len(writes) == 0 {
+		return false
+	}
 	_, told := t.failureShown()
-	return !told && t.work.TimerMS > 0 && t.work.TimerMS <= longestAwaitedRetryMS
+	return told || t.landedOnRefusal(writes)
 }
 
 // spinsInVain reports whether the page shows a sign of waiting after a refused write, with no work left that could end it.

@@ -90,6 +90,8 @@ func (t *Trial) waitInTab(now time.Time) (time.Duration, string) {
 		return until(t.debounceUntil()), "a timer that may save"
 	case t.awaitsRefusal(now):
 		return quietIdle, "a timer that may write, or tell of a failure"
+	case t.ownedUpToRefusal():
+		return 0, ""
 	case t.retryMayFollow() && t.timerIsNear() && !t.rules.WritesRefused:
 		return untilObserved, "a timer that may retry"
 

@@ -94,7 +94,7 @@ async function inTab(tabs: Tabs, link: Link, { sessionId = "", method, params }:
   if (!tab) throw new Error("the tab is not shared with this tabproof");
   if (method === "Tabproof.setRefusing") {
     tab.refusing = params?.refusing === true;
-    return {};
+    return { workers: await hasWorkers(tab.tabId) };
   }
   if (!allowed.has(method)) throw new Error(`the extension does not run ${method}`);
   if (method === "Page.navigate" && !/^https?:\/\/|^about:blank$/i.test(String(params?.url))) {
@@ -131,6 +131,14 @@ async function inBrowser(tabs: Tabs, link: Link, { method, params }: Command): P
     default:
       throw new Error(`the extension does not run ${method}`);
   }
+}
+
+/** Whether a shared worker or a service worker runs for one of the tab's origins. The list does not tell the two apart. */
+async function hasWorkers(tabId: number): Promise<boolean> {
+  const [frames, targets] = await Promise.all([chrome.webNavigation.getAllFrames({ tabId }), chrome.debugger.getTargets()]);
+  const originOf = ({ url }: { url: string }): string => (URL.canParse(url) ? new URL(url).origin : "");
+  const [origins, addresses] = [frames?.map(originOf), frames?.map(({ url }) => url)];
+  return targets.some((target) => target.type !== "page" && !addresses?.includes(target.url) && origins?.includes(originOf(target)));
 }
 
 /** Closes a target if it is the service worker of one of the server's tabs. */
