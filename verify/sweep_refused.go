@@ -59,9 +59,15 @@ func (t *Trial) awaitsRefusal(now time.Time) bool {
 		return false
 	}
 	if len(t.refusedWrites()) == 0 {
-		return t.timerIsNear() && t.document == nil && now.Before(t.actedAt.Add(longestAwaitedTimer+quietIdle))
+		return t.timerIsNear() && t.document == nil && !t.onlyOpened() && now.Before(t.actedAt.Add(longestAwaitedTimer+quietIdle))
 	}
 	return !t.ownedUpToRefusal() && t.work.TimerMS > 0 && t.work.TimerMS <= longestAwaitedRetryMS
+}
+
+// onlyOpened reports whether the click has opened a menu, a dialog or a field. Its timers then serve those, and no debounced write.
+func (t *Trial) onlyOpened() bool {
+	opened := []string{"menu", "menuitem", "dialog", "alertdialog", "listbox", "option", "combobox", "textbox", "tab", "tooltip"}
+	return t.words.subject.Discloses || slices.ContainsFunc(t.changes, func(c Change) bool { return c.Sign != "-" && slices.Contains(opened, c.Role) })
 }
 
 // ownedUpToRefusal reports whether the page has told of a refused write, after which there is nothing to wait for.

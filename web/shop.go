@@ -43,8 +43,9 @@ var (
 )
 
 // ShopOptions change the shop, as a new release would. With the zero value it
-// has four planted bugs: "Compare" does nothing, "Sort by price" throws, "Save address"
-// says "Saved" although the server refuses, and the server accepts "Join the club" and forgets it.
+// has five planted bugs: "Compare" does nothing, "Sort by price" throws, "Save address"
+// says "Saved" although the server refuses, the server accepts "Join the club" and forgets it,
+// and "Turn on reminders" would claim success even if the server failed.
 type ShopOptions struct {
 	// Labels and IDs rename buttons, as {"Pay": "Place order"} and {"pay": "order"} do.
 	Labels, IDs map[string]string
@@ -115,9 +116,11 @@ func NewShop(options ShopOptions) *Shop {
 	s.mux.HandleFunc("POST /api/address", func(w http.ResponseWriter, _ *http.Request) {
 		apiReply(w, http.StatusInternalServerError, map[string]string{"error": "the address book is read-only"})
 	})
-	s.mux.HandleFunc("POST /api/club", func(w http.ResponseWriter, _ *http.Request) {
+	accept := func(w http.ResponseWriter, _ *http.Request) {
 		apiReply(w, http.StatusOK, map[string]bool{"ok": true})
-	})
+	}
+	s.mux.HandleFunc("POST /api/club", accept)
+	s.mux.HandleFunc("POST /api/reminders", accept)
 	s.mux.HandleFunc("GET /shop.css", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, shopFiles, "shop/shop.css") })
 	s.mux.HandleFunc("GET /shop.js", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/javascript; charset=utf-8")

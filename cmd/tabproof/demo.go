@@ -10,6 +10,7 @@ import (
 
 	"tabproof/internal/app"
 	"tabproof/internal/step"
+	"tabproof/internal/sweep"
 	"tabproof/internal/tabs"
 	"tabproof/verify"
 	"tabproof/web"
@@ -93,7 +94,7 @@ func play(ctx context.Context, env *environment, shop string) error {
 		return err
 	}
 	defer done()
-	fmt.Fprintln(env.Stdout, "Driving a tea shop that has four planted bugs. Each step says what it expects.")
+	fmt.Fprintln(env.Stdout, "Driving a tea shop that has five planted bugs. Each step says what it expects.")
 	tab, err := a.NewTab(ctx, tabs.Managed)
 	if err != nil {
 		return err
@@ -114,9 +115,33 @@ func play(ctx context.Context, env *environment, shop string) error {
 		counts[result.Verdict]++
 		a.Traces.AwaitScreenshots(ctx, tab.ID())
 	}
-	fmt.Fprintf(env.Stdout, "\n%d pass, %d fail, %d ambiguous: all four bugs were caught.\n"+
+	if err := playSweep(ctx, env, a, tab, shop); err != nil {
+		return err
+	}
+	fmt.Fprintf(env.Stdout, "\n%d pass, %d fail, %d ambiguous, and a sweep: all five bugs were caught.\n"+
 		"To give an agent the same verdicts, add \"tabproof mcp\" to its MCP servers.\n",
 		counts[verify.Pass], counts[verify.Fail], counts[verify.Ambiguous])
+	return nil
+}
+
+// playSweep finds the buttons of the account page that would hide a failure.
+func playSweep(ctx context.Context, env *environment, a *app.App, tab *tabs.Tab, shop string) error {
+	const lying = 2 // "Save address" and "Turn on reminders"
+	fmt.Fprintf(env.Stdout, "\n%s\n", env.paint(bold, "Which buttons lie when the server says no? tabproof sweep --writes refuse"))
+	report, err := a.Sweeper.Run(ctx, tab.Tab, sweep.Options{Open: shop + "/account", Target: "main", Writes: sweep.WritesRefuse})
+	if err != nil {
+		return err
+	}
+	marks := map[sweep.Status]string{sweep.OK: env.paint(green, "✓ ok       "), sweep.Broken: env.paint(red, "✗ broken   ")}
+	for _, b := range report.Buttons {
+		if b.Status != sweep.Unsure { // "Sign out" is risky, and is not clicked.
+			fmt.Fprintf(env.Stdout, "  %s %-35s %s\n              %s\n", marks[b.Status], b.Name, b.Reason, env.paint(faint, b.Detail))
+		}
+	}
+	if report.Broken != lying {
+		return fmt.Errorf(`that sweep should have found %d broken buttons; "tabproof doctor" may say why it did not`, lying)
+	}
+	fmt.Fprintf(env.Stdout, "  The browser refused all %d writes, and none reached the shop.\n", *report.RefusedWrites)
 	return nil
 }
 

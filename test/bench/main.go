@@ -30,6 +30,7 @@ var rows = []row{
 	{"tree", (*bench).tree},
 	{"outline", (*bench).outline},
 	{"sweep", (*bench).sweep},
+	{"refuse", (*bench).refusingSweep},
 	{"bytes", (*bench).bytes},
 	{"claims", (*bench).claims},
 	{"memory", (*bench).memory},

@@ -12,7 +12,8 @@ import (
 
 func TestDemo(t *testing.T) {
 	u := harness.NewUser(t)
-	u.Run(t, "demo").Want(t, 0, "✓ pass", "✗ fail", "? ambiguous", "no_effect", "page_error", "TypeError", "met_with_errors", "/api/address → 500", "holds    stored /cart", "not_stored", " ms")
+	u.Run(t, "demo").Want(t, 0, "✓ pass", "✗ fail", "? ambiguous", "no_effect", "page_error", "TypeError", "met_with_errors", "/api/address → 500", "holds    stored /cart", "not_stored", " ms",
+		"✓ ok", "false_success", "Reminders are on", "refused all 3 writes")
 	if _, err := os.Stat(filepath.Join(u.Home, "profile")); err == nil {
 		t.Error("the demo used the profile that keeps logins")
 	}

@@ -47,8 +47,14 @@ const actions: Record<string, (button: HTMLElement) => void | Promise<void>> = {
   },
   // The page is right, and the bug is planted in the server, which answers 200 and keeps nothing.
   async join() {
-    await send("POST", "/api/club");
+    const { error } = await send("POST", "/api/club");
+    if (error) return say("Sorry, you could not join. Please try again.");
     byId("club").textContent = "Tea club: member";
+  },
+  // Planted: it ignores the answer. The server always says yes, so only a sweep that refuses writes finds it out.
+  async remind(button) {
+    await send("POST", "/api/reminders");
+    button.textContent = "Reminders are on";
   },
 };
 
