@@ -30,7 +30,7 @@ var (
 		"tools",
 		"doctor",
 		"app",
-		"replay carry login",
+		"replay playwright carry login",
 		"flow sweep tabs document settings",
 		"page program guard trace extension person args junit htmlreport sheet daemon",
 		"page/merge setup traffic",

@@ -179,9 +179,14 @@ type flowExportCommand struct {
 	Name string `arg:"" help:"A flow (its enabled revision, else its newest), or NAME@N. With --all, the folder."`
 	To   string `arg:"" optional:"" help:"A file or a folder (default: standard output)."`
 	All  bool   `help:"Export every saved flow."`
+
+	Playwright bool `help:"Write NAME.spec.ts for Playwright Test. The flow may then be a file or a folder too."`
 }
 
 func (c flowExportCommand) Run(env *environment) error {
+	if c.Playwright {
+		return c.exportPlaywright(env)
+	}
 	store := env.flows()
 	names, to := []string{c.Name}, c.To
 	if c.All {
@@ -206,13 +211,19 @@ func (c flowExportCommand) Run(env *environment) error {
 	return errors.Join(faults...)
 }
 
-func exportFlow(out io.Writer, store *flow.Store, name, to string) error {
+func flowToExport(store *flow.Store, name string) (flow.Entry, error) {
 	e, err := store.Enabled(name)
 	// A saved draft is the user's own; the bundled flow that it shadows is not.
 	if err != nil || e.Source == "bundled" {
-		if e, err = store.Get(name); err != nil {
-			return err
-		}
+		return store.Get(name)
+	}
+	return e, nil
+}
+
+func exportFlow(out io.Writer, store *flow.Store, name, to string) error {
+	e, err := flowToExport(store, name)
+	if err != nil {
+		return err
 	}
 	if to == "" || to == "-" {
 		_, err := out.Write(e.JSON())
