@@ -249,3 +249,14 @@ func (h *History) HasSaved(client string, e Entry) bool {
 	defer h.mu.Unlock()
 	return slices.Contains(h.trailLocked(client).drafts, digest(e))
 }
+
+// lostWrite describes a step after the client's last pass that wrote to the server, or is "".
+func (h *History) lostWrite(client string) string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	t := h.trailLocked(client)
+	if t.pending != nil && len(t.pending.writes) > 0 {
+		return describe(t.pending.step, t.pending.subject)
+	}
+	return t.lostWrite
+}

@@ -52,6 +52,9 @@ func (h *History) Fill(f *Flow, client string, count int, g *guard.Guard) (Recor
 			}
 		}
 	}
+	if lost := h.lostWrite(client); lost != "" {
+		r.notes = append(r.notes, "the last step, "+lost+", wrote to the server, but did not pass and is left out")
+	}
 	r.addSaves()
 	f.Steps = r.steps
 	r.locate(f, r.events[0])

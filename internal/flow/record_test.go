@@ -134,7 +134,7 @@ func TestWhatATaskMakesIsSaved(t *testing.T) {
 		"totals": {[]did{list, sent(`{"text":"Total 1200"},{"text":"$1500"},{"text":"250 items saved"},{"text":"Weight 300"}`, "", "Total 1200\n$1500\n250 items saved\nWeight 300", "")},
 			[]string{`!"save"`}},
 		"unknown": {[]did{form, sent("", "/thanks", "Thanks", ""), opened("/orders/1001", "")}, []string{"1001 stays fixed"}},
-		"a count": {[]did{list, clicked("link", "Issues 1", `role=link[name="Issues 1"]`)}, []string{`role=link[name=/^Issues[\s\d()]*$/]`}},
+		"a count": {[]did{list, clicked("link", "Issues 1", `role=link[name="Issues 1"]`)}, []string{`role=link[name=/^Issues[\s(]*\d+\)?$/]`}},
 		"small numbers that were typed": {[]did{form, filled("Quantity", "12"), sent("", "", "", ""), opened("/shelves/12", "Shelf 12"), clicked("link", "Shelf 12", `text="Shelf 12"`)},
 			[]string{`"default":"12"`, `"/shelves/12"`, `text="Shelf 12"`}},
 		"a search and a coupon": {[]did{list, filled("Search", "green tea"), filled("Coupon", "SPRING"), sent(`{"text":"SPRING"},{"text":"green tea"}`, "", "", "")},

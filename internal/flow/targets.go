@@ -52,7 +52,7 @@ func (r *recorder) targets(e *event) []string {
 	for i, target := range targets {
 		// The task itself may raise the count.
 		if m := counted.FindStringSubmatch(target); m != nil && (i > 0 || hasRef(e.step.Target)) {
-			targets[i] = fmt.Sprintf(`role=%s[name=/^%s[\s\d()]*$/]`, m[1], m[2]+m[3])
+			targets[i] = fmt.Sprintf(`role=%s[name=/^%s[\s(]*\d+\)?$/]`, m[1], m[2]+m[3])
 		}
 	}
 	return targets
