@@ -365,8 +365,9 @@ export async function save(read: () => Promise<string[]>, timeout = 5000): Promi
 
 /** The one value that was not there before. Of several, `highest` takes the highest number, and else none is taken. */
 export function newValue(before: string[], now: string[], { highest = false } = {}): string[] {
-  const added = now.filter((value) => !before.includes(value));
-  if (highest) return added.sort((a, b) => Number(b) - Number(a));
+  const added = [...new Set(now)].filter((value) => !before.includes(value));
+  const number = (value: string): number => Number(/^\D*(\d+)$/.exec(value)?.[1]);
+  if (highest && !added.map(number).some(Number.isNaN)) return added.sort((a, b) => number(b) - number(a));
   return added.length === 1 ? added : [];
 }
 

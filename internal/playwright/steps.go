@@ -313,24 +313,3 @@ func (w *stepWriter) repeat() {
 	w.withChecks(fmt.Sprintf("await repeat(page, %d, act, ", w.s.Repeat), "page", w.timeout(), inTab)
 }
 
-// candidates writes the expression for all the values that a save finds.
-func (w *stepWriter) candidates(v flow.Saved) string {
-	r := readOf(v.Check(w.s))
-	if v.Matches == "" {
-		return "[" + w.value(r) + "]"
-	}
-	if r.name == "texts" {
-		return "(await " + call("textsOf", w.locator(r.of, all)) + ").flatMap((text) => " + call("matchesIn", "text", w.pattern(v.Matches, "")) + ")"
-	}
-	return call("matchesIn", w.value(r), w.pattern(v.Matches, ""))
-}
-
-func (w *stepWriter) readBeforeSaves() (before map[string]string) { return nil }
-
-func (w *stepWriter) save(before map[string]string) {
-	for _, v := range w.s.Save {
-		r, values := readOf(v.Check(w.s)), w.candidates(v)
-		inAddress := r.name == "url" || r.name == "attr" && slices.Contains([]string{"href", "src", "action"}, r.arg)
-		w.line("%s = await %s;", w.saveAs(v.Name, savedVariable{inAddress, w.s.Optional}), call("save", "async () => "+values, w.timeout()))
-	}
-}

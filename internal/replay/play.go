@@ -101,12 +101,6 @@ type outcome struct {
 	paused bool
 }
 
-// heal is a step of the flow in that has anchors, and what found its element. Anchor is "" if its own target did.
-type heal struct {
-	in *flow.Entry
-	flow.Heal
-}
-
 func (f *part) hasFailed() bool { return f.err != nil || f.Verdict != "" && f.Verdict != verify.Pass }
 func (f *part) inFinally() bool { return f.next >= len(f.Flow.Steps) }
 
@@ -255,28 +249,6 @@ func (p *player) playStep(ctx context.Context, f *part, s flow.Step) (done playe
 		p.save(ctx, f, s, &done)
 	}
 	return done
-}
-
-func (p *player) noteHeal(f *part, s flow.Step, done *played) {
-	if len(s.Anchors) == 0 || done.Anchor == "" && !done.Acted {
-		return
-	}
-	written := f.steps[f.next]
-	h := heal{new(f.Entry), flow.Heal{Finally: f.inFinally(), Index: f.next, Target: written.Target}}
-	if i := slices.IndexFunc(s.Anchors, func(anchor string) bool { return p.runner.Guard.Mask(anchor) == done.Anchor }); i >= 0 {
-		h.Anchor = written.Anchors[i]
-	}
-	if h.Finally {
-		h.Index -= len(f.Flow.Steps)
-	}
-	where, root := f.StepName(f.next), p.parts[0]
-	if f != root {
-		where += " of " + f.Label()
-	}
-	if p.heals = append(p.heals, h); done.Anchor != "" {
-		done.note += ", healed"
-		root.healed = append(root.healed, fmt.Sprintf("%s was healed by anchor %s%s", where, done.Anchor, updateAdvice))
-	}
 }
 
 // line is the one that stands for the flow's next step, such as "2. click #pay: pass expected".

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -77,11 +78,7 @@ func (p *player) checkToSave(f *part, s flow.Step, v flow.Saved, done *played) (
 		done.Result = verify.LacksValue(name)
 		return check, false
 	}
-	if done.Anchor != "" {
-		reading.Target = f.steps[f.next].Anchors[max(0, slices.Index(s.Anchors, done.Anchor))]
-	} else {
-		reading.Target = f.steps[f.next].Target
-	}
+	reading.Target = cmp.Or(p.healingAnchor(f, s, done), f.steps[f.next].Target)
 	if reading, done.err = f.scope.Bind(reading); done.err != nil {
 		return check, false
 	}

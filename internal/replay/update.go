@@ -13,6 +13,38 @@ import (
 // updateAdvice ends the line of a step that was healed.
 const updateAdvice = "; update its target"
 
+// heal is a step of the flow in that has anchors, and what found its element. Anchor is "" if its own target did.
+type heal struct {
+	in *flow.Entry
+	flow.Heal
+}
+
+// healingAnchor returns the anchor that found the element of the step s, as the flow has it written, or "".
+func (p *player) healingAnchor(f *part, s flow.Step, done *played) string {
+	if i := slices.IndexFunc(s.Anchors, func(anchor string) bool { return p.runner.Guard.Mask(anchor) == done.Anchor }); i >= 0 {
+		return f.steps[f.next].Anchors[i]
+	}
+	return ""
+}
+
+func (p *player) noteHeal(f *part, s flow.Step, done *played) {
+	if len(s.Anchors) == 0 || done.Anchor == "" && !done.Acted {
+		return
+	}
+	h := heal{new(f.Entry), flow.Heal{Finally: f.inFinally(), Index: f.next, Target: f.steps[f.next].Target, Anchor: p.healingAnchor(f, s, done)}}
+	if h.Finally {
+		h.Index -= len(f.Flow.Steps)
+	}
+	where, root := f.StepName(f.next), p.parts[0]
+	if f != root {
+		where += " of " + f.Label()
+	}
+	if p.heals = append(p.heals, h); done.Anchor != "" {
+		done.note += ", healed"
+		root.healed = append(root.healed, fmt.Sprintf("%s was healed by anchor %s%s", where, done.Anchor, updateAdvice))
+	}
+}
+
 // healedStep is what all the runs of a suite saw of one step that has anchors.
 type healedStep struct {
 	// heal has the anchor that a run which passed found it by, if any did.

@@ -135,10 +135,15 @@ async function inBrowser(tabs: Tabs, link: Link, { method, params }: Command): P
 
 /** Whether a shared worker or a service worker runs for one of the tab's origins. The list does not tell the two apart. */
 async function hasWorkers(tabId: number): Promise<boolean> {
-  const [frames, targets] = await Promise.all([chrome.webNavigation.getAllFrames({ tabId }), chrome.debugger.getTargets()]);
+  const [frames, targets] = await Promise.all([
+    chrome.webNavigation.getAllFrames({ tabId }),
+    chrome.debugger.getTargets(),
+  ]);
   const originOf = ({ url }: { url: string }): string => (URL.canParse(url) ? new URL(url).origin : "");
   const [origins, addresses] = [frames?.map(originOf), frames?.map(({ url }) => url)];
-  return targets.some((target) => target.type !== "page" && !addresses?.includes(target.url) && origins?.includes(originOf(target)));
+  return targets.some(
+    (target) => target.type !== "page" && !addresses?.includes(target.url) && origins?.includes(originOf(target)),
+  );
 }
 
 /** Closes a target if it is the service worker of one of the server's tabs. */

@@ -44,7 +44,7 @@ func TestFormat2(t *testing.T) {
 	write("no_option", `"finally":[{"action":"open","value":"/login","expect":[{"text":"Sign in"}]}],`,
 		`{"action":"select","target":"select","value":"Courier","optional":true,"timeout_ms":500}`)
 
-	u.Run(t, "run", "flows", "--jobs", "3").Want(t, 1).Shows(t, "PASS slow", `saved ID="2"`, "PASS mocked", "pass reused",
+	u.Run(t, "run", "flows", "--jobs", "3").Want(t, 1, "PASS slow", `saved ID="2"`, "PASS mocked", "pass reused",
 		"step 3 of 3: select select: fail not_found", "finally 1. open: pass expected")
 	if signIns.Load() != 1 || site.Writes() != 0 {
 		t.Errorf("there were %d sign-ins and %d writes", signIns.Load(), site.Writes())
