@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -186,9 +187,11 @@ func (w *WriteRefusal) sender(r pausedRequest, sent http.Header) (from *Tab, cov
 	return nil, b.tunnelled || w.origins[origin] || origin == "null" && isWriteMethod(r.Request.Method)
 }
 
+// originPattern reads an address that the browser has spelt, so it needs no normalising.
+var originPattern = regexp.MustCompile(`^(?:blob:)?(\w+://)(?:[^/?#]*@)?([^/?#]*)`)
+
 func originOf(address string) string {
-	parts := strings.SplitN(address, "/", 4)
-	return strings.Join(parts[:min(len(parts), 3)], "/")
+	return string(originPattern.ExpandString(nil, "$1$2", address, originPattern.FindStringSubmatchIndex(address)))
 }
 
 // refusalBody is in the form that a server would choose, so that a page's own handling of errors is what gets tested.

@@ -54,7 +54,7 @@ func (w *WriteRefusal) MissesWorkers(ctx context.Context) bool {
 	t.session.conn.inTurn(func() {
 		misses = misses || slices.ContainsFunc(t.allSessions(), func(s *session) bool { return s.ofWorker && s.serviceWorker == "" }) ||
 			slices.ContainsFunc(all.TargetInfos, func(info *target.Info) bool {
-				return info.Type == "shared_worker" && w.origins[originOf(strings.TrimPrefix(info.URL, "blob:"))]
+				return info.Type == "shared_worker" && w.origins[originOf(info.URL)]
 			})
 	})
 	return misses

@@ -36,6 +36,7 @@ var (
 		"page/merge setup traffic",
 		"page/wire",
 		"step outline jsonfile stdio skill startup",
+		"origin",
 	}
 	agentLayers = []string{
 		"managed.ts", "agent.ts", "features copy", "step", "act", "act/synthetic", "read", "trace", "find", "form",

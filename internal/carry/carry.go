@@ -9,8 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"tabproof/internal/origin"
+
 	"tabproof/cdp"
-	"tabproof/internal/guard"
 	"tabproof/internal/page/wire"
 	"tabproof/internal/setup"
 	"tabproof/internal/step"
@@ -72,7 +73,7 @@ func handshakeOrigin(tab *tabs.Tab) string {
 	return ""
 }
 
-func originOf(address *url.URL) string { return guard.Origin(address.String()) }
+func originOf(address *url.URL) string { return origin.Of(address.String()) }
 
 func refuse(format string, args ...any) error {
 	return &verify.Refusal{Reason: verify.NeedsTrustedInput, Hint: fmt.Sprintf(format, args...) + "; " + useExtension}

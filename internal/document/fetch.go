@@ -15,7 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"tabproof/internal/guard"
+	"tabproof/internal/origin"
+
 	"tabproof/verify"
 )
 
@@ -76,7 +77,7 @@ func (s Source) request(ctx context.Context, where place) (response, error) {
 	if s.Identity != nil || s.Agent == nil {
 		return s.fetch(ctx, where.address)
 	}
-	own := guard.Origin(where.address) == guard.Origin(s.URL)
+	own := origin.Of(where.address) == origin.Of(s.URL)
 	// The page's fetch follows redirects without showing them, so they cannot be vetted. Under
 	// --allow-origin the page therefore fetches only from its own origin.
 	if own || !s.Restricted {
@@ -219,7 +220,7 @@ func (t tabTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	// Some sites tie a session to the browser that started it.
 	request.Header.Set("User-Agent", userAgent)
 	if t.source.Amend != nil {
-		t.source.Amend(request.URL.String(), guard.Origin(request.URL.String()), request.Header)
+		t.source.Amend(request.URL.String(), origin.Of(request.URL.String()), request.Header)
 	}
 	return t.next.RoundTrip(request)
 }

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"tabproof/internal/guard"
+	"tabproof/internal/origin"
+
 	"tabproof/verify"
 )
 
@@ -39,7 +40,7 @@ func (s *Store) Find(address, query string) ([]Entry, error) {
 
 // Fits reports whether address is on the flow's site, at or under its path.
 func (f Flow) Fits(address string) bool {
-	return f.Site != "" && guard.Origin(address) == f.Site && pathFits(f.Path, afterOrigin.ReplaceAllString(address, ""))
+	return f.Site != "" && origin.Of(address) == f.Site && pathFits(f.Path, afterOrigin.ReplaceAllString(address, ""))
 }
 
 // pathFits compares whole segments: /admin/users fits /admin/users/42, and not

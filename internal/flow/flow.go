@@ -14,8 +14,8 @@ import (
 	"unicode/utf8"
 
 	"tabproof/internal/args"
-	"tabproof/internal/guard"
 	"tabproof/internal/jsonfile"
+	"tabproof/internal/origin"
 	"tabproof/internal/setup"
 	"tabproof/verify"
 )
@@ -248,14 +248,14 @@ func (f *Flow) normalizePlace() error {
 		return errors.New("a flow has site or app, not both")
 	}
 	if f.Site != "" {
-		origin, path, err := SplitAddress(f.Site)
+		site, path, err := SplitAddress(f.Site)
 		if err != nil {
 			return fmt.Errorf("site: %w", err)
 		}
 		if path = strings.TrimSuffix(path, "/"); path != "" && f.Path != "" && !pathFits(path, f.Path) {
-			return fmt.Errorf("site has the path %q, and path is %q; give site as %s and the whole path in path", path, f.Path, origin)
+			return fmt.Errorf("site has the path %q, and path is %q; give site as %s and the whole path in path", path, f.Path, site)
 		}
-		f.Site, f.Path = origin, cmp.Or(f.Path, path)
+		f.Site, f.Path = site, cmp.Or(f.Path, path)
 	}
 	if f.Path != "" && (!strings.HasPrefix(f.Path, "/") || strings.HasPrefix(f.Path, "//")) {
 		return fmt.Errorf("path is %q; start it with one /, as in /cart", f.Path)
@@ -266,12 +266,12 @@ func (f *Flow) normalizePlace() error {
 var afterOrigin = regexp.MustCompile(`^[^/]*//[^/?#]*`)
 
 // SplitAddress cuts a URL, or a host as people type it, after its origin.
-func SplitAddress(address string) (origin, rest string, err error) {
+func SplitAddress(address string) (site, rest string, err error) {
 	plan, err := verify.Compile(verify.Step{Action: verify.ActionOpen, Value: &address})
-	if origin = guard.Origin(plan.Value); err != nil || origin == "" {
+	if site = origin.Of(plan.Value); err != nil || site == "" {
 		return "", "", verify.Errorf(verify.BadArgument, "%q is not an http or https address, such as https://shop.example", verify.ShortURL(address, false))
 	}
-	return origin, afterOrigin.ReplaceAllString(plan.Value, ""), nil
+	return site, afterOrigin.ReplaceAllString(plan.Value, ""), nil
 }
 
 // check validates a step whose parameters have no values yet.

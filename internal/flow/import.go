@@ -13,7 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"tabproof/internal/guard"
+	"tabproof/internal/origin"
+
 	"tabproof/internal/jsonfile"
 	"tabproof/verify"
 )
@@ -30,7 +31,7 @@ func Fetch(ctx context.Context, source string) ([]File, error) {
 	switch address, folder, _ := strings.Cut(source, "#"); {
 	case gitAddress.MatchString(address):
 		return clone(ctx, strings.TrimPrefix(address, "git+"), folder)
-	case guard.Origin(source) != "":
+	case origin.Of(source) != "":
 		return download(ctx, source)
 	}
 	return Load(source)

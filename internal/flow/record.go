@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"tabproof/internal/origin"
+
 	"tabproof/internal/guard"
 	"tabproof/verify"
 )
@@ -260,21 +262,21 @@ func (r *recorder) locate(f *Flow, first *event) {
 		if _, _, err := SplitAddress(*first.step.Value); err == nil {
 			start = *first.step.Value
 		} else {
-			start = guard.Origin(first.url) + *first.step.Value
+			start = origin.Of(first.url) + *first.step.Value
 		}
 	}
-	origin, path, err := SplitAddress(start)
+	home, path, err := SplitAddress(start)
 	if f.Site == "" && f.App == "" {
-		f.Site, f.App = origin, r.app
+		f.Site, f.App = home, r.app
 	}
-	if site, _, _ := SplitAddress(f.Site); err != nil || site != origin {
+	if site, _, _ := SplitAddress(f.Site); err != nil || site != home {
 		return
 	}
 	if path = verify.ShortURL(path, false); !r.secret(path) && !strings.Contains(r.generalize(path, place{use: inAddress, address: true}), "${") {
 		f.Path = cmp.Or(f.Path, path)
 	}
 	asPath := func(address string) string {
-		if site, rest, err := SplitAddress(address); err == nil && site == origin && !strings.HasPrefix(rest, "//") {
+		if site, rest, err := SplitAddress(address); err == nil && site == home && !strings.HasPrefix(rest, "//") {
 			return "/" + strings.TrimPrefix(rest, "/")
 		}
 		return address

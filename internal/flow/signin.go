@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"tabproof/internal/guard"
+	"tabproof/internal/origin"
+
 	"tabproof/verify"
 )
 
@@ -75,7 +76,7 @@ func (t *trail) followLogin() {
 	e.login = t.login
 	switch {
 	case signsIn(t.passed):
-		e.signedIn = &login{origin: guard.Origin(e.after)}
+		e.signedIn = &login{origin: origin.Of(e.after)}
 		t.login = e.signedIn
 	case e.signsOut():
 		t.login = nil
@@ -108,7 +109,7 @@ func (f Flow) isSignIn() bool {
 func (r *recorder) useLogin(name string) {
 	first := r.events[0]
 	before := first.login
-	if before == nil || before.origin != guard.Origin(first.after) && before.origin != guard.Origin(first.url) ||
+	if before == nil || before.origin != origin.Of(first.after) && before.origin != origin.Of(first.url) ||
 		before.flow.Name == name || slices.ContainsFunc(r.events, func(e *event) bool { return e.signedIn != nil }) {
 		return
 	}

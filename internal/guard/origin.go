@@ -3,48 +3,12 @@ package guard
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
-	"golang.org/x/net/idna"
+	"tabproof/internal/origin"
 )
-
-var defaultPorts = map[string]string{"http": "80", "https": "443"}
-
-// Origin returns the origin of an http or https URL as a browser spells it, or
-// "" for any other address.
-func Origin(address string) string {
-	scheme, host, port := splitOrigin(address)
-	if scheme == "" {
-		return ""
-	}
-	if strings.Contains(host, ":") {
-		host = "[" + host + "]"
-	}
-	if port != defaultPorts[scheme] {
-		host += ":" + port
-	}
-	return scheme + "://" + host
-}
-
-// authority ends where a browser ends it, at a backslash too: https://other.test\@shop.example
-// goes to other.test. Only that much is parsed, since a browser takes paths that net/url rejects,
-// such as /a%zz.
-var authority = regexp.MustCompile(`^(?i:https?)://[^/\\?#]+`)
-
-func splitOrigin(address string) (scheme, host, port string) {
-	u, err := url.Parse(authority.FindString(strings.TrimPrefix(strings.TrimSpace(address), "blob:")))
-	if err != nil || u.Hostname() == "" {
-		return "", "", ""
-	}
-	host = strings.ToLower(u.Hostname())
-	if ascii, err := idna.Lookup.ToASCII(host); err == nil {
-		host = ascii
-	}
-	return u.Scheme, host, cmp.Or(u.Port(), defaultPorts[u.Scheme])
-}
 
 // originPattern is one --allow-origin. An empty scheme is http or https, and an
 // empty port the scheme's own.
@@ -60,7 +24,7 @@ func parseOriginPattern(source string) (originPattern, error) {
 		return originPattern{scheme: "file"}, nil
 	}
 	if m := originSyntax.FindStringSubmatch(strings.ToLower(strings.TrimSpace(source))); m != nil {
-		if _, host, _ := splitOrigin("http://" + m[3]); host != "" {
+		if _, host, _ := origin.Split("http://" + m[3]); host != "" {
 			return originPattern{scheme: m[1], subdomains: m[2] != "", host: host, port: m[4]}, nil
 		}
 	}
@@ -81,10 +45,10 @@ func (g *Guard) Allows(address string) bool {
 	if strings.HasPrefix(address, "file:") {
 		return slices.Contains(g.allowed, originPattern{scheme: "file"})
 	}
-	scheme, host, port := splitOrigin(address)
+	scheme, host, port := origin.Split(address)
 	return scheme != "" && slices.ContainsFunc(g.allowed, func(p originPattern) bool {
 		return cmp.Or(p.scheme, scheme) == scheme &&
-			(p.port == "*" || cmp.Or(p.port, defaultPorts[scheme]) == port) &&
+			(p.port == "*" || cmp.Or(p.port, origin.DefaultPort(scheme)) == port) &&
 			(!p.subdomains && host == p.host || p.subdomains && strings.HasSuffix(host, "."+p.host))
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"tabproof/internal/origin"
+
 	"tabproof/internal/jsonfile"
 	"tabproof/verify"
 )
@@ -58,7 +60,7 @@ func parseSecret(entry json.RawMessage) (secret, error) {
 			return secret{}, fmt.Errorf("field %q is not known; use value and origin", field)
 		}
 	}
-	s := secret{value: fields["value"], origin: Origin(fields["origin"])}
+	s := secret{value: fields["value"], origin: origin.Of(fields["origin"])}
 	if s.value == "" {
 		return secret{}, errors.New("its value is missing or empty")
 	}

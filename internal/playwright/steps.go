@@ -312,4 +312,3 @@ func (w *stepWriter) repeat() {
 	w.block("const act = async () => {", "};", w.act)
 	w.withChecks(fmt.Sprintf("await repeat(page, %d, act, ", w.s.Repeat), "page", w.timeout(), inTab)
 }
-

@@ -9,8 +9,9 @@ import (
 	"strings"
 	"sync"
 
+	"tabproof/internal/origin"
+
 	"tabproof/cdp"
-	"tabproof/internal/guard"
 	"tabproof/verify"
 )
 
@@ -99,12 +100,12 @@ func (p *player) reuse(ctx context.Context, used *part, run sharedRun, err error
 		run.Hint = strings.TrimSpace(fmt.Sprintf("%s runs once, and did not pass when %s ran it. %s", used.Label(), run.by, run.Hint))
 		return run.played
 	}
-	origin := guard.Origin(run.ended)
+	site := origin.Of(run.ended)
 	err = p.withContext(ctx, func(ctx context.Context, c Context) error {
-		if err := c.Restore(ctx, run.storage); err != nil || origin == "" {
+		if err := c.Restore(ctx, run.storage); err != nil || site == "" {
 			return err
 		}
-		return c.SeedSession(ctx, origin, run.session)
+		return c.SeedSession(ctx, site, run.session)
 	})
 	if err != nil {
 		return played{err: fmt.Errorf("take over the cookies and storage that %s left: %w", used.Label(), err)}
@@ -117,7 +118,7 @@ func (p *player) reuse(ctx context.Context, used *part, run sharedRun, err error
 	if len(notes) > 0 {
 		done.note += "; saved " + strings.Join(notes, ", ")
 	}
-	if p.beganAt(run.began); origin != "" {
+	if p.beganAt(run.began); site != "" {
 		p.landing = run.ended
 	}
 	return done

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"tabproof/internal/origin"
+
 	"tabproof/internal/flow"
-	"tabproof/internal/guard"
 	"tabproof/verify"
 )
 
@@ -93,7 +94,7 @@ func (p *player) firstPage(depth int) string {
 		return own
 	case depth > 0 && f.Site == "" && f.Path == "":
 		return p.firstPage(depth - 1)
-	case f.base == "", depth > 0 && f.Path == "" && guard.Origin(address) == guard.Origin(f.base):
+	case f.base == "", depth > 0 && f.Path == "" && origin.Of(address) == origin.Of(f.base):
 		return p.landing
 	// A task that was recorded on /orders has left the tab on /orders/17, which that path fits too.
 	case !f.startsAt(address, p.personal), p.trial && !p.personal:
@@ -108,7 +109,7 @@ func (p *player) firstPage(depth int) string {
 func (p *player) openFirstPage(ctx context.Context, f *part, s flow.Step) bool {
 	page := p.firstPage(len(p.parts) - 1)
 	f.placed, p.landing, p.reload = true, "", false
-	if page == "" || s.Action == verify.ActionOpen && guard.Origin(*s.Value) != "" {
+	if page == "" || s.Action == verify.ActionOpen && origin.Of(*s.Value) != "" {
 		return false
 	}
 	atStart := p.sent == 0 && len(p.parts) == 1 && f.next == 0

@@ -10,10 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"tabproof/internal/origin"
+
 	"tabproof/cdp"
 	"tabproof/internal/args"
 	"tabproof/internal/flow"
-	"tabproof/internal/guard"
 	"tabproof/internal/setup"
 	"tabproof/verify"
 )
@@ -210,7 +211,7 @@ func checkParams(f flow.Flow, params map[string]string) error {
 // Otherwise a flow run with --base-url would open, or wait for, the site that it was recorded on.
 func rebase(s flow.Step, site, base string) flow.Step {
 	move := func(kind verify.FieldKind, text string) string {
-		if kind != verify.FieldAddress && kind != verify.FieldPage || guard.Origin(text) != site {
+		if kind != verify.FieldAddress && kind != verify.FieldPage || origin.Of(text) != site {
 			return text
 		}
 		_, rest, _ := flow.SplitAddress(text)

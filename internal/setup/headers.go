@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"tabproof/internal/origin"
+
 	"golang.org/x/net/http/httpguts"
 
 	"tabproof/verify"
@@ -32,18 +34,8 @@ type addressed struct {
 }
 
 func (a *addressed) to() string {
-	if origin := a.origin.Load(); origin != nil {
-		return *origin
-	}
-	return ""
-}
-
-// originPattern reads an address that a browser has spelt, so it needs no normalising.
-var originPattern = regexp.MustCompile(`^(https?://)(?:[^/?#]*@)?([^/?#]+)`)
-
-func originOf(address string) string {
-	if parts := originPattern.FindStringSubmatch(address); parts != nil {
-		return parts[1] + parts[2]
+	if site := a.origin.Load(); site != nil {
+		return *site
 	}
 	return ""
 }
@@ -51,15 +43,15 @@ func originOf(address string) string {
 // expand returns text with its secrets, and ties a to the origin that those belong to.
 func (a *addressed) expand(text string, tab Tab) (string, error) {
 	text, belongs, err := tab.Expand(text)
-	origin := cmp.Or(a.to(), originOf(tab.URL), belongs)
+	site := cmp.Or(a.to(), origin.Of(tab.URL), belongs)
 	switch {
 	case err != nil:
 		return "", err
-	case belongs != "" && belongs != origin:
+	case belongs != "" && belongs != site:
 		return "", verify.Errorf(verify.OriginBlocked, "that secret may be sent only to %s, and these conditions are for %s; "+
-			"open that site first, or use a blank tab", belongs, origin)
-	case origin != "":
-		a.origin.Store(&origin)
+			"open that site first, or use a blank tab", belongs, site)
+	case site != "":
+		a.origin.Store(&site)
 	}
 	return text, nil
 }
@@ -107,7 +99,7 @@ func withHeaders(earlier *addressed, given map[string]string, tab Tab) (*address
 	if len(a.headers) == 0 {
 		return earlier, nil
 	}
-	if earlier != nil && (earlier.to() == a.to() || originOf(tab.URL) == "" && (earlier.to() == "" || a.to() == "")) {
+	if earlier != nil && (earlier.to() == a.to() || origin.Of(tab.URL) == "" && (earlier.to() == "" || a.to() == "")) {
 		a.origin.CompareAndSwap(nil, earlier.origin.Load())
 		added := a.headers
 		a.headers = maps.Clone(earlier.headers)
@@ -124,16 +116,16 @@ func withHeaders(earlier *addressed, given map[string]string, tab Tab) (*address
 
 // amend implements cdp.Conditions.Amend.
 func (c Conditions) amend(url, page string, headers http.Header) (amended bool) {
-	origin := originOf(url)
+	site := origin.Of(url)
 	for _, a := range []*addressed{c.headers, c.credentials} {
-		if a == nil || origin == "" {
+		if a == nil || site == "" {
 			continue
 		}
 		if page == "" {
-			a.origin.CompareAndSwap(nil, &origin)
+			a.origin.CompareAndSwap(nil, &site)
 		}
 		// Once the tab is at another site, that site's scripts must not get to act with these.
-		if origin != a.to() || page != "" && page != origin {
+		if site != a.to() || page != "" && page != site {
 			continue
 		}
 		for name, value := range a.headers {

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"tabproof/internal/origin"
+
 	"tabproof/verify"
 )
 
@@ -46,11 +48,11 @@ func (r *Runner) placeStored(ctx context.Context, tab Tab, plan *verify.Plan) er
 		return nil
 	}
 	start := tab.URL()
-	if plan.Action == verify.ActionOpen && originOf(plan.Value) != originOf(start) {
+	if plan.Action == verify.ActionOpen && origin.Of(plan.Value) != origin.Of(start) {
 		start = plan.Value
 	}
 	base, err := url.Parse(start)
-	if err != nil || originOf(start) == "" {
+	if err != nil || origin.Of(start) == "" {
 		return verify.Errorf(verify.BadArgument, "stored needs a tab that is on a site; open the page first")
 	}
 	for i := range plan.Stored {
@@ -65,7 +67,7 @@ func (r *Runner) placeStored(ctx context.Context, tab Tab, plan *verify.Plan) er
 			}
 		}
 		page.Address = address.String()
-		if err := r.checkStored(plan, page.Probes, address, originOf(start)); err != nil {
+		if err := r.checkStored(plan, page.Probes, address, origin.Of(start)); err != nil {
 			return err
 		}
 		// A ref names an element of the tab, so the copy needs another target for it.
@@ -80,17 +82,17 @@ func (r *Runner) placeStored(ctx context.Context, tab Tab, plan *verify.Plan) er
 	return nil
 }
 
-func (r *Runner) checkStored(plan *verify.Plan, probes []verify.Probe, address *url.URL, origin string) error {
+func (r *Runner) checkStored(plan *verify.Plan, probes []verify.Probe, address *url.URL, site string) error {
 	holdsSecret := func(text string) bool { return r.redact.Secrets(text) != text }
 	tellsSecret := holdsSecret(address.String()) || slices.ContainsFunc(probes, func(p verify.Probe) bool { return holdsSecret(p.Arg) })
 	shown := r.redact.URL(address.String())
 	switch {
-	case originOf(address.String()) != origin:
-		return verify.Errorf(verify.BadArgument, "stored names %s, which is not on the tab's origin, %s; give a path on that site", shown, origin)
+	case origin.Of(address.String()) != site:
+		return verify.Errorf(verify.BadArgument, "stored names %s, which is not on the tab's origin, %s; give a path on that site", shown, site)
 	case !r.origins.AllowsPage(address.String()):
 		return r.blockedOrigin(address.String())
-	case plan.SecretOrigin != "" && plan.SecretOrigin != origin && tellsSecret:
-		return ForeignSecret(plan.SecretOrigin, origin)
+	case plan.SecretOrigin != "" && plan.SecretOrigin != site && tellsSecret:
+		return ForeignSecret(plan.SecretOrigin, site)
 	}
 	return r.checkRisk(address)
 }
@@ -130,14 +132,6 @@ func wordsOf(address *url.URL) string {
 }
 
 // originOf is empty for anything but an http or https URL.
-func originOf(address string) string {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
-		return ""
-	}
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
-}
-
 // readBefore reads each stored page before the action. That has a timeout of its own, so the step's is moved back.
 func (r *Runner) readBefore(ctx context.Context, tab Tab, j *job, deadline *time.Time) error {
 	if len(j.plan.Stored) == 0 || j.plan.OnlyWaits() || j.plan.Navigates() {

@@ -5,7 +5,8 @@ import (
 	"context"
 	"time"
 
-	"tabproof/internal/guard"
+	"tabproof/internal/origin"
+
 	"tabproof/internal/page/wire"
 	"tabproof/verify"
 )
@@ -43,7 +44,7 @@ func (r *run) begin(ctx context.Context) (err error) {
 	r.makeTargetDurable(ctx)
 	if r.isSite() {
 		first := link{Address: pageOf(r.home)}
-		r.frontier.Origin = guard.Origin(r.home)
+		r.frontier.Origin = origin.Of(r.home)
 		r.frontier.arrive(first, cmp.Or(r.options.Open, r.home))
 		r.frontier.arrive(first, r.home)
 		r.frontier.isTwin(first, shapeOf(r.buttons, found))

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"tabproof/internal/origin"
+
 	"tabproof/internal/guard"
 	"tabproof/internal/page/wire"
 )
@@ -82,7 +84,7 @@ func (f *frontier) add(from string, links []wire.SiteLink) {
 		fate, seen := f.Fates[key]
 		switch {
 		case !seen && len(f.Fates) >= maxAddresses, strings.Contains(l.Address, "{{"), strings.Contains(l.Address, "%7B%7B"): // An unfilled template.
-		case guard.Origin(l.Address) != f.Origin:
+		case origin.Of(l.Address) != f.Origin:
 			f.Fates[key] = leftOtherOrigin
 		case seen && fate == "" && !slices.ContainsFunc(f.Queue, queued): // It was opened.
 		case found.Acts || guard.Risky(found.Words) || isRiskyAddress(l.Address):

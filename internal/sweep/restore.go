@@ -10,7 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"tabproof/internal/guard"
+	"tabproof/internal/origin"
+
 	"tabproof/internal/page"
 	"tabproof/internal/page/wire"
 	"tabproof/verify"
@@ -110,7 +111,7 @@ func (r *run) cleanUp(ctx context.Context, click verify.Result) (held string, er
 	if !r.pasted && wasTurnedAway(click) {
 		return "", r.restore(ctx)
 	}
-	if !r.pasted && click.URL != "" && guard.Origin(r.tab.URL()) != guard.Origin(r.home) {
+	if !r.pasted && click.URL != "" && origin.Of(r.tab.URL()) != origin.Of(r.home) {
 		return "", r.restoreSoon(ctx)
 	}
 	patience := callPatience

@@ -12,7 +12,8 @@ import (
 	"time"
 	"unicode"
 
-	"tabproof/internal/guard"
+	"tabproof/internal/origin"
+
 	"tabproof/internal/page"
 	"tabproof/internal/page/wire"
 	"tabproof/verify"
@@ -80,7 +81,7 @@ func (r *run) visit(ctx context.Context, l link) error {
 	case next.failure != "":
 	case !isPage(result):
 		fate = leftFile
-	case guard.Origin(address) != r.frontier.Origin:
+	case origin.Of(address) != r.frontier.Origin:
 		fate = leftOtherOrigin
 	case !r.frontier.arrive(l, address):
 		fate = leftSameKind
