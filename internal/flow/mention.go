@@ -26,7 +26,7 @@ var (
 	lastNoun = regexp.MustCompile(`(?i)(\pL+)(?:[^\pL\pN]{1,3}(?:is|was))?[^\pL\pN]{0,4}$`)
 	idNoun   = regexp.MustCompile(`^(#|id|no|nr|number|ref|reference|code|token|key|order|invoice|ticket|issue|booking|case|request|confirmation|record|item|job)$`)
 	// measureNoun, measureBefore and measureAfter match what stands around a count, a price, a date or a time.
-	measureNoun = regexp.MustCompile(`^((sub)?total|sum|amount|balance|price|cost|count|quantity|qty|stock|score|of|to|in|at|step|page|tab|limit|offset|size|year|` +
+	measureNoun = regexp.MustCompile(`^((sub)?total|sum|amount|balance|price|cost|count|quantity|qty|stock|score|of|to|in|at|step|page|tab|limit|offset|size|year|cart|basket|inbox|` +
 		`usd|eur|gbp|jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?)$`)
 	measureBefore = regexp.MustCompile(`(?:[$€£¥©] ?|\d[.,:/]|\d, )$`)
 	measureAfter  = regexp.MustCompile(`^(?:[.,:/]\d| ?[%$€£¥]| (?:[a-z]{2,}[^\Was]s|[a-z]{2}[^\Wais]s|days|of|ms|s|[km]?[gm]|[KMG]i?B|[ap]\.?m|left|more)\b)`)
@@ -74,6 +74,7 @@ func mentionsIn(text string) (found []mention) {
 		switch {
 		case !hasDigit && !m.likely, measureBefore.MatchString(nearEnd(before)):
 		case isNumber(value) && m.noun != "#" && (measureNoun.MatchString(m.noun) || !m.likely && measureAfter.MatchString(after)):
+		case isNumber(value) && !m.likely && !m.distinct() && strings.HasSuffix(before, "(") && strings.HasPrefix(after, ")"): // "Wish list (2)"
 		case isNumber(value) && len(after) > 1 && numberGoesOn.MatchString("0"+after[:2]):
 		case m.likely || m.distinct() || m.noun != "" && m.noun == singular(m.noun) && !madeWords.MatchString(m.noun) || strings.HasPrefix(after, "\t"):
 			found = append(found, m)

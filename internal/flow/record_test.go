@@ -135,6 +135,8 @@ func TestWhatATaskMakesIsSaved(t *testing.T) {
 			[]string{`!"save"`}},
 		"unknown": {[]did{form, sent("", "/thanks", "Thanks", ""), opened("/orders/1001", "")}, []string{"1001 stays fixed"}},
 		"a count": {[]did{list, clicked("link", "Issues 1", `role=link[name="Issues 1"]`)}, []string{`role=link[name=/^Issues[\s(]*\d+\)?$/]`}},
+		"counts that the task raised": {[]did{list, sent(`{"text":"Wish list (1)"},{"text":"Cart 2"}`, "", "Wish list (1)\nCart 2", "Wish list (1)"),
+			clicked("link", "Wish list (1)", `text="Wish list (1)"`), clicked("link", "Cart 2", `text="Cart 2"`)}, []string{`!"save"`}},
 		"small numbers that were typed": {[]did{form, filled("Quantity", "12"), sent("", "", "", ""), opened("/shelves/12", "Shelf 12"), clicked("link", "Shelf 12", `text="Shelf 12"`)},
 			[]string{`"default":"12"`, `"/shelves/12"`, `text="Shelf 12"`}},
 		"a search and a coupon": {[]did{list, filled("Search", "green tea"), filled("Coupon", "SPRING"), sent(`{"text":"SPRING"},{"text":"green tea"}`, "", "", "")},
