@@ -115,12 +115,21 @@ type flowEnableCommand struct {
 }
 
 func (c flowEnableCommand) Run(ctx context.Context, env *environment) error {
+	var enabled []flow.Entry
 	for _, name := range c.Names {
 		e, err := env.flows().Enable(ctx, name)
 		if err != nil {
 			return err
 		}
+		enabled = append(enabled, e)
 		sayf(env.Stdout, "enabled %s", e.ID)
+	}
+	for _, e := range enabled {
+		for _, name := range e.UsedNames() {
+			if used, err := env.flows().Own(name); err == nil && !used.Enabled {
+				sayf(env.Stderr, "warning: %s uses %s, which is not enabled; read it, then run: tabproof flow enable %[2]s", e.Name, name)
+			}
+		}
 	}
 	return nil
 }
@@ -171,67 +180,6 @@ func (c flowImportCommand) Run(ctx context.Context, env *environment) error {
 	}
 	if slices.ContainsFunc(saved, func(e flow.Entry) bool { return !e.Enabled }) {
 		sayf(env.Stdout, `Read a draft with "tabproof flow show NAME", then "tabproof flow enable NAME".`)
-	}
-	return err
-}
-
-type flowExportCommand struct {
-	Name string `arg:"" help:"A flow (its enabled revision, else its newest), or NAME@N. With --all, the folder."`
-	To   string `arg:"" optional:"" help:"A file or a folder (default: standard output)."`
-	All  bool   `help:"Export every saved flow."`
-
-	Playwright bool `help:"Write NAME.spec.ts for Playwright Test. The flow may then be a file or a folder too."`
-}
-
-func (c flowExportCommand) Run(env *environment) error {
-	if c.Playwright {
-		return c.exportPlaywright(env)
-	}
-	store := env.flows()
-	names, to := []string{c.Name}, c.To
-	if c.All {
-		if c.To != "" {
-			return verify.Errorf(verify.BadArgument, "with --all, give only the folder")
-		}
-		entries, err := store.List()
-		if err != nil {
-			return err
-		}
-		names, to = nil, c.Name+"/"
-		for _, e := range entries {
-			if e.Source != "bundled" {
-				names = append(names, e.Name)
-			}
-		}
-	}
-	var faults []error
-	for _, name := range slices.Compact(names) {
-		faults = append(faults, exportFlow(env.Stdout, store, name, to))
-	}
-	return errors.Join(faults...)
-}
-
-func flowToExport(store *flow.Store, name string) (flow.Entry, error) {
-	e, err := store.Enabled(name)
-	// A saved draft is the user's own; the bundled flow that it shadows is not.
-	if err != nil || e.Source == "bundled" {
-		return store.Get(name)
-	}
-	return e, nil
-}
-
-func exportFlow(out io.Writer, store *flow.Store, name, to string) error {
-	e, err := flowToExport(store, name)
-	if err != nil {
-		return err
-	}
-	if to == "" || to == "-" {
-		_, err := out.Write(e.JSON())
-		return err
-	}
-	path, err := e.Export(to)
-	if err == nil {
-		sayf(out, "exported %s to %s", e.ID, path)
 	}
 	return err
 }

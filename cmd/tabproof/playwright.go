@@ -20,9 +20,6 @@ const specEnding = ".spec.ts"
 func (c flowExportCommand) exportPlaywright(env *environment) error {
 	to := c.To
 	if c.All {
-		if to != "" {
-			return verify.Errorf(verify.BadArgument, "with --all, give only the folder")
-		}
 		to = c.Name + "/"
 	}
 	entries, several, err := c.flowsToExport(env)
@@ -75,7 +72,7 @@ func (c flowExportCommand) flowsToExport(env *environment) (entries []flow.Entry
 		}
 	default:
 		entries = make([]flow.Entry, 1)
-		entries[0], err = flowToExport(store, c.Name)
+		entries[0], err = store.Own(c.Name)
 	}
 	if err != nil {
 		return nil, false, err
@@ -100,17 +97,6 @@ func (c flowExportCommand) flowsToExport(env *environment) (entries []flow.Entry
 		return nil, false, verify.Errorf(verify.BadArgument, "there is no flow with steps for a browser to export")
 	}
 	return entries, several, nil
-}
-
-func savedFlows(store *flow.Store) (entries []flow.Entry, err error) {
-	listed, err := store.List()
-	for _, e := range slices.CompactFunc(listed, func(a, b flow.Entry) bool { return a.Name == b.Name && a.Source != "bundled" }) {
-		if e.Source != "bundled" {
-			chosen, fault := flowToExport(store, e.Name)
-			entries, err = append(entries, chosen), errors.Join(err, fault)
-		}
-	}
-	return entries, err
 }
 
 // specPaths returns the file for each flow, or "" for standard output.

@@ -9,9 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"tabproof/internal/origin"
-
 	"tabproof/cdp"
+	"tabproof/internal/origin"
 	"tabproof/internal/page/wire"
 	"tabproof/internal/setup"
 	"tabproof/internal/step"

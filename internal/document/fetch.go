@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"tabproof/internal/origin"
-
 	"tabproof/verify"
 )
 

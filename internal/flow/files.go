@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -103,16 +102,4 @@ func looksLikeFlow(data []byte) bool {
 		}
 		return has("steps") || has("format", "site", "app", "task", "notes") && !has("cookies", "origins", "flows")
 	})
-}
-
-// Export writes the flow to path or, if that is a folder or has no extension,
-// to NAME.json in it. It returns the file's path.
-func (f Flow) Export(path string) (string, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() || filepath.Ext(path) == "" {
-		path = filepath.Join(path, f.Name+".json")
-	}
-	if err := jsonfile.Write(path, f.JSON(), 0o644); err != nil {
-		return "", fmt.Errorf("export %s: %w", f.Name, err)
-	}
-	return path, nil
 }

@@ -8,7 +8,6 @@ import (
 	"unicode"
 
 	"tabproof/internal/origin"
-
 	"tabproof/verify"
 )
 

@@ -13,9 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"tabproof/internal/origin"
-
 	"tabproof/internal/jsonfile"
+	"tabproof/internal/origin"
 	"tabproof/verify"
 )
 

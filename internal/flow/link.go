@@ -37,11 +37,21 @@ func (e Entry) Identity() string {
 	return path
 }
 
+// Uses lists the flows that a linked flow uses, at every depth.
+func (f Flow) Uses() (used []Entry) {
+	for _, s := range f.AllSteps() {
+		if s.Used != nil {
+			used = append(append(used, s.Used.Uses()...), *s.Used)
+		}
+	}
+	return used
+}
+
 // Files lists the files that a linked flow uses, and those that they use.
 func (f Flow) Files() (paths []string) {
-	for _, s := range f.AllSteps() {
-		if s.Used != nil && s.Used.File != "" {
-			paths = append(append(paths, s.Used.File), s.Used.Files()...)
+	for _, used := range f.Uses() {
+		if used.File != "" {
+			paths = append(paths, used.File)
 		}
 	}
 	return paths

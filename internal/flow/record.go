@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"tabproof/internal/origin"
-
 	"tabproof/internal/guard"
+	"tabproof/internal/origin"
 	"tabproof/verify"
 )
 

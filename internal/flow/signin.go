@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"tabproof/internal/origin"
-
 	"tabproof/verify"
 )
 

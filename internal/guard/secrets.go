@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"tabproof/internal/origin"
-
 	"tabproof/internal/jsonfile"
+	"tabproof/internal/origin"
 	"tabproof/verify"
 )
 

@@ -9,9 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"tabproof/internal/origin"
-
 	"tabproof/cdp"
+	"tabproof/internal/origin"
 	"tabproof/verify"
 )
 

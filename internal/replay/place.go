@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"tabproof/internal/origin"
-
 	"tabproof/internal/flow"
+	"tabproof/internal/origin"
 	"tabproof/verify"
 )
 

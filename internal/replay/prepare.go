@@ -10,11 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"tabproof/internal/origin"
-
 	"tabproof/cdp"
 	"tabproof/internal/args"
 	"tabproof/internal/flow"
+	"tabproof/internal/origin"
 	"tabproof/internal/setup"
 	"tabproof/verify"
 )

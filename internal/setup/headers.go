@@ -12,10 +12,9 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"tabproof/internal/origin"
-
 	"golang.org/x/net/http/httpguts"
 
+	"tabproof/internal/origin"
 	"tabproof/verify"
 )
 

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"tabproof/internal/origin"
-
 	"tabproof/verify"
 )
 

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"tabproof/internal/origin"
-
 	"tabproof/internal/page/wire"
 	"tabproof/verify"
 )

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"tabproof/internal/origin"
-
 	"tabproof/internal/guard"
+	"tabproof/internal/origin"
 	"tabproof/internal/page/wire"
 )
 

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"tabproof/internal/origin"
-
 	"tabproof/internal/page"
 	"tabproof/internal/page/wire"
 	"tabproof/verify"

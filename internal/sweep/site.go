@@ -13,7 +13,6 @@ import (
 	"unicode"
 
 	"tabproof/internal/origin"
-
 	"tabproof/internal/page"
 	"tabproof/internal/page/wire"
 	"tabproof/verify"
