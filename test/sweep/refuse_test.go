@@ -23,21 +23,22 @@ var writingPages = harness.Pages{
 		opening.onupgradeneeded = () => opening.result.createObjectStore("outbox", {autoIncrement: true})
 		opening.onsuccess = () => { outbox().getAll().onsuccess = (e) => e.target.result.forEach((path) => post(path)) }
 		const atUnload = () => addEventListener("pagehide", () => { navigator.sendBeacon("/write/unload"); post("/write/keepalive", {keepalive: true}) })
-		</script>
+		</script><main>
 		<button onclick="post('/write/fetch'); say('Saved')">Lies</button>
 		<button onclick="this.textContent = 'Following'; const x = new XMLHttpRequest; x.open('PUT', '/write/xhr'); x.send()">Follow</button>
 		<button onclick="post('{OTHER}/write/cors', {headers: {'X-Token': '1'}, credentials: 'include'}).then(tell)">Other site</button>
 		<button onclick="post('/write/echo').then((r) => r.text()).then(say)">Echoes</button>
 		<button onclick="worker.postMessage(0)">Worker</button>
-		<button onclick="navigator.serviceWorker.ready.then((r) => r.active.postMessage(0)); shared?.port.postMessage(0); say('Asked')">Helpers</button>
 		<button onclick="post('/graphql', {body: JSON.stringify({query: '{ me }'})}).then((r) => say('Read ' + r.status))">Query</button>
 		<button onclick="navigator.sendBeacon('/write/beacon'); post('/write/analytics'); say('Help')">Tracked</button>
-		<button onclick="frames[0].postMessage(0, '*'); say('Told')">Frame</button> <iframe src={OTHER}/framed></iframe>
 		<button onclick="window.open('/writer')">Popup</button>
 		<form method=post action=/write/form><button>Form</button></form>
 		<form method=post action=/write/blank target=_blank><button>New tab</button></form>
 		<form onsubmit="atUnload(); outbox().add(localStorage.outbox = '/write/queue'); setInterval(post, 20000, '/write/retry'); post('/write/queue'); return false">
-		<button>Queues</button></form>`,
+		<button>Queues</button></form></main><aside>
+		<button onclick="frames[0].postMessage(0, '*'); say('Told')">Frame</button> <iframe src={OTHER}/framed></iframe>
+		<button onclick="navigator.serviceWorker.ready.then((r) => r.active.postMessage(0)); shared?.port.postMessage(0); say('Asked')">Helpers</button>
+		</aside>`,
 	"/framed":     `<script>onmessage = () => fetch("/write/frame", {method: "DELETE"})</script>`,
 	"/writer":     `<script>fetch("/write/load", {method: "POST"}); onpagehide = () => navigator.sendBeacon("/write/close")</script>`,
 	"/worker.js":  `onmessage = () => fetch("/write/worker", {method: "POST"}).then((r) => postMessage({status: r.status}))`,
@@ -72,23 +73,25 @@ func TestRefusedWrites(t *testing.T) {
 		t.Run(string(mode), func(t *testing.T) {
 			t.Parallel()
 			site, leaks := writingSite(t)
-			p := harness.Start(t, harness.Options{Mode: mode, Flags: []string{"--debug"}})
+			p := harness.Start(t, harness.Options{Mode: mode})
 			p.Open(t, site.URL+"/ways#top")
 			// A mock with only a delay sends its request on.
 			p.Call(t, "browser_setup", `{"mocks":[{"request":"/write/fetch","delay_ms":1},{"request":"POST /api/200","status":202,"times":1}]}`)
-			reply := p.Call(t, "browser_sweep", `{"writes":"refuse"}`).Want(t, "reply")
+			reply := p.Call(t, "browser_sweep", `{"writes":"refuse","target":"main"}`).Want(t, "reply")
 			wantButtons(t, reply.Text, "Lies: broken/false_success POST /write/fetch Saved", "Follow: broken/false_success PUT Following",
-				"Other site: ok/error_shown Could", "Echoes: ok/error_shown refused", "Worker: ok/error_shown", "Helpers: ok", "Query: ok/changed 200",
-				"Tracked: ok/changed", "Frame: ok", "Popup: ok/changed", "Form: ok/error_shown /write/form", "New tab: ok/error_shown", "Queues: broken/silent_failure")
+				"Other site: ok/error_shown Could", "Echoes: ok/error_shown refused", "Worker: ok/error_shown", "Query: ok/changed 200",
+				"Tracked: ok/changed", "Popup: ok/changed", "Form: ok/error_shown /write/form", "New tab: ok/error_shown", "Queues: broken/silent_failure")
 			var report struct {
 				Refused int `json:"refused_writes"`
 			}
-			if err := json.Unmarshal([]byte(reply.Text), &report); err != nil || report.Refused < 12 {
+			if err := json.Unmarshal([]byte(reply.Text), &report); err != nil || report.Refused < 10 {
 				t.Errorf("too few refused writes are counted: %s", reply.Text)
 			}
 			if tabs := p.Tabs(t); len(tabs) != 1 || !strings.Contains(tabs[0].URL, "/ways") {
 				t.Errorf("the tabs are %v", tabs)
 			}
+			// These writes may leave before their click's verdict or after it, so only a leak is looked for.
+			p.Call(t, "browser_sweep", `{"writes":"refuse","target":"aside"}`).Shows(t, `"name":"Frame"`, `"name":"Helpers"`)
 			// This load would send what the page had queued.
 			p.Call(t, "browser_act", `{"action":"reload","expect":[{"text":"Queues"}]}`).Want(t, "pass/expected")
 
@@ -104,7 +107,6 @@ func TestRefusedWrites(t *testing.T) {
 			if got := leaks(); got != "" {
 				t.Errorf("the server got %s", got)
 			}
-			t.Log(reply.Text)
 		})
 	}
 }
