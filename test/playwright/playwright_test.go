@@ -36,7 +36,7 @@ type report struct {
 				ProjectName string
 				Results     []struct {
 					Status string
-					Error  struct{ Message string }
+					Error  struct{ Stack string }
 				}
 			}
 		}
@@ -81,7 +81,7 @@ func TestExportedTestsPassAndCatchPlantedBugs(t *testing.T) {
 		for _, spec := range suite.Specs {
 			for _, test := range spec.Tests {
 				name, result := test.ProjectName+" "+spec.Title, test.Results[0]
-				got := strings.TrimSpace(result.Status + " " + result.Error.Message)
+				got := strings.TrimSpace(result.Status + " " + result.Error.Stack)
 				if want := wanted[name]; !strings.Contains(got, want) || (want == "passed") != (got == "passed") {
 					t.Errorf("%s: want %q, got %s", name, want, got)
 				}
