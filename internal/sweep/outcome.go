@@ -28,20 +28,24 @@ const (
 	reasonUnresponsive = verify.PageUnresponsive
 )
 
-var skipped = unsure(reasonSkipped, "risky, so not clicked")
+var (
+	skipped        = unsure(reasonSkipped, "risky, so not clicked")
+	skippedSignOut = unsure(reasonSkipped, "not clicked, since the other pages need the session")
+)
 
 func unsure(reason, detail string) Button {
 	return Button{Status: Unsure, Reason: reason, Detail: detail}
 }
 
-func (r *run) skips(b page.Button) bool {
+// skip returns the outcome of a button that is not to be clicked, and whether b is one.
+func (r *run) skip(b page.Button) (Button, bool) {
 	if r.includeRisky {
-		return r.isSite() && signsOut(b) // The other pages need the session.
+		return skippedSignOut, r.isSite() && signsOut(b)
 	}
 	// A button with no words, such as <button id="delete-row">×</button>, has only its target to
 	// say what it does.
 	wordless := !strings.ContainsFunc(b.Name, unicode.IsLetter) || strings.EqualFold(b.Name, "x")
-	return guard.Risky(b.Name) || guard.Risky(b.Alias) || wordless && (guard.Risky(b.Target) || guard.Risky(b.Href))
+	return skipped, guard.Risky(b.Name) || guard.Risky(b.Alias) || wordless && (guard.Risky(b.Target) || guard.Risky(b.Href))
 }
 
 // describe words the judgement that verify has given a click.

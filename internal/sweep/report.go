@@ -234,7 +234,7 @@ func (r *Report) summarize() {
 		advice = hintLate
 	case r.Omitted > 0:
 		advice = hintOmitted
-	case slices.ContainsFunc(r.Buttons, func(b Button) bool { return b.Reason == reasonSkipped }):
+	case slices.ContainsFunc(r.Buttons, func(b Button) bool { return b.Detail == skipped.Detail }):
 		advice = hintSkipped
 	}
 	r.Hint, r.terminalHint = advice.tool, advice.terminal

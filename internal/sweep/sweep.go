@@ -211,8 +211,8 @@ func (r *run) clickOrder() []int {
 // try clicks button i, at most once, and cleans up after it. An error means
 // that the sweep cannot go on; it may come with an outcome.
 func (r *run) try(ctx context.Context, i int) (Button, error) {
-	if r.skips(r.buttons[i]) {
-		return skipped, nil
+	if outcome, skips := r.skip(r.buttons[i]); skips {
+		return outcome, nil
 	}
 	// What an earlier click put into a field would be saved with the form, or have the page ask before it is left.
 	if b := r.buttons[i]; r.spoilt || r.isSite() && r.edited && (b.Submits || b.Href != "") {
@@ -280,13 +280,13 @@ func (r *run) reach(ctx context.Context, i int, patience time.Duration) (Button,
 // click finds button i again, waiting for it as long as patience, and clicks it.
 func (r *run) click(ctx context.Context, i int, patience time.Duration) (Button, verify.Result, error) {
 	button, found, err := r.find(ctx, i, patience)
-	switch {
+	switch outcome, skips := r.skip(button); {
 	case err != nil:
 		return Button{}, verify.Result{}, err
 	case !found:
 		return unsure(verify.NotFound, "it went away during the sweep, and could not be brought back"), verify.Result{}, nil
-	case r.skips(button):
-		return skipped, verify.Result{}, nil
+	case skips:
+		return outcome, verify.Result{}, nil
 	case button.Disabled:
 		return unsure(verify.Disabled, ""), verify.Result{}, nil
 	}

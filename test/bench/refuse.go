@@ -33,13 +33,18 @@ func (b *bench) refusingSweep(t harness.TB) {
 		}
 		return string(out)
 	}
-	dump := func() string { return run(`sqlite3 -cmd ".timeout 30000" app.sqlite .dump`) }
+	// Each GET of a diff has Gitea store the user's style of diff again, which moves that one timestamp.
+	dump := func() string {
+		return run(`sqlite3 -cmd ".timeout 30000" :memory: ".restore app.sqlite" "update user set updated_unix = 0" .dump`)
+	}
 	run(giteaContent)
 	c := &contestant{session: b.tools[0].start(t, taskPatience)}
 	c.visit(origin + giteaTask.login)
 	c.play(giteaTask.signIn, "")
-	// Gitea notes that an issue has been read at its first GET, and fills in a new repository's size and language a little later.
+	// A GET cannot be refused, and at the first of each Gitea notes that an issue has been read, and stores the
+	// user's style of diff. It also fills in a new repository's size and language a little later.
 	c.visit(origin + "/ada/plot/issues/1")
+	c.visit(origin + "/ada/plot/compare/main...main")
 	c.visit(origin + "/ada/plot")
 	before := ""
 	for now := dump(); now != before; now = dump() {

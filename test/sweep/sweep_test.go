@@ -58,10 +58,12 @@ var pages = harness.Pages{
 		<button onclick="plain.hidden = false">Plain</button> <button onclick="away.hidden = false">Away</button>
 		<button popovertarget=tip>Tip</button> <button onclick=say()>Last</button>
 		<dialog id=native>Native dialog</dialog> <div id=tip popover style="inset:0;margin:0;width:90vw;height:200px">A tip</div>
+		<div role=menu><button onclick="items.hidden = false" onblur="items.hidden = true">Menu</button>
+		<div id=items hidden style="position:absolute;right:0"><div role=menuitem>One</div></div></div> <button>Dead</button>
 		<div id=keyed class=cover hidden><div role=dialog>Press Escape</div></div>
 		<div id=plain class=cover hidden><div>Erase it? <button onclick="post('/api/200')">OK</button> <button onclick="plain.hidden = true">Cancel</button></div></div>
 		<div id=away class=cover hidden onclick="this.hidden = true"><div>Click outside</div></div>
-		<script>addEventListener("keydown", (e) => { if (e.key == "Escape") keyed.hidden = true })</script>`,
+		<script>addEventListener("keydown", (e) => { if (e.key == "Escape") keyed.hidden = items.hidden = true })</script>`,
 	"/leaves": sayScript + `<main id=view>
 		<button onclick="location = '/blank'">Away</button> <button onclick="location = '/api/500'">Nowhere</button>
 		<button onclick="history.pushState(0, '', '/next'); route()">Route</button> <button onclick="location.reload()">Refresh</button>
@@ -136,7 +138,7 @@ func TestSweep(t *testing.T) {
 				return // The rest takes the same path as in managed Chrome.
 			}
 			on("overlays", func(t *testing.T) {
-				wantButtons(t, sweep(t, nil), "Native: ok", "Keyed: ok", "Plain: ok", "Away: ok", "Tip: ok", "Last: ok")
+				wantButtons(t, sweep(t, nil), "Native: ok", "Keyed: ok", "Plain: ok", "Away: ok", "Tip: ok", "Last: ok", "Menu: ok", "Dead: unsure")
 				wantWrites(t, 0)
 			})
 			on("rows", func(t *testing.T) {

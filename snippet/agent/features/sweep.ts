@@ -123,7 +123,14 @@ function opened(win: Win, mark: Mark): Element[] {
 
 /** Dialogs, menus and backdrops that show. */
 function overlays(win: Win): Element[] {
-  const found = [...win.document.querySelectorAll(LAYERS)].filter((layer) => shows(layer) && floats(win, layer));
+  // Some libraries put role=menu on the button, and give the list that opens no role. Left open, its
+  // closing would be taken for the next button's effect.
+  const items = [...win.document.querySelectorAll("[role=menuitem],[role=option]")];
+  const layers = new Set([
+    ...win.document.querySelectorAll(LAYERS),
+    ...items.flatMap((item) => item.parentElement ?? []),
+  ]);
+  const found = [...layers].filter((layer) => shows(layer) && floats(win, layer));
   const cover = backdrop(win, win.innerWidth / 2, win.innerHeight / 2);
   if (!cover) return found;
   // A dialog with no role may be its backdrop's neighbour, not its child.
