@@ -1,7 +1,10 @@
 package main
 
 import (
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"tabproof/internal/jsonfile"
 	"tabproof/verify"
@@ -19,6 +22,10 @@ func checkReportFiles(junitFile, htmlFile string) error {
 		}
 		if err := jsonfile.Writable(report.path); err != nil {
 			return verify.Errorf(verify.BadArgument, "%s %s cannot be written: %v; give a file, such as %s", report.flag, report.path, err, report.example)
+		}
+		// "tabproof run --html flows/*.json" gives the first flow as the report's file.
+		if _, err := os.Stat(report.path); err == nil && slices.Contains([]string{".json", ".csv", ".tsv"}, strings.ToLower(filepath.Ext(report.path))) {
+			return verify.Errorf(verify.BadArgument, "%s would write over %s; it takes the report's file, such as %s", report.flag, report.path, report.example)
 		}
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"tabproof/verify"
 )
@@ -27,6 +26,8 @@ type madeValue struct {
 	line string
 	// inCell says that the value has a table's cell to itself.
 	inCell bool
+	// kind is what its address calls it, such as "plant" once the row of a bare 8 has led to /plants/8.
+	kind string
 }
 
 // see notes what the pages have shown, which is then not new when it shows again.
@@ -62,7 +63,8 @@ func (r *recorder) discover(i int) {
 	// "View order" leads to the new record if it came with the write. A menu's link leads where it always did.
 	follows := i == r.write+1 && (e.step.Action == verify.ActionWait || e.subject.Name != "" && !holds(r.seen[:r.seenAtWrite], e.subject.Name) &&
 		slices.ContainsFunc(r.events[r.write].added, func(line string) bool { return holds(line, e.subject.Name) }))
-	if i == r.write || follows || r.recordIn(e.subject.Name+"\n"+e.subject.Row) != "" {
+	ofRecord := slices.ContainsFunc(append(strings.Split(e.subject.Row, " · "), e.subject.Name), func(text string) bool { return r.recordIn(text) != "" })
+	if i == r.write || follows || ofRecord {
 		r.discoverInAddress(i)
 	}
 	if e.step.Action != verify.ActionWait {
@@ -78,6 +80,9 @@ func (r *recorder) discoverInAddress(i int) {
 		after = next.url
 	}
 	for _, m := range mentionsInAddress(after, r.typed) {
+		if known := slices.IndexFunc(r.made, func(v *madeValue) bool { return v.is(m) }); known >= 0 {
+			r.made[known].kind = m.noun
+		}
 		if !r.isNew(m) || secretWords.MatchString(m.noun) || !isNumber(m.value) && r.wasTyped(m.value) {
 			continue
 		}
@@ -212,6 +217,13 @@ func (r *recorder) settle(v *madeValue, rivals []string) bool {
 	switch {
 	case !slices.Contains(rivals, v.value):
 		return false
+	case len(rivals) > 1 && samePage:
+		// A list that a script draws may have been empty when the page was last read, so that its old
+		// records seem new. The step's own is among its changes, or came only after its verdict.
+		came := slices.DeleteFunc(slices.Clone(rivals), func(value string) bool {
+			return holds(e.page, value) && !holds(strings.Join(e.added, "\n"), value)
+		})
+		return slices.Equal(came, []string{v.value})
 	case v.byName() || told || samePage:
 		return len(rivals) == 1
 	// A list that a later step opened may be of anything.
@@ -237,109 +249,19 @@ func (r *recorder) isAbout(write *event, v *madeValue) bool {
 	return len(parts) > 0 && strings.Contains(about, singular(strings.ToLower(parts[len(parts)-1])))
 }
 
-var (
-	wordsBefore = regexp.MustCompile(`(?:\pL+[^\pL\pN\t\n]*){1,2}$|#$`)
-	spaces      = regexp.MustCompile(`[\s\pZ]+`)
-	wordsAfter  = regexp.MustCompile(`^(?:[^\pL\pN\t\n]+\pL+){1,2}`)
-)
-
-// readFromPage returns the save that reads m by the words around it in text, or nil if it has none.
-func (r *recorder) readFromPage(text string, m mention) *madeValue {
-	start := strings.LastIndex(text[:m.at], "\n") + 1
-	before := text[start:m.at]
-	after, _, _ := strings.Cut(text[m.at+len(m.value):], "\n")
-	v := &madeValue{mention: m, line: before + m.value + after, pattern: m.shape(false)}
-	// What was typed may be given another value, so it is no part of the words around.
-	var nameBefore, nameAfter string
-	left, right, row := before, after, "tr"
-	for _, t := range r.typed {
-		value := strings.TrimSpace(t.value)
-		if holds(left, value) {
-			left = left[strings.LastIndex(left, value)+len(value):]
-		}
-		if holds(right, value) {
-			right, _, _ = strings.Cut(right, value)
-		}
-		// A save reads the page as one line. \D keeps the name from being paired with another row's number.
-		if _, between, _ := strings.Cut(before, value); t.unique && holds(before, value) && !strings.ContainsFunc(between, unicode.IsDigit) {
-			nameBefore = "${" + t.name + `}\D*?`
-		} else if between, _, _ := strings.Cut(after, value); t.unique && holds(after, value) && !strings.ContainsFunc(between, unicode.IsDigit) {
-			nameAfter = `\D*${` + t.name + "}"
-		}
-		if t.unique && holds(v.line, value) {
-			row = `tr:has-text("${` + t.name + `}")`
-		}
-	}
-	left, right = spaces.ReplaceAllString(wordsBefore.FindString(nearEnd(left)), " "), spaces.ReplaceAllString(wordsAfter.FindString(right), " ")
-	if !madeWords.MatchString(right) && left != "" {
-		right = "" // "Order 17 just now" will read "Order 17 a moment ago".
-	}
-	group := "(" + v.pattern + ")"
-	switch {
-	case left != "" || right != "":
-		if left == "" {
-			group = `\b` + group
-		}
-		v.save.Matches = nameBefore + regexp.QuoteMeta(left) + group + cmp.Or(regexp.QuoteMeta(right), `\b`) + nameAfter
-	case strings.Contains(v.line, "\t") && (before == "" || strings.HasSuffix(before, "\t")):
-		// The page's text leaves out a cell with no words, such as a checkbox's, so the cell is known by its content.
-		v.inCell = true
-		v.save = Saved{Of: row + " > *", Read: "texts", Matches: "^" + v.digits(group) + "$"}
-		return v
-	case !isNumber(m.value) && strings.HasSuffix(v.pattern, `-\w+`):
-		v.save.Matches = nameBefore + `\b` + group + nameAfter
-	default:
-		// <dt>Order number</dt><dd>17</dd>
-		label := wordsBefore.FindString(nearEnd(text[:max(0, start-1)]))
-		if before != "" || label == "" || r.wasTyped(label) {
-			return nil
-		}
-		v.save.Matches = regexp.QuoteMeta(strings.TrimSpace(label)) + " " + group + `\b`
-	}
-	v.save.Of = "body"
-	return v
-}
-
-// digits narrows the group of a number that stands alone in its cell to its length or more, so that
-// a quantity in the next cell is no match.
-func (v *madeValue) digits(group string) string {
-	if isNumber(v.value) && len(v.value) > 1 {
-		return fmt.Sprintf(`(\d{%d,})`, len(v.value))
-	}
-	return group
-}
-
-// guessLink handles an address that the agent opens with an id which no page showed: it has read
-// that from a link. If the page there has the new record's name, so had the link.
-func (r *recorder) guessLink(i int) {
-	e := r.events[i]
-	if r.write < 0 || i == 0 {
-		return
-	}
-	address, last := *e.step.Value, r.events[i-1]
-	named := slices.IndexFunc(r.typed, func(t typedValue) bool {
-		return t.unique && holds(e.page, t.value) && holds(last.page+"\n"+strings.Join(last.added, "\n"), t.value)
-	})
-	for _, m := range mentionsInAddress(address, r.typed) {
-		if named >= 0 && r.isNew(m) && !r.wasTyped(m.value) && m.noun != "" {
-			link := fmt.Sprintf(`a[href*="%s" i]:has-text("${%s}") >> nth=0`, strings.TrimSuffix(m.noun, "y"), r.typed[named].name)
-			save := Saved{Of: link, Read: "attr:href", Matches: r.addressPattern(address, m)}
-			r.made = append(r.made, &madeValue{mention: m, event: i - 1, step: len(r.steps) - 1, save: save, pattern: m.shape(true)})
-		}
-	}
-}
-
 // madeAt finds the made value that stands at text[at].
-func (r *recorder) madeAt(text string, at int, isAddress bool) *madeValue {
+func (r *recorder) madeAt(text string, at int, p place) *madeValue {
+	isAddress := p.address
 	for _, v := range r.made {
 		if !standsAt(text, at, v.value) {
 			continue
 		}
 		before := nearEnd(text[:at])
 		isMeasure := !isAddress && isNumber(v.value) && measureBefore.MatchString(before)
-		// The second part is that of #order-17, or of a row whose first cell is "17".
-		if here := (mention{value: v.value, noun: nounBefore(before, isAddress), likely: isAddress}); v.is(here) && !isMeasure &&
-			(!isAddress || pastHost(text[:at])) && !positionEnds.MatchString(before) {
+		// The 8 of role=row[name="8"] names an element, as that of /orders/8 does a page.
+		isName := p.use == inTarget && opensName.MatchString(before) && closesName.MatchString(text[at+len(v.value):])
+		here := mention{value: v.value, noun: nounBefore(before, isAddress), likely: isAddress || isName}
+		if (v.is(here) || v.kind != "" && v.kind == here.noun) && !isMeasure && (!isAddress || pastHost(text[:at])) && !positionEnds.MatchString(before) {
 			return v
 		}
 	}

@@ -15,7 +15,7 @@ type mention struct {
 	value string
 	// at is where it starts in the text.
 	at int
-	// noun is the word before it, in lower case: "order" for both of those, and "#" for "#17".
+	// noun is the word before it, in lower case: "order" for both of those, and "#" for "#17" or a row's first cell.
 	noun string
 	// likely says that it names a record. Otherwise it may as well count something.
 	likely bool
@@ -70,7 +70,11 @@ func mentionsIn(text string) (found []mention) {
 			continue
 		}
 		m := mention{value: value, at: span[0], noun: nounBefore(before, false)}
-		m.likely = idNoun.MatchString(m.noun) || hasDigit && !isNumber(value) && len(value) > 4
+		firstCell := (before == "" || strings.HasSuffix(before, "\n")) && strings.HasPrefix(after, "\t")
+		m.likely = idNoun.MatchString(m.noun) && !firstCell || hasDigit && !isNumber(value) && len(value) > 4
+		if firstCell {
+			m.noun = "#" // The word before it belongs to the row above.
+		}
 		switch {
 		case !hasDigit && !m.likely, measureBefore.MatchString(nearEnd(before)):
 		case isNumber(value) && m.noun != "#" && (measureNoun.MatchString(m.noun) || !m.likely && measureAfter.MatchString(after)):

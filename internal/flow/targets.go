@@ -74,7 +74,7 @@ func (r *recorder) recordIn(text string) string {
 		}
 	}
 	for at := range len(text) {
-		if v := r.madeAt(text, at, false); v != nil {
+		if v := r.madeAt(text, at, place{use: inTarget}); v != nil {
 			return wordsBefore.FindString(nearEnd(text[:at])) + v.value
 		}
 	}

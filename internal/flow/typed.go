@@ -238,7 +238,7 @@ func (r *recorder) nameAt(text string, at int, p place) (name string, size int) 
 		}
 	}
 	// A number that no step acts on may be a total, which its check must go on comparing.
-	if v := r.madeAt(text, at, p.address); v != nil && len(v.value) >= size && (!p.check || v.likely || r.acted[v.value]) {
+	if v := r.madeAt(text, at, p); v != nil && len(v.value) >= size && (!p.check || v.likely || r.acted[v.value]) {
 		r.acted[v.value] = r.acted[v.value] || !p.check
 		return r.use(v), len(v.value)
 	}

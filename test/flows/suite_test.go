@@ -48,6 +48,7 @@ func TestSuiteWithRowsRetriesUpdateAndHTML(t *testing.T) {
 	u.WriteFlow(t, "untagged", site.URL, `{"action":"click","target":"#nothing"}`)
 	run := []string{"run", "flows", "--tag", "smoke", "--data", "flows/people.csv", "--retries", "1", "--jobs", "2", "--update", "--junit", "out/r.xml", "--html"}
 
+	u.Run(t, append(run, "flows/join.json")...).Want(t, 2, "--html would write over flows/join.json")
 	u.Run(t, append(run, "flows/join.json/r.html")...).Want(t, 2, "--html flows/join.json/r.html cannot be written")
 	u.Run(t, append(run, "out/r.html")...).Want(t, 0, "PASS join [row 1: Zoë]", "FLAKY join [row 2: Bo]", "2 passed (1 flaky), 0 failed")
 	mu.Lock()
