@@ -54,11 +54,12 @@ test-all: test/apps/$(MODULES)
 # it would report one's findings in the other, where their nolint comments cannot be read.
 lint format: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/cache
 
-lint: snippet/$(MODULES)
+lint: snippet/$(MODULES) test/apps/$(MODULES)
 	@.ci/setup linter
 	.tools/bin/golangci-lint run --allow-parallel-runners
 	snippet/node_modules/.bin/biome check --error-on-warnings
 	snippet/node_modules/.bin/tsc -p snippet
+	snippet/node_modules/.bin/tsc -p internal/playwright/helpers
 
 format: snippet/$(MODULES)
 	@.ci/setup linter

@@ -1,7 +1,7 @@
 package playwright
 
 import (
-	_ "embed"
+	"embed"
 	"maps"
 	"regexp"
 	"slices"
@@ -9,19 +9,26 @@ import (
 	"sync"
 )
 
-//go:embed helpers.ts
-var helpersSource string
+// An exported test gets a copy of each declaration of these that it uses, so that it runs on its own.
+// A declaration begins at the blank line before its comment.
+//
+//go:embed helpers/*.ts
+var helperFiles embed.FS
 
-// helper is one declaration of helpers.ts, with its comment.
+// helper is one of those declarations, with its comment.
 type helper struct{ name, source string }
 
 var helpers = sync.OnceValue(func() (list []helper) {
 	declaration := regexp.MustCompile(`(?m)^export (?:async )?(?:function|const|type) (\w+)`)
-	// Git may have checked the file out with CRLF, and our linter's comments are not the user's business.
-	file := regexp.MustCompile(`\r|(?m)^ *// biome-ignore.*\n`).ReplaceAllString(helpersSource, "")
-	for _, source := range strings.Split(file, "\n\n/**")[1:] {
-		source = "/**" + strings.TrimRight(source, "\n")
-		list = append(list, helper{declaration.FindStringSubmatch(source)[1], strings.Replace(source, "\nexport ", "\n", 1)})
+	// Git may have checked a file out with CRLF, and our linter's comments are not the user's business.
+	dropped := regexp.MustCompile(`\r|(?m)^ *// biome-ignore.*\n`)
+	files, _ := helperFiles.ReadDir("helpers") // What is embedded can always be read.
+	for _, file := range files {
+		data, _ := helperFiles.ReadFile("helpers/" + file.Name())
+		for _, source := range strings.Split(dropped.ReplaceAllString(string(data), ""), "\n\n/**")[1:] {
+			source = "/**" + strings.TrimRight(source, "\n")
+			list = append(list, helper{declaration.FindStringSubmatch(source)[1], strings.Replace(source, "\nexport ", "\n", 1)})
+		}
 	}
 	return list
 })
@@ -45,7 +52,7 @@ func mentions(code string) map[string]bool {
 	return names
 }
 
-// helpersFor returns the declarations that code needs, and those that they need, in the order of helpers.ts.
+// helpersFor returns the declarations that code needs, and those that they need.
 func helpersFor(code string) (sources []string) {
 	needed := mentions(code)
 	for grew := true; grew; {
