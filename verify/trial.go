@@ -167,7 +167,7 @@ func (t *Trial) addLogs(o Observation) {
 		}
 	}
 	for _, late := range o.LateRequests {
-		if r := newRequest(late); r.failed && !isNoise(late, t.rules.Ignore) && !(t.rules.WritesRefused && r.changes()) {
+		if r := newRequest(late); r.failed && !isNoise(late, t.rules.Ignore) && (!t.rules.WritesRefused || !r.changes()) {
 			t.addLateRequest(r)
 		}
 	}

@@ -345,11 +345,11 @@ func (f Flow) Lines() (lines []string) {
 				parts = append(parts, *cmp.Or(c.Text, c.URL, c.NoText, &c.Of))
 			}
 		}
-		line := fmt.Sprintf("%d. %s", i+1, verify.Clip(strings.Join(strings.Fields(strings.Join(parts, " ")), " "), maxLine))
+		line := []string{fmt.Sprintf("%d. %s", i+1, verify.Clip(strings.Join(strings.Fields(strings.Join(parts, " ")), " "), maxLine))}
 		for _, v := range s.Save {
-			line += ", saves " + v.Name
+			line = append(line, "saves "+v.Name)
 		}
-		lines = append(lines, line)
+		lines = append(lines, strings.Join(line, ", "))
 	}
 	return lines
 }

@@ -271,7 +271,7 @@ func (t typedValue) byChance(before, spelt, after string, p place) bool {
 	case p.use == inTarget && (short || !inWords(before)):
 		return true
 	case short:
-		return !(whole && p.ofField) && !currency.MatchString(before)
+		return (!whole || !p.ofField) && !currency.MatchString(before)
 	case whole:
 		return false
 	case t.signIn:

@@ -203,19 +203,20 @@ func TestTextStaysText(t *testing.T) {
 	pieces := []string{`"`, `'`, "`", `\`, "$${", "}", "*/", "/*", "//", "\n", "\r", "\u2028", "\u2029", "\u202e", ");planted();(", "${P}", "9012000", "é", "😀"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 60 {
-		text := "x"
+		var text strings.Builder
+		text.WriteString("x")
 		for range 8 {
-			text += pieces[random.IntN(len(pieces))]
+			text.WriteString(pieces[random.IntN(len(pieces))])
 		}
-		quoted, _ := json.Marshal(text)
-		target, _ := json.Marshal(`text="` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`)
+		quoted, _ := json.Marshal(text.String())
+		target, _ := json.Marshal(`text="` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text.String()) + `"`)
 		got := exportJSON(t, fmt.Sprintf(`{"site":"http://localhost","task":%[1]s,"notes":%[1]s,"params":{"P":{"default":%[1]s}},"steps":[
 			{"action":"fill","target":%[2]s,"value":%[1]s,"expect":[{"text":%[1]s},{"url":%[1]s},{"read":"title","eq":%[1]s,"matches":"a(?i)"}]}]}`, quoted, target))
 		test, _, _ := strings.Cut(got, "\nstep 1:")
 		// esbuild keeps a function only if it is called.
 		small := api.Transform("function planted(){throw 'was called'}\n"+test, api.TransformOptions{Loader: api.LoaderTS, TreeShaking: api.TreeShakingTrue})
 		if len(small.Errors) > 0 || strings.Contains(string(small.Code), "was called") {
-			t.Fatalf("%q became code in\n%s", text, test)
+			t.Fatalf("%q became code in\n%s", text.String(), test)
 		}
 	}
 }

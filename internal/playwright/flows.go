@@ -81,12 +81,10 @@ func (w *writer) endSetup(hadSetup bool) {
 }
 
 // orStop is attempt for what later steps rest on. Without it they would test something else, so the test ends there.
-func (w *writer) orStop(what string, write func()) bool {
-	kept := w.attempt(what, write)
-	if !kept {
+func (w *writer) orStop(what string, write func()) {
+	if !w.attempt(what, write) {
 		w.line("test.fixme(true, %s);", quote("Not exported: "+what))
 	}
-	return kept
 }
 
 // start opens the page that the current flow starts on. afterUse says that another flow has run before it.

@@ -20,7 +20,7 @@ type conditionsBefore struct {
 
 // setUpFlow puts the flow's own setup in force. If that fails, none of its steps runs.
 func (p *player) setUpFlow(ctx context.Context, f *part) {
-	if f.Flow.Setup == nil {
+	if f.Setup == nil {
 		return
 	}
 	s, err := f.scope.Bind(f.SetupStep())

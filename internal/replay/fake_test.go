@@ -199,7 +199,7 @@ func (b *fakeTabs) Open(context.Context) (step.Tab, error) {
 	return b.add(fakeTab{url: "about:blank"}), nil
 }
 
-func (b *fakeTabs) OpenApart(ctx context.Context, storage *cdp.Storage) (step.Tab, func(context.Context) error, error) {
+func (b *fakeTabs) OpenApart(_ context.Context, storage *cdp.Storage) (step.Tab, func(context.Context) error, error) {
 	tab := b.add(fakeTab{url: "about:blank", storage: storage})
 	return tab, func(ctx context.Context) error {
 		if ctx.Err() == nil {

@@ -26,11 +26,11 @@ func (f place) within(used flow.Entry, baseURL string) place {
 
 // opening returns the flow's first step that is no setup. A flow that has none gives its last.
 func (f place) opening() flow.Step {
-	i := slices.IndexFunc(f.Flow.Steps, func(s flow.Step) bool { return s.Action != flow.Setup })
+	i := slices.IndexFunc(f.Steps, func(s flow.Step) bool { return s.Action != flow.Setup })
 	if i < 0 {
-		i = len(f.Flow.Steps) - 1
+		i = len(f.Steps) - 1
 	}
-	return f.Flow.Steps[i]
+	return f.Steps[i]
 }
 
 // needsPage reports whether the flow can only go on from a page that is open. address fills in that of an open step.
@@ -121,7 +121,7 @@ func (p *player) openFirstPage(ctx context.Context, f *part, s flow.Step) bool {
 		result = result.AfterOthers()
 	}
 	if f.redirected = result.Redirected != nil && *result.Redirected; err == nil && result.Verdict == verify.Pass {
-		f.Result.URL, f.Result.Tab = result.URL, result.Tab
+		f.URL, f.Tab = result.URL, result.Tab
 		return true
 	}
 	result.Hint = strings.TrimSpace("the flow's first page did not open. " + result.Hint)

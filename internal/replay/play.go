@@ -287,13 +287,13 @@ func (p *player) record(ctx context.Context, f *part, done played) {
 	case done.err == nil:
 		f.add(line, done.Result)
 	case !first:
-		f.Result.Steps = append(f.Result.Steps, line)
+		f.Steps = append(f.Steps, line)
 	case explained:
 		f.err = verify.Errorf(cause.Reason, "%s: %s", f.StepName(f.next), cause.Hint)
 	default:
 		f.err = done.err
 	}
-	if len(f.labels) < len(f.Result.Steps) {
+	if len(f.labels) < len(f.Steps) {
 		f.labels = append(f.labels, done.label())
 	}
 	if p.progress != nil && f == p.parts[0] && done.err == nil {

@@ -78,7 +78,7 @@ func (r *Runner) prepare(entry flow.Entry, in input) (*prepared, error) {
 
 // check validates each step of a flow, and of those that it uses.
 func (f *prepared) check(at place, scope *flow.Scope) error {
-	if at.Flow.Setup != nil {
+	if at.Setup != nil {
 		if err := scope.Check(at.SetupStep(), func(s flow.Step) error { return f.validate(at, s) }); err != nil {
 			return fmt.Errorf("setup: %w", err)
 		}

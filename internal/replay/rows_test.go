@@ -51,7 +51,7 @@ func TestDataThatDoesNotFitTheFlowsRunsNothing(t *testing.T) {
 	tell(t, checkout(), func(s *story) {
 		for _, c := range []struct{ flow, name, data, want string }{
 			{greets, "rows.csv", "\nfirst_name\nAnn", "rows.csv: line 2: there is no column QTY, which "},
-			{greets, "rows.csv", "first_name,qty,twon\nAnn,1,Rome", `rows.csv: line 1: no flow uses the column "twon", and `},
+			{greets, "rows.csv", "first_name,qty,towm\nAnn,1,Rome", `rows.csv: line 1: no flow uses the column "towm", and `},
 			{greets, "rows.json", "[{\"first_name\":\"Ann\",\"qty\":1},\n{\"qty\":2}]", "rows.json: line 2: "},
 			{onShop(pay), "rows.csv", "a\n1", "no flow uses any of these columns"},
 			{onShop(`{"action":"click","target":"role=${ROLE}"}`), "rows.csv", "role\nlink\n[", "rows.csv: line 3: "},

@@ -58,7 +58,7 @@ func (f *part) asStep() played {
 		done.note = "; saved " + strings.Join(f.saved, ", ")
 	}
 	// The lines of its steps are left out, and this must not be lost with them.
-	if slices.ContainsFunc(f.Result.Steps, func(line string) bool { return strings.Contains(line, "; mocked:true") }) &&
+	if slices.ContainsFunc(f.Steps, func(line string) bool { return strings.Contains(line, "; mocked:true") }) &&
 		!slices.ContainsFunc(f.Requests, func(r verify.RequestResult) bool { return r.Mocked }) {
 		done.note += "; mocked:true"
 	}

@@ -56,12 +56,13 @@ func TestAPlaceInAPageNeverChangesItsKind(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pieces := strings.Fields("/ / / ? & = . - ; %41 12 blog page tab a1b2c3d é")
 	for range 2000 {
-		address := "http://shop.test/"
+		var address strings.Builder
+		address.WriteString("http://shop.test/")
 		for range random.IntN(10) {
-			address += pieces[random.IntN(len(pieces))]
+			address.WriteString(pieces[random.IntN(len(pieces))])
 		}
-		if a, b := digest(kindOf(address, false)...), digest(kindOf(address+"#top", false)...); a != b {
-			t.Fatalf("%s is of another kind with a fragment", address)
+		if a, b := digest(kindOf(address.String(), false)...), digest(kindOf(address.String()+"#top", false)...); a != b {
+			t.Fatalf("%s is of another kind with a fragment", address.String())
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -164,7 +165,7 @@ func (r *run) discover(ctx context.Context, button page.Button, click verify.Res
 }
 
 func wrote(click verify.Result) bool {
-	return slices.ContainsFunc(click.Requests, func(q verify.RequestResult) bool { return q.Method != "GET" })
+	return slices.ContainsFunc(click.Requests, func(q verify.RequestResult) bool { return q.Method != http.MethodGet })
 }
 
 // shapeOf is equal for pages that have the same buttons and fields of their own, however many of each.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -35,15 +36,16 @@ func TestRecordedTaskActsOnItsOwnRecordAfterItsOwnSignIn(t *testing.T) {
 		http.Redirect(w, r, "/admin/orders", http.StatusSeeOther)
 	})
 	page("/admin/orders", func(r *http.Request) string {
-		list := `<h1>Orders</h1><form method=post><button>Create</button></form>`
+		var list strings.Builder
+		list.WriteString(`<h1>Orders</h1><form method=post><button>Create</button></form>`)
 		if r.Method == http.MethodPost {
 			last++
-			list += fmt.Sprintf("<p role=status>Order %d created</p>", last)
+			fmt.Fprintf(&list, "<p role=status>Order %d created</p>", last)
 		}
 		for id := 1000; id <= last; id++ {
-			list += fmt.Sprintf(`<p><a href=/admin/orders/%d>Order %[1]d</a>`, id)
+			fmt.Fprintf(&list, `<p><a href=/admin/orders/%d>Order %[1]d</a>`, id)
 		}
-		return list
+		return list.String()
 	})
 	page("/admin/orders/{id}", func(r *http.Request) string {
 		if r.Method != http.MethodPost {

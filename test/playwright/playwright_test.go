@@ -65,7 +65,8 @@ func TestExportedTestsPassAndCatchPlantedBugs(t *testing.T) {
 
 	file := u.Write(t, "playwright.config.mjs", fmt.Sprintf(config, harness.Chrome(t), sound.URL, broken.URL))
 	cmd := apps.Node(t, "node_modules/@playwright/test/cli.js", "test", "--config", file)
-	cmd.Dir, cmd.Env = u.Dir, append(u.Env, "TABPROOF_PARAM_PASSWORD=it's `a` \"secret\"")
+	u.Env = append(u.Env, "TABPROOF_PARAM_PASSWORD=it's `a` \"secret\"")
+	cmd.Dir, cmd.Env = u.Dir, u.Env
 	run := harness.Spawn(t, cmd).Wait(t)
 	compiler.Wait(t).Want(t, 0)
 
