@@ -37,6 +37,14 @@ func LedToSignIn(asked, now string, before, after *Summary) bool {
 	return pathOf(now) != pathOf(asked) && isSignInPage(now, after) || before != nil && before.Passwords == 0 && after.asksToSignIn()
 }
 
+// IsOnlySignIn reports whether the page at address is a sign-in form and little else, though its address does not say
+// so. A server may draw that in the place of any page. buttons has the names of the page's own.
+func IsOnlySignIn(address string, page *Summary, buttons []string) bool {
+	const mostButtons = 4 // such as Show password, and two other ways to sign in
+	signsIn := func(name string) bool { return isSignInAddress("/" + url.PathEscape(name)) }
+	return !isSignInAddress(address) && page.asksToSignIn() && len(buttons) <= mostButtons && slices.ContainsFunc(buttons, signsIn)
+}
+
 // WasSentToSignIn is LedToSignIn for a page whose opening nobody watched. A redirect
 // shows that it was not asked for, and so does a way back, as in /login?next=/orders.
 func WasSentToSignIn(address string, redirected bool, page *Summary) bool {

@@ -20,6 +20,10 @@ func TestLedToSignIn(t *testing.T) {
 			t.Errorf("%s to %s: got %v", c.asked, c.now, got)
 		}
 	}
+	if !IsOnlySignIn("http://a.test/orders", form, []string{"Log in"}) || IsOnlySignIn("http://a.test/login", form, []string{"Log in"}) ||
+		IsOnlySignIn("http://a.test/settings", form, []string{"Change password"}) {
+		t.Error("a sign-in form in the place of a page is told by its button, and by an address that did not ask for it")
+	}
 	if WasSentToSignIn("http://a.test/login", false, form) || !WasSentToSignIn("http://a.test/login?next=%2Fa", false, form) {
 		t.Error("only a way back shows that a sign-in page was not asked for")
 	}

@@ -1,6 +1,9 @@
 package verify
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // This file holds the stricter table by which a sweep judges a button.
 
@@ -44,6 +47,20 @@ func (t *Trial) sweep(o outcome) SweepResult {
 		return SweepResult{Verdict: Pass, Reason: o.reason}
 	}
 	return result(Ambiguous, o.reason, uncertain)
+}
+
+// AfterShowing returns the result of a sweep's click on a page where earlier clicks have made the changes in shown. A
+// toast or a menu closes at a click anywhere, so taking away only what those brought is no sign of a button that works.
+func (r Result) AfterShowing(shown []string) Result {
+	isOwn := func(change string) bool {
+		gone, isGone := strings.CutPrefix(change, "- ")
+		return !isGone || !slices.ContainsFunc(shown, func(line string) bool { return strings.HasPrefix(line, "+ "+gone) })
+	}
+	elsewhere := r.URL != "" || len(r.Requests)+len(r.Dialogs)+len(r.Downloads)+len(r.NewTabs) > 0
+	if r.Sweep.Verdict == Pass && len(r.Changes) > 0 && !elsewhere && !slices.ContainsFunc(r.Changes, isOwn) {
+		r.Sweep = SweepResult{Verdict: Ambiguous, Reason: NoEffect, Errors: []string{"it only closed what an earlier click had shown"}}
+	}
+	return r
 }
 
 // loggedErrors words the console's errors that have a wanted cause, thrown ones first.

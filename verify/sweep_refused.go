@@ -94,7 +94,7 @@ func (t *Trial) sweepRefused(writes []request) SweepResult {
 	failure, told := t.failureShown()
 	boast, boasts := t.boast(told)
 	kept, waits := t.keptChange()
-	switch doubt, doubtful := t.unclearAlert(); {
+	switch doubt, doubtful := t.unclearMessage(); {
 	case t.landedOnRefusal(writes):
 		return result(Pass, ErrorShown, "the form led to the error page")
 	case boasts:
@@ -135,6 +135,9 @@ func (t *Trial) failureShown() (words string, told bool) {
 	alone := t.circumstances()
 	alone.requestFailed = false
 	for _, m := range t.errorMessages() {
+		if m.isMixed() {
+			continue
+		}
 		if m.isError(alone) || m.failure > noFailure || m.Red || m.Amber || m.namedWarning {
 			return m.Text, true
 		}
@@ -147,7 +150,7 @@ func (t *Trial) failureShown() (words string, told bool) {
 		}
 	}
 	for _, line := range lines {
-		if failureIn(plainWords(line)) == failureIsStated {
+		if words := plainWords(line); failureIn(words) == failureIsStated && !successIn(words) {
 			return line, true
 		}
 	}
@@ -167,9 +170,19 @@ func (t *Trial) boast(besideError bool) (message, bool) {
 	})
 }
 
-// unclearAlert returns an alert whose words tell neither way, as those of a language that is not known do.
-func (t *Trial) unclearAlert() (message, bool) {
-	return t.findMessage(func(m message) bool { return m.Role == "alert" && !saysToWait(m.Text) })
+// isMixed reports whether only its words mark it as an error, and they tell of success too: "Error report sent".
+func (m message) isMixed() bool {
+	return m.failure > noFailure && successIn(m.words) && !m.Red && !m.Amber && !m.Invalid && !m.namedError && !m.namedWarning
+}
+
+// unclearMessage returns one whose words tell both ways, or neither. Those of an alert may be in a language that is not known, and
+// a notice with a whole sentence may explain the failure: "Our servers are having a moment".
+func (t *Trial) unclearMessage() (message, bool) {
+	const sentenceWords = 5
+	return t.findMessage(func(m message) bool {
+		explains := m.Role == "alert" || m.prominent && len(strings.Fields(m.words)) >= sentenceWords
+		return m.isMixed() || explains && !saysToWait(m.Text)
+	})
 }
 
 func (t *Trial) findMessage(test func(message) bool) (message, bool) {

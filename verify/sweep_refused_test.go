@@ -52,8 +52,10 @@ func TestSweepWithWritesRefused(t *testing.T) {
 		"a spinner for ever":    {wrote().see(shows("~", "button", "Saving…")), "fail/silent_failure"},
 		"a button that is dead": {wrote().see(disabled), "fail/silent_failure"},
 
-		"an alert that is unclear": {wrote().see(says(Message{Text: "Nie udało się", Role: "alert"})), "ambiguous/met_with_errors"},
-		"retries that go on":       {wrote().sends(write(func(r *Request) { r.ID = "2" })).works(timer(4000)), "ambiguous/still_pending"},
+		"an alert that is unclear":      {wrote().see(says(Message{Text: "Nie udało się", Role: "alert"})), "ambiguous/met_with_errors"},
+		"words that tell both ways":     {wrote().see(says(Message{Text: "Error report sent", Role: "status"})), "ambiguous/met_with_errors"},
+		"a sentence that tells neither": {wrote().see(says(Message{Text: "Our servers are having a moment", Role: "status"})), "ambiguous/met_with_errors"},
+		"retries that go on":            {wrote().sends(write(func(r *Request) { r.ID = "2" })).works(timer(4000)), "ambiguous/still_pending"},
 
 		"analytics":            {refusing("Help").changes(true).sends(to("/analytics")), "pass/changed"},
 		"a button that tracks": {refusing("Track parcel").sends(to("/parcels/track")), "fail/silent_failure"},

@@ -258,10 +258,11 @@ func (r *recorder) madeAt(text string, at int, p place) *madeValue {
 		}
 		before := nearEnd(text[:at])
 		isMeasure := !isAddress && isNumber(v.value) && measureBefore.MatchString(before)
-		// The 8 of role=row[name="8"] names an element, as that of /orders/8 does a page.
-		isName := p.use == inTarget && opensName.MatchString(before) && closesName.MatchString(text[at+len(v.value):])
-		here := mention{value: v.value, noun: nounBefore(before, isAddress), likely: isAddress || isName}
-		if (v.is(here) || v.kind != "" && v.kind == here.noun) && !isMeasure && (!isAddress || pastHost(text[:at])) && !positionEnds.MatchString(before) {
+		// With no word before it, the 8 of role=row[name="8"], of [action$="/8/ship"] or of an option's value still names a record.
+		isName := (p.use == inTarget || p.option) && (opensName.MatchString(before) && closesName.MatchString(text[at+len(v.value):]) ||
+			strings.HasSuffix(before, "/") && opensName.MatchString(strings.TrimSuffix(before, "/")))
+		here := mention{value: v.value, noun: nounBefore(before, isAddress), likely: isAddress}
+		if (v.is(here) || v.kind != "" && v.kind == here.noun || isName && (v.likely || v.noun == "#")) && !isMeasure && (!isAddress || pastHost(text[:at])) && !positionEnds.MatchString(before) {
 			return v
 		}
 	}
@@ -307,21 +308,3 @@ func (r *recorder) addSaves() {
 		r.notes = append(r.notes, note)
 	}
 }
-
-// doubt notes each id in a step's target or address that was not there before the task's first
-// write, and stays as it is. If the task made it, a replay would act on the recorded record.
-func (r *recorder) doubt(s Step) {
-	found := mentionsIn(positions.ReplaceAllString(s.Target+"\n"+s.To, ""))
-	if s.Action == verify.ActionOpen {
-		found = mentionsInAddress(*s.Value, r.typed)
-	}
-	for _, m := range found {
-		if r.write >= 0 && (m.likely || m.distinct()) && !slices.ContainsFunc(r.old[m.value], m.is) && !slices.Contains(names(s.Target+*cmp.Or(s.Value, new(""))), m.value) && !strings.Contains(m.value, "${") {
-			r.note(fmt.Sprintf("%.40s stays fixed, since recording cannot tell whether the task made it; if it did, a replay would act on this same record, so save steps with a save of your own", m.value))
-			return
-		}
-	}
-}
-
-// positions matches the parts of a target that count elements, and the names of a form's fields, such as #id_form-0-price.
-var positions = regexp.MustCompile(`nth=-?\d+|:nth-[a-z-]+\([^)]*\)|[\w-]+-\d+-[\w-]+`)

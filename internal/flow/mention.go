@@ -89,9 +89,15 @@ func mentionsIn(text string) (found []mention) {
 
 var (
 	addressPart = regexp.MustCompile(`[^/?#&=]+`)
-	// randomLetters matches an id with no digit, such as kQzRwTpLm.
-	randomLetters = regexp.MustCompile(`^[\w-]*([a-z][\w-]*[A-Z][\w-]*){3}$`)
+	// mixedCase and consonants match what few words have: kQzRwTpLm, oezbyprhk.
+	mixedCase  = regexp.MustCompile(`^[\w-]*([a-z][\w-]*[A-Z][\w-]*){3}$`)
+	consonants = regexp.MustCompile(`^[a-z]*([b-df-hj-np-tv-z]{6}|[jqxz][b-df-hj-np-tv-z]{3})[a-z]*$`)
 )
+
+// isRandom reports whether a part of an address is an id, though it has no digit.
+func isRandom(part string) bool {
+	return mixedCase.MatchString(part) || len(part) >= 8 && consonants.MatchString(part)
+}
 
 // mentionsInAddress finds the parts of an address that may be ids, or slugs of what was typed.
 func mentionsInAddress(address string, typed []typedValue) (found []mention) {
@@ -100,7 +106,7 @@ func mentionsInAddress(address string, typed []typedValue) (found []mention) {
 		at, end := start+span[0], start+span[1]
 		m := mention{value: address[at:end], at: at, noun: nounBefore(address[start:at], true), likely: true}
 		isSlug := slices.ContainsFunc(typed, func(t typedValue) bool { return t.unique && isSlugOf(m.value, t.value) })
-		isID := strings.ContainsFunc(m.value, unicode.IsDigit) && !notID.MatchString(m.value) && !strings.Contains(m.value, "%") || randomLetters.MatchString(m.value)
+		isID := strings.ContainsFunc(m.value, unicode.IsDigit) && !notID.MatchString(m.value) && !strings.Contains(m.value, "%") || isRandom(m.value)
 		if (isSlug || isID && !measureNoun.MatchString(m.noun)) && !strings.HasPrefix(address[end:], "=") {
 			found = append(found, m)
 		}
@@ -108,11 +114,14 @@ func mentionsInAddress(address string, typed []typedValue) (found []mention) {
 	return found
 }
 
-// isSlugOf reports whether part spells name for an address, as garden-hose does "Garden hose".
+// isSlugOf reports whether part spells name for an address, as garden-hose does "Garden hose". Applications differ
+// over "café & bar": cafe-bar, caf-bar or cafe-and-bar. So of several words, the start of each will do.
 func isSlugOf(part, name string) bool {
+	const wordStart = 3
 	decoded, _ := url.QueryUnescape(part)
-	slug := identifierWords(name)
-	return decoded != name && len(slug) > 0 && holds(strings.Join(identifierWords(decoded), " "), strings.Join(slug, " "))
+	spelt, wanted := strings.Join(identifierWords(decoded), " "), identifierWords(name)
+	lacks := func(word string) bool { return !strings.Contains(spelt, word[:min(len(word), wordStart)]) }
+	return decoded != name && len(wanted) > 0 && (holds(spelt, strings.Join(wanted, " ")) || len(wanted) > 1 && len(spelt) > 2*wordStart && !slices.ContainsFunc(wanted, lacks))
 }
 
 // distinct reports whether the value is too long to be met by chance, as a 1 or a 12 would be.

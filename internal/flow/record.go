@@ -159,7 +159,7 @@ func (r *recorder) add(i int) (err error) {
 	s.Value, s.DialogText = r.learn(i)
 	s.Values = r.options(e)
 	s.Step = portableKeys(s.Step, e.subject.Mod)
-	r.doubt(s)
+	r.doubt(e, s)
 	r.see(&event{url: e.url, subject: e.subject})
 	r.discover(i)
 	for _, part := range []*event{e, e.resumed} {

@@ -22,7 +22,7 @@ var (
 	pathScope  = regexp.MustCompile(`^(.*>> )?(#[\w-]+ )?[^#]*:nth-of-type`)
 	positional = regexp.MustCompile(`nth[=-]|:(first|last)-|\.(first|last|nth)\b`)
 	// counted matches a control whose name ends in a count, as "Issues 3" and "Cart (3)" do.
-	counted = regexp.MustCompile(`^role=(link|tab|button)\[name="(?:([\pL ]+[^\Ws]s) \d+|([\pL ]+?) ?\(\d+\))"\]$`)
+	counted = regexp.MustCompile(`^role=(link|tab|button)\[name="(?:([\pL ]+[^\Ws]s) \d+|([\pL ]+?) ?\(\d+\))"s?\]$`)
 )
 
 // durable keeps the targets that are fit to store, with a ${NAME} for each typed or made value.
@@ -69,7 +69,7 @@ func (r *recorder) holdsRecord(text string) bool {
 // recordIn returns the name or the id of the task's record as a page's text has it, or "".
 func (r *recorder) recordIn(text string) string {
 	for _, t := range r.typed {
-		if t.unique && r.write >= t.event && holds(text, t.value) {
+		if t.unique && r.write >= t.event && holdsInAnyCase(text, t.value) {
 			return strings.TrimSpace(t.value)
 		}
 	}

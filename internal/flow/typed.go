@@ -32,8 +32,8 @@ type typedValue struct {
 type place struct {
 	use use
 	// address says that it is a URL or a part of one, check that a check compares with it, and
-	// ofField that the check reads a field's value.
-	address, check, ofField bool
+	// ofField that the check reads a field's value. option says that it chooses from a list.
+	address, check, ofField, option bool
 }
 
 // learn returns the value and the dialog text of event i as the flow stores them.
@@ -50,7 +50,7 @@ func (r *recorder) learn(i int) (value *string, dialogText string) {
 			r.guessLink(i)
 			value = new(r.address(*s.Value))
 		case s.Action == verify.ActionSelect:
-			value = new(r.generalize(*s.Value, place{}))
+			value = new(r.generalize(*s.Value, place{option: true}))
 		default:
 			value = s.Value
 		}
@@ -100,7 +100,7 @@ func (r *recorder) options(e *event) (values []string) {
 		if r.secret(value) {
 			values = append(values, r.parameter(e.subject.Name, typedValue{value: value}, ""))
 		} else {
-			values = append(values, r.generalize(value, place{}))
+			values = append(values, r.generalize(value, place{option: true}))
 		}
 	}
 	return values

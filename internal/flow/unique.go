@@ -52,7 +52,8 @@ func makes(events []*event) bool {
 	case e.searches(), len(typed) > 0 && typed[len(typed)-1].searches() && (e.step.Action == verify.ActionPress || searchField.MatchString(e.fieldWords())),
 		e.subject.Role == "link" && e.after != e.url && verify.ShortURL(e.subject.Href, false) == verify.ShortURL(e.after, false):
 		return false
-	case len(e.writes) > 0:
+	// <a href=/drafts/start> may redirect to the draft that it has made.
+	case len(e.writes) > 0, e.subject.Href != "" && e.after != e.url && len(mentionsInAddress(e.after, nil)) > len(mentionsInAddress(e.subject.Href, nil)):
 		return true
 	}
 	// No request shows a write to a socket, or to the page's own storage.
@@ -84,7 +85,7 @@ func (r *recorder) namesRecord(i int) bool {
 		}
 		used = used || holds(later.after, value) && !holds(later.url, value)
 		checked = checked || slices.ContainsFunc(later.operands(), func(text string) bool { return holds(text, value) })
-		shown = shown || holds(later.page, value) || holds(strings.Join(later.added, "\n"), value)
+		shown = shown || holdsInAnyCase(later.page+"\n"+strings.Join(later.added, "\n"), value)
 	}
 	signsUp := slices.ContainsFunc(formOf(r.events[:write+1]), func(e *event) bool { return e.subject.Password })
 	return used || keyField.MatchString(label) || strings.Contains(value, "@") && signsUp ||
@@ -173,6 +174,11 @@ func holds(text, value string) bool {
 		from += i + 1
 	}
 	return false
+}
+
+// holdsInAnyCase is for a record's name, which a list may show in capitals.
+func holdsInAnyCase(text, value string) bool {
+	return holds(strings.ToLower(text), strings.ToLower(value))
 }
 
 // standsAt reports whether text[at:] begins with value, as a whole word.

@@ -31,7 +31,7 @@ func (r *run) begin(ctx context.Context) (err error) {
 	r.home, r.summary = r.tab.URL(), summaryOf(found)
 	r.url, r.took = r.text(r.home, maxDetail), time.Since(began)
 	switch {
-	case r.options.Open != "" && verify.LedToSignIn(r.options.Open, r.home, nil, r.summary):
+	case r.options.Open != "" && r.ledToSignIn(r.options.Open, r.progress):
 		return r.signedOut(r.options.Open)
 	case err != nil:
 		return err

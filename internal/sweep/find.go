@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tabproof/internal/page"
+	"tabproof/internal/page/wire"
 	"tabproof/verify"
 )
 
@@ -66,7 +67,12 @@ func (r *run) listButtons(ctx context.Context) (err error) {
 		if total != before {
 			changed = time.Now()
 		}
-		return !justOpened || total > 0 && time.Since(changed) >= settled, err
+		if !justOpened || total == 0 || time.Since(changed) < settled || err != nil {
+			return !justOpened, err
+		}
+		// An application's shell has buttons before the answer that fills it, or that sends it to sign in.
+		drawn, err := wire.Drawn.Call(ctx, r.tab.Call, wire.Nothing{})
+		return err != nil || !drawn.Fetching || time.Since(changed) >= renderPatience/2, nil
 	})
 	r.omitted = total - len(r.buttons)
 	return err
@@ -110,6 +116,8 @@ func match(before []page.Button, i int, now []page.Button) (page.Button, bool) {
 	sameName := func(b page.Button) bool { return b.Role == want.Role && b.Name == want.Name }
 	for _, alike := range []func(page.Button) bool{
 		func(b page.Button) bool { return sameName(b) && b.Row == want.Row },
+		// Removing a row renumbers those below it.
+		func(b page.Button) bool { return sameName(b) && uncounted(b.Row) == uncounted(want.Row) },
 		// A click may change a row's text, or a button's own.
 		func(b page.Button) bool { return sameName(b) && b.Target == want.Target && !byPosition(b.Target) },
 		sameName,
@@ -122,6 +130,14 @@ func match(before []page.Button, i int, now []page.Button) (page.Button, bool) {
 		}
 	}
 	return page.Button{}, false
+}
+
+// uncounted drops the counter of a row such as "2. Apple $3".
+func uncounted(row string) string {
+	if counter, rest, found := strings.Cut(row, " "); found && len(counter) <= 4 && strings.Trim(counter, "#0123456789.)") == "" {
+		return rest
+	}
+	return row
 }
 
 // byPosition reports whether a target picks its element by counting, as

@@ -86,7 +86,7 @@ func (f *frontier) add(from string, links []wire.SiteLink) {
 		case origin.Of(l.Address) != f.Origin:
 			f.Fates[key] = leftOtherOrigin
 		case seen && fate == "" && !slices.ContainsFunc(f.Queue, queued): // It was opened.
-		case found.Acts || guard.Risky(found.Words) || isRiskyAddress(l.Address):
+		case found.Acts || guard.Risky(found.Words) || beginsToAct(found.Words) && !isOnlyCancel(found.Words) || isRiskyAddress(l.Address):
 			// An icon with no words may have led to the same address, and been queued.
 			if i := slices.IndexFunc(f.Queue, queued); i >= 0 {
 				delete(f.Kinds, digest(f.Queue[i].kind()...))
@@ -107,6 +107,9 @@ func (f *frontier) add(from string, links []wire.SiteLink) {
 		}
 	}
 }
+
+// isOnlyCancel tells a form's way back from "Cancel order". The page that it leads to is not risky for that.
+func isOnlyCancel(words string) bool { return strings.EqualFold(strings.TrimSpace(words), "cancel") }
 
 // next returns the page whose turn it is. It stays in the queue until done.
 func (f *frontier) next() (link, bool) {

@@ -38,8 +38,8 @@ var (
 	fileTypes   = strings.Fields("7z apk atom avi avif bin bundle bz2 css csv deb diff dmg doc docx epub exe gif gz ico ics iso jar jpeg jpg js json " +
 		"mov mp3 mp4 msi odp ods odt ogg patch pdf png ppt pptx rar rpm rss svg tar tgz tsv txt wav webm webp whl xls xlsx xml xz zip")
 	// actingWords add to the guard's: a link such as /orders/7/cancel may act as soon as it is opened.
-	actingWords = strings.Fields("accept activate approve ban cancel clear decline del disable disconnect enable flush impersonate " +
-		"leave reboot reject reset restart shutdown stop toggle unfollow unlink")
+	actingWords = strings.Fields("accept activate approve ban cancel clear complete decline del disable disconnect empty enable end flush " +
+		"impersonate leave mark reboot reject reset restart shutdown stop toggle unfollow unlink")
 )
 
 // isRoute reports whether a fragment chooses the page, as "#/orders" does, and is no place in one.
@@ -132,8 +132,11 @@ func isRiskyAddress(address string) bool {
 		}
 		segments = append(append(segments, key), values...)
 	}
-	return guard.Risky(strings.Join(segments, " ")) || slices.ContainsFunc(segments, func(segment string) bool {
-		words := strings.FieldsFunc(strings.ToLower(segment), func(r rune) bool { return r == '-' || r == '_' || r == '.' })
-		return len(words) > 0 && slices.Contains(actingWords, words[0])
-	})
+	return guard.Risky(strings.Join(segments, " ")) || slices.ContainsFunc(segments, beginsToAct)
+}
+
+// beginsToAct reports whether a link's words, or a part of its address, begin with a verb that acts: "Empty cart", clear_cache.
+func beginsToAct(text string) bool {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune("-_. ", r) })
+	return len(words) > 0 && slices.Contains(actingWords, words[0])
 }

@@ -45,7 +45,9 @@ func (r *run) skip(b page.Button) (Button, bool) {
 	// A button with no words, such as <button id="delete-row">×</button>, has only its target to
 	// say what it does.
 	wordless := !strings.ContainsFunc(b.Name, unicode.IsLetter) || strings.EqualFold(b.Name, "x")
-	return skipped, guard.Risky(b.Name) || guard.Risky(b.Alias) || wordless && (guard.Risky(b.Target) || guard.Risky(b.Href))
+	// <a role=button href=/orders/8/cancel> acts by a GET, which no refusal holds.
+	leadsToRisk := b.Href != "" && isRiskyAddress(b.Href) || b.Submits && guard.Risky(b.Action)
+	return skipped, guard.Risky(b.Name) || guard.Risky(b.Alias) || leadsToRisk || wordless && guard.Risky(b.Target)
 }
 
 // describe words the judgement that verify has given a click.

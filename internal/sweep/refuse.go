@@ -72,7 +72,11 @@ func (r *run) endRefusal(ctx context.Context, report *Report) {
 		_, _ = r.do(ctx, verify.Step{Action: verify.ActionReload, Expect: []verify.Check{{Of: "html", Exists: new(true)}}})
 	}
 	r.refusal.Lift()
-	report.RefusedWrites = new(r.refusal.Count())
+	r.refused += r.refusal.Count()
+	// A reply to an offset is of its own part, and any other report of the whole sweep.
+	if report.RefusedWrites = new(r.refused); r.options.Offset > 0 {
+		report.RefusedWrites = new(r.refusal.Count())
+	}
 	report.Cost.ElapsedMS += time.Since(began).Milliseconds()
 }
 

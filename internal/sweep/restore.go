@@ -195,6 +195,7 @@ func (r *run) restore(ctx context.Context) error {
 	if r.pasted {
 		return r.markPage(ctx)
 	}
+	r.shown = nil
 	if err := r.reopen(ctx, r.progress); err != nil {
 		return err
 	}

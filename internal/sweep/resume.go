@@ -33,6 +33,8 @@ type State struct {
 	// clicked is set from the first click on.
 	clicked bool
 	late    []string
+	// refused counts the writes of the calls that have ended.
+	refused int
 }
 
 // progress is how far the sweep of one page has come.
@@ -54,6 +56,8 @@ type progress struct {
 	outcomes []Button
 	// touched is set from any click until the page is restored, and edited from one that changed a field.
 	touched, edited bool
+	// shown has the changes that the clicks have made since the page was loaded.
+	shown []string
 	// spoilt says that the page must be loaded again before its next click.
 	spoilt bool
 }
@@ -106,7 +110,8 @@ func (r *run) resume(ctx context.Context) error {
 
 // resumeSaved takes up the sweep in Options.State.
 func (r *run) resumeSaved(ctx context.Context) error {
-	if r.options.State.differsFrom(r.options) {
+	// Days may have passed, so a person must ask for the risky buttons again.
+	if r.options.State.differsFrom(r.options) || r.options.State.includeRisky && !r.options.IncludeRisky {
 		return verify.Errorf(verify.BadArgument, "a sweep goes on with the --target, --include-risky and --writes that it began with, and one of a page stays on it; "+
 			"give the same flags, or leave out --resume to start anew")
 	}

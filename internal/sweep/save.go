@@ -25,6 +25,7 @@ type savedState struct {
 	Target       string          `json:"target"`
 	IncludeRisky bool            `json:"include_risky"`
 	Writes       string          `json:"writes,omitempty"`
+	Refused      int             `json:"refused,omitempty"`
 	Limit        int             `json:"limit"`
 	Frontier     frontier        `json:"frontier"`
 	Tested       map[string]bool `json:"tested"`
@@ -62,7 +63,7 @@ func (s *State) CanGoOn() bool {
 // Save writes the state for Load, with its secrets masked.
 func (s *State) Save(path string, mask func(string) string) error {
 	saved := savedState{Version: savedVersion, Target: mask(s.asked), IncludeRisky: s.includeRisky, Writes: s.writes, Limit: s.limit, Frontier: s.frontier,
-		Tested: s.tested, Late: s.late}
+		Tested: s.tested, Late: s.late, Refused: s.refused}
 	saved.Frontier.Queue = slices.Clone(s.frontier.Queue)
 	for i, l := range saved.Frontier.Queue {
 		saved.Frontier.Queue[i].Address = mask(l.Address)
@@ -107,7 +108,7 @@ func Load(path string) (*State, error) {
 		return nil, verify.Errorf(verify.BadArgument, "cannot go on from %s: %v; leave out --resume to start anew", path, err)
 	}
 	s := &State{asked: saved.Target, target: saved.Target, includeRisky: saved.IncludeRisky, writes: saved.Writes, limit: saved.Limit, frontier: saved.Frontier,
-		tested: saved.Tested, late: saved.Late}
+		tested: saved.Tested, late: saved.Late, refused: saved.Refused}
 	for _, kept := range saved.Pages {
 		p := &progress{home: kept.Home, url: kept.URL, from: kept.From, failure: kept.Failure, took: kept.Took, summary: kept.Summary,
 			buttons: kept.Buttons, omitted: kept.Omitted, leftOut: kept.LeftOut, onTop: kept.OnTop}

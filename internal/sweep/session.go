@@ -19,7 +19,7 @@ var signOutPattern = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func signsOut(b page.Button) bool {
-	return slices.ContainsFunc([]string{b.Name, b.Alias, b.Href}, signOutPattern().MatchString)
+	return slices.ContainsFunc([]string{b.Name, b.Alias, b.Href, b.Action}, signOutPattern().MatchString)
 }
 
 func isSignedOut(err error) bool {
@@ -29,6 +29,17 @@ func isSignedOut(err error) bool {
 
 func summaryOf(found wire.LinksResult) *verify.Summary {
 	return &verify.Summary{Fields: len(found.Fields), Passwords: found.Passwords}
+}
+
+// ledToSignIn reports whether opening asked has brought page p, which asks to sign in.
+func (r *run) ledToSignIn(asked string, p *progress) bool {
+	var own []string
+	for _, b := range p.buttons {
+		if !b.Shared {
+			own = append(own, b.Name)
+		}
+	}
+	return verify.LedToSignIn(asked, r.tab.URL(), nil, p.summary) || verify.IsOnlySignIn(asked, p.summary, own)
 }
 
 // signedOut is the error of a sweep that asked for one page, and got the sign-in page that the tab now shows.

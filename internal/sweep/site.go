@@ -71,7 +71,7 @@ func (r *run) visit(ctx context.Context, l link) error {
 	}
 	fate := ""
 	switch address := r.tab.URL(); {
-	case result.Status == 401 || isPage(result) && verify.LedToSignIn(l.Address, address, nil, summaryOf(found)):
+	case result.Status == 401 || isPage(result) && r.ledToSignIn(l.Address, next):
 		if err := r.checkSession(ctx); err != nil {
 			return err
 		}

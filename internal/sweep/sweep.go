@@ -294,6 +294,7 @@ func (r *run) click(ctx context.Context, i int, patience time.Duration) (Button,
 	if known, ok := errors.AsType[*verify.Error](err); ok {
 		return unsure(known.Reason, known.Hint), result, nil
 	}
+	result, r.shown = result.AfterShowing(r.shown), append(r.shown, result.Changes...)
 	return describe(result), result, err
 }
 

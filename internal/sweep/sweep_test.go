@@ -11,23 +11,24 @@ import (
 func buttons(list string) (parsed []page.Button) {
 	for field := range strings.FieldsSeq(list) {
 		parts := strings.Split(field, "/")
-		parsed = append(parsed, page.Button{Role: "button", Name: parts[0], Row: parts[1], Target: parts[2]})
+		parsed = append(parsed, page.Button{Role: "button", Name: parts[0], Row: strings.ReplaceAll(parts[1], "_", " "), Target: parts[2]})
 	}
 	return parsed
 }
 
 func TestMatchFindsTheSecondButtonAgain(t *testing.T) {
 	for name, c := range map[string]struct{ before, now, want string }{
-		"a row has gone":        {"Edit/a/b>>nth=0 Edit/b/b>>nth=1 Edit/c/b>>nth=2", "Edit/b/b>>nth=0 Edit/c/b>>nth=1", "b>>nth=0"},
-		"its own row has gone":  {"Edit/a/b>>nth=0 Edit/b/b>>nth=1 Edit/c/b>>nth=2", "Edit/a/b>>nth=0 Edit/c/b>>nth=1", ""},
-		"the rows were sorted":  {"Edit/a/b>>nth=0 Edit/b/b>>nth=1", "Edit/b/b>>nth=0 Edit/a/b>>nth=1", "b>>nth=0"},
-		"its row was rewritten": {"Add/1/b>>nth=0 Add/2/b>>nth=1", "Add/1/b>>nth=0 Add/3/b>>nth=1", "b>>nth=1"},
-		"twins":                 {"Go//b>>nth=0 Go//b>>nth=1", "Go//b>>nth=0 Go//b>>nth=1", "b>>nth=1"},
-		"one twin has gone":     {"Go//b>>nth=0 Go//b>>nth=1", "Go//b>>nth=0", ""},
-		"it was renamed":        {"Next//#next Play//#play", "Next//#next Pause//#play", "#play"},
-		"its words hold nth=":   {`Next//#next A//text="month=1"`, `Next//#next B//text="month=1"`, `text="month=1"`},
-		"a CSS position":        {"Next//#next Play//b:nth-of-type(2)", "Next//#next Stop//b:nth-of-type(2)", ""},
-		"another has its place": {"Next//b>>nth=0 Play//b>>nth=1", "Next//b>>nth=0 Stop//b>>nth=1", ""},
+		"a row has gone":           {"Edit/a/b>>nth=0 Edit/b/b>>nth=1 Edit/c/b>>nth=2", "Edit/b/b>>nth=0 Edit/c/b>>nth=1", "b>>nth=0"},
+		"its own row has gone":     {"Edit/a/b>>nth=0 Edit/b/b>>nth=1 Edit/c/b>>nth=2", "Edit/a/b>>nth=0 Edit/c/b>>nth=1", ""},
+		"the rows were sorted":     {"Edit/a/b>>nth=0 Edit/b/b>>nth=1", "Edit/b/b>>nth=0 Edit/a/b>>nth=1", "b>>nth=0"},
+		"its row was rewritten":    {"Add/1/b>>nth=0 Add/2/b>>nth=1", "Add/1/b>>nth=0 Add/3/b>>nth=1", "b>>nth=1"},
+		"the rows were renumbered": {"Go/1_Ada/b>>nth=0 Go/2_Bo/b>>nth=1 Go/3_Cy/b>>nth=2", "Go/1_Bo/b>>nth=0 Go/2_Cy/b>>nth=1", "b>>nth=0"},
+		"twins":                    {"Go//b>>nth=0 Go//b>>nth=1", "Go//b>>nth=0 Go//b>>nth=1", "b>>nth=1"},
+		"one twin has gone":        {"Go//b>>nth=0 Go//b>>nth=1", "Go//b>>nth=0", ""},
+		"it was renamed":           {"Next//#next Play//#play", "Next//#next Pause//#play", "#play"},
+		"its words hold nth=":      {`Next//#next A//text="month=1"`, `Next//#next B//text="month=1"`, `text="month=1"`},
+		"a CSS position":           {"Next//#next Play//b:nth-of-type(2)", "Next//#next Stop//b:nth-of-type(2)", ""},
+		"another has its place":    {"Next//b>>nth=0 Play//b>>nth=1", "Next//b>>nth=0 Stop//b>>nth=1", ""},
 	} {
 		if got, _ := match(buttons(c.before), 1, buttons(c.now)); got.Target != c.want {
 			t.Errorf("%s: got %q, want %q", name, got.Target, c.want)

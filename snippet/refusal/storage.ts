@@ -9,7 +9,11 @@ export interface Saved {
   local: [string, string][];
   session: [string, string][];
   databases: string[];
+  cookies: string[];
+  cached: [cache: string, url: string][];
 }
+
+type Cookie = CookieStoreDeleteOptions;
 
 interface Copy {
   keys: IDBValidKey[];
@@ -36,6 +40,30 @@ async function databases(): Promise<string[]> {
   return all.flatMap(({ name }) => (name === undefined || name.startsWith("tabproof-") ? [] : [name]));
 }
 
+/** The cookies that a script can read. Only a secure page, such as one on localhost, has this list, or any caches. */
+async function cookies(): Promise<Cookie[]> {
+  return ((await window.cookieStore?.getAll()) ?? []) as Cookie[];
+}
+
+async function cached(): Promise<Saved["cached"]> {
+  const entries: Saved["cached"] = [];
+  for (const name of (await window.caches?.keys()) ?? []) {
+    for (const { url } of await (await caches.open(name)).keys()) entries.push([name, url]);
+  }
+  return entries;
+}
+
+/** Drops the cookies and cache entries that the page has added. A changed cookie stays, since it may be a renewed session. */
+async function dropAdded(saved: Saved): Promise<void> {
+  for (const cookie of await cookies()) {
+    if (!saved.cookies.includes(cookie.name)) await cookieStore.delete(cookie);
+  }
+  const kept = new Set(saved.cached.map(String));
+  for (const [name, url] of await cached()) {
+    if (!kept.has(String([name, url]))) await (await caches.open(name)).delete(url, { ignoreVary: true });
+  }
+}
+
 async function eachStore(name: string, use: (database: IDBDatabase, store: string) => Promise<unknown>): Promise<void> {
   const database = await outcome(indexedDB.open(name));
   try {
@@ -57,6 +85,8 @@ export async function save(backupName: string): Promise<Saved> {
     local: Object.entries(localStorage),
     session: Object.entries(sessionStorage),
     databases: await databases(),
+    cookies: (await cookies()).map(({ name }) => name),
+    cached: await cached(),
   };
   if (!saved.databases.length) return saved;
   const backup = await openBackup(backupName);
@@ -100,6 +130,7 @@ function remove(name: string): Promise<unknown> {
 export async function restore(backupName: string, saved: Saved): Promise<void> {
   refill(localStorage, saved.local);
   refill(sessionStorage, saved.session);
+  await dropAdded(saved);
   const names = await databases();
   await Promise.all(names.filter((name) => !saved.databases.includes(name)).map(remove));
   if (!saved.databases.length) return;

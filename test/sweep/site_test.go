@@ -32,7 +32,7 @@ func newShop(t *testing.T) *shop {
 	}
 	content := map[string]string{
 		"": `<a href=item/1>One</a> <a href=item/2>Two</a> <a href=item/1/delete>x</a> <a href=list.csv>List</a> <a href=feed>Feed</a>
-			<a href=http://other.invalid/>Other</a> <a href=old>Old</a> <a href=gone>Gone</a> <a href="cart?from=${SECRET}">Cart</a>`,
+			<a href=basket>Empty basket</a> <a href=row/1><i class="fa fa-trash"></i></a> <a href=http://other.invalid/>Other</a> <a href=old>Old</a> <a href=gone>Gone</a> <a href="cart?from=${SECRET}">Cart</a>`,
 		"item/1": `<button onclick=null.total>Save</button>`,
 		"cart":   "<ul>" + row("Rake") + row("Spade") + "</ul>",
 		"login":  `<input type=password>`,
@@ -103,7 +103,7 @@ func TestASiteComesInParts(t *testing.T) {
 	if got := strings.Join(all, ", "); got != "Menu ok, Save broken, Remove ok, Remove ok" {
 		t.Errorf("the parts add up to %s", got)
 	}
-	reply.Shows(t, `"left_out":{"pages":{"not_html":2,"other_origin":1,"risky":2,"same_kind":2},"buttons":{"repeated":2}}`)
+	reply.Shows(t, `"left_out":{"pages":{"not_html":2,"other_origin":1,"risky":4,"same_kind":2},"buttons":{"repeated":2}}`)
 	p.Call(t, "browser_sweep", `{"offset":1}`).Shows(t, `"failed_pages":1`, `/shop/gone","error":"the server answered 404","from"`)
 	site.wantHits(t, map[string]int{"click/menu": 1, "click/Rake": 1, "click/Spade": 1, "item/2": 0, "item/1/delete": 0, "bye": 0, "list.csv": 0})
 
@@ -125,7 +125,7 @@ func TestTheCommandGoesOnAfterALostSession(t *testing.T) {
 	site.renewUntil("")
 	sweep("--resume").Want(t, 1, "on 3 pages, of which 1 did not load", "1 past the page limit", "a larger --pages")
 	site.wantHits(t, map[string]int{"click/menu": 1})
-	if report, err := os.ReadFile(html); err != nil || !strings.Contains(string(report), "data:image/") || !strings.Contains(string(report), "Pages left out: 8") {
+	if report, err := os.ReadFile(html); err != nil || !strings.Contains(string(report), "data:image/") || !strings.Contains(string(report), "Pages left out: 10") {
 		t.Errorf("the HTML report lacks the picture, or what was left out (%v)", err)
 	}
 }

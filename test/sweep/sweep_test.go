@@ -53,6 +53,9 @@ var pages = harness.Pages{
 		<button title=Delete onclick=risk()>×</button> <button aria-label="Row action" onclick=risk()>Remove</button>
 		<button id=trash-row onclick=risk()><svg width=9 height=9></svg></button>
 		<button onclick="say(); next.textContent = 'Send now'; next.onclick = risk">Review</button> <button id=next onclick=say()>Next</button>`,
+	"/leads": `<a role=button href=/orders/8/cancel>Undo</a> <form action=/logout><button>Switch account</button></form>`,
+	"/toast": `<button onclick="toast.hidden = false; event.stopPropagation()">Save</button> <button>Dead</button>
+		<p id=toast role=alert hidden>Saved</p><script>onclick = () => { toast.hidden = true }</script>`,
 	"/overlays": sayScript + `<style>.cover { position: fixed; inset: 0; background: #0008 } .cover > * { margin: 20vh 30vw; background: white }</style>
 		<button onclick=native.showModal()>Native</button> <button onclick="keyed.hidden = false">Keyed</button>
 		<button onclick="plain.hidden = false">Plain</button> <button onclick="away.hidden = false">Away</button>
@@ -141,6 +144,10 @@ func TestSweep(t *testing.T) {
 				wantButtons(t, sweep(t, nil), "Native: ok", "Keyed: ok", "Plain: ok", "Away: ok", "Tip: ok", "Last: ok", "Menu: ok", "Dead: unsure")
 				wantWrites(t, 0)
 			})
+			on("leads", func(t *testing.T) {
+				wantButtons(t, sweep(t, nil), "Undo: unsure/skipped", "Switch account: unsure/skipped")
+			})
+			on("toast", func(t *testing.T) { wantButtons(t, sweep(t, nil), "Save: ok", "Dead: unsure/no_effect earlier") })
 			on("rows", func(t *testing.T) {
 				wantButtons(t, sweep(t, `{"target":"#list"}`), "Archive: ok Ada", "Archive: broken Bo", "Archive: ok Cy")
 				wantButtons(t, sweep(t, `{"target":"iframe"}`), "Framed: ok")

@@ -28,13 +28,16 @@ function cheapParts(element: Element): Part[] {
   return parts;
 }
 
-function namedParts(element: Element): Part[] {
+/** There a name must match whole. Once the row "Beta" has gone, its target would otherwise find "Beta testers". */
+const isInRecord = (element: Element): boolean => !!(element.closest("tr,[role=row]") ?? rowOf(element));
+
+function namedParts(element: Element, exact = false): Part[] {
   const parts: Part[] = [];
   const role = roleOf(element);
   const name = lastingName(element) || shownName(element);
   if (name && name.length <= MAX_NAME) {
     if (isField(element)) parts.push({ kind: "label", value: name, exact: true });
-    else if (/^[a-z]+$/.test(role)) parts.push({ kind: "role", value: role, name });
+    else if (/^[a-z]+$/.test(role)) parts.push({ kind: "role", value: role, name, exact });
   }
   const placeholder = attr(element, "placeholder");
   if (placeholder) parts.push({ kind: "placeholder", value: placeholder, exact: true });
@@ -71,7 +74,9 @@ function rowTargets(element: Element): Part[][] {
     .filter((text) => text.length <= MAX_NAME)
     .slice(0, 3);
   // A short number may be a row counter (1, 2, 3), which names another row once one is removed.
-  return titles.filter((title) => /\p{L}|\d{3}/u.test(title)).map((name) => [{ kind: "role", value: role, name }, own]);
+  return titles
+    .filter((title) => /\p{L}|\d{3}/u.test(title))
+    .map((name) => [{ kind: "role", value: role, name, exact: true }, own]);
 }
 
 /** How to find the element's like in another row. A recorded flow needs that where the row shows a record that each run makes anew. */
@@ -88,7 +93,7 @@ export function inRow(page: Page, element: Element): InRow | undefined {
 }
 
 function spell({ kind, value = "", name, exact }: Part): string {
-  if (kind === "role") return `role=${value}[name=${quoted(name ?? "")}]`;
+  if (kind === "role") return `role=${value}[name=${quoted(name ?? "")}${exact ? "s" : ""}]`;
   return kind === "css" ? value : `${kind}=${exact || /[^\w-]/.test(value) ? quoted(value) : value}`;
 }
 
@@ -129,7 +134,7 @@ export function durableTargets(page: Page, element: Element, most = MAX_TARGETS,
   const found = cheapParts(element).filter(isOnly);
   const large = (): boolean => document.getElementsByTagName("*").item(LARGE_PAGE) !== null;
   if (!nameless && (!found.length || (found.length < most && !large())))
-    found.push(...namedParts(element).filter(isOnly));
+    found.push(...namedParts(element, isInRecord(element)).filter(isOnly));
   if (found.length < Math.min(most, 2)) found.push(...structuralParts(element).filter(isOnly));
   const byRow = (): Part[] | undefined => (nameless || large() ? undefined : rowTargets(element).find(findsOnly));
   const targets = found.length

@@ -40,7 +40,7 @@ function rowAround(element: Element, fits: (row: Element) => boolean): Element |
 export const rowOf = perPass((element: Element) => rowAround(element, (row) => rowTexts(row, element).length > 0));
 
 /** The row's lines and cells. Other buttons and what is typed are left out, since they change in use. */
-export function rowTexts(row: Element, element: Element): string[] {
+export function rowTexts(row: Element, element: Element | null): string[] {
   const skip = (inner: Element): boolean =>
     inner === element || isEditor(inner) || (isControl(inner) && !is(inner, "a"));
   return clip(textOf(row, { limit: ROW_TEXT, skip }), ROW_TEXT)

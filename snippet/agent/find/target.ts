@@ -12,7 +12,7 @@ import { inferLabel } from "../form/label";
 import type { Part, Staleness } from "../wire.gen";
 import { byCss, validateCss } from "./css";
 import type { Handles } from "./handles";
-import { contextOf } from "./rows";
+import { contextOf, rowTexts } from "./rows";
 import { closeness, fits, holders, NO_MATCH, ownText, patternHolders, patternOf, WHOLE_WORDS } from "./words";
 import { byXPath } from "./xpath";
 
@@ -113,8 +113,12 @@ function find(scopes: Element[], part: Part, uncertain: Set<Element>): Element[]
       if (ROW_ROLES.test(wanted)) {
         // A row goes by any one of its cells or lines, and "Bob" is not the row of "Bobby".
         const lines = (row: Element): string[] => textOf(row, { limit: 400 }).split(/[\n\t]/);
-        const rows = best(elements, { ...part, exact: true }, part.name, (row) => [plainName(row), ...lines(row)]);
+        const exactly = { ...part, exact: true };
+        const rows = best(elements, exactly, part.name, (row) => [plainName(row), ...lines(row)]);
         if (rows.length) return rows;
+        // <li>Bob <button>Remove</button></li> is one line, whose button is no part of the row's name.
+        const titled = best(elements, exactly, part.name, (row) => rowTexts(row, null));
+        if (titled.length) return titled;
         return best(elements, part, part.name, (row) => [plainName(row)], WHOLE_WORDS + 1);
       }
       return byName(elements, part, part.name, (at) => [lastingName(at)]);

@@ -39,6 +39,11 @@ function iconName(element: Element): string {
 /** The attributes from which libraries draw a tooltip. */
 const TOOLTIPS = ["title", "data-tooltip", "data-tooltip-content", "data-tippy-content", "data-bs-title", "data-tip"];
 
+/** The name of the picture in a control, such as "trash" for <i class="fa fa-trash">. */
+export function iconOf(control: Element, inner = queryAll(control, "*").slice(0, MAX_INNER)): string | undefined {
+  return [...inner.toReversed(), control].map(iconName).find(Boolean);
+}
+
 /**
  * A state such as `id "toggle-theme"` or `icon "trash"`. It follows the ref, where no name stands. A control whose
  * `name` is shared, or is only "3", gets one too, but not from its classes: those would tell nothing apart.
@@ -63,7 +68,7 @@ export function hintOf(control: Element, name = ""): string | undefined {
     stated("testid", TEST_IDS.map((testid) => attr(control, testid)).find(Boolean)) ??
     // The query may hold a token, and a path says enough.
     stated("href", leads && control.pathname) ??
-    stated("icon", !hasLetter(name) && [...inner.reverse(), control].map(iconName).find(Boolean)) ??
+    stated("icon", !hasLetter(name) && iconOf(control, inner)) ??
     stated("field", !name && attr(control, "name")) ??
     stated("class", !name && attr(control, "class").split(/\s+/).filter(isStableId).slice(0, 2).join(" "))
   );

@@ -7,6 +7,7 @@ import { attr, clip, closest, is, queryAll, squeeze } from "../dom/tree";
 import { isVisible } from "../dom/visible";
 import type { Page } from "../find/target";
 import type { Button, LinksResult, SiteLink } from "../wire.gen";
+import { iconOf } from "./hint";
 
 const MAX_LINKS = 2_000;
 const MAX_ADDRESS = 2_000;
@@ -39,9 +40,13 @@ export function identityOf(button: Element): Pick<Button, "shared" | "markup" | 
 function linkOf(anchor: HTMLAnchorElement): SiteLink {
   // A link in a closed menu has no name, only text.
   const words = new Set([plainName(anchor), squeeze(anchor.textContent ?? ""), attr(anchor, "title")]);
+  if (!anchor.textContent?.trim()) words.add(iconOf(anchor) ?? "");
   return {
     href: anchor.href,
-    words: [...words].map((text) => clip(text, MAX_WORDS)).join(" "),
+    words: [...words]
+      .map((text) => clip(text, MAX_WORDS))
+      .join(" ")
+      .trim(),
     shared: isShared(anchor),
     download: anchor.hasAttribute("download"),
     acts: anchor.matches(ACTING) || /confirm\(/.test(attr(anchor, "onclick")),

@@ -1,0 +1,59 @@
+package flow
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tabproof/verify"
+)
+
+// This file warns of a recorded step that a replay might do to the recorded record, and pass.
+
+// doubt notes why the step s of event e may be such a one.
+func (r *recorder) doubt(e *event, s Step) {
+	if r.write < 0 || r.doubtIDs(s) || s.Target == "" || r.holdsRecord(s.Target) || positional.MatchString(s.Target) {
+		return
+	}
+	write, earlier := r.events[r.write], r.seen[:r.seenAtWrite]
+	brought := strings.Join(write.added, "\n")
+	// A list that was seen before the write shows what is new in it. Of any other, only the write's own changes do.
+	list := verify.ShortURL(e.url, false)
+	if slices.ContainsFunc(r.events[:r.write], func(before *event) bool { return before.page != "" && verify.ShortURL(before.after, false) == list }) {
+		brought += "\n" + write.page
+	}
+	came := func(text string) bool {
+		return holds(brought, strings.TrimSuffix(text, "…")) && !holds(earlier, strings.TrimSuffix(text, "…"))
+	}
+	title, _, _ := strings.Cut(e.subject.Row, " · ")
+	// A list's first card has no neighbour, and so is not known for a row. Its button came with the record's name.
+	isFirstCard := title == "" && e.url == write.url && came(e.subject.Name) && r.recordIn(strings.Join(write.added, "\n")) != ""
+	if came(title) || isFirstCard {
+		r.note("its element came with the task's write, but its target has no name or id of the new record, so a replay may act on this same one; " +
+			"save steps with a target of your own, such as one within :has-text(\"${NAME}\")")
+	}
+}
+
+// doubtIDs notes an id in a step's target or address that was not there before the task's first
+// write, and stays as it is. If the task made it, a replay would act on the recorded record.
+func (r *recorder) doubtIDs(s Step) (noted bool) {
+	found := mentionsIn(positions.ReplaceAllString(s.Target+"\n"+s.To, ""))
+	if s.Action == verify.ActionOpen {
+		found = mentionsInAddress(*s.Value, r.typed)
+	}
+	if s.Action == verify.ActionSelect && s.Value != nil && isNumber(*s.Value) && !holds(r.seen, *s.Value) {
+		found = append(found, mention{value: *s.Value, likely: true}) // <option value=3>, which no page shows
+	}
+	for _, m := range found {
+		if r.write >= 0 && (m.likely || m.distinct()) && !slices.ContainsFunc(r.old[m.value], m.is) && !slices.Contains(names(s.Target+*cmp.Or(s.Value, new(""))), m.value) && !strings.Contains(m.value, "${") {
+			r.note(fmt.Sprintf("%.40s stays fixed, since recording cannot tell whether the task made it; if it did, a replay would act on this same record, so save steps with a save of your own", m.value))
+			return true
+		}
+	}
+	return false
+}
+
+// positions matches the parts of a target that count elements, and the names of a form's fields, such as #id_form-0-price.
+var positions = regexp.MustCompile(`nth=-?\d+|:nth-[a-z-]+\([^)]*\)|[\w-]+-\d+-[\w-]+`)
