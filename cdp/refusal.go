@@ -48,7 +48,7 @@ type WriteRefusal struct {
 func (t *Tab) RefuseWrites(ctx context.Context) (*WriteRefusal, error) {
 	ctx, stop := t.unlessDialog(ctx)
 	defer stop(nil)
-	confine, err := snippet.RefusalTask{Do: "confine", SameTab: t.browser.tunnelled}.Script()
+	confine, err := snippet.RefusalTask{Do: "confine", InExtension: t.browser.tunnelled}.Script()
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 
 	"tabproof/snippet"
@@ -22,7 +21,7 @@ import (
 
 // This file rids a tab of what would send a refused write again: its documents, its workers and what they stored.
 
-// liftWait bounds the wait for a worker to fall silent, and for the extension to hear that a refusal is over.
+// liftWait bounds the wait for the extension to hear that a refusal is over.
 const liftWait = time.Second
 
 // addScript needs the turn.
@@ -98,7 +97,7 @@ func (w *WriteRefusal) do(ctx context.Context, task snippet.RefusalTask) (json.R
 func (w *WriteRefusal) Leave(ctx context.Context, address string) error {
 	t := w.tab
 	var opened []*Tab
-	var workers []*session
+	var workers []target.ID
 	t.session.conn.inTurn(func() {
 		for _, other := range t.browser.tabs {
 			if other.refusal == w && other != t {
@@ -107,7 +106,7 @@ func (w *WriteRefusal) Leave(ctx context.Context, address string) error {
 		}
 		for s := range w.sessions {
 			if s.serviceWorker != "" {
-				workers = append(workers, s)
+				workers = append(workers, s.serviceWorker)
 			}
 		}
 	})
@@ -124,7 +123,7 @@ func (w *WriteRefusal) Leave(ctx context.Context, address string) error {
 }
 
 // empty needs the tab to be stubbed.
-func (w *WriteRefusal) empty(ctx context.Context, address string, serviceWorkers []*session) error {
+func (w *WriteRefusal) empty(ctx context.Context, address string, serviceWorkers []target.ID) error {
 	t := w.tab
 	// With its fragment, the address might only scroll the page that is there.
 	bare, _, _ := strings.Cut(address, "#")
@@ -136,8 +135,9 @@ func (w *WriteRefusal) empty(ctx context.Context, address string, serviceWorkers
 		return err
 	}
 	t.session.conn.inTurn(w.removeScripts)
-	for _, worker := range serviceWorkers {
-		w.closeWorker(ctx, worker)
+	for _, id := range serviceWorkers {
+		// It fails for one that has gone. One that is closed starts afresh when a page needs it.
+		_ = run(ctx, t.browser.root, target.CloseTarget, target.CloseTargetParams{TargetID: id})
 	}
 	if w.savedAt != "" {
 		if _, err := w.do(ctx, snippet.RefusalTask{Do: "restore", Backup: w.backup, Saved: w.saved}); err != nil {
@@ -154,19 +154,6 @@ func (w *WriteRefusal) empty(ctx context.Context, address string, serviceWorkers
 	}
 	quoted, _ := json.Marshal(address) // A string always encodes.
 	return t.evaluateTop(ctx, `history.replaceState(null, "", `+string(quoted)+`), 0`, new(0))
-}
-
-// silence ends a worker's timers and its fetch. Timers are numbered in the order of their making.
-const silence = `self.fetch = () => new Promise(() => {}); for (let id = setTimeout(() => {}); id > 0; id--) clearTimeout(id)`
-
-// closeWorker ends a service worker, which starts afresh when a page needs it. Chrome stops pausing a worker's
-// requests a moment before it ends the worker, so a retry that came then would reach the server.
-func (w *WriteRefusal) closeWorker(ctx context.Context, worker *session) {
-	// One that has stopped does not answer, and one that has gone gives an error. Neither can send anything.
-	brief, cancel := context.WithTimeout(ctx, liftWait)
-	defer cancel()
-	_, _ = call(brief, worker, runtime.Evaluate, runtime.EvaluateParams{Expression: silence})
-	_ = run(ctx, w.tab.browser.root, target.CloseTarget, target.CloseTargetParams{TargetID: worker.serviceWorker})
 }
 
 // Lift lets writes through again. The tab's conditions are as they were.

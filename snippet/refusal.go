@@ -9,8 +9,8 @@ import (
 type RefusalTask struct {
 	// Do is confine, save or restore.
 	Do string `json:"do"`
-	// SameTab has confine keep in the tab what would open in a new one.
-	SameTab bool `json:"same_tab,omitempty"`
+	// InExtension has confine also close the ways that only the browser's own session could watch.
+	InExtension bool `json:"in_extension,omitempty"`
 	// Backup names the IndexedDB database into which save copies the others.
 	Backup string `json:"backup,omitempty"`
 	// Saved is what save gave, for restore.

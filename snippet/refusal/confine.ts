@@ -1,6 +1,6 @@
 // Closes the ways by which a document could write where the browser would not ask us first.
 
-export function confine(sameTab: boolean): void {
+export function confine(inExtension: boolean): void {
   // These send from outside the tab, or once the refusal is over. Some browsers lack each, so pages test for them.
   Reflect.deleteProperty(window, "SharedWorker");
   Reflect.deleteProperty(window, "fetchLater");
@@ -8,7 +8,10 @@ export function confine(sameTab: boolean): void {
   for (const name of ["sync", "periodicSync", "backgroundFetch"]) {
     Reflect.deleteProperty(window.ServiceWorkerRegistration?.prototype ?? {}, name);
   }
-  if (sameTab) keepInTab();
+  if (!inExtension) return;
+  keepInTab();
+  // A message starts a service worker that has stopped, and the extension cannot pause the first requests of such a one.
+  if (window.ServiceWorker) ServiceWorker.prototype.postMessage = () => {};
 }
 
 /** Whether a link or a form with this target would open a new tab. */

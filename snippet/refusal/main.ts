@@ -3,10 +3,10 @@ import { confine } from "./confine";
 import { restore, type Saved, save } from "./storage";
 
 declare const task:
-  | { do: "confine"; same_tab?: boolean }
+  | { do: "confine"; in_extension?: boolean }
   | { do: "save"; backup: string }
   | { do: "restore"; backup: string; saved: Saved };
 declare const result: { value?: Promise<unknown> };
 
-if (task.do === "confine") confine(!!task.same_tab);
+if (task.do === "confine") confine(!!task.in_extension);
 else result.value = task.do === "save" ? save(task.backup) : restore(task.backup, task.saved);
