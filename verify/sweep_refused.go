@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // This file judges a sweep's click in a tab that answers 500 to every write: did the page tell the person?
@@ -150,7 +151,7 @@ func (t *Trial) failureShown() (words string, told bool) {
 		}
 	}
 	for _, line := range lines {
-		if words := plainWords(line); failureIn(words) == failureIsStated && !successIn(words) {
+		if words := plainWords(line); failureIn(words) == failureIsStated && !alsoSucceeds(words) {
 			return line, true
 		}
 	}
@@ -172,7 +173,12 @@ func (t *Trial) boast(besideError bool) (message, bool) {
 
 // isMixed reports whether only its words mark it as an error, and they tell of success too: "Error report sent".
 func (m message) isMixed() bool {
-	return m.failure > noFailure && successIn(m.words) && !m.Red && !m.Amber && !m.Invalid && !m.namedError && !m.namedWarning
+	return m.failure > noFailure && alsoSucceeds(m.words) && !m.Red && !m.Amber && !m.Invalid && !m.namedError && !m.namedWarning
+}
+
+// alsoSucceeds is successIn for words that tell of a failure. In Japanese and Korean a failure ends as a success does: 失敗しました.
+func alsoSucceeds(words string) bool {
+	return successIn(words) && !strings.ContainsFunc(words, func(r rune) bool { return unicode.In(r, unicode.Hiragana, unicode.Hangul) })
 }
 
 // unclearMessage returns one whose words tell both ways, or neither. Those of an alert may be in a language that is not known, and

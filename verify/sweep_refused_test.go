@@ -30,6 +30,7 @@ func TestSweepWithWritesRefused(t *testing.T) {
 	}{
 		"an error message":         {wrote().see(says(Message{Text: "Could not save"})), `pass/error_shown POST /save was refused, and the page says "Could not save"`},
 		"one in German":            {wrote().see(says(Message{Text: "Speichern fehlgeschlagen"})), "pass/error_shown"},
+		"one in Japanese":          {wrote().see(says(Message{Text: "保存に失敗しました"})), "pass/error_shown"},
 		"one word":                 {wrote().see(says(Message{Text: "Error"})), "pass/error_shown"},
 		"a red notice":             {wrote().see(says(Message{Text: "Nie udało się", Role: "status", Red: true})), "pass/error_shown"},
 		"an alert()":               {wrote().see(Observation{Dialogs: []Dialog{{Type: "alert", Message: "Save failed"}}}), "pass/error_shown"},

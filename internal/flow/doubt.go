@@ -24,13 +24,16 @@ func (r *recorder) doubt(e *event, s Step) {
 	if slices.ContainsFunc(r.events[:r.write], func(before *event) bool { return before.page != "" && verify.ShortURL(before.after, false) == list }) {
 		brought += "\n" + write.page
 	}
-	came := func(text string) bool {
-		return holds(brought, strings.TrimSuffix(text, "…")) && !holds(earlier, strings.TrimSuffix(text, "…"))
-	}
+	came := func(text string) bool { return holds(brought, text) && !holds(earlier, text) }
 	title, _, _ := strings.Cut(e.subject.Row, " · ")
-	// A list's first card has no neighbour, and so is not known for a row. Its button came with the record's name.
-	isFirstCard := title == "" && e.url == write.url && came(e.subject.Name) && r.recordIn(strings.Join(write.added, "\n")) != ""
-	if came(title) || isFirstCard {
+	title = strings.TrimRight(title, "….")
+	isCutName := title != "" && slices.ContainsFunc(r.typed, func(t typedValue) bool { return strings.HasPrefix(t.value, title) && !holds(earlier, title) })
+	// A list's first card has no neighbour, and so is not known for a row. Its button came with the record's name, or after the write's verdict.
+	next := slices.IndexFunc(r.events[r.write+1:], func(later *event) bool { return later.step.Action != verify.ActionWait })
+	isFirstCard := title == "" && next >= 0 && e == r.events[r.write+1+next] && e.subject.Role == "button" && e.url == write.url && !holds(earlier, e.subject.Name) &&
+		slices.ContainsFunc(r.typed, func(t typedValue) bool { return t.unique }) &&
+		(r.recordIn(strings.Join(write.added, "\n")) != "" || !holds(write.page, e.subject.Name))
+	if came(title) || isCutName || isFirstCard {
 		r.note("its element came with the task's write, but its target has no name or id of the new record, so a replay may act on this same one; " +
 			"save steps with a target of your own, such as one within :has-text(\"${NAME}\")")
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"tabproof/internal/page"
 	"tabproof/internal/page/wire"
@@ -117,7 +118,7 @@ func match(before []page.Button, i int, now []page.Button) (page.Button, bool) {
 	for _, alike := range []func(page.Button) bool{
 		func(b page.Button) bool { return sameName(b) && b.Row == want.Row },
 		// Removing a row renumbers those below it.
-		func(b page.Button) bool { return sameName(b) && uncounted(b.Row) == uncounted(want.Row) },
+		func(b page.Button) bool { return sameName(b) && withoutDigits(b.Row) == withoutDigits(want.Row) },
 		// A click may change a row's text, or a button's own.
 		func(b page.Button) bool { return sameName(b) && b.Target == want.Target && !byPosition(b.Target) },
 		sameName,
@@ -132,12 +133,8 @@ func match(before []page.Button, i int, now []page.Button) (page.Button, bool) {
 	return page.Button{}, false
 }
 
-// uncounted drops the counter of a row such as "2. Apple $3".
-func uncounted(row string) string {
-	if counter, rest, found := strings.Cut(row, " "); found && len(counter) <= 4 && strings.Trim(counter, "#0123456789.)") == "" {
-		return rest
-	}
-	return row
+func withoutDigits(text string) string {
+	return strings.Join(strings.FieldsFunc(text, unicode.IsDigit), "")
 }
 
 // byPosition reports whether a target picks its element by counting, as

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"tabproof/internal/origin"
 	"tabproof/internal/page"
@@ -182,7 +181,7 @@ func shapeOf(buttons []page.Button, found wire.LinksResult) []string {
 
 // likeness is equal for buttons that differ only by a number, as those of two rows do.
 func likeness(b page.Button) string {
-	return strings.Join(strings.FieldsFunc(strings.Join([]string{b.Role, b.Name, b.Alias, b.Markup}, " "), unicode.IsDigit), "")
+	return withoutDigits(strings.Join([]string{b.Role, b.Name, b.Alias, b.Markup}, " "))
 }
 
 // leaveRepeated notes which buttons of the page under way are not to be clicked: those of the

@@ -9,11 +9,11 @@ export interface Saved {
   local: [string, string][];
   session: [string, string][];
   databases: string[];
-  cookies: string[];
+  cookies: Cookie[];
   cached: [cache: string, url: string][];
 }
 
-type Cookie = CookieStoreDeleteOptions;
+type Cookie = CookieInit;
 
 interface Copy {
   keys: IDBValidKey[];
@@ -53,11 +53,17 @@ async function cached(): Promise<Saved["cached"]> {
   return entries;
 }
 
-/** Drops the cookies and cache entries that the page has added. A changed cookie stays, since it may be a renewed session. */
-async function dropAdded(saved: Saved): Promise<void> {
+async function restoreCookies(before: Cookie[]): Promise<void> {
   for (const cookie of await cookies()) {
-    if (!saved.cookies.includes(cookie.name)) await cookieStore.delete(cookie);
+    const was = before.find(
+      ({ name, path, domain }) => name === cookie.name && path === cookie.path && domain === cookie.domain,
+    );
+    if (!was) await cookieStore.delete(cookie);
+    else if (was.value !== cookie.value) await cookieStore.set(was);
   }
+}
+
+async function dropNewlyCached(saved: Saved): Promise<void> {
   const kept = new Set(saved.cached.map(String));
   for (const [name, url] of await cached()) {
     if (!kept.has(String([name, url]))) await (await caches.open(name)).delete(url, { ignoreVary: true });
@@ -85,7 +91,7 @@ export async function save(backupName: string): Promise<Saved> {
     local: Object.entries(localStorage),
     session: Object.entries(sessionStorage),
     databases: await databases(),
-    cookies: (await cookies()).map(({ name }) => name),
+    cookies: await cookies(),
     cached: await cached(),
   };
   if (!saved.databases.length) return saved;
@@ -130,7 +136,8 @@ function remove(name: string): Promise<unknown> {
 export async function restore(backupName: string, saved: Saved): Promise<void> {
   refill(localStorage, saved.local);
   refill(sessionStorage, saved.session);
-  await dropAdded(saved);
+  await restoreCookies(saved.cookies);
+  await dropNewlyCached(saved);
   const names = await databases();
   await Promise.all(names.filter((name) => !saved.databases.includes(name)).map(remove));
   if (!saved.databases.length) return;

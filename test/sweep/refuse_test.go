@@ -19,7 +19,7 @@ var writingPages = harness.Pages{
 		navigator.serviceWorker.register("/service.js")
 		if (window.SharedWorker) var shared = new SharedWorker("/shared.js")
 		for (const path of [localStorage.outbox].filter(Boolean)) post(path)
-		if (document.cookie.includes("outbox")) post("/write/cookie")
+		if (document.cookie.includes("box=1")) post("/write/cookie"); else document.cookie = "inbox=0"
 		caches.match("/outbox").then((found) => found && post("/write/cache"))
 		const opening = indexedDB.open("app"), outbox = () => opening.result.transaction("outbox", "readwrite").objectStore("outbox")
 		opening.onupgradeneeded = () => opening.result.createObjectStore("outbox", {autoIncrement: true})
@@ -36,7 +36,7 @@ var writingPages = harness.Pages{
 		<button onclick="window.open('/writer')">Popup</button>
 		<form method=post action=/write/form><button>Form</button></form>
 		<form method=post action=/write/blank target=_blank><button>New tab</button></form>
-		<form onsubmit="atUnload(); document.cookie = 'outbox=1'; self.caches.open('app').then((c) => c.put('/outbox', new Response)); outbox().add(localStorage.outbox = '/write/queue'); setInterval(post, 20000, '/write/retry'); post('/write/queue'); return false">
+		<form onsubmit="atUnload(); document.cookie = 'outbox=1'; document.cookie = 'inbox=1'; self.caches.open('app').then((c) => c.put('/outbox', new Response)); outbox().add(localStorage.outbox = '/write/queue'); setInterval(post, 20000, '/write/retry'); post('/write/queue'); return false">
 		<button>Queues</button></form></main><aside>
 		<button onclick="frames[0].postMessage(0, '*'); say('Told')">Frame</button> <iframe src={OTHER}/framed></iframe>
 		<button onclick="navigator.serviceWorker.ready.then((r) => r.active.postMessage(0)); shared?.port.postMessage(0); say('Asked')">Helpers</button>
