@@ -3,7 +3,6 @@ package flow
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 
 // doubt notes why the step s of event e may be such a one.
 func (r *recorder) doubt(e *event, s Step) {
-	if r.write < 0 || r.doubtIDs(s) || s.Target == "" || r.holdsRecord(s.Target) || positional.MatchString(s.Target) {
+	if r.write < 0 || r.doubtIDs(s) || s.Target == "" || r.holdsRecord(s.Target) || positional().MatchString(s.Target) {
 		return
 	}
 	write, earlier := r.events[r.write], r.seen[:r.seenAtWrite]
@@ -42,7 +41,7 @@ func (r *recorder) doubt(e *event, s Step) {
 // doubtIDs notes an id in a step's target or address that was not there before the task's first
 // write, and stays as it is. If the task made it, a replay would act on the recorded record.
 func (r *recorder) doubtIDs(s Step) (noted bool) {
-	found := mentionsIn(positions.ReplaceAllString(s.Target+"\n"+s.To, ""))
+	found := mentionsIn(positions().ReplaceAllString(s.Target+"\n"+s.To, ""))
 	if s.Action == verify.ActionOpen {
 		found = mentionsInAddress(*s.Value, r.typed)
 	}
@@ -59,4 +58,4 @@ func (r *recorder) doubtIDs(s Step) (noted bool) {
 }
 
 // positions matches the parts of a target that count elements, and the names of a form's fields, such as #id_form-0-price.
-var positions = regexp.MustCompile(`nth=-?\d+|:nth-[a-z-]+\([^)]*\)|[\w-]+-\d+-[\w-]+`)
+var positions = lazily(`nth=-?\d+|:nth-[a-z-]+\([^)]*\)|[\w-]+-\d+-[\w-]+`)

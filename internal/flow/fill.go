@@ -16,5 +16,5 @@ func FillDefault(text string, fill func(name string) string) string {
 
 // IsSensitive reports whether the flow declares a parameter sensitive, or it is named like a password or a token.
 func (f Flow) IsSensitive(name string) bool {
-	return f.Params[name].Sensitive || secretWords.MatchString(name)
+	return f.Params[name].Sensitive || secretWords().MatchString(name)
 }

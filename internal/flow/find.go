@@ -39,7 +39,7 @@ func (s *Store) Find(address, query string) ([]Entry, error) {
 
 // Fits reports whether address is on the flow's site, at or under its path.
 func (f Flow) Fits(address string) bool {
-	return f.Site != "" && origin.Of(address) == f.Site && pathFits(f.Path, afterOrigin.ReplaceAllString(address, ""))
+	return f.Site != "" && origin.Of(address) == f.Site && pathFits(f.Path, afterOrigin().ReplaceAllString(address, ""))
 }
 
 // pathFits compares whole segments: /admin/users fits /admin/users/42, and not

@@ -7,10 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"tabproof/internal/args"
@@ -209,13 +207,13 @@ func (f Flow) StepName(index int) string {
 }
 
 var (
-	safeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`) })
+	safeName = lazily(`^[\pL\pN][\pL\pN_-]*$`)
 	// Windows gives these names to devices, in every folder.
-	deviceName = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)$`)
+	deviceName = lazily(`(?i)^(con|prn|aux|nul|com\d|lpt\d)$`)
 )
 
 func checkName(name string) error {
-	if utf8.RuneCountInString(name) > maxName || !safeName().MatchString(name) || deviceName.MatchString(name) {
+	if utf8.RuneCountInString(name) > maxName || !safeName().MatchString(name) || deviceName().MatchString(name) {
 		return verify.Errorf(verify.BadArgument, "name %.80q is not safe as a file's name; use up to %d letters, digits, _ and -, such as shop_checkout",
 			name, maxName)
 	}
@@ -263,7 +261,7 @@ func (f *Flow) normalizePlace() error {
 	return nil
 }
 
-var afterOrigin = regexp.MustCompile(`^[^/]*//[^/?#]*`)
+var afterOrigin = lazily(`^[^/]*//[^/?#]*`)
 
 // SplitAddress cuts a URL, or a host as people type it, after its origin.
 func SplitAddress(address string) (site, rest string, err error) {
@@ -271,7 +269,7 @@ func SplitAddress(address string) (site, rest string, err error) {
 	if site = origin.Of(plan.Value); err != nil || site == "" {
 		return "", "", verify.Errorf(verify.BadArgument, "%q is not an http or https address, such as https://shop.example", verify.ShortURL(address, false))
 	}
-	return site, afterOrigin.ReplaceAllString(plan.Value, ""), nil
+	return site, afterOrigin().ReplaceAllString(plan.Value, ""), nil
 }
 
 // check validates a step whose parameters have no values yet.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -128,11 +127,11 @@ func writesOf(result verify.Result) (addresses []string) {
 }
 
 // addedLine matches a line of a result's changes, such as: + link "Order 17" [e5].
-var addedLine = regexp.MustCompile(`^[+~] (\w+) ("(?:[^"\\]|\\.)*")`)
+var addedLine = lazily(`^[+~] (\w+) ("(?:[^"\\]|\\.)*")`)
 
 func addedBy(result verify.Result) (lines []string) {
 	for _, change := range result.Changes {
-		if m := addedLine.FindStringSubmatch(change); m != nil {
+		if m := addedLine().FindStringSubmatch(change); m != nil {
 			line, _ := strconv.Unquote(m[2])
 			lines = append(lines, line)
 		}

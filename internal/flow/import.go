@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -20,7 +19,7 @@ import (
 
 const fetchWait = 2 * time.Minute
 
-var gitAddress = regexp.MustCompile(`^(git\+|git://|ssh://|file://|[\w.-]+@[\w.-]+:)|\.git/?$|^https://(github|gitlab)\.com/[^/]+/[^/]+/?$`)
+var gitAddress = lazily(`^(git\+|git://|ssh://|file://|[\w.-]+@[\w.-]+:)|\.git/?$|^https://(github|gitlab)\.com/[^/]+/[^/]+/?$`)
 
 // Fetch reads the flows of a file, a folder, a URL, or a git repository, whose
 // address may end in #FOLDER.
@@ -28,7 +27,7 @@ func Fetch(ctx context.Context, source string) ([]File, error) {
 	ctx, cancel := context.WithTimeout(ctx, fetchWait)
 	defer cancel()
 	switch address, folder, _ := strings.Cut(source, "#"); {
-	case gitAddress.MatchString(address):
+	case gitAddress().MatchString(address):
 		return clone(ctx, strings.TrimPrefix(address, "git+"), folder)
 	case origin.Of(source) != "":
 		return download(ctx, source)

@@ -83,7 +83,7 @@ func (r *recorder) discoverInAddress(i int) {
 		if known := slices.IndexFunc(r.made, func(v *madeValue) bool { return v.is(m) }); known >= 0 {
 			r.made[known].kind = m.noun
 		}
-		if !r.isNew(m) || secretWords.MatchString(m.noun) || !isNumber(m.value) && r.wasTyped(m.value) {
+		if !r.isNew(m) || secretWords().MatchString(m.noun) || !isNumber(m.value) && r.wasTyped(m.value) {
 			continue
 		}
 		save := Saved{Read: "url", Matches: r.addressPattern(after, m)}
@@ -97,12 +97,12 @@ func (r *recorder) discoverInAddress(i int) {
 
 // addressPattern matches m by the parts of the address before it, back to one that is the same in every run.
 func (r *recorder) addressPattern(address string, m mention) string {
-	start := len(afterOrigin.FindString(address))
+	start := len(afterOrigin().FindString(address))
 	pattern, end := "("+m.shape(true)+")", m.at
 	if isNumber(m.value) {
 		pattern += `\b`
 	}
-	for _, span := range slices.Backward(addressPart.FindAllStringIndex(address[start:m.at], -1)) {
+	for _, span := range slices.Backward(addressPart().FindAllStringIndex(address[start:m.at], -1)) {
 		from, to := start+span[0], start+span[1]
 		part := address[from:to]
 		pattern, end = regexp.QuoteMeta(address[to:end])+pattern, from
@@ -169,7 +169,7 @@ func (r *recorder) discoverInPage(i int) {
 	}
 	// Of the places that show one value, the surest is read: by the record's name, or else in a message.
 	rank := func(v *madeValue) int {
-		return 4*count(v.save.Pick == verify.PickHighest) + 2*count(!v.byName()) + count(!madeWords.MatchString(v.line))
+		return 4*count(v.save.Pick == verify.PickHighest) + 2*count(!v.byName()) + count(!madeWords().MatchString(v.line))
 	}
 	slices.SortStableFunc(found, func(a, b *madeValue) int { return rank(a) - rank(b) })
 	r.made = append(r.made, found...)
@@ -211,7 +211,7 @@ func (r *recorder) newMatches(text string, v *madeValue) (values []string) {
 // settle reports whether v is the task's own among its rivals, and says how a replay picks its own.
 func (r *recorder) settle(v *madeValue, rivals []string) bool {
 	e, write := r.events[v.event], r.events[r.write]
-	told := v.event == r.write && madeWords.MatchString(v.line)
+	told := v.event == r.write && madeWords().MatchString(v.line)
 	samePage := v.event == r.write && verify.ShortURL(e.url, false) == verify.ShortURL(e.after, false)
 	v.likely, v.save.Pick = v.likely || told, verify.PickNew
 	switch {
@@ -257,25 +257,25 @@ func (r *recorder) madeAt(text string, at int, p place) *madeValue {
 			continue
 		}
 		before := nearEnd(text[:at])
-		isMeasure := !isAddress && isNumber(v.value) && measureBefore.MatchString(before)
+		isMeasure := !isAddress && isNumber(v.value) && measureBefore().MatchString(before)
 		// With no word before it, the 8 of role=row[name="8"], of [action$="/8/ship"] or of an option's value still names a record.
-		isName := (p.use == inTarget || p.option) && (opensName.MatchString(before) && closesName.MatchString(text[at+len(v.value):]) ||
-			strings.HasSuffix(before, "/") && opensName.MatchString(strings.TrimSuffix(before, "/")))
+		isName := (p.use == inTarget || p.option) && (opensName().MatchString(before) && closesName().MatchString(text[at+len(v.value):]) ||
+			strings.HasSuffix(before, "/") && opensName().MatchString(strings.TrimSuffix(before, "/")))
 		here := mention{value: v.value, noun: nounBefore(before, isAddress), likely: isAddress}
-		if (v.is(here) || v.kind != "" && v.kind == here.noun || isName && (v.likely || v.noun == "#")) && !isMeasure && (!isAddress || pastHost(text[:at])) && !positionEnds.MatchString(before) {
+		if (v.is(here) || v.kind != "" && v.kind == here.noun || isName && (v.likely || v.noun == "#")) && !isMeasure && (!isAddress || pastHost().MatchString(text[:at])) && !positionEnds().MatchString(before) {
 			return v
 		}
 	}
 	return nil
 }
 
-var positionEnds = regexp.MustCompile(`nth(=|-[a-z-]+\()$`)
+var positionEnds = lazily(`nth(=|-[a-z-]+\()$`)
 
 // use returns the ${NAME} of a made value, and names it at its first use.
 func (r *recorder) use(v *madeValue) string {
 	if v.save.Name == "" {
 		noun := identifier(v.noun)
-		if slices.Contains([]string{"", "ID", "NO", "NR", "NUMBER"}, noun) || secretWords.MatchString(noun) {
+		if slices.Contains([]string{"", "ID", "NO", "NR", "NUMBER"}, noun) || secretWords().MatchString(noun) {
 			noun = "NEW"
 		}
 		v.save.Name = r.freeName(noun+"_ID", func(string) bool { return false })

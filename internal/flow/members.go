@@ -116,7 +116,7 @@ func (f Flow) SetupStep() Step { return Step{Step: verify.Step{Action: Setup}, S
 func checkChange(change *setup.Change) error {
 	_, err := setup.Conditions{}.With(*change, setup.Tab{Expand: func(text string) (string, string, error) {
 		// A secret may be the whole of USERNAME:PASSWORD.
-		return placeholder.ReplaceAllString(text, "a:b"), "", nil
+		return placeholder().ReplaceAllString(text, "a:b"), "", nil
 	}})
 	return err
 }
@@ -149,7 +149,7 @@ func (s Step) checkMembers() error {
 	}
 	for i, v := range s.Save {
 		switch {
-		case !paramName.MatchString(v.Name):
+		case !paramName().MatchString(v.Name):
 			return fmt.Errorf("save[%d]: name %.64q cannot be written as ${NAME}; use letters, digits and _", i, v.Name)
 		case v.Pick != "" && v.Pick != verify.PickNew && v.Pick != verify.PickHighest:
 			return fmt.Errorf("save[%d]: pick is %.20q; give %s or %s", i, v.Pick, verify.PickNew, verify.PickHighest)

@@ -2,7 +2,6 @@ package flow
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,16 +21,16 @@ type mention struct {
 }
 
 var (
-	idToken  = regexp.MustCompile(`[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*`)
-	lastNoun = regexp.MustCompile(`(?i)(\pL+)(?:[^\pL\pN]{1,3}(?:is|was))?[^\pL\pN]{0,4}$`)
-	idNoun   = regexp.MustCompile(`^(#|id|no|nr|number|ref|reference|code|token|key|order|invoice|ticket|issue|booking|case|request|confirmation|record|item|job)$`)
+	idToken  = lazily(`[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*`)
+	lastNoun = lazily(`(?i)(\pL+)(?:[^\pL\pN]{1,3}(?:is|was))?[^\pL\pN]{0,4}$`)
+	idNoun   = lazily(`^(#|id|no|nr|number|ref|reference|code|token|key|order|invoice|ticket|issue|booking|case|request|confirmation|record|item|job)$`)
 	// measureNoun, measureBefore and measureAfter match what stands around a count, a price, a date or a time.
-	measureNoun = regexp.MustCompile(`^((sub)?total|sum|amount|balance|price|cost|count|quantity|qty|stock|score|of|to|in|at|step|page|tab|limit|offset|size|year|cart|basket|inbox|` +
+	measureNoun = lazily(`^((sub)?total|sum|amount|balance|price|cost|count|quantity|qty|stock|score|of|to|in|at|step|page|tab|limit|offset|size|year|cart|basket|inbox|` +
 		`usd|eur|gbp|jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?|dec(ember)?)$`)
-	measureBefore = regexp.MustCompile(`(?:[$€£¥©] ?|\d[.,:/]|\d, )$`)
-	measureAfter  = regexp.MustCompile(`^(?:[.,:/]\d| ?[%$€£¥]| (?:[a-z]{2,}[^\Was]s|[a-z]{2}[^\Wais]s|days|of|ms|s|[km]?[gm]|[KMG]i?B|[ap]\.?m|left|more)\b)`)
+	measureBefore = lazily(`(?:[$€£¥©] ?|\d[.,:/]|\d, )$`)
+	measureAfter  = lazily(`^(?:[.,:/]\d| ?[%$€£¥]| (?:[a-z]{2,}[^\Was]s|[a-z]{2}[^\Wais]s|days|of|ms|s|[km]?[gm]|[KMG]i?B|[ap]\.?m|left|more)\b)`)
 	// notID matches a date, a number with a unit, and a word such as "step2" or "oauth2".
-	notID = regexp.MustCompile(`^(\d{4}-\d\d(-\d\d.*)?|\d+(st|nd|rd|th|px|ms|[kmg]?[bgm]|[shdx]|fa)|[A-Za-z]+\d)$`)
+	notID = lazily(`^(\d{4}-\d\d(-\d\d.*)?|\d+(st|nd|rd|th|px|ms|[kmg]?[bgm]|[shdx]|fa)|[A-Za-z]+\d)$`)
 )
 
 func isNumber(value string) bool { return value != "" && strings.Trim(value, "0123456789") == "" }
@@ -41,7 +40,7 @@ func nearEnd(text string) string { return text[max(0, len(text)-60):] }
 
 // nounBefore returns the noun of a value that follows before.
 func nounBefore(before string, inAddress bool) string {
-	m := lastNoun.FindStringSubmatch(nearEnd(before))
+	m := lastNoun().FindStringSubmatch(nearEnd(before))
 	switch {
 	case strings.HasSuffix(before, "#") && !inAddress:
 		return "#"
@@ -63,24 +62,24 @@ func singular(noun string) string {
 
 // mentionsIn finds the values in a page's words that may be ids.
 func mentionsIn(text string) (found []mention) {
-	for _, span := range idToken.FindAllStringIndex(text, -1) {
+	for _, span := range idToken().FindAllStringIndex(text, -1) {
 		before, value, after := text[:span[0]], text[span[0]:span[1]], text[span[1]:]
 		hasDigit := strings.ContainsFunc(value, unicode.IsDigit)
-		if !hasDigit && (len(value) < 5 || value != strings.ToUpper(value)) || notID.MatchString(value) {
+		if !hasDigit && (len(value) < 5 || value != strings.ToUpper(value)) || notID().MatchString(value) {
 			continue
 		}
 		m := mention{value: value, at: span[0], noun: nounBefore(before, false)}
 		firstCell := (before == "" || strings.HasSuffix(before, "\n")) && strings.HasPrefix(after, "\t")
-		m.likely = idNoun.MatchString(m.noun) && !firstCell || hasDigit && !isNumber(value) && len(value) > 4
+		m.likely = idNoun().MatchString(m.noun) && !firstCell || hasDigit && !isNumber(value) && len(value) > 4
 		if firstCell {
 			m.noun = "#" // The word before it belongs to the row above.
 		}
 		switch {
-		case !hasDigit && !m.likely, measureBefore.MatchString(nearEnd(before)):
-		case isNumber(value) && m.noun != "#" && (measureNoun.MatchString(m.noun) || !m.likely && measureAfter.MatchString(after)):
+		case !hasDigit && !m.likely, measureBefore().MatchString(nearEnd(before)):
+		case isNumber(value) && m.noun != "#" && (measureNoun().MatchString(m.noun) || !m.likely && measureAfter().MatchString(after)):
 		case isNumber(value) && !m.likely && !m.distinct() && strings.HasSuffix(before, "(") && strings.HasPrefix(after, ")"): // "Wish list (2)"
-		case isNumber(value) && len(after) > 1 && numberGoesOn.MatchString("0"+after[:2]):
-		case m.likely || m.distinct() || m.noun != "" && m.noun == singular(m.noun) && !madeWords.MatchString(m.noun) || strings.HasPrefix(after, "\t"):
+		case isNumber(value) && len(after) > 1 && numberGoesOn().MatchString("0"+after[:2]):
+		case m.likely || m.distinct() || m.noun != "" && m.noun == singular(m.noun) && !madeWords().MatchString(m.noun) || strings.HasPrefix(after, "\t"):
 			found = append(found, m)
 		}
 	}
@@ -88,26 +87,26 @@ func mentionsIn(text string) (found []mention) {
 }
 
 var (
-	addressPart = regexp.MustCompile(`[^/?#&=]+`)
+	addressPart = lazily(`[^/?#&=]+`)
 	// mixedCase and consonants match what few words have: kQzRwTpLm, oezbyprhk.
-	mixedCase  = regexp.MustCompile(`^[\w-]*([a-z][\w-]*[A-Z][\w-]*){3}$`)
-	consonants = regexp.MustCompile(`^[a-z]*([b-df-hj-np-tv-z]{6}|[jqxz][b-df-hj-np-tv-z]{3})[a-z]*$`)
+	mixedCase  = lazily(`^[\w-]*([a-z][\w-]*[A-Z][\w-]*){3}$`)
+	consonants = lazily(`^[a-z]*([b-df-hj-np-tv-z]{6}|[jqxz][b-df-hj-np-tv-z]{3})[a-z]*$`)
 )
 
 // isRandom reports whether a part of an address is an id, though it has no digit.
 func isRandom(part string) bool {
-	return mixedCase.MatchString(part) || len(part) >= 8 && consonants.MatchString(part)
+	return mixedCase().MatchString(part) || len(part) >= 8 && consonants().MatchString(part)
 }
 
 // mentionsInAddress finds the parts of an address that may be ids, or slugs of what was typed.
 func mentionsInAddress(address string, typed []typedValue) (found []mention) {
-	start := len(afterOrigin.FindString(address))
-	for _, span := range addressPart.FindAllStringIndex(address[start:], -1) {
+	start := len(afterOrigin().FindString(address))
+	for _, span := range addressPart().FindAllStringIndex(address[start:], -1) {
 		at, end := start+span[0], start+span[1]
 		m := mention{value: address[at:end], at: at, noun: nounBefore(address[start:at], true), likely: true}
 		isSlug := slices.ContainsFunc(typed, func(t typedValue) bool { return t.unique && isSlugOf(m.value, t.value) })
-		isID := strings.ContainsFunc(m.value, unicode.IsDigit) && !notID.MatchString(m.value) && !strings.Contains(m.value, "%") || isRandom(m.value)
-		if (isSlug || isID && !measureNoun.MatchString(m.noun)) && !strings.HasPrefix(address[end:], "=") {
+		isID := strings.ContainsFunc(m.value, unicode.IsDigit) && !notID().MatchString(m.value) && !strings.Contains(m.value, "%") || isRandom(m.value)
+		if (isSlug || isID && !measureNoun().MatchString(m.noun)) && !strings.HasPrefix(address[end:], "=") {
 			found = append(found, m)
 		}
 	}

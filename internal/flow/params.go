@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -108,17 +107,17 @@ func (s Step) WithoutSave() Step {
 }
 
 var (
-	paramName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	paramName = lazily(`^[A-Za-z_]\w*$`)
 	// placeholder also matches a ${ that is malformed, the escape $${, and
 	// $$${NAME}: a dollar sign and then a parameter, as in a price.
-	placeholder = regexp.MustCompile(`\${1,3}\{(?:([A-Za-z_]\w*)\})?`)
-	secretWords = regexp.MustCompile(`(?i)passw(or)?d|passphrase|passcode|secret|token|credential|(api|access|private)_?key|card_?number|` +
+	placeholder = lazily(`\${1,3}\{(?:([A-Za-z_]\w*)\})?`)
+	secretWords = lazily(`(?i)passw(or)?d|passphrase|passcode|secret|token|credential|(api|access|private)_?key|card_?number|` +
 		`(^|_)(pass|pwd?|pin|t?otp|cvv|cvc|auth|jwt)(_|\d|$)`)
 )
 
 // names lists each ${NAME} in text; a malformed one has an empty name.
 func names(text string) (found []string) {
-	for _, m := range placeholder.FindAllStringSubmatch(text, -1) {
+	for _, m := range placeholder().FindAllStringSubmatch(text, -1) {
 		if !strings.HasPrefix(m[0], "$${") {
 			found = append(found, m[1])
 		}
@@ -154,7 +153,7 @@ func (f Flow) parameters() (u usage, err error) {
 	u.firstUse = map[string]int{}
 	take := func(index int, p Parameter) {
 		declared := f.Params[p.Name]
-		p.Sensitive = p.Sensitive || declared.Sensitive || secretWords.MatchString(p.Name)
+		p.Sensitive = p.Sensitive || declared.Sensitive || secretWords().MatchString(p.Name)
 		p.Default, p.Description = cmp.Or(p.Default, declared.Default), cmp.Or(declared.Description, p.Description)
 		switch i := slices.IndexFunc(u.taken, func(known Parameter) bool { return known.Name == p.Name }); {
 		case slices.Contains(u.saved, p.Name), f.Format != 1 && IsBuiltIn(p.Name) && p.Default == nil:
@@ -232,7 +231,7 @@ func (f *Flow) checkParams() (err error) {
 		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Params)) {
-		if !paramName.MatchString(name) {
+		if !paramName().MatchString(name) {
 			return fmt.Errorf("params: %q cannot be written as ${NAME}; use letters, digits and _", name)
 		}
 		// If params marked Member_Id as sensitive and the steps used ${MEMBER_ID}, its value would
@@ -287,7 +286,7 @@ func (s Step) withSamples(sample string, unknown func(name string) bool) Step {
 func (f Flow) RefuseSecrets(g *guard.Guard) error {
 	const never = "a secret, which a flow never stores; write ${PASSWORD} in its place"
 	holdsSecret := func(text string) bool {
-		text = placeholder.ReplaceAllString(text, " ")
+		text = placeholder().ReplaceAllString(text, " ")
 		return g.Mask(text) != text
 	}
 	setsSecret := func(c *setup.Change) bool {
@@ -306,7 +305,7 @@ func (f Flow) RefuseSecrets(g *guard.Guard) error {
 		}
 		found := setsSecret(s.Setup) || setsSecret(&s.Change)
 		for name, text := range s.Params {
-			found = found || holdsSecret(text) || text != "" && secretWords.MatchString(name) && len(names(text)) == 0
+			found = found || holdsSecret(text) || text != "" && secretWords().MatchString(name) && len(names(text)) == 0
 		}
 		if found {
 			return verify.Errorf(verify.BadArgument, "%s has %s", f.StepName(i), never)
@@ -314,7 +313,7 @@ func (f Flow) RefuseSecrets(g *guard.Guard) error {
 	}
 	// A default that no step of this flow needs may serve a flow that it uses.
 	for _, name := range slices.Sorted(maps.Keys(f.Params)) {
-		if p := f.Params[name]; p.Default != nil && (p.Sensitive || secretWords.MatchString(name) || g.Mask(*p.Default) != *p.Default) {
+		if p := f.Params[name]; p.Default != nil && (p.Sensitive || secretWords().MatchString(name) || g.Mask(*p.Default) != *p.Default) {
 			return verify.Errorf(verify.BadArgument, "the default of %s is a secret, which a flow never stores; leave it out", name)
 		}
 	}

@@ -145,7 +145,7 @@ func (r *recorder) add(i int) (err error) {
 		}
 		s.Target, s.Anchors = choose(targets, e.step)
 		if byPosition := strings.Contains(s.Target, ":nth-") && hasRef(e.step.Target) ||
-			r.write >= 0 && e.subject.Row != "" && positional.MatchString(s.Target); byPosition && !r.holdsRecord(s.Target) {
+			r.write >= 0 && e.subject.Row != "" && positional().MatchString(s.Target); byPosition && !r.holdsRecord(s.Target) {
 			r.note("its target is only a position, and may find another element once the page changes; give it a target of your own")
 		}
 	}

@@ -12,9 +12,9 @@ import (
 // This file writes the save by which a replay reads its own value from a page.
 
 var (
-	wordsBefore = regexp.MustCompile(`(?:\pL+[^\pL\pN\t\n]*){1,2}$|#$`)
-	spaces      = regexp.MustCompile(`[\s\pZ]+`)
-	wordsAfter  = regexp.MustCompile(`^(?:[^\pL\pN\t\n]+\pL+){1,2}`)
+	wordsBefore = lazily(`(?:\pL+[^\pL\pN\t\n]*){1,2}$|#$`)
+	spaces      = lazily(`[\s\pZ]+`)
+	wordsAfter  = lazily(`^(?:[^\pL\pN\t\n]+\pL+){1,2}`)
 )
 
 // readFromPage returns the save that reads m by the words around it in text, or nil if it has none.
@@ -44,8 +44,8 @@ func (r *recorder) readFromPage(text string, m mention) *madeValue {
 			row = `tr:has-text("${` + t.name + `}")`
 		}
 	}
-	left, right = spaces.ReplaceAllString(wordsBefore.FindString(nearEnd(left)), " "), spaces.ReplaceAllString(wordsAfter.FindString(right), " ")
-	if !madeWords.MatchString(right) && left != "" {
+	left, right = spaces().ReplaceAllString(wordsBefore().FindString(nearEnd(left)), " "), spaces().ReplaceAllString(wordsAfter().FindString(right), " ")
+	if !madeWords().MatchString(right) && left != "" {
 		right = "" // "Order 17 just now" will read "Order 17 a moment ago".
 	}
 	group := "(" + v.pattern + ")"
@@ -64,7 +64,7 @@ func (r *recorder) readFromPage(text string, m mention) *madeValue {
 		v.save.Matches = nameBefore + `\b` + group + nameAfter
 	default:
 		// <dt>Order number</dt><dd>17</dd>
-		label := wordsBefore.FindString(nearEnd(text[:max(0, start-1)]))
+		label := wordsBefore().FindString(nearEnd(text[:max(0, start-1)]))
 		if before != "" || label == "" || r.wasTyped(label) {
 			return nil
 		}

@@ -121,7 +121,7 @@ func (sc *Scope) lookupBuiltIn(name string) (value, bool) {
 
 // IsSensitive reports whether the value of that name is to be masked.
 func (sc *Scope) IsSensitive(name string) bool {
-	return secretWords.MatchString(name) || sc.flow.Params[name].Sensitive || sc.caller != nil && sc.caller.IsSensitive(name)
+	return secretWords().MatchString(name) || sc.flow.Params[name].Sensitive || sc.caller != nil && sc.caller.IsSensitive(name)
 }
 
 // Save keeps a value for the rest of the run.
@@ -207,7 +207,7 @@ func (sc *Scope) Bind(s Step) (_ Step, err error) {
 
 // sameParts reports whether filling in a target has left it as many parts as it had.
 func sameParts(written, filled string) bool {
-	before, beforeErr := verify.ParseTarget(placeholder.ReplaceAllString(written, "1"))
+	before, beforeErr := verify.ParseTarget(placeholder().ReplaceAllString(written, "1"))
 	after, afterErr := verify.ParseTarget(filled)
 	return errors.Join(beforeErr, afterErr) != nil || len(before) == len(after)
 }

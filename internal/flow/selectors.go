@@ -2,7 +2,6 @@ package flow
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -30,20 +29,20 @@ func (s Step) CheckSelectors() (err error) {
 }
 
 var (
-	onlyWords = regexp.MustCompile(`^[\pL\d ]+$`)
+	onlyWords = lazily(`^[\pL\d ]+$`)
 	// beyondCSS matches the pseudo-classes that take a person's words, in which anything may stand.
-	beyondCSS = regexp.MustCompile(`:(has-text|contains)\(`)
+	beyondCSS = lazily(`:(has-text|contains)\(`)
 )
 
 func checkCSS(selector string) error {
 	const byWords = "to find an element by its words, use text=, label= or role="
 	// "Sign in" is valid CSS, for an <in> inside a <Sign>.
-	if words := strings.Fields(selector); onlyWords.MatchString(selector) && len(words) > 1 {
+	if words := strings.Fields(selector); onlyWords().MatchString(selector) && len(words) > 1 {
 		if first := strings.ToLower(words[0]); words[0][:1] != first[:1] && atom.Lookup([]byte(first)) == 0 {
 			return fmt.Errorf("%q is read as CSS, and there is no <%s>; %s", selector, words[0], byWords)
 		}
 	}
-	if beyondCSS.MatchString(selector) {
+	if beyondCSS().MatchString(selector) {
 		return nil
 	}
 	// A browser closes the brackets that are open at the end, and so takes a[href="/x" as it was meant.

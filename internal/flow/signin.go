@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,9 +19,9 @@ type login struct {
 }
 
 var (
-	signInWords  = regexp.MustCompile(`(?i)(log|sign)[ _-]?(in|on)\b|\bsessions?\b|\bsso\b|connexion|anmelden`)
-	signUpWords  = regexp.MustCompile(`(?i)sign[ _-]?up|regist|\b(create|add|join|invite|save|change|update|reset|delete)\b`)
-	signOutWords = regexp.MustCompile(`(?i)(log|sign)[ _-]?(out|off)\b`)
+	signInWords  = lazily(`(?i)(log|sign)[ _-]?(in|on)\b|\bsessions?\b|\bsso\b|connexion|anmelden`)
+	signUpWords  = lazily(`(?i)sign[ _-]?up|regist|\b(create|add|join|invite|save|change|update|reset|delete)\b`)
+	signOutWords = lazily(`(?i)(log|sign)[ _-]?(out|off)\b`)
 )
 
 // commits reports whether the step sends off what was typed before it.
@@ -35,7 +34,7 @@ func (e *event) navigates() bool { return verify.TraitsOf(e.step.Action).Navigat
 func (e *event) types() bool { return verify.TraitsOf(e.step.Action).Types() && e.step.Value != nil }
 
 func (e *event) signsOut() bool {
-	return !e.types() && (signOutWords.MatchString(e.subject.Name) || e.navigates() && e.step.Value != nil && signOutWords.MatchString(*e.step.Value))
+	return !e.types() && (signOutWords().MatchString(e.subject.Name) || e.navigates() && e.step.Value != nil && signOutWords().MatchString(*e.step.Value))
 }
 
 // formOf returns the steps that filled in the form which the last of events sends, and that step.
@@ -64,9 +63,9 @@ func signsIn(events []*event) bool {
 	_, path, _ := SplitAddress(verify.ShortURL(last.url, false))
 	button := last.subject.Name
 	const mostFields = 3 // a name, a password and a code
-	return signInWords.MatchString(button) || !signUpWords.MatchString(button) &&
-		(signInWords.MatchString(path[strings.LastIndex(strings.TrimSuffix(path, "/"), "/")+1:]) ||
-			len(passwords) == 1 && len(fields) <= mostFields && !signUpWords.MatchString(path))
+	return signInWords().MatchString(button) || !signUpWords().MatchString(button) &&
+		(signInWords().MatchString(path[strings.LastIndex(strings.TrimSuffix(path, "/"), "/")+1:]) ||
+			len(passwords) == 1 && len(fields) <= mostFields && !signUpWords().MatchString(path))
 }
 
 // followLogin notes what the newest step has done to the client's login.
@@ -100,7 +99,7 @@ func (f Flow) isSignIn() bool {
 		return false
 	}
 	send, typed := acts[len(acts)-1], *acts[len(acts)-2].Value
-	return !signUpWords.MatchString(send.Target) &&
+	return !signUpWords().MatchString(send.Target) &&
 		slices.ContainsFunc(f.Parameters(), func(p Parameter) bool { return p.Sensitive && typed == "${"+p.Name+"}" })
 }
 

@@ -46,7 +46,7 @@ func (v value) first(kind pieceKind) string {
 // the text before it. A name with no value is left as it is, escaped or not, for the guard.
 func interpolate(text string, lookup func(name string) (value, bool), literal func(string), filled func(v value, before string)) {
 	done := 0
-	for _, m := range placeholder.FindAllStringIndex(text, -1) {
+	for _, m := range placeholder().FindAllStringIndex(text, -1) {
 		match := text[m[0]:m[1]]
 		literal(text[done:m[0]])
 		switch v, ok := lookup(strings.Trim(match, "${}")); {
@@ -92,13 +92,13 @@ func substitute(text string, in use, lookup func(name string) (value, bool)) str
 // pageMark stands before a page's text, and after each $ in it, until forGuard takes it out.
 const pageMark = "\x00"
 
-var markedName = regexp.MustCompile(`\$\x00*\{[\w\x00]+\}`)
+var markedName = lazily(`\$\x00*\{[\w\x00]+\}`)
 
 // forGuard escapes each ${NAME} that a page's text is a part of. A page that shows "${PASSWORD}"
 // would otherwise have the guard type the secret where that text was to go.
 func forGuard(text string, in use, g *guard.Guard) string {
 	if in.takesSecrets() {
-		text = markedName.ReplaceAllStringFunc(g.EscapeUnknown(text), func(match string) string {
+		text = markedName().ReplaceAllStringFunc(g.EscapeUnknown(text), func(match string) string {
 			if bare := strings.ReplaceAll(match, pageMark, ""); bare != match && g.Reserves(strings.Trim(bare, "${}")) {
 				return "$" + match
 			}
@@ -109,7 +109,7 @@ func forGuard(text string, in use, g *guard.Guard) string {
 }
 
 // openQuote matches the start of a target that ends inside quotes: text="…, button "… or getByRole('row', {name: '….
-var openQuote = regexp.MustCompile(`(?:[=(]|(?:^|>>)\s*[a-z]+ |" in |[{,]\s*(?:name|hasText):)\s*(?:(")(?:[^"\\]|\\.)*|(')(?:[^'\\]|\\.)*)$`)
+var openQuote = lazily(`(?:[=(]|(?:^|>>)\s*[a-z]+ |" in |[{,]\s*(?:name|hasText):)\s*(?:(")(?:[^"\\]|\\.)*|(')(?:[^'\\]|\\.)*)$`)
 
 // quote escapes a value for the place where it is written: a " inside text="${NAME}" would
 // otherwise end the target, and an & in ?q=${NAME} the parameter. before is the text up to that
@@ -121,7 +121,7 @@ func quote(value string, in use, before string) string {
 	case in == inAddress && strings.Contains(before, "?"):
 		return url.QueryEscape(value)
 	case in == inTarget:
-		if m := openQuote.FindStringSubmatch(before); m != nil {
+		if m := openQuote().FindStringSubmatch(before); m != nil {
 			mark := m[1] + m[2]
 			return strings.NewReplacer(`\`, `\\`, mark, `\`+mark).Replace(value)
 		}
@@ -131,12 +131,12 @@ func quote(value string, in use, before string) string {
 
 // What may stand before a value in a target, outside quotes; and before a whole address.
 var (
-	openPattern  = regexp.MustCompile(`(?:(?:text|label|placeholder|testid|name)=|has-text\()\s*/[^/]*$`)
-	openWords    = regexp.MustCompile(`(?:^|>>)\s*(?:text|label|placeholder|testid)=\s*$|\[\s*name\s*=\s*$|:has-text\($`)
-	openCSSName  = regexp.MustCompile(`(?:^|>>)\s*(?:css=)?[^=>"'/]*(?:>[^=>"'/]+)*[#.][\w-]*$`)
-	targetSyntax = regexp.MustCompile(`^/|>>|["'\[\]()]`)
-	cssSyntax    = regexp.MustCompile(`^\d|[^\w\x{80}-\x{10FFFF}-]`)
-	addressStart = regexp.MustCompile(`^\s*(?:https?://[^/?#]*|\$\{\w+\})?$`)
+	openPattern  = lazily(`(?:(?:text|label|placeholder|testid|name)=|has-text\()\s*/[^/]*$`)
+	openWords    = lazily(`(?:^|>>)\s*(?:text|label|placeholder|testid)=\s*$|\[\s*name\s*=\s*$|:has-text\($`)
+	openCSSName  = lazily(`(?:^|>>)\s*(?:css=)?[^=>"'/]*(?:>[^=>"'/]+)*[#.][\w-]*$`)
+	targetSyntax = lazily(`^/|>>|["'\[\]()]`)
+	cssSyntax    = lazily(`^\d|[^\w\x{80}-\x{10FFFF}-]`)
+	addressStart = lazily(`^\s*(?:https?://[^/?#]*|\$\{\w+\})?$`)
 )
 
 // quoteSaved is quote for a page's text. A person may give a parameter that is a whole target or a
@@ -155,15 +155,15 @@ func quoteSaved(v verify.SavedValue, in use, before string) string {
 		if text, err := url.QueryUnescape(v.Text); err == nil && v.InAddress && v.Link == "" {
 			return url.QueryEscape(text)
 		}
-	case in == inAddress && !v.InAddress && !addressStart.MatchString(before):
+	case in == inAddress && !v.InAddress && !addressStart().MatchString(before):
 		return url.PathEscape(v.Text)
-	case in != inTarget || openQuote.MatchString(before):
-	case openPattern.MatchString(before):
+	case in != inTarget || openQuote().MatchString(before):
+	case openPattern().MatchString(before):
 		return strings.NewReplacer("/", `\/`, ">", `\>`).Replace(regexp.QuoteMeta(v.Text))
-	case openWords.MatchString(before) && targetSyntax.MatchString(v.Text):
+	case openWords().MatchString(before) && targetSyntax().MatchString(v.Text):
 		return `"` + quote(v.Text, in, `text="`) + `"`
-	case openCSSName.MatchString(before):
-		return cssSyntax.ReplaceAllStringFunc(v.Text, func(c string) string { return fmt.Sprintf(`\%06x`, c[0]) })
+	case openCSSName().MatchString(before):
+		return cssSyntax().ReplaceAllStringFunc(v.Text, func(c string) string { return fmt.Sprintf(`\%06x`, c[0]) })
 	}
 	return quote(v.Text, in, before)
 }

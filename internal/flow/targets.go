@@ -3,7 +3,6 @@ package flow
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,12 +16,12 @@ const recordedAnchors = 3
 
 var (
 	// byLook matches the CSS that knows an element only by its tag within a scope, or by its classes.
-	byLook = regexp.MustCompile(`(^|>> )(#?[\w-]+ [\w-]+(\[type=\w+\])?|[\w-]+(\.[\w-]+)+)$`)
+	byLook = lazily(`(^|>> )(#?[\w-]+ [\w-]+(\[type=\w+\])?|[\w-]+(\.[\w-]+)+)$`)
 	// pathScope matches the start of a target by position, up to its id: #result_list > tbody > ….
-	pathScope  = regexp.MustCompile(`^(.*>> )?(#[\w-]+ )?[^#]*:nth-of-type`)
-	positional = regexp.MustCompile(`nth[=-]|:(first|last)-|\.(first|last|nth)\b`)
+	pathScope  = lazily(`^(.*>> )?(#[\w-]+ )?[^#]*:nth-of-type`)
+	positional = lazily(`nth[=-]|:(first|last)-|\.(first|last|nth)\b`)
 	// counted matches a control whose name ends in a count, as "Issues 3" and "Cart (3)" do.
-	counted = regexp.MustCompile(`^role=(link|tab|button)\[name="(?:([\pL ]+[^\Ws]s) \d+|([\pL ]+?) ?\(\d+\))"s?\]$`)
+	counted = lazily(`^role=(link|tab|button)\[name="(?:([\pL ]+[^\Ws]s) \d+|([\pL ]+?) ?\(\d+\))"s?\]$`)
 )
 
 // durable keeps the targets that are fit to store, with a ${NAME} for each typed or made value.
@@ -51,7 +50,7 @@ func (r *recorder) targets(e *event) []string {
 	}
 	for i, target := range targets {
 		// The task itself may raise the count.
-		if m := counted.FindStringSubmatch(target); m != nil && (i > 0 || hasRef(e.step.Target)) {
+		if m := counted().FindStringSubmatch(target); m != nil && (i > 0 || hasRef(e.step.Target)) {
 			targets[i] = fmt.Sprintf(`role=%s[name=/^%s[\s(]*\d+\)?$/]`, m[1], m[2]+m[3])
 		}
 	}
@@ -75,7 +74,7 @@ func (r *recorder) recordIn(text string) string {
 	}
 	for at := range len(text) {
 		if v := r.madeAt(text, at, place{use: inTarget}); v != nil {
-			return wordsBefore.FindString(nearEnd(text[:at])) + v.value
+			return wordsBefore().FindString(nearEnd(text[:at])) + v.value
 		}
 	}
 	return ""
@@ -95,7 +94,7 @@ func (r *recorder) byName(e *event) string {
 	if e.subject.Role == "text" || strings.HasSuffix(e.subject.Name, "…") {
 		target = "text=" + r.recordIn(e.subject.Name)
 	}
-	if m := pathScope.FindStringSubmatch(e.subject.Durable[0]); m != nil && m[2] != "" {
+	if m := pathScope().FindStringSubmatch(e.subject.Durable[0]); m != nil && m[2] != "" {
 		target = m[1] + m[2] + ">> " + target
 	} else if m != nil {
 		target = m[1] + target
@@ -140,7 +139,7 @@ func choose(targets []string, original verify.Step) (target string, anchors []st
 	// shows "Deleted" too.
 	trustsPosition := len(original.Expect) > 0 && !strings.Contains(original.Target, ">>")
 	for _, anchor := range targets[1:] {
-		unsure := !trustsPosition && strings.Contains(anchor, ":nth-") || len(original.Expect) == 0 && byLook.MatchString(anchor)
+		unsure := !trustsPosition && strings.Contains(anchor, ":nth-") || len(original.Expect) == 0 && byLook().MatchString(anchor)
 		if len(anchors) < recordedAnchors && !unsure {
 			anchors = append(anchors, anchor)
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -62,7 +61,7 @@ func (r *recorder) learn(i int) (value *string, dialogText string) {
 }
 
 // repeatField matches the label of a field that takes the value of the one before it.
-var repeatField = regexp.MustCompile(`\b(confirm\w*|again|repeat|retype|verify)\b`)
+var repeatField = lazily(`\b(confirm\w*|again|repeat|retype|verify)\b`)
 
 // typedInto returns what event i typed, as the flow stores it.
 func (r *recorder) typedInto(i int) string {
@@ -71,7 +70,7 @@ func (r *recorder) typedInto(i int) string {
 	if len(e.subject.Durable) > 0 {
 		t.field = e.subject.Durable[0]
 	}
-	if n := len(r.typed); n > 0 && repeatField.MatchString(e.fieldWords()) && r.typed[n-1].value == t.value {
+	if n := len(r.typed); n > 0 && repeatField().MatchString(e.fieldWords()) && r.typed[n-1].value == t.value {
 		return "${" + r.typed[n-1].name + "}"
 	}
 	if t.secret || r.secret(t.value) {
@@ -112,7 +111,7 @@ func (r *recorder) parameter(label string, t typedValue, fresh string) string {
 		return t.value
 	}
 	base := cmp.Or(identifier(label), "VALUE")
-	if t.secret && !secretWords.MatchString(base) {
+	if t.secret && !secretWords().MatchString(base) {
 		base = "PASSWORD"
 	}
 	t.secret = t.secret || r.secret(t.value)
@@ -123,7 +122,7 @@ func (r *recorder) parameter(label string, t typedValue, fresh string) string {
 		})
 	})
 	r.typed = append(r.typed, t)
-	p := Param{Sensitive: t.secret || secretWords.MatchString(t.name)}
+	p := Param{Sensitive: t.secret || secretWords().MatchString(t.name)}
 	if !p.Sensitive {
 		p.Default = new(cmp.Or(fresh, r.escape(t.value)))
 	}
@@ -164,14 +163,14 @@ func identifierWords(text string) []string {
 	}, norm.NFD.String(text)))
 }
 
-var queryPair = regexp.MustCompile(`([?&#])([^=&#?]+)=([^&#]+)`)
+var queryPair = lazily(`([?&#])([^=&#?]+)=([^&#]+)`)
 
 // address drops a URL's credentials, and makes parameters of its secrets and of
 // what was typed before.
 func (r *recorder) address(source string) string {
-	address := queryPair.ReplaceAllStringFunc(r.generalize(verify.ShortURL(source, true), place{use: inAddress, address: true}), func(pair string) string {
-		m := queryPair.FindStringSubmatch(pair)
-		if !strings.Contains(m[3], "${") && (secretWords.MatchString(m[2]) || r.secret(m[3])) {
+	address := queryPair().ReplaceAllStringFunc(r.generalize(verify.ShortURL(source, true), place{use: inAddress, address: true}), func(pair string) string {
+		m := queryPair().FindStringSubmatch(pair)
+		if !strings.Contains(m[3], "${") && (secretWords().MatchString(m[2]) || r.secret(m[3])) {
 			return m[1] + m[2] + "=" + r.parameter(m[2], typedValue{value: verify.Masked}, "")
 		}
 		return pair
@@ -188,7 +187,7 @@ func (r *recorder) generalize(text string, p place) string {
 	for at := 0; at < len(text); {
 		m := ""
 		if text[at] == '$' {
-			m = placeholder.FindString(text[at:])
+			m = placeholder().FindString(text[at:])
 		}
 		// The guard took $${HOME} for an escape, as a flow does.
 		escaped := strings.HasPrefix(m, "$${") && p.use != inTarget && r.guard.Reserves(strings.Trim(m, "${}"))
@@ -246,21 +245,21 @@ func (r *recorder) nameAt(text string, at int, p place) (name string, size int) 
 }
 
 var (
-	greeting   = regexp.MustCompile(`(?i)\b(welcome|back|hello|hi|as),? $`)
-	currency   = regexp.MustCompile(`[$€£¥]$`)
-	opensName  = regexp.MustCompile(`(^|[="'])$`)
-	closesName = regexp.MustCompile(`^($|["']| ?>>)`)
-	wordBefore = regexp.MustCompile(`\pL+ $`)
-	wordAfter  = regexp.MustCompile(`^ \pL+`)
+	greeting   = lazily(`(?i)\b(welcome|back|hello|hi|as),? $`)
+	currency   = lazily(`[$€£¥]$`)
+	opensName  = lazily(`(^|[="'])$`)
+	closesName = lazily(`^($|["']| ?>>)`)
+	wordBefore = lazily(`\pL+ $`)
+	wordAfter  = lazily(`^ \pL+`)
 )
 
 // byChance reports whether the value, spelt so between before and after, only happens to be what was typed.
 func (t typedValue) byChance(before, spelt, after string, p place) bool {
 	// A typed quantity of 2 is not the 2 of /page/2, or of "2 items".
 	const leastDistinct = 3
-	short, whole := len(spelt) < leastDistinct, opensName.MatchString(before) && closesName.MatchString(after)
+	short, whole := len(spelt) < leastDistinct, opensName().MatchString(before) && closesName().MatchString(after)
 	switch {
-	case p.address && !pastHost(before):
+	case p.address && !pastHost().MatchString(before):
 		return true
 	case p.address && strings.HasSuffix(before, "="):
 		return short || after != "" && after[0] != '&' && after[0] != '#'
@@ -271,29 +270,29 @@ func (t typedValue) byChance(before, spelt, after string, p place) bool {
 	case p.use == inTarget && (short || !inWords(before)):
 		return true
 	case short:
-		return (!whole || !p.ofField) && !currency.MatchString(before)
+		return (!whole || !p.ofField) && !currency().MatchString(before)
 	case whole:
 		return false
 	case t.signIn:
-		return !greeting.MatchString(before)
+		return !greeting().MatchString(before)
 	}
 	// "Test" is typed, and the page said "Test shop" before that.
-	left, right := wordBefore.FindString(before), wordAfter.FindString(after)
+	left, right := wordBefore().FindString(before), wordAfter().FindString(after)
 	return left != "" && holds(t.seen, left+spelt) || right != "" && holds(t.seen, spelt+right)
 }
 
-var wordsPart = regexp.MustCompile(`(^|>>)\s*(text|label|placeholder)\s*=[^>]*$`)
+var wordsPart = lazily(`(^|>>)\s*(text|label|placeholder)\s*=[^>]*$`)
 
 // inWords reports whether a target that begins with before goes on with a
 // page's words, as opposed to a role, a tag or a class.
 func inWords(before string) bool {
-	return wordsPart.MatchString(before) || openQuote.MatchString(before)
+	return wordsPart().MatchString(before) || openQuote().MatchString(before)
 }
 
 // pastHost matches the start of an address that has reached its path or query.
-var pastHost = regexp.MustCompile(`^(?:\w+://[^/?#]+|[^/?#:]*(?::\d+)?)[/?#]`).MatchString
+var pastHost = lazily(`^(?:\w+://[^/?#]+|[^/?#:]*(?::\d+)?)[/?#]`)
 
-var numberGoesOn = regexp.MustCompile(`^\d[.,:]\d`)
+var numberGoesOn = lazily(`^\d[.,:]\d`)
 
 // joined reports whether left and right meet inside a Latin word or a number.
 func joined(left, right string) bool {
@@ -301,7 +300,7 @@ func joined(left, right string) bool {
 	last, _ := utf8.DecodeLastRuneInString(left)
 	next, _ := utf8.DecodeRuneInString(right)
 	return inWord(last) && inWord(next) ||
-		numberGoesOn.MatchString(left[max(0, len(left)-1):]+right[:min(2, len(right))]) || len(left) > 1 && numberGoesOn.MatchString(left[len(left)-2:]+right[:min(1, len(right))])
+		numberGoesOn().MatchString(left[max(0, len(left)-1):]+right[:min(2, len(right))]) || len(left) > 1 && numberGoesOn().MatchString(left[len(left)-2:]+right[:min(1, len(right))])
 }
 
 // cutAtEncoded ends a url check before a typed value that is encoded in it: after typing "green

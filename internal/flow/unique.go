@@ -20,15 +20,15 @@ const (
 
 // The patterns match a field's label and its name attribute, in lower case with spaces between the words.
 var (
-	searchField = regexp.MustCompile(`\b(search\w*|filter|query|find|q|keywords?|suche\w*|recherche\w*|buscar)\b`)
+	searchField = lazily(`\b(search\w*|filter|query|find|q|keywords?|suche\w*|recherche\w*|buscar)\b`)
 	// choiceField takes something that exists already, or that has a form of its own.
-	choiceField = regexp.MustCompile(`\b(coupon|promo\w*|voucher|discount|gift|city|country|state|zip|post ?(al|code)|phone|street|card\w*|iban|` +
+	choiceField = lazily(`\b(coupon|promo\w*|voucher|discount|gift|city|country|state|zip|post ?(al|code)|phone|street|card\w*|iban|` +
 		`captcha|otp|verification|currency|colou?r|date|time|url|website|assignee|recipient|owner|collaborator|reviewer)\b`)
 	// keyField is one that an application keeps unique, whether or not it shows it again.
-	keyField  = regexp.MustCompile(`\b(slug|user ?name|login|handle|sku|subdomain)\b`)
-	nameField = regexp.MustCompile(`\b(name|title|subject|label|summary|e ?mail|nom|titre|titel|nombre|task|todo)\b`)
+	keyField  = lazily(`\b(slug|user ?name|login|handle|sku|subdomain)\b`)
+	nameField = lazily(`\b(name|title|subject|label|summary|e ?mail|nom|titre|titel|nombre|task|todo)\b`)
 	// madeWords matches a line that tells of a new record.
-	madeWords = regexp.MustCompile(`(?i)\b(created|added|placed|opened|submitted|registered|booked|confirmed|received|filed|saved|thank)`)
+	madeWords = lazily(`(?i)\b(created|added|placed|opened|submitted|registered|booked|confirmed|received|filed|saved|thank)`)
 )
 
 func (e *event) fieldWords() string {
@@ -37,7 +37,7 @@ func (e *event) fieldWords() string {
 
 // searches reports whether the step types in order to find something.
 func (e *event) searches() bool {
-	return e.types() && (e.subject.Role == "searchbox" || e.subject.Role == "combobox" || e.subject.Field.Type == "search" || searchField.MatchString(e.fieldWords()))
+	return e.types() && (e.subject.Role == "searchbox" || e.subject.Role == "combobox" || e.subject.Field.Type == "search" || searchField().MatchString(e.fieldWords()))
 }
 
 // makes reports whether the last of events may have made a record.
@@ -49,7 +49,7 @@ func makes(events []*event) bool {
 	case e.signedIn != nil, e.signsOut(), e.navigates(), e.step.Action == verify.ActionWait:
 		return false
 	// A page that speaks GraphQL posts in order to search, or to follow a link.
-	case e.searches(), len(typed) > 0 && typed[len(typed)-1].searches() && (e.step.Action == verify.ActionPress || searchField.MatchString(e.fieldWords())),
+	case e.searches(), len(typed) > 0 && typed[len(typed)-1].searches() && (e.step.Action == verify.ActionPress || searchField().MatchString(e.fieldWords())),
 		e.subject.Role == "link" && e.after != e.url && verify.ShortURL(e.subject.Href, false) == verify.ShortURL(e.after, false):
 		return false
 	// <a href=/drafts/start> may redirect to the draft that it has made.
@@ -58,7 +58,7 @@ func makes(events []*event) bool {
 	}
 	// No request shows a write to a socket, or to the page's own storage.
 	return !e.types() && slices.ContainsFunc(e.added, func(line string) bool {
-		return madeWords.MatchString(line) && e.subject.Role != "link" && e.after == e.url || slices.ContainsFunc(typed, func(field *event) bool {
+		return madeWords().MatchString(line) && e.subject.Role != "link" && e.after == e.url || slices.ContainsFunc(typed, func(field *event) bool {
 			return !field.searches() && holds(line, *field.step.Value) && !strings.Contains(e.after, "?")
 		})
 	})
@@ -69,10 +69,10 @@ func (r *recorder) namesRecord(i int) bool {
 	e := r.events[i]
 	value, label := strings.TrimSpace(*e.step.Value), e.fieldWords()
 	write := i + slices.Index(r.makes[i:], true)
-	if write < i || r.signsInWith(i) || e.searches() || choiceField.MatchString(label) || !isFreeText(value, e.subject.Field) {
+	if write < i || r.signsInWith(i) || e.searches() || choiceField().MatchString(label) || !isFreeText(value, e.subject.Field) {
 		return false
 	}
-	named := nameField.MatchString(label)
+	named := nameField().MatchString(label)
 	// What the pages showed before it was typed is there already, as is the user whom a task adds to a team.
 	if holds(r.seen, value) && (!named || strings.Contains(value, "@")) {
 		return false
@@ -88,7 +88,7 @@ func (r *recorder) namesRecord(i int) bool {
 		shown = shown || holdsInAnyCase(later.page+"\n"+strings.Join(later.added, "\n"), value)
 	}
 	signsUp := slices.ContainsFunc(formOf(r.events[:write+1]), func(e *event) bool { return e.subject.Password })
-	return used || keyField.MatchString(label) || strings.Contains(value, "@") && signsUp ||
+	return used || keyField().MatchString(label) || strings.Contains(value, "@") && signsUp ||
 		named && (checked || shown) || checked && strings.Contains(value, " ")
 }
 
@@ -115,20 +115,20 @@ func (e *event) operands() (texts []string) {
 }
 
 // notText matches a date with a month's name, a colour and an address, which nothing can be added to.
-var notText = regexp.MustCompile(`(?i)^(\d{1,2}\.? [a-z]{3,9},? \d{4}|[a-z]{3,9}\.? \d{1,2},? \d{4}|\d[\d:. ]*[ap]m|[\d-]+T[\d:.]+Z?|#[\da-f]{3,8}|\w+://\S+)$`)
+var notText = lazily(`(?i)^(\d{1,2}\.? [a-z]{3,9},? \d{4}|[a-z]{3,9}\.? \d{1,2},? \d{4}|\d[\d:. ]*[ap]m|[\d-]+T[\d:.]+Z?|#[\da-f]{3,8}|\w+://\S+)$`)
 
 func isFreeText(value string, field step.Field) bool {
 	return slices.Contains([]string{"", "text", "email", "textarea"}, field.Type) && len(value) > 1 &&
-		strings.ContainsFunc(value, unicode.IsLetter) && !notText.MatchString(value)
+		strings.ContainsFunc(value, unicode.IsLetter) && !notText().MatchString(value)
 }
 
 // keptEnd matches what must stay at the end: an email's domain, or a file's extension.
-var keptEnd = regexp.MustCompile(`^\S+?(@[^@\s]+|\.[a-z]{1,4})$`)
+var keptEnd = lazily(`^\S+?(@[^@\s]+|\.[a-z]{1,4})$`)
 
 // withUnique returns value with ${unique} in it, in a form that the field takes, or "" if there is none.
 func withUnique(value, label string, field step.Field) string {
 	stem, end := strings.TrimSpace(value), ""
-	if m := keptEnd.FindStringSubmatch(stem); m != nil {
+	if m := keptEnd().FindStringSubmatch(stem); m != nil {
 		stem, end = strings.TrimSuffix(stem, m[1]), m[1]
 	}
 	joint := "-"
@@ -139,7 +139,7 @@ func withUnique(value, label string, field step.Field) string {
 		joint = " "
 	case strings.Contains(stem, "_"):
 		joint = "_"
-	case keyField.MatchString(label) && !strings.Contains(stem, "-"):
+	case keyField().MatchString(label) && !strings.Contains(stem, "-"):
 		joint = ""
 	}
 	// A pattern that only JavaScript can read is taken to allow anything.

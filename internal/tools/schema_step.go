@@ -42,7 +42,7 @@ func stepMembers(more ...string) []param {
 var flowSteps = objects("steps", "As in browser_act, no refs; ${NAME} is a parameter; ${unique} ${uuid} ${today} are built in",
 	append(undescribed(stepMembers(flow.Expect, verify.ActionActivate, flow.Use, flow.Setup)),
 		texts("anchors", "Spare targets"), integer("repeat", "At most, until expect holds"), boolean("optional", ""),
-		objects("save", "For later steps", text("name", ""), text("of", ""), text("read", ""), text("matches", "Keeps group 1")),
+		objects("save", "For later steps", text("name", ""), text("of", ""), text("read", ""), text("matches", "Keeps group 1"), text("pick", "new, highest")),
 		text("use", "Flow to run"), pairs("params", ""), boolean("once", ""), text("setup", "JSON"))...)
 
 func actionsWhere(can func(verify.Traits) bool) (names []string) {

@@ -31,7 +31,7 @@ func TestATraceTellsHowItsRunEnded(t *testing.T) {
 	fine := user.WriteFlow(t, "a_fine", site.URL, next)
 	user.WriteFlow(t, "b_late", site.URL, clickLate+`,{"action":"expect","expect":[{"text":"Later"}]}`)
 	user.WriteFlow(t, "c_no_tab", site.URL, next+`,{"action":"click","target":"#pay","tab":"new","timeout_ms":100}`)
-	user.WriteFlow(t, "d_bad_css", site.URL, next+`,{"action":"click","target":"button:nope("}`)
+	user.WriteFlow(t, "d_bad_css", site.URL, next+`,{"action":"click","target":"button:nope"}`)
 
 	t.Run("failures that no step had, in the export and the dashboard", func(t *testing.T) {
 		user.Run(t, "run", "flows", "-j", "4").Want(t, 1, "1 passed, 3 failed")
@@ -107,7 +107,7 @@ func wantFailuresFirst(t *testing.T, d dashboard) {
 	evidence := map[string][]string{
 		"b_late":    {"met_with_errors", "POST /api/500"},
 		"c_no_tab":  {"step 2", "click #pay", "no step before it opened one"},
-		"d_bad_css": {"step 2", "click button:nope(", "bad_argument"},
+		"d_bad_css": {"step 2", "click button:nope", "bad_argument"},
 	}
 	for _, flow := range flows[:3] {
 		d.shows(t, ".split > section", append(evidence[flow], flow)...)

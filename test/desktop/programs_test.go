@@ -265,7 +265,7 @@ func testFlow(t *testing.T, s *session, _ *harness.Product) {
 	p.Wait(t)
 	product.Call(t, "flow_save", `{"name":"sign_up","task":"Sign up","from_history":2}`).Want(t, "reply")
 	user.Run(t, "flow", "enable", "sign_up").Want(t, 0)
-	product.Call(t, "flow_get", `{"name":"sign_up"}`).Shows(t, `"app":"zenity"`).Hides(t, "Ada")
+	product.Call(t, "flow_get", `{"name":"sign_up"}`).Shows(t, `"app":"zenity"`, `"NAME":{"default":"Ada"}`)
 
 	p = s.start(t, product, "zenity", zenityForm...)
 	product.Call(t, "flow_run", `{"name":"sign_up","params":{"NAME":"Grace"}}`).Want(t, "pass/expected")

@@ -19,7 +19,7 @@ func TestCases(t *testing.T) {
 		plays  func(harness.Case) bool
 	}{
 		{"managed", startIn(harness.Managed), 3, func(harness.Case) bool { return true }},
-		{"pasted", startIn(harness.Pasted), 4, func(harness.Case) bool { return true }},
+		{"pasted", startIn(harness.Pasted), 4, func(c harness.Case) bool { return c.WantPasted != nil || c.Core || sampled(c, 2) }},
 		// An extension tab has the agent and the protocol of a managed one.
 		{"extension", startIn(harness.Extension), 2, func(c harness.Case) bool { return c.WantExtension != nil || sampled(c, 10) }},
 		// Under a content policy Firefox needs a click on the badge, which test/pasted gives.
