@@ -13,8 +13,3 @@ func (s Step) Fill(fill func(name string) string) Step {
 func FillDefault(text string, fill func(name string) string) string {
 	return substitute(text, inValue, func(name string) (value, bool) { return plain(fill(name)), IsBuiltIn(name) })
 }
-
-// IsSensitive reports whether the flow declares a parameter sensitive, or it is named like a password or a token.
-func (f Flow) IsSensitive(name string) bool {
-	return f.Params[name].Sensitive || secretWords().MatchString(name)
-}

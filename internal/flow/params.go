@@ -140,6 +140,11 @@ func (f Flow) Parameters() []Parameter {
 	return found.taken
 }
 
+// IsSensitive reports whether the flow declares a parameter sensitive, or it is named like a password or a token.
+func (f Flow) IsSensitive(name string) bool {
+	return f.Params[name].Sensitive || secretWords().MatchString(name)
+}
+
 // usage is what a flow, with those that it uses, does with names.
 type usage struct {
 	taken []Parameter
@@ -153,7 +158,7 @@ func (f Flow) parameters() (u usage, err error) {
 	u.firstUse = map[string]int{}
 	take := func(index int, p Parameter) {
 		declared := f.Params[p.Name]
-		p.Sensitive = p.Sensitive || declared.Sensitive || secretWords().MatchString(p.Name)
+		p.Sensitive = p.Sensitive || f.IsSensitive(p.Name)
 		p.Default, p.Description = cmp.Or(p.Default, declared.Default), cmp.Or(declared.Description, p.Description)
 		switch i := slices.IndexFunc(u.taken, func(known Parameter) bool { return known.Name == p.Name }); {
 		case slices.Contains(u.saved, p.Name), f.Format != 1 && IsBuiltIn(p.Name) && p.Default == nil:
@@ -313,7 +318,7 @@ func (f Flow) RefuseSecrets(g *guard.Guard) error {
 	}
 	// A default that no step of this flow needs may serve a flow that it uses.
 	for _, name := range slices.Sorted(maps.Keys(f.Params)) {
-		if p := f.Params[name]; p.Default != nil && (p.Sensitive || secretWords().MatchString(name) || g.Mask(*p.Default) != *p.Default) {
+		if p := f.Params[name]; p.Default != nil && (f.IsSensitive(name) || g.Mask(*p.Default) != *p.Default) {
 			return verify.Errorf(verify.BadArgument, "the default of %s is a secret, which a flow never stores; leave it out", name)
 		}
 	}

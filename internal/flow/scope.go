@@ -121,7 +121,7 @@ func (sc *Scope) lookupBuiltIn(name string) (value, bool) {
 
 // IsSensitive reports whether the value of that name is to be masked.
 func (sc *Scope) IsSensitive(name string) bool {
-	return secretWords().MatchString(name) || sc.flow.Params[name].Sensitive || sc.caller != nil && sc.caller.IsSensitive(name)
+	return sc.flow.IsSensitive(name) || sc.caller != nil && sc.caller.IsSensitive(name)
 }
 
 // Save keeps a value for the rest of the run.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -30,12 +29,10 @@ func (r *Runner) findAll(s Selection) (found []*member, _ error) {
 	return found, errors.Join(faults...)
 }
 
-var pathLike = regexp.MustCompile(`[./\\]`)
-
 // find takes source as a file or a folder if there is one, else as a saved
 // flow. A person may try a draft by naming its revision.
 func (r *Runner) find(source string) (members []*member, err error) {
-	if _, err := os.Stat(source); err == nil || pathLike.MatchString(source) {
+	if _, err := os.Stat(source); err == nil || strings.ContainsAny(source, `./\`) {
 		files, err := flow.Load(source)
 		for _, file := range files {
 			members = append(members, &member{entry: flow.Entry{Flow: file.Flow, File: file.From}, file: file.From, inFolder: file.From != source})

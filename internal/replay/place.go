@@ -66,14 +66,14 @@ func (f place) startsAt(address string, personal bool) bool {
 // https://host/shop, both /cart and /shop/cart are https://host/shop/cart.
 func (f place) resolve(address string) string {
 	address = strings.TrimSpace(address)
-	origin, prefix, err := flow.SplitAddress(f.base)
+	site, prefix, err := flow.SplitAddress(f.base)
 	if err != nil || !strings.HasPrefix(address, "/") || strings.HasPrefix(address, "//") {
 		return address
 	}
 	if prefix = strings.TrimSuffix(prefix, "/"); strings.HasPrefix(address+"/", prefix+"/") {
-		return origin + address
+		return site + address
 	}
-	return origin + prefix + address
+	return site + prefix + address
 }
 
 // firstPage returns what to open before the next step of the flow at that depth, or "" if that can
